@@ -1,0 +1,68 @@
+"""What a file of commands is written with."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from strongroom_core.runtime import Runtime
+
+# Documents and models can hold escape sequences, which a terminal would obey.
+_CONTROLS = {code: None for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
+
+
+class Output:
+    """With `--json`, standard output holds one JSON value. Messages go to standard error."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+
+    def result(self, value: Any, text: str) -> None:
+        if self.as_json:
+            # ASCII only, so that it survives any console code page or PowerShell pipe.
+            print(json.dumps(value, default=str), flush=True)
+        elif text:
+            self.stream(text + "\n")
+
+    def stream(self, text: str) -> None:
+        if not self.as_json:
+            print(text.translate(_CONTROLS), end="", flush=True)
+
+    def message(self, text: str) -> None:
+        print(text.translate(_CONTROLS), file=sys.stderr, flush=True)
+
+
+def columns(rows: Iterable[Sequence[object]]) -> str:
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    )
+
+
+# Returns the exit status, or None for 0.
+Handler = Callable[["Runtime", argparse.Namespace, Output], int | None]
+
+
+class Commands:
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        add_json_option(parser)
+        self._parsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(self, name: str, handler: Handler, summary: str) -> argparse.ArgumentParser:
+        parser = self._parsers.add_parser(name, help=summary, description=summary)
+        add_json_option(parser)
+        parser.set_defaults(handler=handler)
+        return parser
+
+    def group(self, name: str, summary: str) -> "Commands":
+        return Commands(self._parsers.add_parser(name, help=summary, description=summary))
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value"
+    )

@@ -1,0 +1,1 @@
+"""One file for each group of commands, with a `register(commands)` that adds them."""

@@ -1,0 +1,48 @@
+"""Parses a command line, runs the command and turns failures into messages."""
+
+import argparse
+import io
+import sys
+
+from strongroom_core import __version__
+from strongroom_core.cli.command import Commands, Output
+from strongroom_core.discovery import modules_in
+from strongroom_core.errors import StrongroomError
+from strongroom_core.paths import Paths
+from strongroom_core.runtime import Runtime
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="strongroom",
+        description="Search your documents and ask about them. With no command, opens the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"Strongroom {__version__}")
+    commands = Commands(parser)
+    for module in modules_in("strongroom_core.cli.commands"):
+        module.register(commands)
+    return parser
+
+
+def run(arguments: list[str], paths: Paths | None = None) -> int:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives pipes the local code page, which cannot hold most documents.
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    options = build_parser().parse_args(arguments)
+    output = Output(getattr(options, "json", False))
+    runtime = Runtime(paths or Paths.for_user())
+    try:
+        with runtime:
+            return options.handler(runtime, options, output) or 0
+    except StrongroomError as error:
+        message = str(error)
+    except KeyboardInterrupt:
+        message = "Stopped."
+    except BrokenPipeError:
+        return 1
+    except Exception as error:
+        message = runtime.report_bug(error)
+    output.message(message)
+    output.result({"error": message}, "")
+    return 1

@@ -1,0 +1,1 @@
+"""Each setting, declared once. Validation, the form and the reference page come from here."""

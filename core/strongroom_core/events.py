@@ -1,0 +1,56 @@
+"""How the parts tell a window or a command what happened, without knowing either."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Topic = Literal[
+    "library", "settings", "sessions", "proposals", "notes", "tables", "tags", "flows", "activity"
+]
+Surface = Literal["window", "cli", "flows", "mcp"]
+
+
+@dataclass(frozen=True)
+class Changed:
+    """Stored things of this kind changed, so views of them should load again."""
+
+    topic: Topic
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A long job moved on. `subject` is the source, table or flow that it works on."""
+
+    job: Literal["scanning", "reading", "embedding", "ocr", "pack", "extraction", "flow"]
+    subject: str
+    done: int
+    total: int
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something from background work that the user should see now."""
+
+    title: str
+    text: str
+    failed: bool = False
+
+
+Event = Changed | Progress | Notice
+
+
+class Events:
+    """Listeners are called on the publisher's thread, so they must be quick and thread-safe."""
+
+    def __init__(self) -> None:
+        self._listeners: list[Callable[[Event], None]] = []
+
+    def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
+        """Returns the function that ends the subscription."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def publish(self, event: Event) -> None:
+        for listener in tuple(self._listeners):
+            listener(event)

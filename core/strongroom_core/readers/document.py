@@ -1,0 +1,43 @@
+"""What every reader produces."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Reason = Literal[
+    "needs-password",
+    "needs-ocr",
+    "damaged",
+    "too-large",
+    "timed-out",
+    "crashed",
+    "unreadable",
+    "unsupported",
+]
+
+# A document's text is its blocks joined by this. Passages count characters in that text.
+BLOCK_SEPARATOR = "\n\n"
+
+
+class Block(NamedTuple):
+    """Plain text with no markup. A table has a row on each line and tabs between cells."""
+
+    kind: Literal["heading", "paragraph", "table", "code"]
+    text: str
+    level: int = 0
+    page: int | None = None
+
+
+class Problem(NamedTuple):
+    reason: Reason
+    detail: str
+
+
+@dataclass
+class Document:
+    """`title` is empty where the file states none. `problem` is a part that was not read."""
+
+    type: str
+    title: str = ""
+    blocks: list[Block] = field(default_factory=list)
+    pages: int | None = None
+    problem: Problem | None = None

@@ -1,0 +1,260 @@
+"""Builds each part once, on first use, and closes them. The only place that wires parts together.
+
+Imports are inside the builders so that a command, or the window's first paint, pays only for
+the parts that it uses.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
+
+from strongroom_core.events import Events
+from strongroom_core.paths import Paths
+
+if TYPE_CHECKING:
+    from strongroom_core.agent.agent import Agent
+    from strongroom_core.config.config import Config
+    from strongroom_core.config.keys import Keys
+    from strongroom_core.embedding.embedders import Embedders
+    from strongroom_core.extraction.extraction import Extraction
+    from strongroom_core.flows.flows import Flows
+    from strongroom_core.index.keywords import KeywordIndex
+    from strongroom_core.index.vectors import VectorIndex
+    from strongroom_core.library.library import Library
+    from strongroom_core.managed import Managed
+    from strongroom_core.model.client import ModelClient
+    from strongroom_core.network import Network
+    from strongroom_core.proposals.proposals import Proposals
+    from strongroom_core.readers.previews import Previews
+    from strongroom_core.records.allowance import Allowance
+    from strongroom_core.records.audit import Audit
+    from strongroom_core.records.redaction import Redactor
+    from strongroom_core.records.sessions import Sessions
+    from strongroom_core.records.usage import Usage
+    from strongroom_core.search.search import Search
+    from strongroom_core.storage.database import Database
+    from strongroom_core.storage.locks import Locks
+    from strongroom_core.tools.toolbox import Toolbox
+    from strongroom_core.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class part(Generic[T]):
+    """A cached property that two threads cannot both build."""
+
+    def __init__(self, build: Callable[[Runtime], T]) -> None:
+        self._build = build
+        self._lock = threading.RLock()
+
+    def __get__(self, runtime: Runtime, owner: type | None = None) -> T:
+        name = self._build.__name__
+        with self._lock:
+            if name not in vars(runtime):
+                vars(runtime)[name] = self._build(runtime)
+        built: T = vars(runtime)[name]
+        return built
+
+
+class Runtime:
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+        self.events = Events()
+        self._closers = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closers.close()
+
+    def report_bug(self, error: BaseException) -> str:
+        """Logs an unexpected error, and returns what to tell the user."""
+        from strongroom_core.records.error_log import log_error
+
+        return log_error(self.paths, error, lambda text: self.redactor.text(text))
+
+    @part
+    def app_db(self) -> Database:
+        from strongroom_core.storage.database import Database
+
+        database = Database(self.paths.app_db)
+        self._closers.callback(database.close)
+        return database
+
+    @part
+    def corpus_db(self) -> Database:
+        from strongroom_core.storage.database import Database
+
+        database = Database(self.paths.corpus_db)
+        self._closers.callback(database.close)
+        return database
+
+    @part
+    def locks(self) -> Locks:
+        from strongroom_core.storage.locks import Locks
+
+        return Locks(self.paths.locks)
+
+    @part
+    def config(self) -> Config:
+        from strongroom_core.config.config import Config
+
+        return Config(
+            self.paths,
+            self.events,
+            on_change=lambda key, detail: self.audit.record("setting", key, detail),
+        )
+
+    @part
+    def keys(self) -> Keys:
+        from strongroom_core.config.keys import Keys
+
+        return Keys(self.config)
+
+    @part
+    def network(self) -> Network:
+        from strongroom_core.network import Network
+
+        return Network(self.config, self.keys)
+
+    @part
+    def managed(self) -> Managed:
+        from strongroom_core.managed import Managed
+
+        return Managed(self.config, self.network)
+
+    @part
+    def redactor(self) -> Redactor:
+        from strongroom_core.records.redaction import Redactor
+
+        return Redactor(self.config)
+
+    @part
+    def audit(self) -> Audit:
+        from strongroom_core.records.audit import Audit
+
+        return Audit(self.app_db, self.redactor, self.events)
+
+    @part
+    def usage(self) -> Usage:
+        from strongroom_core.records.usage import Usage
+
+        return Usage(self.app_db, self.config, self.events)
+
+    @part
+    def allowance(self) -> Allowance:
+        from strongroom_core.records.allowance import Allowance
+
+        return Allowance(self.usage, self.config, self.keys)
+
+    @part
+    def sessions(self) -> Sessions:
+        from strongroom_core.records.sessions import Sessions
+
+        return Sessions(self.app_db, self.config, self.redactor, self.audit, self.events)
+
+    @part
+    def model(self) -> ModelClient:
+        from strongroom_core.model.client import ModelClient
+
+        return ModelClient(self.config, self.network, self.usage, self.allowance)
+
+    @part
+    def embedders(self) -> Embedders:
+        from strongroom_core.embedding.embedders import Embedders
+
+        return Embedders(self.paths, self.config, lambda: self.network)
+
+    @part
+    def previews(self) -> Previews:
+        from strongroom_core.readers.previews import Previews
+
+        previews = Previews()
+        self._closers.callback(previews.close)
+        return previews
+
+    @part
+    def keywords(self) -> KeywordIndex:
+        from strongroom_core.index.keywords import KeywordIndex
+
+        return KeywordIndex(self.corpus_db)
+
+    @part
+    def vectors(self) -> VectorIndex:
+        from strongroom_core.index.vectors import VectorIndex
+
+        return VectorIndex(self.corpus_db)
+
+    @part
+    def library(self) -> Library:
+        from strongroom_core.library.library import Library
+
+        library = Library(
+            self.corpus_db,
+            self.app_db,
+            self.keywords,
+            self.vectors,
+            self.embedders,
+            self.config,
+            self.locks,
+            self.events,
+            on_moved=lambda old, new: self.workspace.tags.move(old, new),
+        )
+        self._closers.callback(library.close)
+        return library
+
+    @part
+    def workspace(self) -> Workspace:
+        from strongroom_core.workspace.workspace import Workspace
+
+        return Workspace(self.app_db, self.config, self.events)
+
+    @part
+    def search(self) -> Search:
+        from strongroom_core.search.search import Search
+
+        return Search(
+            self.corpus_db,
+            self.library,
+            self.keywords,
+            self.vectors,
+            self.embedders,
+            tagged=lambda tag: self.workspace.tags.paths(tag),
+        )
+
+    @part
+    def extraction(self) -> Extraction:
+        from strongroom_core.extraction.extraction import Extraction
+
+        return Extraction(self)
+
+    @part
+    def flows(self) -> Flows:
+        from strongroom_core.flows.flows import Flows
+
+        return Flows(self)
+
+    @part
+    def proposals(self) -> Proposals:
+        from strongroom_core.proposals.proposals import Proposals
+
+        return Proposals(self)
+
+    @part
+    def toolbox(self) -> Toolbox:
+        from strongroom_core.tools.toolbox import Toolbox
+
+        return Toolbox(self.config, self.allowance, self.audit, self.report_bug)
+
+    @part
+    def agent(self) -> Agent:
+        from strongroom_core.agent.agent import Agent
+
+        return Agent(self)

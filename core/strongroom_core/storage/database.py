@@ -1,0 +1,172 @@
+"""One SQLite file, shared by threads and processes."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from strongroom_core.errors import BusyError, StorageError
+
+FORMAT_VERSION = 1
+BUSY_SECONDS = 30
+
+Bindings = Sequence[Any] | Mapping[str, Any]
+
+
+class DamagedDatabaseError(StorageError):
+    def __init__(self, path: Path) -> None:
+        remedy = (
+            "Run `strongroom rebuild` to index your sources again. "
+            "Conversations, notes, tables and tags are kept."
+            if path.name == "corpus.db"
+            else "Run `strongroom restore FILE` with a backup. The damaged file is kept."
+        )
+        super().__init__(f"{path} is damaged. {remedy}")
+        self.path = path
+
+
+class Database:
+    """Each thread gets its own connection, opened on first use."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+        self._connections: weakref.WeakSet[apsw.Connection] = weakref.WeakSet()
+
+    def create(self, schema: str) -> None:
+        """Runs a part's `CREATE ... IF NOT EXISTS` statements."""
+        self.rows(schema)
+
+    def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        with self._explained():
+            return list(self._connection().execute(sql, bindings))
+
+    def value(self, sql: str, bindings: Bindings = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, bindings)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def read(self) -> Iterator[apsw.Connection]:
+        """One consistent view for several queries."""
+        with self._explained(), self._connection() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[apsw.Connection]:
+        """All or nothing. A write inside a write joins it. Never await inside one."""
+        with self._explained():
+            connection = self._connection()
+            if connection.in_transaction:
+                with connection:
+                    yield connection
+                return
+            callbacks = self._local.after_commit = []
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield connection
+                connection.execute("COMMIT")
+            finally:
+                self._local.after_commit = None
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+        for callback in callbacks:
+            callback()
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Holds an announcement back until other connections can see what it announces."""
+        pending = getattr(self._local, "after_commit", None)
+        if pending is None:
+            callback()
+        else:
+            pending.append(callback)
+
+    def erase_deleted(self) -> bool:
+        """Empties the write-ahead log, which still holds deleted text. False if it is in use."""
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        for connection in list(self._connections):
+            connection.close(force=True)
+        self._local = threading.local()
+
+    def _connection(self) -> apsw.Connection:
+        connection: apsw.Connection | None = getattr(self._local, "connection", None)
+        if connection is None:
+            connection = self._local.connection = self._open()
+            self._connections.add(connection)
+        return connection
+
+    def _open(self) -> apsw.Connection:
+        self._create_private_file()
+        connection = apsw.Connection(str(self.path))
+        try:
+            connection.set_busy_timeout(BUSY_SECONDS * 1000)
+            version = connection.pragma("user_version")
+            if version > FORMAT_VERSION:
+                raise StorageError(
+                    f"{self.path} was written by a newer version of Strongroom. "
+                    "Install that version to open it. Nothing was changed."
+                )
+            if version == 0:
+                self._initialise(connection)
+            connection.pragma("synchronous", "normal")
+            connection.pragma("foreign_keys", True)
+            connection.pragma("secure_delete", True)
+            # Temporary tables would put document text in the system's temporary folder.
+            connection.pragma("temp_store", "memory")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _create_private_file(self) -> None:
+        # SQLite gives the log files the permissions of the database itself.
+        if self.path.exists():
+            return
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise StorageError(f"Cannot create {self.path}: {error.strerror}.") from error
+
+    def _initialise(self, connection: apsw.Connection) -> None:
+        from filelock import FileLock
+
+        # Changing the journal mode does not wait for other connections, so take turns.
+        with FileLock(f"{self.path}.lock"):
+            connection.pragma("journal_mode", "wal")
+            connection.pragma("user_version", FORMAT_VERSION)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        folder = self.path.parent
+        try:
+            yield
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            raise DamagedDatabaseError(self.path) from error
+        except apsw.FullError as error:
+            raise StorageError(
+                f"The disk that holds {folder} is full. Free some space and try again. "
+                "What was already saved is intact."
+            ) from error
+        except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError) as error:
+            raise StorageError(
+                f"Strongroom cannot write to {folder}: it is read-only or not yours. "
+                "Make it writable, or set STRONGROOM_HOME to a folder that is."
+            ) from error
+        except apsw.IOError as error:
+            raise StorageError(
+                f"Reading or writing {self.path} failed. The disk may be full or failing. "
+                "What was already saved is intact."
+            ) from error
+        except apsw.BusyError as error:
+            raise BusyError(
+                f"Another Strongroom process has been writing to {self.path.name} for "
+                f"{BUSY_SECONDS} seconds. Try again when it has finished."
+            ) from error

@@ -1,0 +1,107 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import keyring
+import pytest
+from hypothesis import HealthCheck, settings
+
+from strongroom_core.cli.main import run
+from strongroom_core.paths import Paths
+from strongroom_core.runtime import Runtime
+from support.keyrings import MemoryKeyring
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_keyring(monkeypatch):
+    """No test, and no process that it starts, touches the keyring of whoever runs it."""
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    backend = MemoryKeyring()
+    keyring.set_keyring(backend)
+    return backend
+
+
+@pytest.fixture
+def paths(tmp_path, monkeypatch):
+    """An empty home, and a policy file that a test can write."""
+    monkeypatch.setenv("STRONGROOM_HOME", str(tmp_path / "home"))
+    return Paths(tmp_path / "home", tmp_path / "policy.toml")
+
+
+@pytest.fixture
+def runtime(paths):
+    with Runtime(paths) as runtime:
+        yield runtime
+
+
+@pytest.fixture
+def cli(paths, capsys):
+    """Runs a command in this process, on the same home as `runtime`."""
+
+    def command(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments], paths)
+        out, err = capsys.readouterr()
+        value = json.loads(out) if "--json" in arguments else None
+        return SimpleNamespace(status=status, out=out, err=err, json=value)
+
+    return command
+
+
+@pytest.fixture
+def add_documents(runtime, tmp_path):
+    """Writes {file name: text or bytes} into a source and indexes it. Returns its folder."""
+
+    def add(files, name="docs"):
+        folder = tmp_path / name
+        is_new = not folder.exists()
+        folder.mkdir(exist_ok=True)
+        for file_name, content in files.items():
+            file = folder / file_name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content.encode() if isinstance(content, str) else content)
+        if is_new:
+            runtime.library.add(folder, name)
+        runtime.library.refresh()
+        return folder
+
+    return add
+
+
+@pytest.fixture
+def server(runtime):
+    """A scripted model server on loopback, set as the runtime's endpoint."""
+    from support.model_server import ModelServer
+
+    with ModelServer() as server:
+        runtime.config.set("model.endpoint", server.url)
+        runtime.config.set("model.name", "main")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    folder = os.environ.get("STRONGROOM_TEST_DATA")
+    if not folder:
+        pytest.skip("STRONGROOM_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def embedder_folder():
+    """The built-in model's files, for `embedder install FOLDER`."""
+    folder = os.environ.get("STRONGROOM_TEST_EMBEDDER")
+    if not folder:
+        pytest.skip("STRONGROOM_TEST_EMBEDDER is not set")
+    return Path(folder)

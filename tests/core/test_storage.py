@@ -1,0 +1,73 @@
+import sys
+
+import apsw
+import pytest
+
+from strongroom_core.errors import BusyError, StorageError
+from strongroom_core.storage.database import Database
+from strongroom_core.storage.files import replacing
+
+
+@pytest.fixture
+def database(tmp_path):
+    database = Database(tmp_path / "home" / "app.db")
+    database.create("CREATE TABLE IF NOT EXISTS t(x)")
+    yield database
+    database.close()
+
+
+def test_a_failed_write_undoes_the_writes_inside_it_and_announces_nothing(database):
+    announced = []
+    with pytest.raises(ZeroDivisionError), database.write():
+        with database.write() as connection:
+            connection.execute("INSERT INTO t VALUES (1)")
+            database.after_commit(lambda: announced.append(1))
+        raise ZeroDivisionError
+    assert (database.rows("SELECT * FROM t"), announced) == ([], [])
+
+
+def test_a_newer_database_is_refused_unchanged(database):
+    database.rows("PRAGMA user_version = 99")
+    database.close()
+    before = database.path.read_bytes()
+    with pytest.raises(StorageError, match="newer version"):
+        database.rows("SELECT * FROM t")
+    assert database.path.read_bytes() == before
+
+
+def test_a_damaged_database_is_named_and_kept(database):
+    database.close()
+    database.path.write_bytes(b"not a database" * 100)
+    with pytest.raises(StorageError, match=r"app\.db is damaged"):
+        database.rows("SELECT * FROM t")
+    assert database.path.read_bytes() == b"not a database" * 100
+
+
+def test_a_full_disk_is_named_and_earlier_rows_stay(database):
+    database.rows("INSERT INTO t VALUES (1); PRAGMA max_page_count = 4")
+    with pytest.raises(StorageError, match="is full"), database.write() as connection:
+        connection.execute("INSERT INTO t VALUES (?)", (apsw.zeroblob(1_000_000),))
+    assert database.rows("SELECT * FROM t") == [(1,)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the profile's ACL does this on Windows")
+def test_files_are_readable_by_their_user_alone(database):
+    files = [database.path.parent, *database.path.parent.glob("app.db-*"), database.path]
+    assert [file.stat().st_mode & 0o077 for file in files] == [0] * 4
+
+
+def test_a_lock_has_one_holder(runtime):
+    with runtime.locks.hold("a/b", "busy"):
+        assert runtime.locks.is_held("a/b")
+        with pytest.raises(BusyError, match="busy"), runtime.locks.hold("a/b", "busy"):
+            pass
+    assert not runtime.locks.is_held("a/b")
+
+
+def test_a_failed_replacement_leaves_the_old_file_alone(tmp_path):
+    file = tmp_path / "export.csv"
+    file.write_text("old")
+    with pytest.raises(ZeroDivisionError), replacing(file) as draft:
+        draft.write_text("new")
+        raise ZeroDivisionError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
