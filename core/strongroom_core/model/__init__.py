@@ -1,0 +1,1 @@
+"""The one door to the chat model: switches, stream, retry, fallback, metering."""

@@ -1,0 +1,31 @@
+"""Why a model call failed, sorted by what the caller can do about it."""
+
+from strongroom_core.errors import StrongroomError
+
+
+class ModelError(StrongroomError):
+    """The call failed, and the same call would fail again."""
+
+
+class NoModelError(ModelError):
+    """AI is off, or no endpoint is set."""
+
+
+class ContextOverflowError(ModelError):
+    """The prompt does not fit. `limit` is the window in tokens, where the server said it."""
+
+    def __init__(self, message: str, limit: int | None = None) -> None:
+        super().__init__(message)
+        self.limit = limit
+
+
+class ModelUnavailableError(ModelError):
+    """An outage: the same call is worth making later."""
+
+
+class QuotaError(ModelError):
+    """The provider's quota or credit is spent."""
+
+
+class NoAnswerError(ModelError):
+    """The model finished with no answer: nothing, only thoughts, or a call that nobody offered."""
