@@ -1,0 +1,1 @@
+"""Turns text into vectors, with the built-in model or an endpoint."""

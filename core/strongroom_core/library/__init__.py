@@ -1,0 +1,1 @@
+"""Sources, the documents read from them, and keeping both current."""

@@ -1,0 +1,99 @@
+"""The library's tables in corpus.db."""
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS library_state(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS sources(
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,                    -- folder, file, pack or help
+    path TEXT NOT NULL,
+    excludes TEXT NOT NULL DEFAULT '[]',
+    note TEXT NOT NULL DEFAULT '',         -- why it cannot be reached
+    waiting INTEGER,                       -- files found but not read; NULL before the first scan
+    anchors TEXT NOT NULL DEFAULT '{}',    -- see scan.py
+    listed INTEGER NOT NULL DEFAULT 0,     -- a pack that comes from the library.packs setting
+    pack_name TEXT, built REAL, checksum TEXT, embedder TEXT
+);
+
+-- What is on disk. The path is bytes because not every file name is valid Unicode.
+CREATE TABLE IF NOT EXISTS files(
+    id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    size INTEGER NOT NULL DEFAULT 0,
+    stamp TEXT,                            -- NULL until it has been read to the end
+    digest TEXT,
+    ocr TEXT,                              -- the OCR set-up that was last tried on it
+    UNIQUE(source_id, path)
+);
+
+-- Byte-identical files share one. A content with no document is on its way in or out.
+CREATE TABLE IF NOT EXISTS contents(
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest TEXT NOT NULL,
+    title TEXT NOT NULL,
+    pages INTEGER,
+    first_passage INTEGER NOT NULL,
+    passage_count INTEGER NOT NULL,
+    embedded INTEGER NOT NULL DEFAULT 0,   -- how many of its first passages have a vector
+    titled INTEGER NOT NULL DEFAULT 1,     -- 0 where the title is a file's name
+    packed INTEGER NOT NULL DEFAULT 0,     -- only a pack says that this text has this digest
+    fingerprint BLOB,                      -- of what was read; NULL unless wholly stored
+    reason TEXT, detail TEXT               -- a part that was not read
+);
+CREATE INDEX IF NOT EXISTS contents_by_digest ON contents(digest);
+CREATE INDEX IF NOT EXISTS contents_to_embed ON contents(id) WHERE embedded < passage_count;
+CREATE INDEX IF NOT EXISTS contents_partly_read ON contents(id) WHERE reason IS NOT NULL;
+
+-- Where sources overlap, a path has a row in each of them.
+CREATE TABLE IF NOT EXISTS documents(
+    id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+    file_id INTEGER REFERENCES files ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    content_id INTEGER NOT NULL REFERENCES contents,
+    type TEXT NOT NULL,
+    modified REAL NOT NULL,
+    UNIQUE(path, source_id)
+);
+CREATE INDEX IF NOT EXISTS documents_by_content ON documents(content_id);
+CREATE INDEX IF NOT EXISTS documents_by_file ON documents(file_id);
+CREATE INDEX IF NOT EXISTS documents_by_source ON documents(source_id);
+
+CREATE TABLE IF NOT EXISTS passages(
+    id INTEGER PRIMARY KEY,
+    content_id INTEGER NOT NULL,
+    page INTEGER,
+    heading TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL
+);
+
+-- A content's text, compressed in pieces that each hold a run of whole passages.
+CREATE TABLE IF NOT EXISTS pieces(
+    first_passage INTEGER PRIMARY KEY, start INTEGER NOT NULL, text BLOB NOT NULL
+);
+
+-- The kind, length, level and page of each block, compressed.
+CREATE TABLE IF NOT EXISTS layouts(
+    content_id INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE, blocks BLOB NOT NULL
+);
+
+-- Files, members, folders and listed packs from which no text was read.
+CREATE TABLE IF NOT EXISTS unread(
+    source_id INTEGER REFERENCES sources ON DELETE CASCADE,
+    file_id INTEGER REFERENCES files ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    UNIQUE(source_id, path)
+);
+CREATE INDEX IF NOT EXISTS unread_by_file ON unread(file_id);
+
+CREATE VIEW IF NOT EXISTS problems AS
+    SELECT source_id, file_id, path, reason, detail FROM unread
+    UNION ALL
+    SELECT source_id, file_id, path, reason, detail
+    FROM contents CROSS JOIN documents ON content_id = contents.id WHERE reason IS NOT NULL;
+"""

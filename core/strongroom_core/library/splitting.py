@@ -1,0 +1,111 @@
+"""Cuts a document into passages that follow its headings and never cross a page."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from strongroom_core.readers.document import BLOCK_SEPARATOR, Block
+
+PASSAGE_CHARS = 1000
+# A cut inside a paragraph repeats at least this much, so a phrase across it is still found.
+OVERLAP_CHARS = 100
+_LONGEST_OVERLAP = 300
+_SHORTEST_PASSAGE = 400
+_SHORTEST_TAIL = 200
+_HEADING_CHARS = 200
+
+_SENTENCE_END = re.compile(r"[.!?؟।][\"'”’»)\]]{0,2}\s|[。！？]")
+_SPACE = re.compile(r"\s")
+_NOT_SPACE = re.compile(r"\S")
+
+
+class Span(NamedTuple):
+    """`heading` is the path of headings above it, joined by " > "."""
+
+    page: int | None
+    heading: str
+    start: int
+    end: int
+
+
+def split(blocks: Sequence[Block], text: str) -> list[Span]:
+    """`text` is the blocks joined. A heading is part of the first passage below it."""
+    gap = len(BLOCK_SEPARATOR)
+    starts = list(accumulate((len(block.text) + gap for block in blocks), initial=0))
+    cutter = _Cutter(blocks, starts, text)
+    return [
+        Span(blocks[first].page, heading, start, end)
+        for first, after, heading in _sections(blocks)
+        for start, end in cutter.cut(starts[first], starts[after] - gap)
+    ]
+
+
+def embedded_text(title: str, heading: str, text: str) -> str:
+    """What a passage's vector is made from."""
+    repeats_title = heading == title or heading.startswith(f"{title} > ")
+    label = heading if repeats_title else " > ".join(filter(None, [title, heading]))
+    return f"{label}\n{text}"
+
+
+def _sections(blocks: Sequence[Block]) -> Iterator[tuple[int, int, str]]:
+    """Runs of blocks on one page and under one heading."""
+    above: list[tuple[int, str]] = []
+    first = 0
+    heading = ""
+    for index, block in enumerate(blocks):
+        is_heading = block.kind == "heading"
+        if index:
+            previous = blocks[index - 1]
+            is_subheading = previous.kind == "heading" and previous.level < block.level
+            if block.page != previous.page or (is_heading and not is_subheading):
+                yield first, index, heading
+                first = index
+        if is_heading:
+            above = [entry for entry in above[:8] if entry[0] < block.level]
+            above.append((block.level, " ".join(block.text[:_HEADING_CHARS].split())))
+            heading = " > ".join(name for _, name in above if name)
+    if blocks:
+        yield first, len(blocks), heading
+
+
+class _Cutter:
+    def __init__(self, blocks: Sequence[Block], starts: list[int], text: str) -> None:
+        self._blocks = blocks
+        self._starts = starts
+        self._text = text
+
+    def cut(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        while found := _NOT_SPACE.search(self._text, start, end):
+            first = found.start()
+            if end - first <= PASSAGE_CHARS:
+                last = start = end
+            else:
+                limit = min(first + PASSAGE_CHARS, end - _SHORTEST_TAIL)
+                last, start = self._boundary(first + _SHORTEST_PASSAGE, limit)
+            yield first, first + len(self._text[first:last].rstrip())
+
+    def _boundary(self, low: int, high: int) -> tuple[int, int]:
+        """Where a passage ends, and where the next one starts."""
+        index = bisect_right(self._starts, high + len(BLOCK_SEPARATOR)) - 1
+        block_start = self._starts[index]
+        if block_start >= low and self._blocks[index - 1].kind != "heading":
+            return block_start, block_start
+        line_end = self._text.rfind("\n", low, high)
+        if line_end >= 0 and self._blocks[index].kind in ("table", "code"):
+            return line_end, line_end
+        end = (
+            self._last(_SENTENCE_END, low, high)
+            or max(line_end, 0)
+            or self._last(_SPACE, low, high)
+            or high
+        )
+        latest = end - OVERLAP_CHARS - 1
+        earliest = end - _LONGEST_OVERLAP
+        start = self._last(_SENTENCE_END, earliest, latest) or self._last(_SPACE, earliest, latest)
+        return end, start or latest
+
+    def _last(self, pattern: re.Pattern[str], low: int, high: int) -> int:
+        """The end of the last match, or 0."""
+        return max((found.end() for found in pattern.finditer(self._text, low, high)), default=0)
