@@ -41,3 +41,11 @@ class Document:
     blocks: list[Block] = field(default_factory=list)
     pages: int | None = None
     problem: Problem | None = None
+
+
+class UnreadError(Exception):
+    """Raised by a reader that gives up. `read_file` turns it into the document's problem."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.problem = Problem(reason, detail)

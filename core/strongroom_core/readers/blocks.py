@@ -1,0 +1,40 @@
+"""Builds blocks the same way for every format."""
+
+import re
+from collections.abc import Iterable
+
+from strongroom_core.readers.document import Block
+
+_BLANK_LINES = re.compile(r"\n\s*\n")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\xad", "").split())
+
+
+def heading(text: str, level: int, page: int | None = None) -> list[Block]:
+    text = one_line(text)
+    return [Block("heading", text, level, page)] if text else []
+
+
+def paragraphs(text: str, page: int | None = None) -> list[Block]:
+    """Splits at blank lines, and keeps the line breaks within a paragraph."""
+    pieces = (piece.strip() for piece in _BLANK_LINES.split(text.replace("\xad", "")))
+    return [Block("paragraph", piece, 0, page) for piece in pieces if piece]
+
+
+def code(text: str, page: int | None = None) -> list[Block]:
+    text = text.strip("\n").rstrip()
+    return [Block("code", text, 0, page)] if text else []
+
+
+def table(rows: Iterable[Iterable[str]], page: int | None = None) -> list[Block]:
+    """Empty rows go. Empty cells stay, up to a row's last value, so that columns line up."""
+    lines = ("\t".join(map(one_line, row)).rstrip("\t") for row in rows)
+    text = "\n".join(filter(None, lines))
+    return [Block("table", text, 0, page)] if text else []
+
+
+def first_heading(blocks: list[Block]) -> str:
+    """The title of a document that opens with a heading."""
+    return next((block.text for block in blocks[:3] if block.kind == "heading"), "")

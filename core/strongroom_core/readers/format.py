@@ -1,0 +1,48 @@
+"""What a format is, and which one a file has. Each module in formats/ defines one FORMAT."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from strongroom_core.discovery import modules_in
+from strongroom_core.readers.document import Document, UnreadError
+from strongroom_core.readers.file import File, Member
+from strongroom_core.readers.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Format:
+    """All formats are imported to choose one, so each imports its parser only when it reads."""
+
+    read: Callable[[File, ReadOptions], Document]
+    # Its usual extensions. They decide only for text whose content does not.
+    extensions: tuple[str, ...]
+    # Whether the content shows this format.
+    recognises: Callable[[File], bool] = lambda file: False
+    is_text: bool = False
+    # Asked last, because other formats are special cases of it: ZIP, XML, plain text.
+    is_general: bool = False
+    # Attachments or archive members, which become documents of their own.
+    members: Callable[[File], Iterable[Member]] = lambda file: ()
+
+
+@cache
+def formats() -> list[Format]:
+    return [module.FORMAT for module in modules_in("strongroom_core.readers.formats")]
+
+
+def format_of(file: File) -> Format:
+    """Content first, then the extension of a text file, then the general formats."""
+    for candidate in formats():
+        if not candidate.is_general and candidate.recognises(file):
+            return candidate
+    named = next((each for each in formats() if file.extension in each.extensions), None)
+    if named and named.is_text and file.opening:
+        return named
+    for candidate in formats():
+        if candidate.is_general and candidate.recognises(file):
+            return candidate
+    if named and not named.is_text:
+        kind = file.extension.upper()
+        raise UnreadError("damaged", f"It is named as a {kind} file but is empty or is not one.")
+    raise UnreadError("unsupported", "It is not text or a format that Strongroom reads.")

@@ -1,0 +1,28 @@
+"""Web pages."""
+
+import re
+
+from strongroom_core.readers.document import Document
+from strongroom_core.readers.file import File
+from strongroom_core.readers.format import Format
+from strongroom_core.readers.options import ReadOptions
+
+_OPENING = re.compile(
+    r"(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def _recognises(file: File) -> bool:
+    # Business systems export a bare table and name it as a spreadsheet.
+    is_export = file.extension == "xls" and "<table" in file.opening[:200].lower()
+    return is_export or bool(_OPENING.match(file.opening))
+
+
+def _read(file: File, options: ReadOptions) -> Document:
+    from strongroom_core.readers.markup import read_html
+
+    return read_html(file.text())
+
+
+FORMAT = Format(_read, ("html", "htm", "xhtml"), _recognises, is_text=True)

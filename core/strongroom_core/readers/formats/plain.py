@@ -1,0 +1,33 @@
+"""Plain text, logs and source code: whatever is text and nothing more particular."""
+
+import re
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import Block, Document
+from strongroom_core.readers.file import File
+from strongroom_core.readers.format import Format
+from strongroom_core.readers.options import ReadOptions
+
+_CODE = (
+    *("asm", "bas", "bat", "c", "cc", "cfg", "cmd", "conf", "cpp", "cs", "css", "f", "f90", "go"),
+    *("h", "hpp", "ini", "java", "js", "jsx", "kt", "log", "lua", "m", "php", "pl", "ps1", "py"),
+    *("r", "rb", "rs", "scala", "sh", "sql", "swift", "tex", "toml", "ts", "tsx", "vb", "vbs"),
+    *("yaml", "yml"),
+)
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[mK]")
+
+
+def _recognises(file: File) -> bool:
+    is_blank = not file.head.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
+    return bool(file.opening) or (is_blank and b"\0\0" not in file.head)
+
+
+def _read(file: File, options: ReadOptions) -> Document:
+    text = _TERMINAL_COLOUR.sub("", file.text())
+    if file.extension not in _CODE:
+        return Document("txt", blocks=blocks.paragraphs(text))
+    found: list[Block] = [block for piece in text.split("\n\n") for block in blocks.code(piece)]
+    return Document(file.extension, blocks=found)
+
+
+FORMAT = Format(_read, ("txt",), _recognises, is_text=True, is_general=True)

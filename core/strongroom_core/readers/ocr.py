@@ -1,0 +1,50 @@
+"""Reads scans with the site's Tesseract. Pictures and text travel through pipes, never files."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from strongroom_core.readers.document import UnreadError
+from strongroom_core.readers.text import decode
+
+if TYPE_CHECKING:
+    from strongroom_core.config.declared.library import OcrSettings
+
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+@dataclass(frozen=True)
+class Ocr:
+    program: str
+    languages: str
+
+    def read(self, picture: bytes) -> list[str]:
+        """The text of each page of a picture file."""
+        # Page segmentation mode 1 also reads a page that was scanned sideways or upside down.
+        command = [self.program, "stdin", "stdout", "-l", self.languages, "--psm", "1"]
+        try:
+            done = subprocess.run(
+                command,
+                input=picture,
+                capture_output=True,
+                # Its threads spin while they wait, which is slower on a busy computer.
+                env=os.environ | {"OMP_THREAD_LIMIT": "1"},
+                creationflags=_NO_WINDOW,
+            )
+        except OSError as error:
+            raise UnreadError("needs-ocr", f"Tesseract did not start: {error}") from error
+        complaint = " ".join(decode(done.stderr).split())
+        if any(f"loading language '{name}'" in complaint for name in self.languages.split("+")):
+            raise UnreadError(
+                "needs-ocr", f"Tesseract lacks a language of ocr.languages ({self.languages})."
+            )
+        if done.returncode:
+            raise UnreadError("damaged", f"Tesseract could not read it: {complaint[:200]}")
+        return decode(done.stdout, "utf-8").removesuffix("\f").split("\f")
+
+
+def find_ocr(settings: "OcrSettings") -> Ocr | None:
+    program = shutil.which(settings.program or "tesseract")
+    return Ocr(program, settings.languages) if program else None

@@ -1,0 +1,18 @@
+"""What a reader may spend, and whether it can read scans."""
+
+from dataclasses import dataclass
+
+from strongroom_core.readers.ocr import Ocr
+
+MEGABYTE = 1_000_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`max_unpacked_bytes` and `max_members` are shared by everything inside one file."""
+
+    max_file_bytes: int = 1000 * MEGABYTE
+    max_unpacked_bytes: int = 4000 * MEGABYTE
+    max_depth: int = 8
+    max_members: int = 200_000
+    ocr: Ocr | None = None

@@ -1,0 +1,1 @@
+"""PDF pages: their text, their scans and their pictures for the reader."""

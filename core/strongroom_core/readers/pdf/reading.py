@@ -1,0 +1,110 @@
+"""A PDF as blocks, page by page."""
+
+import ctypes
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import Block, Document, Problem, UnreadError
+from strongroom_core.readers.ocr import Ocr
+from strongroom_core.readers.pdf.lines import Bookmark, page_blocks, page_text
+from strongroom_core.readers.pdf.scans import is_scan, read_scan
+
+# Programs fill the title in with the name of the file that they printed.
+_NOT_A_TITLE = re.compile(r"^Microsoft \w+ - |^untitled|^PowerPoint Pres|\.[a-z]{3,4}$", re.I)
+
+
+def open_pdf(source: bytes | str) -> pdfium.PdfDocument:
+    try:
+        return pdfium.PdfDocument(source)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise UnreadError("needs-password", "It is protected by a password.") from error
+        raise UnreadError("damaged", "The PDF is cut off or corrupt.") from error
+
+
+def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
+    with closing(open_pdf(data)) as pdf:
+        title = blocks.one_line(pdf.get_metadata_value("Title"))
+        document = Document("pdf", "" if _NOT_A_TITLE.search(title) else title, pages=len(pdf))
+        outline = _outline(pdf)
+        unread: dict[Problem, list[int]] = defaultdict(list)
+        for number in range(1, len(pdf) + 1):
+            try:
+                with closing(pdf[number - 1]) as page:
+                    for block in _page(page, number, outline[number], ocr):
+                        document.blocks.append(block)
+            except UnreadError as error:
+                unread[error.problem].append(number)
+            except pdfium.PdfiumError:
+                unread[Problem("damaged", "It is corrupt there.")].append(number)
+    if unread:
+        reason = next(iter(unread)).reason
+        details = (f"{_page_list(pages)}: {why.detail}" for why, pages in unread.items())
+        document.problem = Problem(reason, " ".join(details))
+    elif b"%%EOF" not in data.rstrip(b"\0")[-4096:]:
+        document.problem = Problem("damaged", "The PDF is cut off, so pages may be incomplete.")
+    return document
+
+
+def _page(
+    page: pdfium.PdfPage, number: int, bookmarks: list[Bookmark], ocr: Ocr | None
+) -> Iterator[Block]:
+    """Yields what is typed before it turns to a scan, so a failed scan loses nothing else."""
+    text = page_text(page)
+    typed = page_blocks(text, number, bookmarks)
+    yield from typed
+    for note in _annotations(page):
+        yield from blocks.paragraphs(note, number)
+    if is_scan(page, text):
+        if not ocr:
+            raise UnreadError("needs-ocr", "Scanned, with no text.")
+        yield from blocks.paragraphs(read_scan(page, text, ocr), number)
+
+
+def _outline(pdf: pdfium.PdfDocument) -> dict[int, list[Bookmark]]:
+    pages: dict[int, list[Bookmark]] = defaultdict(list)
+    for entry in pdf.get_toc():
+        target = entry.get_dest()
+        index = target.get_index() if target else None
+        if index is not None and (title := blocks.one_line(entry.get_title())):
+            pages[index + 1].append(Bookmark(title, entry.level + 1))
+    return pages
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
+    """Comments, and what was typed into a form: neither is in the page's text."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind == raw.FPDF_ANNOT_WIDGET:
+            if (value := _entry(annotation, b"V")) not in ("", "Off"):
+                label = _entry(annotation, b"TU") or _entry(annotation, b"T")
+                yield f"{label}: {value}" if label else value
+        elif kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+            yield _entry(annotation, b"Contents").replace("\r", "\n")
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _entry(annotation: object, key: bytes) -> str:
+    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    raw.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
+    return bytes(buffer)[:-2].decode("utf-16-le", errors="replace")
+
+
+def _page_list(pages: list[int]) -> str:
+    """Such as "Pages 2-5, 9"."""
+    runs: list[list[int]] = []
+    for page in pages:
+        if runs and runs[-1][-1] == page - 1:
+            runs[-1][1:] = [page]
+        else:
+            runs.append([page])
+    listed = ", ".join("-".join(map(str, run)) for run in runs)
+    return f"Pages {listed}" if len(pages) > 1 else f"Page {listed}"

@@ -1,0 +1,131 @@
+"""Reads a file, and everything inside it, as documents."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from strongroom_core.errors import NotFoundError
+from strongroom_core.readers.document import Document, Problem, UnreadError
+from strongroom_core.readers.file import File, Member
+from strongroom_core.readers.format import Format, format_of
+from strongroom_core.readers.options import MEGABYTE, ReadOptions
+
+__all__ = ["INSIDE", "ReadOptions", "member_bytes", "read_file"]
+
+INSIDE = "!/"
+
+Found = tuple[str, str, Document]
+
+
+def read_file(path: str, options: ReadOptions) -> Iterator[Found]:
+    """Yields (full path, SHA-256, document): the file itself, then its members, one at a time.
+
+    A bad file never raises: its document has a `problem`. The digest is empty for a file that
+    was refused before it was read.
+    """
+    try:
+        member = _on_disk(Path(path))
+    except OSError as error:
+        yield path, "", Document("", problem=_problem(error))
+        return
+    yield from _Walk(options).read(path, member, depth=0)
+
+
+def member_bytes(full_path: str) -> bytes:
+    """The bytes behind any path that `read_file` yields."""
+    limit = ReadOptions().max_file_bytes
+    # A folder's own name may end in "!", so the disk says where the members begin.
+    steps = full_path.split(INSIDE)
+    try:
+        count = next(n for n in range(1, len(steps) + 1) if Path(INSIDE.join(steps[:n])).is_file())
+        file = File(_on_disk(Path(INSIDE.join(steps[:count]))), limit)
+        for name in steps[count:]:
+            members = _named_apart(format_of(file).members(file))
+            file = File(next(member for member in members if member.name == name), limit)
+        return file.data
+    except StopIteration:
+        raise NotFoundError(f"{full_path} is no longer there, or cannot be reached.") from None
+    except Exception as error:
+        raise NotFoundError(f"{full_path} cannot be opened. {_problem(error).detail}") from error
+
+
+class _Walk:
+    """One file's reading, with what its members have used of the limits."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
+        self._unpacked = 0
+        self._members = 0
+
+    def read(self, path: str, member: Member, depth: int) -> Iterator[Found]:
+        file = File(member, self._options.max_file_bytes)
+        digest = ""
+        members: list[Member] = []
+        try:
+            chosen = format_of(file)
+            digest = hashlib.sha256(file.data).hexdigest()
+            if depth and not member.size:
+                self._spend(len(file.data), 0)
+            document = chosen.read(file, self._options)
+        except Exception as error:  # Parsers raise anything at all on a bad file.
+            document = Document(file.extension, problem=_problem(error))
+        else:
+            try:
+                members = self._admit(chosen, file, depth)
+            except Exception as error:
+                document.problem = _problem(error)
+        yield path, digest, document
+        for inner in members:
+            yield from self.read(path + INSIDE + inner.name, inner, depth + 1)
+
+    def _admit(self, chosen: Format, file: File, depth: int) -> list[Member]:
+        members = list(_named_apart(chosen.members(file)))
+        if members and depth >= self._options.max_depth:
+            raise UnreadError(
+                "too-large", f"It holds files nested more than {self._options.max_depth} deep."
+            )
+        sizes = (each.size for each in members if each.size <= self._options.max_file_bytes)
+        self._spend(sum(sizes), len(members))
+        return members
+
+    def _spend(self, size: int, members: int) -> None:
+        options = self._options
+        if self._unpacked + size > options.max_unpacked_bytes:
+            limit = options.max_unpacked_bytes / MEGABYTE
+            raise UnreadError("too-large", f"It unpacks to more than the limit of {limit:,g} MB.")
+        if self._members + members > options.max_members:
+            raise UnreadError("too-large", f"It holds more than {options.max_members:,} files.")
+        self._unpacked += size
+        self._members += members
+
+
+def _on_disk(path: Path) -> Member:
+    return Member(path.name, path.stat().st_size, lambda: path.open("rb"))
+
+
+def _named_apart(members: Iterable[Member]) -> Iterator[Member]:
+    """Gives each member a name of its own that is safe in a path: "a.txt", "a (2).txt"."""
+    uses: Counter[str] = Counter()
+    for member in members:
+        wanted = " ".join(member.name.encode(errors="replace").decode().split())
+        name = wanted = wanted.replace("\\", "/").replace(INSIDE, "_/").strip("/") or "unnamed"
+        while uses[name]:
+            uses[wanted] += 1
+            stem, dot, extension = wanted.rpartition(".")
+            number = f" ({uses[wanted]})"
+            name = stem + number + dot + extension if stem else wanted + number
+        uses[name] += 1
+        yield replace(member, name=name)
+
+
+def _problem(error: Exception) -> Problem:
+    if isinstance(error, UnreadError):
+        return error.problem
+    if isinstance(error, MemoryError):
+        return Problem("too-large", "Reading it needs more memory than the limit allows.")
+    if isinstance(error, OSError) and error.strerror:
+        return Problem("unreadable", f"{error.strerror}.")
+    cause = " ".join(str(error).split())[:200] or type(error).__name__
+    return Problem("damaged", f"It is cut off or corrupt ({cause}).")
