@@ -1,0 +1,24 @@
+"""Long columns of numbers, as numpy arrays."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+T = TypeVar("T", bound=np.generic)
+
+
+def integers(joined: str | None) -> Integers:
+    """Reads the result of `group_concat`, which is many times faster than fetching rows."""
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def resized(values: NDArray[T], size: int, fill: float = 0) -> NDArray[T]:
+    """Cut or filled to `size`. The same memory, if it is long enough."""
+    if len(values) >= size:
+        return values[:size]
+    return np.concatenate([values, np.full(size - len(values), fill, values.dtype)])

@@ -1,0 +1,24 @@
+"""The stems that the keyword index files words under, from the index's own stemmer."""
+
+import threading
+from functools import cache, lru_cache
+
+import apsw
+
+TOKENIZER = "porter ascii"
+
+_lock = threading.Lock()
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """`word` is one of `terms.words`."""
+    with _lock:
+        tokens = _tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return str(tokens[0][2]) if tokens else word
+
+
+@cache
+def _tokenizer() -> apsw.FTS5Tokenizer:
+    name, *arguments = TOKENIZER.split()
+    return apsw.Connection(":memory:").fts5_tokenizer(name, arguments)
