@@ -158,7 +158,9 @@ class Runtime:
     def sessions(self) -> Sessions:
         from strongroom_core.records.sessions import Sessions
 
-        return Sessions(self.app_db, self.config, self.redactor, self.audit, self.events)
+        sessions = Sessions(self.app_db, self.config, self.redactor, self.audit, self.events)
+        sessions.expire()
+        return sessions
 
     @part
     def model(self) -> ModelClient:

@@ -1,0 +1,26 @@
+"""What a surface hears while a turn runs. The finished Turn is what `ask` returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from strongroom_core.model.messages import ReasoningDelta, Restarted, TextDelta
+from strongroom_core.records.transcript import Remark, Step
+
+
+@dataclass(frozen=True)
+class Started:
+    """The question is stored in this conversation."""
+
+    session: str
+
+
+@dataclass(frozen=True)
+class Working:
+    """A tool has begun. Its Step follows."""
+
+    label: str
+
+
+# Restarted: the text so far was not the answer after all, so clear it.
+TurnEvent = Started | Working | Step | Remark | TextDelta | ReasoningDelta | Restarted
+Emit = Callable[[TurnEvent], None]

@@ -1,0 +1,113 @@
+"""The one loop: search, then model, tools, model, until there is an answer or a budget ends."""
+
+import json
+from asyncio import to_thread
+
+from strongroom_core.agent import guardrails
+from strongroom_core.agent.budget import Budget
+from strongroom_core.agent.draft import Draft
+from strongroom_core.agent.events import Emit, Working
+from strongroom_core.agent.exchange import Exchange
+from strongroom_core.errors import StrongroomError
+from strongroom_core.model.errors import ContextOverflowError, NoAnswerError
+from strongroom_core.model.messages import Reply, Restarted
+from strongroom_core.records.transcript import Call, Citation, Ending, Remark, Said, Step, Stop
+
+OVERFLOW_RETRIES = 3
+LAST_ROUND = "The turn's budget ran out, so the model had to answer with what it had."
+
+
+class Loop:
+    def __init__(self, exchange: Exchange, emit: Emit) -> None:
+        settings = exchange.parts.config.current
+        self._exchange = exchange
+        self._model = exchange.parts.model
+        self._emit = emit
+        self.budget = Budget(settings.agent)
+        self.draft = Draft(settings.guardrails, emit)
+
+    async def run(self) -> Ending:
+        exchange = self._exchange
+        why_no_model = self._model.unavailable()
+        if not why_no_model:
+            exchange.window = await self._model.context_tokens(exchange.surface)
+        if opening := await to_thread(exchange.opening_search):
+            await self._record(opening)
+        if why_no_model:
+            return _best_passages(why_no_model, opening)
+        standing = await to_thread(exchange.parts.allowance.standing, exchange.surface)
+        if standing.may_answer and not standing.may_act:
+            await self._record(Remark(standing.reason))
+        return await self._rounds()
+
+    async def _rounds(self) -> Ending:
+        while not (why := self.budget.spent()):
+            last = self.budget.on_last_round()
+            if last and self.budget.rounds:
+                await self._record(Remark(LAST_ROUND))
+            try:
+                reply = await self._ask(with_tools=not last)
+            except NoAnswerError as error:
+                if last and self.budget.rounds:
+                    return Ending("limit", error=f"{LAST_ROUND} {error}")
+                if last:
+                    raise
+                # Small models print a call, or only think. Without tools most of them answer.
+                self.budget.spend(0)
+                reply = await self._ask(with_tools=False)
+            if not reply.calls:
+                stop: Stop = "cut_short" if reply.finish == "length" else "answered"
+                return Ending(stop, reply.text, reply.reasoning)
+            await self._run_calls(reply)
+        return Ending("limit", error=why)
+
+    async def _ask(self, with_tools: bool) -> Reply:
+        exchange = self._exchange
+        overflows = 0
+        while True:
+            request = await to_thread(exchange.request, with_tools, self.budget.tokens_left)
+            self.draft.take(Restarted())
+            try:
+                reply = await self._model.chat(request, self.draft.take)
+                break
+            except StrongroomError as error:
+                await to_thread(exchange.trace, request, str(error))
+                if not isinstance(error, ContextOverflowError) or overflows == OVERFLOW_RETRIES:
+                    raise
+                overflows += 1
+                exchange.window = min(error.limit or exchange.window, exchange.window * 3 // 4)
+        self.budget.spend(reply.input_tokens + reply.output_tokens)
+        self.draft.model = reply.model
+        exchange.fell_back |= reply.fell_back
+        arguments = [json.dumps(json.loads(c.arguments), ensure_ascii=False) for c in reply.calls]
+        guardrails.check_output(self.draft.rules, reply.text, reply.reasoning, *arguments)
+        await to_thread(exchange.trace, request, reply)
+        self.draft.release()
+        return exchange.with_unique_ids(reply)
+
+    async def _run_calls(self, reply: Reply) -> None:
+        calls = tuple(Call(call.id, call.name, call.arguments) for call in reply.calls)
+        await to_thread(self._exchange.save, Said(reply.text, reply.reasoning, calls))
+        self.draft.take(Restarted())
+        steps = []
+        for call in reply.calls:
+            self._emit(Working(call.name.replace("_", " ").capitalize()))
+            steps.append(await to_thread(self._exchange.run, call, len(calls)))
+            await self._record(steps[-1])
+        self._exchange.follow_handover(steps)
+
+    async def _record(self, entry: Step | Remark) -> None:
+        await to_thread(self._exchange.save, entry)
+        self._emit(entry)
+
+
+def _best_passages(why_no_model: str, opening: Step | None) -> Ending:
+    """With no model, the answer is the search itself."""
+    given = opening.given if opening else []
+    answer = f"{why_no_model}\n\n" + ("The best passages:" if given else "No passage matches.")
+    citations = []
+    for item in given:
+        marker = f"[{item.number}]"
+        citations.append(Citation(item.number, len(answer) + 1, len(answer) + 1 + len(marker)))
+        answer += f" {marker}"
+    return Ending("no_model", answer, citations=tuple(citations))

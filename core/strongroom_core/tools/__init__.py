@@ -1,0 +1,1 @@
+"""What the model can call, and the checks around each call."""

@@ -1,0 +1,1 @@
+"""The analyst's tools. Each file holds one, as `TOOL`."""

@@ -1,0 +1,37 @@
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+
+PASSAGES = 8
+
+
+class Search(Arguments):
+    query: str = Field(
+        min_length=1,
+        description='Key words. Also "exact phrase", -word, type:pdf, in:SOURCE, path:TEXT, '
+        "tag:NAME, after:2025-01-31, before:2026",
+    )
+    # Set by the search that opens a turn, whose text is a person's question and not a query.
+    as_question: SkipJsonSchema[bool] = False
+
+
+def search(context: ToolContext, arguments: Search) -> Result:
+    passages = context.parts.search.passages(
+        arguments.query, limit=PASSAGES, scope=context.scope, question=arguments.as_question
+    )
+    if not passages:
+        return Result("The search found nothing: no passage matches. Other words may find more.")
+    return Result(*passages, more=lambda kept: "Search with narrower words to see other passages.")
+
+
+TOOL = Tool(
+    name="search_documents",
+    description="Search the library.",
+    arguments=Search,
+    returns="the best few passages, not every match.",
+    run=search,
+    step=lambda arguments: (
+        "Searched the library" if arguments.as_question else f"Searched for {arguments.query}"
+    ),
+)

@@ -1,0 +1,114 @@
+"""Finds the tools, decides which may be used, and runs a call whatever is wrong with it."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pydantic import ValidationError
+
+from strongroom_core.config.config import Config
+from strongroom_core.discovery import modules_in
+from strongroom_core.errors import StrongroomError
+from strongroom_core.events import Surface
+from strongroom_core.model.messages import ToolCall
+from strongroom_core.records.allowance import Allowance
+from strongroom_core.records.audit import Audit
+from strongroom_core.records.transcript import Step
+from strongroom_core.tools.context import ToolContext
+from strongroom_core.tools.result import Ceiling, Result, present
+from strongroom_core.tools.tool import Arguments, Tool, Toolset
+
+_PACKAGES: dict[Toolset, str] = {
+    "analyst": "strongroom_core.tools.builtin",
+    "operator": "strongroom_core.tools.operator",
+}
+
+
+@cache
+def discover(toolset: Toolset) -> dict[str, Tool[Any]]:
+    return {module.TOOL.name: module.TOOL for module in modules_in(_PACKAGES[toolset])}
+
+
+class Toolbox:
+    def __init__(
+        self,
+        config: Config,
+        allowance: Allowance,
+        audit: Audit,
+        report_bug: Callable[[BaseException], str],
+    ) -> None:
+        self._config = config
+        self._allowance = allowance
+        self._audit = audit
+        self._report_bug = report_bug
+
+    def allowed(self, toolset: Toolset, surface: Surface) -> dict[str, Tool[Any]]:
+        """Asked when tools are offered and again when one is run: a prompt is not a control."""
+        settings = self._config.current
+        external = surface == "mcp"
+        may_propose = (
+            settings.agent.actions and not external and self._allowance.standing(surface).may_act
+        )
+        return {
+            name: tool
+            for name, tool in discover(toolset).items()
+            if name not in settings.tools.disabled
+            and (may_propose or not tool.proposes)
+            and not (external and tool.hands_over)
+        }
+
+    def run(self, call: ToolCall, toolset: Toolset, context: ToolContext, tokens: int) -> Step:
+        """A failure becomes a short result that the model can act on."""
+        label, failed = f"Could not run {call.name}", True
+        try:
+            tool = self._tool(call.name, toolset, context.surface)
+            arguments = _arguments(tool, call)
+            label = tool.step(arguments)
+            result, failed = tool.run(context, arguments), False
+        except StrongroomError as error:
+            result = Result(f"Error: {error}")
+        except Exception as error:
+            self._report_bug(error)
+            result = Result(f"Error: {call.name} failed unexpectedly. Go on without it.")
+        ceiling = Ceiling(self._config.current.tools.max_output_chars, tokens)
+        items = present(result, context.cited, ceiling)
+        step = Step(call.id, call.name, label, items, failed, result.proposal)
+        self._record(call, step, context)
+        return step
+
+    def _tool(self, name: str, toolset: Toolset, surface: Surface) -> Tool[Any]:
+        allowed = self.allowed(toolset, surface)
+        if name in allowed:
+            return allowed[name]
+        cause = "is turned off here" if name in discover(toolset) else "is an unknown tool"
+        raise StrongroomError(f"{name} {cause}. You can use: {', '.join(allowed) or 'no tools'}.")
+
+    def _record(self, call: ToolCall, step: Step, context: ToolContext) -> None:
+        detail: dict[str, Any] = {"outcome": "failed" if step.failed else "done"}
+        if self._config.current.sessions.history:
+            detail["arguments"] = json.loads(call.arguments)
+        if step.given:
+            detail["documents"] = sorted({given.passage.path for given in step.given})
+        if step.proposal:
+            detail["proposal"] = step.proposal
+        self._audit.record(
+            "tool", call.name, detail, surface=context.surface, session=context.session
+        )
+
+
+def _arguments(tool: Tool[Any], call: ToolCall) -> Arguments:
+    if call.error:
+        raise StrongroomError(f"{call.error} Call {tool.name} again with a valid JSON object.")
+    # Models write null for an argument that they mean to leave out.
+    given = {name: value for name, value in json.loads(call.arguments).items() if value is not None}
+    try:
+        arguments: Arguments = tool.arguments.model_validate(given)
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}"
+            for fault in error.errors()[:5]
+        )
+        names = ", ".join(tool.arguments.model_fields)
+        raise StrongroomError(f"Bad arguments ({faults}). {tool.name} takes: {names}.") from error
+    return arguments
