@@ -1,0 +1,1 @@
+"""What surrounds the pages: sidebar, banner, status bar, menus and messages."""

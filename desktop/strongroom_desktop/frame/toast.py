@@ -1,0 +1,51 @@
+"""A brief message that floats over the foot of the page."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from strongroom_desktop.kit.buttons import Button, Handler, IconButton
+from strongroom_desktop.kit.labels import Label
+from strongroom_desktop.kit.layout import row
+from strongroom_desktop.theme import MARGIN, WIDE
+
+
+class Toast(QFrame):
+    def __init__(self, over: QWidget) -> None:
+        super().__init__(over)
+        self._over = over
+        self.setProperty("panel", "toast")
+        self._label = Label(wrap=True)
+        self._on_action: Handler | None = None
+        self._button = Button("Continue", self._act, "link")
+        dismiss = IconButton("close", "Dismiss", self.hide)
+        self.setLayout(row((self._label, 1), self._button, dismiss, margin=(WIDE, 6, 6, 6)))
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        self.hide()
+
+    def say(self, text: str, action: tuple[str, Handler] | None) -> None:
+        self._label.setText(text)
+        self._button.setVisible(action is not None)
+        if action:
+            self._button.set_text(action[0])
+            self._on_action = action[1]
+        self.show()
+        self.place()
+        self.raise_()
+        self._timer.start(3000 + 50 * len(text) + (4000 if action else 0))
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
+
+    def place(self) -> None:
+        wanted = self.fontMetrics().horizontalAdvance(self._label.text()) + 72
+        if not self._button.isHidden():
+            wanted += self._button.sizeHint().width() + 8
+        width = min(wanted, 640, self._over.width() - 2 * MARGIN)
+        height = self.heightForWidth(width)
+        left = (self._over.width() - width) // 2
+        self.setGeometry(left, self._over.height() - height - WIDE, width, height)
+
+    def _act(self) -> None:
+        self.hide()
+        if self._on_action:
+            self._on_action()

@@ -1,0 +1,160 @@
+"""Shows Markdown from a model or a user as formatting only. Nothing that it names is loaded."""
+
+import html
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QUrl, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QTextBrowser
+
+from strongroom_desktop import theme
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+Standing = Literal["verified", "matched", "unverified"]
+_CITATION = re.compile(r"\[(\d{1,6}(?:, ?\d{1,6})*)\]")
+_TITLES = {
+    "verified": "Open the passage",
+    "matched": "Matched by Strongroom. The model did not cite this itself.",
+    "unverified": "Unverified. Strongroom could not find this in the passages given.",
+}
+
+
+class InertBrowser(QTextBrowser):
+    """Rich text that can load no image or style sheet, and follows no link by itself."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setProperty("look", "bare")
+        self.setOpenLinks(False)
+        self.document().setUndoRedoEnabled(False)
+        self.document().setDefaultFont(theme.font("reading"))
+
+    def loadResource(self, type: int, name: QUrl | str) -> QByteArray:
+        # Not None, for then Qt would look for the file itself.
+        return QByteArray(b" ")
+
+
+def text_styles() -> str:
+    c, size = theme.colours(), theme.font("reading").pointSizeF()
+    return f"""
+        body {{ font-size: {size:.1f}pt; }}
+        p {{ margin: 0 0 9px 0; line-height: 130%; }}
+        ul, ol {{ margin: 0 0 9px 22px; -qt-list-indent: 0; }}
+        li {{ margin-bottom: 3px; line-height: 130%; }}
+        .h1, .h2, .h3 {{ font-weight: 600; margin: 14px 0 6px 0; line-height: 110%; }}
+        .h1 {{ font-size: {size * 1.45:.1f}pt; }}
+        .h2 {{ font-size: {size * 1.2:.1f}pt; }}
+        pre, code {{ font-family: '{theme.code_family()}'; font-size: {size * 0.92:.1f}pt; }}
+        pre {{ white-space: pre-wrap; background-color: {c.chrome}; margin: 0 0 9px 0; }}
+        blockquote {{ color: {c.muted}; margin: 0 0 9px 16px; }}
+        table {{ border-collapse: collapse; margin: 2px 0 12px 0; }}
+        td, th {{ border: 1px solid {c.line}; padding: 4px 8px; text-align: left; }}
+        th {{ font-weight: 600; background-color: {c.chrome}; }}
+        a {{ text-decoration: none; font-weight: 600; font-size: {size * 0.88:.1f}pt; }}
+        a.verified {{ color: {c.accent}; background-color: {c.selected}; }}
+        a.matched {{ color: {c.muted}; background-color: {c.hover}; }}
+        a.unverified {{ color: {c.warning}; background-color: {c.warning_soft}; }}
+    """
+
+
+def _citation_link(number: int, standing: Standing) -> str:
+    text = {"verified": "{}", "matched": "≈{}", "unverified": "{}?"}[standing].format(number)
+    return (
+        f'<a class="{standing}" href="cite:{number}" title="{_TITLES[standing]}">'
+        f"&nbsp;{text}&nbsp;</a>"
+    )
+
+
+def _render_text(_: Any, tokens: Sequence["Token"], at: int, __: Any, env: dict[str, Any]) -> str:
+    citations: Mapping[int, Standing] = env["citations"]
+
+    def link(found: re.Match[str]) -> str:
+        numbers = [int(number) for number in found[1].split(",")]
+        if not any(number in citations for number in numbers):
+            return found[0]
+        links = (_citation_link(n, citations.get(n, "unverified")) for n in numbers)
+        return "&#8202;".join(links) + "&#8202;"
+
+    return _CITATION.sub(link, html.escape(tokens[at].content))
+
+
+def _render_heading(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str:
+    # Qt gives real heading tags fixed sizes, whatever the style sheet says.
+    token = tokens[at]
+    return f'<p class="{min(token.tag, "h3")}">' if token.nesting > 0 else "</p>"
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    # A link stays as it was typed, so where it leads is in plain sight and nothing follows it.
+    parser.enable(["table", "strikethrough"]).disable(["image", "link", "autolink", "reference"])
+    parser.add_render_rule("text", _render_text)
+    parser.add_render_rule("heading_open", _render_heading)
+    parser.add_render_rule("heading_close", _render_heading)
+    return parser
+
+
+class MarkdownView(InertBrowser):
+    """`cited` gives the number of a citation that was clicked.
+
+    With `grows`, it is as tall as its text and leaves scrolling to what it stands in.
+    """
+
+    cited = Signal(int)
+
+    def __init__(self, name: str, *, grows: bool = False) -> None:
+        super().__init__(name)
+        self._grows = grows
+        self._markdown = ""
+        self._citations: Mapping[int, Standing] = {}
+        self.document().setDocumentMargin(0)
+        self.anchorClicked.connect(lambda url: self.cited.emit(int(url.path())))
+        if grows:
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
+
+    def set_markdown(self, text: str, citations: Mapping[int, Standing] | None = None) -> None:
+        """Each `[n]` whose number is in `citations` becomes a link."""
+        self._markdown, self._citations = text, citations or {}
+        self._render()
+
+    def _render(self) -> None:
+        body = _parser().render(self._markdown, {"citations": self._citations})
+        self.document().setDefaultStyleSheet(text_styles())
+        scrolled = self.verticalScrollBar().value()
+        self.setHtml(f"<body>{body.replace(chr(10) + '</code></pre>', '</code></pre>')}</body>")
+        self.verticalScrollBar().setValue(scrolled)
+
+    def sizeHint(self) -> QSize:
+        if not self._grows:
+            return super().sizeHint()
+        size = self.document().size()
+        too_wide = size.width() > self.viewport().width()
+        bar = self.horizontalScrollBar().sizeHint().height() if too_wide else 0
+        return QSize(200, math.ceil(size.height()) + bar)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(60, self.sizeHint().height() if self._grows else 60)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self._grows and event.angleDelta().y():
+            event.ignore()
+        else:
+            super().wheelEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and self._markdown:
+            self._render()
+        super().changeEvent(event)

@@ -1,0 +1,37 @@
+"""Numbers and times as people say them."""
+
+from datetime import date, datetime
+
+from PySide6.QtCore import QLocale, QTime
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def day(seconds: float) -> str:
+    """Such as "3 Mar 2026". Empty for a time that the calendar cannot hold."""
+    try:
+        moment = datetime.fromtimestamp(seconds)
+    except (OSError, OverflowError, ValueError):
+        return ""
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def when(seconds: float) -> str:
+    """The time for today and yesterday, the date for anything else."""
+    moment = datetime.fromtimestamp(seconds)
+    clock = QTime(moment.hour, moment.minute)
+    time = QLocale().toString(clock, QLocale.FormatType.ShortFormat)
+    if QLocale().language() == QLocale.Language.C:
+        time = f"{moment:%H:%M}"
+    days = (date.today() - moment.date()).days
+    return {0: f"Today {time}", 1: f"Yesterday {time}"}.get(days) or day(seconds)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 55:
+        return "less than a minute"
+    if seconds < 5400:
+        return f"about {count(max(round(seconds / 60), 1), 'minute')}"
+    return f"about {count(round(seconds / 3600), 'hour')}"

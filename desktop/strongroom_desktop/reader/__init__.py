@@ -1,0 +1,1 @@
+"""Shows a document in place, with a passage highlighted."""

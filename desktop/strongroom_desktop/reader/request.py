@@ -1,0 +1,15 @@
+"""What the reader is asked to show."""
+
+from dataclasses import dataclass
+
+from strongroom_core.passage import Passage
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The words of `query` are marked throughout, and `quote` inside the passage."""
+
+    path: str
+    passage: Passage | None = None
+    query: str = ""
+    quote: str = ""

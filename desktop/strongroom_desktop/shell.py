@@ -1,0 +1,127 @@
+"""What every page is given: the runtime, a way to run work, and the rest of the window."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, ParamSpec, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSplitter, QWidget
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.events import Changed, Event, Notice, Progress
+from strongroom_core.passage import Passage
+from strongroom_core.runtime import Runtime
+from strongroom_desktop.kit.buttons import Handler
+from strongroom_desktop.memory import Memory
+from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.tasks import Tasks
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+class Shell(QObject):
+    # The core's events, on the window's thread. `changed` gives the topic.
+    changed = Signal(str)
+    progress = Signal(object)
+    notice = Signal(object)
+    # What pages ask of the window around them.
+    page_wanted = Signal(str, str)
+    reading_wanted = Signal(object)
+    toast_wanted = Signal(str, object)
+    failed = Signal(object)
+    _published = Signal(object)
+
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__()
+        self.runtime = runtime
+        self.memory = Memory(runtime.paths.home)
+        # Set when the window closes. Long jobs on worker threads take it as their `stop`.
+        self.closing = threading.Event()
+        self._tasks = Tasks()
+        self._published.connect(self._announce, Qt.ConnectionType.QueuedConnection)
+        self._unsubscribe = runtime.events.subscribe(self._published.emit)
+
+    def run(
+        self,
+        work: Coroutine[Any, Any, T],
+        *,
+        owner: QObject | None = None,
+        key: str = "",
+        on_error: Callable[[str], object] | None = None,
+    ) -> asyncio.Task[T]:
+        """Starts a task, which ends when `owner` is deleted or starts another with this `key`.
+
+        A StrongroomError's message goes to `on_error`, or else to a dialog, as a bug does.
+        """
+
+        def report(error: BaseException) -> None:
+            if on_error and isinstance(error, StrongroomError):
+                on_error(str(error))
+            else:
+                self.failed.emit(error)
+
+        return self._tasks.start(work, report, owner, key)
+
+    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Runs disk work on a worker thread. The first use of a runtime part is disk work too."""
+        return await asyncio.to_thread(function, *args, **kwargs)
+
+    def go(self, page: str, target: str = "") -> None:
+        """Shows a page, and passes `target` to its `reveal`."""
+        self.page_wanted.emit(page, target)
+
+    def open_passage(self, passage: Passage, quote: str = "") -> None:
+        """Opens the reader beside the current page."""
+        self.reading_wanted.emit(Reading(passage.path, passage, quote=quote))
+
+    def open_document(self, path: str) -> None:
+        self.reading_wanted.emit(Reading(path))
+
+    def toast(self, text: str, action: tuple[str, Handler] | None = None) -> None:
+        """A brief confirmation that needs no answer."""
+        self.toast_wanted.emit(text, action)
+
+    def splitter(self, name: str, *panes: tuple[QWidget, int]) -> QSplitter:
+        """Panes side by side, each with its first width. The widest takes any new room."""
+        splitter = QSplitter()
+        splitter.setHandleWidth(1)
+        splitter.setChildrenCollapsible(False)
+        widths = [width for _, width in panes]
+        for number, (pane, width) in enumerate(panes):
+            splitter.addWidget(pane)
+            splitter.setStretchFactor(number, int(width == max(widths)))
+        splitter.setSizes(self.memory.get(f"splitter.{name}", widths))
+        splitter.splitterMoved.connect(
+            lambda: self.memory.set(f"splitter.{name}", splitter.sizes())
+        )
+        return splitter
+
+    def keep_draft(self, name: str, field: QLineEdit | QPlainTextEdit) -> None:
+        """What is typed here and not sent comes back at the next start, without its secrets."""
+        if isinstance(field, QLineEdit):
+            read, write = field.text, field.setText
+        else:
+            read, write = field.toPlainText, field.setPlainText
+        write(self.memory.draft(name))
+        field.textChanged.connect(lambda *_: self.memory.set_draft(name, read()))
+
+    async def save_memory(self) -> None:
+        await self.call(self.memory.save, lambda text: self.runtime.redactor.text(text))
+
+    async def close(self) -> None:
+        self.closing.set()
+        self._unsubscribe()
+        await self._tasks.cancel_all(seconds=2)
+
+    def _announce(self, event: Event) -> None:
+        if self.closing.is_set():
+            return
+        match event:
+            case Changed():
+                self.changed.emit(event.topic)
+            case Progress():
+                self.progress.emit(event)
+            case Notice():
+                self.notice.emit(event)
