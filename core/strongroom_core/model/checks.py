@@ -1,0 +1,120 @@
+"""Test connection: says what works and what does not."""
+
+from dataclasses import dataclass, replace
+
+from strongroom_core.model.failures import Failure
+from strongroom_core.model.line import Line, Outcome
+from strongroom_core.model.messages import Message, Request, ToolSpec
+from strongroom_core.model.server import ASSUMED_WINDOW
+from strongroom_core.network.routes import is_encrypted, is_exposed
+
+_WEATHER = ToolSpec(
+    "get_weather",
+    "Gives the weather in a city.",
+    {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
+)
+_PROMPT = Message("user", "What is the weather in Oslo? Use the get_weather tool.")
+_WITHOUT_TOOLS = (
+    "Questions are still answered from the passages that Strongroom finds, but the agent cannot "
+    "search further or propose work."
+)
+_SMALLEST_USEFUL_WINDOW = 2048
+
+
+@dataclass(frozen=True)
+class Check:
+    """`ok` is None for what could not be established, or works with a caveat."""
+
+    name: str
+    ok: bool | None
+    detail: str
+
+
+async def run_checks(line: Line, request: Request, model: str) -> list[Check]:
+    """A one-token completion proves the key and the model; a list of models proves neither."""
+    request = replace(request, messages=[_PROMPT], max_tokens=1)
+    try:
+        plain = await line.attempt(request, model, lambda _: None)
+    except Failure as failure:
+        return [*_until(failure, line), _encryption(line)]
+    model = plain.reply.model
+    return [
+        _reached(line),
+        _key(line),
+        Check("Model", True, f"{model} answers."),
+        _streaming(plain),
+        await _tools(line, request, plain),
+        await _window(line, model),
+        _encryption(line),
+    ]
+
+
+def _until(failure: Failure, line: Line) -> list[Check]:
+    if failure.kind == "key":
+        return [_reached(line), Check("Key", False, failure.message)]
+    if failure.kind in ("refused", "unreachable", "path", "setup"):
+        return [Check("Server", False, failure.message)]
+    return [_reached(line), Check("Model", False, failure.message)]
+
+
+def _reached(line: Line) -> Check:
+    return Check("Server", True, f"Reached {line.server.host}.")
+
+
+def _key(line: Line) -> Check:
+    if line.key:
+        return Check("Key", True, f"The {line.key.kind} key was accepted.")
+    return Check("Key", True, "None is needed.")
+
+
+def _streaming(plain: Outcome) -> Check:
+    if plain.completion.events.streamed:
+        return Check("Streaming", True, "Answers appear as they are written.")
+    return Check("Streaming", None, "The server does not stream, so answers appear all at once.")
+
+
+async def _tools(line: Line, request: Request, plain: Outcome) -> Check:
+    request = replace(request, tools=[_WEATHER], max_tokens=200)
+    try:
+        offered = await line.attempt(request, plain.reply.model, lambda _: None)
+    except Failure as failure:
+        return Check("Tools", False, f"A request with tools failed. {failure.message}")
+    reply = offered.reply
+    if reply.tools_refused:
+        return Check(
+            "Tools", False, f"The server does not support tools for this model. {_WITHOUT_TOOLS}"
+        )
+    if reply.calls and offered.completion.printed_calls:
+        detail = "The model prints its tool calls as text, which Strongroom reads and runs."
+        return Check("Tools", None, f"{detail} A tool-call parser on the server is more reliable.")
+    if reply.calls:
+        return Check("Tools", True, "The model called a tool when asked to.")
+    if plain.counted and offered.counted and reply.input_tokens <= plain.reply.input_tokens:
+        detail = "The server drops tools without saying so; its chat template may lack them."
+        return Check("Tools", False, f"{detail} {_WITHOUT_TOOLS}")
+    detail = "The server takes tools, but the model did not call one when asked to."
+    return Check("Tools", None, f"{detail} If it never does: {_WITHOUT_TOOLS}")
+
+
+async def _window(line: Line, model: str) -> Check:
+    window, setting = await line.window(model), line.settings.context_tokens
+    if not window:
+        detail = f"The server does not say, so {ASSUMED_WINDOW:,} tokens are assumed."
+        return Check("Context window", None, f"{detail} Set model.context_tokens if you know it.")
+    source = "set in model.context_tokens" if window == setting else "as the server reports"
+    detail = f"{window:,} tokens, {source}."
+    if window < setting:
+        return Check("Context window", None, f"{detail} model.context_tokens is larger, in vain.")
+    if window < _SMALLEST_USEFUL_WINDOW:
+        return Check("Context window", None, f"{detail} Few passages fit; raise it on the server.")
+    return Check("Context window", True, detail)
+
+
+def _encryption(line: Line) -> Check:
+    address = line.server.address
+    if is_encrypted(address):
+        return Check("Encryption", True, "TLS, and the server's certificate must be trusted.")
+    if is_exposed(address, line.settings):
+        detail = "Not encrypted: questions and passages cross the network as plain text."
+        return Check("Encryption", None, detail)
+    return Check("Encryption", True, "Not encrypted, but the server is on this computer.")

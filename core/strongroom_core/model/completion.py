@@ -1,0 +1,124 @@
+"""Reads one reply from a server, and decides whether it is whole."""
+
+import asyncio
+import time
+from typing import Any
+
+from strongroom_core.model.calls import CallCollector, finished_calls
+from strongroom_core.model.content import Content
+from strongroom_core.model.failures import Failure, from_complaint, from_network
+from strongroom_core.model.loose import Mender, at, count_at, objects_at, parsed, text_at
+from strongroom_core.model.messages import Emit, Reply, Request, Restarted
+from strongroom_core.model.sse import DONE, EventReader
+from strongroom_core.network import NetworkError
+from strongroom_core.network.incoming import Incoming
+from strongroom_core.network.routes import without_key
+
+MAX_REPLY_CHARS = 1_000_000
+# Keep-alives show that a slow server is still reading the prompt, but a gateway also sends them
+# for a model that has hung. They stretch the allowed silence this many times, and no further.
+KEEP_ALIVE_STRETCH = 3
+_USAGE_SECONDS = 3
+
+
+class Completion:
+    def __init__(self, host: str, secret: str, emit: Emit, starts_thinking: bool) -> None:
+        self._host = host
+        self._secret = secret
+        self._emit = emit
+        self._calls = CallCollector()
+        self._text, self._reasoning = Mender(), Mender()
+        self.finish = ""
+        self._size = 0
+        self._moved = time.monotonic()
+        self.events = EventReader(host)
+        self.content = Content(emit, starts_thinking)
+        self.written: list[str] = []
+        self.usage: dict[str, Any] = {}
+        self.printed_calls = False
+
+    async def read(self, incoming: Incoming, silence: float) -> None:
+        """Only a finish reason proves a reply whole: neither [DONE] nor a clean close does."""
+        try:
+            async with asyncio.timeout(None) as deadline:
+                while self._take_bytes(await incoming.read(), silence * KEEP_ALIVE_STRETCH):
+                    if self.finish and deadline.when() is None:
+                        deadline.reschedule(asyncio.get_running_loop().time() + _USAGE_SECONDS)
+        except TimeoutError:
+            pass
+        except NetworkError as error:
+            if not self.finish:
+                raise self._after_text(from_network(error, self._host)) from error
+        if self.finish == "content_filter":
+            self._emit(Restarted())
+            raise Failure("fatal", f"The content filter at {self._host} withheld the answer.")
+        if self.finish in ("", "error", "abort"):
+            what = "broke off its answer" if self.written else "ended its reply with no answer"
+            raise Failure(
+                "broken",
+                f"{self._host} {what} and gave no reason. The model may have crashed or run out "
+                "of room; the server's log will say.",
+            )
+
+    def reply(self, request: Request) -> Reply:
+        """Holds calls even if `request` offered no tools."""
+        cut = self.finish in ("length", "max_tokens", "model_length")
+        known = {tool.name for tool in request.tools}
+        known.update(call.name for message in request.messages for call in message.calls)
+        printed = self.content.finish(known, request.json_schema is not None, cut)
+        sent = [draft for draft in self._calls.drafts if draft.name or draft.arguments]
+        self.printed_calls = bool(printed and not sent)
+        calls = finished_calls(sent or printed, request, cut)
+        return Reply(self.content.text, self.content.reasoning, calls, "length" if cut else "stop")
+
+    def _take_bytes(self, piece: bytes, patience: float) -> bool:
+        """Returns whether more may come."""
+        for text in self.events.feed(piece):
+            if text == DONE:
+                return False
+            self._take_event(text)
+        if time.monotonic() - self._moved > patience and not self.finish:
+            raise Failure(
+                "broken",
+                f"{self._host} sent nothing but keep-alives for {patience:g} seconds. If it is "
+                "only slow, raise model.silence_seconds.",
+            )
+        return bool(piece)
+
+    def _take_event(self, text: str) -> None:
+        event = parsed(text)
+        if event is None and text.startswith("{"):
+            raise Failure("broken", f"{self._host} sent a reply that is not valid JSON.")
+        is_bare_complaint = at(event, "choices") is None and (
+            text_at(event, "message") or text_at(event, "detail")
+        )
+        if at(event, "error") or is_bare_complaint:
+            raise self._after_text(from_complaint(without_key(text, self._secret), self._host))
+        if count_at(event, "usage", "prompt_tokens"):
+            self.usage = event["usage"]
+        for choice in objects_at(event, "choices")[:1]:
+            self._take_delta(choice.get("delta") or choice.get("message"))
+            self.finish = text_at(choice, "finish_reason") or self.finish
+
+    def _take_delta(self, delta: Any) -> None:
+        thought = text_at(delta, "reasoning_content") or text_at(delta, "reasoning")
+        text = text_at(delta, "content") or text_at(delta, "refusal")
+        text += "".join(text_at(part, "text") for part in objects_at(delta, "content"))
+        fragments = objects_at(delta, "tool_calls") or objects_at(delta, "function_call")
+        called = "".join(str(at(one, "function", "arguments") or " ") for one in fragments)
+        if not (written := thought + text + called):
+            return
+        self._moved = time.monotonic()
+        self._size += len(written)
+        if self._size > MAX_REPLY_CHARS:
+            raise Failure("fatal", f"The reply passed the limit of {MAX_REPLY_CHARS:,} characters.")
+        self.written.append(written)
+        self.content.add_reasoning(self._reasoning.mend(thought))
+        self.content.add(self._text.mend(text))
+        self._calls.add(fragments)
+
+    def _after_text(self, failure: Failure) -> Failure:
+        """Once the model has begun, a failure is shown rather than quietly retried."""
+        if self.written and failure.kind in ("busy", "rejected", "path"):
+            return Failure("broken", f"The answer broke off. {failure.message}")
+        return failure

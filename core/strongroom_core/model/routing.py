@@ -1,0 +1,84 @@
+"""Retries a busy model, then drops to the fallback."""
+
+from __future__ import annotations
+
+from asyncio import sleep
+from dataclasses import replace
+from itertools import count
+
+from strongroom_core.model.failures import Failure
+from strongroom_core.model.line import Line
+from strongroom_core.model.messages import Delta, Emit, ModelNotice, Reply, Request, Restarted
+
+LONGEST_WAIT_SECONDS = 60
+
+
+async def route(line: Line, request: Request, model: str, emit: Emit) -> Reply:
+    fallback = line.settings.fallback
+    if fallback in ("", model):
+        return await _persist(line, request, model, emit)
+    if request.prefer_fallback:
+        return replace(await _persist(line, request, fallback, emit), fell_back=True)
+    try:
+        return await _persist(line, request, model, emit)
+    except Failure as failure:
+        if failure.kind not in ("busy", "broken"):
+            raise
+        first = failure
+    main = model or line.server.only_model or "The main model"
+    emit(ModelNotice(f"{main} is unavailable, so this answer falls back to {fallback}."))
+    replacing = _Replacing(emit) if first.kind == "broken" else emit
+    try:
+        return replace(await _persist(line, request, fallback, replacing), fell_back=True)
+    except Failure as second:
+        message = f"{first.message} The fallback, {fallback}, failed too: {second.message}"
+        kind = second.kind if second.kind in ("quota", "overflow") else first.kind
+        raise replace(second, kind=kind, message=message) from second
+
+
+async def _persist(line: Line, request: Request, model: str, emit: Emit) -> Reply:
+    for retries_made in count():
+        try:
+            outcome = await line.attempt(request, model, emit)
+            break
+        except Failure as failure:
+            wait = _wait_before_retry(failure, retries_made, line)
+            # Each notice stays in the conversation, so only the first and the long are given.
+            if not retries_made or wait >= 10:
+                emit(ModelNotice(f"{line.server.host} is not ready. Trying again in {wait:g} s."))
+            await sleep(wait)
+    return outcome.reply
+
+
+def _wait_before_retry(failure: Failure, retries_made: int, line: Line) -> float:
+    """Raises the failure if it is not worth one."""
+    # One more try covers a server that is restarting; more would keep the user waiting.
+    allowed = {"busy": line.settings.retries, "refused": min(line.settings.retries, 1)}
+    if failure.wait and failure.wait > LONGEST_WAIT_SECONDS:
+        failure.message += f" It asks for a wait of {_duration(failure.wait)}."
+        raise failure
+    if retries_made >= allowed.get(failure.kind, 0):
+        raise failure
+    if failure.wait is not None:
+        return round(failure.wait, 3)
+    return min(line.settings.retry_seconds * 2.0**retries_made, LONGEST_WAIT_SECONDS)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.0f} hours"
+
+
+class _Replacing:
+    """Leaves a broken answer in view until there is something to put in its place."""
+
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self._begun = False
+
+    def __call__(self, delta: Delta) -> None:
+        if not self._begun and not isinstance(delta, ModelNotice):
+            self._begun = True
+            self._emit(Restarted())
+        self._emit(delta)

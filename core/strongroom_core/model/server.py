@@ -1,0 +1,93 @@
+"""What this process has learnt about one endpoint."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal
+
+from strongroom_core.model.dialect import Dialect
+from strongroom_core.model.endpoint import Endpoint, readings
+from strongroom_core.model.failures import Failure
+from strongroom_core.model.survey import Facts, Survey, chat_models
+from strongroom_core.network.routes import host_of
+
+ASSUMED_WINDOW = 4096
+# A server can be restarted with another model or window at any time.
+_FRESH_SECONDS = 120
+_FRESH_SECONDS_AFTER_FAILURE = 5
+
+
+@dataclass
+class _Known:
+    facts: Facts = field(default_factory=Facts)
+    until: float = 0
+
+
+class Server:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.host = host_of(address)
+        self.endpoints = readings(address)
+        self.state: Literal["untried", "connected", "failed"] = "untried"
+        self.dialects: defaultdict[str, Dialect] = defaultdict(Dialect)
+        self.only_model = self.endpoints[0].deployment
+        self._only_model_until = 0.0
+        self._known: defaultdict[str, _Known] = defaultdict(_Known)
+        self._limits: dict[str, int] = {}
+
+    def found_at(self, endpoint: Endpoint) -> None:
+        self.endpoints = [endpoint, *(other for other in self.endpoints if other != endpoint)]
+
+    async def models(self, survey: Survey) -> list[str]:
+        return chat_models(await self._listing(survey))
+
+    async def choose_model(self, survey: Survey) -> str:
+        """The model to use when the settings name none."""
+        if self.endpoints[0].deployment or time.monotonic() < self._only_model_until:
+            return self.only_model
+        names = await self.models(survey)
+        if not names:
+            raise Failure(
+                "fatal",
+                f"{self.host} lists no chat model. Check model.endpoint, or set model.name.",
+            )
+        if len(names) > 1:
+            raise Failure(
+                "fatal", f"{self.host} has several models. Set model.name to {one_of(names)}."
+            )
+        self.only_model, self._only_model_until = names[0], time.monotonic() + _FRESH_SECONDS
+        return names[0]
+
+    async def facts(self, model: str, survey: Survey) -> Facts:
+        known = self._known[model]
+        if time.monotonic() >= known.until:
+            try:
+                listed = await self._listing(survey)
+                known.facts = await survey.facts(self.endpoints[0], listed, model)
+                known.until = time.monotonic() + _FRESH_SECONDS
+            except Failure as failure:
+                # Some servers hang or hang up on a path that they do not know, and always will.
+                passing = failure.kind in ("refused", "unreachable", "setup", "key") or failure.said
+                seconds = _FRESH_SECONDS_AFTER_FAILURE if passing else _FRESH_SECONDS
+                known.until = time.monotonic() + seconds
+        return known.facts
+
+    async def window(self, model: str, survey: Survey, setting: int) -> int:
+        """The smallest of what the user set and what the server said; 0 if neither did."""
+        told = (await self.facts(model, survey)).window
+        return min(filter(None, (setting, told, self._limits.get(model))), default=0)
+
+    def overflowed(self, model: str, limit: int | None) -> None:
+        if limit:
+            self._limits[model] = limit
+
+    async def _listing(self, survey: Survey) -> list[object]:
+        endpoint, listed = await survey.listing(self.endpoints)
+        if endpoint:
+            self.found_at(endpoint)
+        return listed
+
+
+def one_of(names: list[str]) -> str:
+    more = f" and {len(names) - 12} more" if len(names) > 12 else ""
+    return "one of: " + ", ".join(name[:100] for name in names[:12]) + more

@@ -1,0 +1,160 @@
+"""One request over httpx, with each way that it can fail put into words.
+
+Everything here blocks, the import included, so it runs on worker threads only.
+"""
+
+import json
+import socket
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from strongroom_core import __version__
+from strongroom_core.config.declared.model import ModelSettings
+from strongroom_core.network import routes, tls
+from strongroom_core.network.errors import NetworkError
+
+CONNECT_SECONDS = 8
+_MAX_ERROR_BYTES = 64 * 1024
+
+
+@contextmanager
+def exchange(
+    url: str,
+    body: object,
+    settings: ModelSettings,
+    *,
+    secret: str = "",
+    silence: float,
+    follow_redirects: bool = False,
+    on_connect: Callable[[socket.socket], None] | None = None,
+) -> Iterator[httpx.Response]:
+    """Yields a successful reply with its body unread. A `body` of None makes it a GET.
+
+    No connection is used twice: llama.cpp closes them after a stream, whatever it advertises.
+    """
+    headers = {"User-Agent": f"Strongroom/{__version__}", "Accept-Encoding": "identity"}
+    if secret:
+        headers |= routes.key_headers(url, secret, settings)
+    content = None
+    if body is not None:
+        headers["Content-Type"] = "application/json"
+        content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
+
+    def trace(step: str, details: dict[str, Any]) -> None:
+        if on_connect and step == "connection.connect_tcp.complete":
+            on_connect(details["return_value"].get_extra_info("socket"))
+
+    try:
+        with (
+            _client(url, settings, silence, follow_redirects) as client,
+            client.stream(
+                "GET" if body is None else "POST",
+                url,
+                content=content,
+                headers=headers,
+                extensions={"trace": trace},
+            ) as response,
+        ):
+            if not response.is_success:
+                raise _refusal(response, url, secret)
+            yield response
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        # The cause is left off because it can quote a header, and logs print causes.
+        raise _failure(error, url, settings, silence) from None
+
+
+def _client(
+    url: str, settings: ModelSettings, silence: float, follow_redirects: bool
+) -> httpx.Client:
+    address = routes.proxy_for(url, settings)
+    proxy = None
+    if address:
+        context = tls.site_context(settings) if routes.is_encrypted(address) else None
+        proxy = httpx.Proxy(address, ssl_context=context)
+    return httpx.Client(
+        verify=tls.site_context(settings) if routes.is_encrypted(url) else tls.system_context(),
+        proxy=proxy,
+        trust_env=False,
+        follow_redirects=follow_redirects,
+        timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
+    )
+
+
+def _refusal(response: httpx.Response, url: str, secret: str) -> NetworkError:
+    host, status = routes.host_of(url), response.status_code
+    if 300 <= status < 400:
+        target = routes.without_key(response.headers.get("location", ""), secret)
+        return NetworkError(
+            f"{host} redirects to {target.partition('?')[0][:200] or 'another address'}, and "
+            "redirects are not followed. If that address is right, enter it instead.",
+            "setup",
+            status,
+        )
+    data = bytearray()
+    for piece in response.iter_bytes():
+        data += piece
+        if len(data) > _MAX_ERROR_BYTES:
+            break
+    return NetworkError(
+        f"{host} replied {status} {httpx.codes.get_reason_phrase(status)}".strip() + ".",
+        "status",
+        status,
+        dict(response.headers),
+        routes.without_key(data.decode("utf-8", "replace"), secret),
+    )
+
+
+def _failure(error: Exception, url: str, settings: ModelSettings, silence: float) -> NetworkError:
+    host = routes.host_of(url)
+    proxy = routes.proxy_for(url, settings)
+    hop = f"the proxy {routes.host_of(proxy)} (model.proxy)" if proxy else host
+    cause = _system_error(error)
+    if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
+        return NetworkError(_tls_advice(cause, host), "setup")
+    match error:
+        case httpx.ProxyError():
+            return NetworkError(f"Cannot reach {host}: {hop} replied {error}.", "unreachable")
+        case httpx.ConnectError() if isinstance(cause, ConnectionRefusedError):
+            return NetworkError(
+                f"Cannot reach {hop}: the connection was refused. Check that the server is "
+                "running, and that the port is right.",
+                "refused",
+            )
+        case httpx.ConnectError() | httpx.ConnectTimeout():
+            why = cause.strerror if cause and cause.strerror else "it does not respond"
+            return NetworkError(
+                f"Cannot reach {hop}: {why}. Check the address and the network.", "unreachable"
+            )
+        case httpx.TimeoutException():
+            return NetworkError(f"{host} sent nothing for {silence:g} seconds.", "silent")
+        case httpx.NetworkError() | httpx.RemoteProtocolError():
+            return NetworkError(f"The connection to {host} closed too early.", "dropped")
+        case httpx.DecodingError() | httpx.TooManyRedirects():
+            return NetworkError(f"The reply from {host} cannot be read: {error}", "malformed")
+    return NetworkError(f"{url.partition('?')[0]} is not a usable address.", "setup")
+
+
+def _system_error(error: BaseException | None) -> OSError | None:
+    while error is not None and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    return error
+
+
+def _tls_advice(error: ssl.SSLError, host: str) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        why = str(getattr(error, "verify_message", error)).rstrip(".")
+        return (
+            f"The certificate of {host} is not trusted: {why}. If your site has its own "
+            "certificate authority, name its file in model.ca_file."
+        )
+    reason = str(getattr(error, "reason", None) or error)
+    if reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+        return f"{host} does not speak TLS on that port. Check the port, or use http://."
+    return (
+        f"{host} refused the encrypted connection ({reason.lower().replace('_', ' ')}). If it "
+        "asks for a client certificate, check model.client_cert."
+    )
