@@ -1,0 +1,1 @@
+"""Takes the same fields from many documents, each value with its evidence."""

@@ -1,0 +1,73 @@
+"""Turns what a model claims into a cell. The model's word is never taken for it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from strongroom_core.extraction.fields import Field
+from strongroom_core.extraction.plan import Call
+from strongroom_core.extraction.quotes import Shown, Span
+from strongroom_core.extraction.replies import Claim
+from strongroom_core.extraction.values import accept, has_only_figures_of
+from strongroom_core.library.stored import StoredDocument
+from strongroom_core.passage import Passage
+from strongroom_core.workspace.table import Cell
+
+CLAIM_CHARS_SHOWN = 120
+MOST_PLACES = 50
+
+
+class Checker:
+    """Checks the claims that came from one call."""
+
+    def __init__(self, document: StoredDocument, call: Call, redact: Callable[[str], str]) -> None:
+        self._document = document
+        self._call = call
+        self._shown = Shown(document.text, call.spans)
+        self._redact = redact
+
+    def cell(self, field: Field, claim: Claim) -> Cell:
+        if not claim.value:
+            return self._without_value("")
+        places = self._places(field, claim)
+        if field.type == "summary" and not has_only_figures_of(claim.value, self._call.text):
+            return self._refused(claim, "it holds a figure that the document does not")
+        for start, end in places[:MOST_PLACES]:
+            if accepted := accept(field.type, claim.value, self._document.text[start:end]):
+                return self._found(accepted.value, accepted.note, (start, end))
+        if places:
+            return self._refused(claim, "its quotation does not say so")
+        return self._refused(claim, "gave no quotation that is in the document")
+
+    def _places(self, field: Field, claim: Claim) -> list[Span]:
+        # Nearly the same words can say the opposite, and a yes or no could not show it.
+        if field.type == "boolean":
+            return self._shown.find(claim.quote)
+        if claim.quote:
+            return self._shown.find(claim.quote) or self._shown.find_near(claim.quote)
+        # A value can be its own quotation, unless it is a figure that stands in several places.
+        places = self._shown.find(claim.value)
+        return [] if len(places) > 1 and any(map(str.isdigit, claim.value)) else places
+
+    def _found(self, value: str, note: str, span: Span) -> Cell:
+        document, (start, end) = self._document, span
+        written = document.text[start:end]
+        quote = self._redact(written)
+        # Out of its sentence, a password no longer looks like one.
+        if value in written and value not in quote:
+            value = quote
+        within = max((p for p in document.passages if p.start <= start), key=lambda p: p.start)
+        evidence = Passage(
+            document.path, document.title, within.heading, within.page, "", *span, document.digest
+        )
+        return Cell(self._redact(value), "found", replace(evidence, text=quote), quote, note)
+
+    def _refused(self, claim: Claim, why: str) -> Cell:
+        said = self._redact(" ".join(claim.value.split()))[:CLAIM_CHARS_SHOWN]
+        return self._without_value(f"The model suggested “{said}”, but {why}.")
+
+    def _without_value(self, note: str) -> Cell:
+        if problem := self._document.problem:
+            reason = f"It may be in a part that could not be read. {problem.detail}"
+            return Cell(state="unreadable", note=f"{note} {reason}".strip())
+        searched = "" if self._call.is_whole else "Only the best-matching passages were read."
+        return Cell(state="not-found", note=f"{note} {searched}".strip())

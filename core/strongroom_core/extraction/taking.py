@@ -1,0 +1,155 @@
+"""Takes the fields of one document, in as few model calls as fit."""
+
+import asyncio
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+
+from strongroom_core.errors import NotFoundError
+from strongroom_core.events import Surface
+from strongroom_core.extraction.cells import Checker
+from strongroom_core.extraction.fields import Field
+from strongroom_core.extraction.parts import ExtractionParts
+from strongroom_core.extraction.plan import PASSAGES_PER_FIELD, Call, plan_calls, reply_tokens
+from strongroom_core.extraction.quotes import Span
+from strongroom_core.extraction.replies import Claim, read_reply
+from strongroom_core.library.stored import StoredDocument
+from strongroom_core.model.errors import ContextOverflowError, NoAnswerError
+from strongroom_core.model.messages import Request
+from strongroom_core.scope import Scope
+from strongroom_core.storage.database import Database
+from strongroom_core.workspace.table import Cell
+from strongroom_core.workspace.tables import cell_from_json
+
+# A document's cells wait here until its row is written, so that no call is paid for twice.
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS taken_cells(
+    path TEXT NOT NULL, field TEXT NOT NULL, digest TEXT NOT NULL, cell TEXT NOT NULL,
+    PRIMARY KEY(path, field));
+"""
+NOT_UNDERSTOOD = Cell(state="unreadable", note="The model's reply could not be understood.")
+SMALLEST_WINDOW = 1024
+
+
+@dataclass
+class Taken:
+    """A cell for each field, by its name, and the tokens spent on them."""
+
+    cells: dict[str, Cell] = field(default_factory=dict)
+    tokens: int = 0
+    digest: str = ""
+
+
+class Taking:
+    def __init__(self, parts: ExtractionParts, path: str, surface: Surface, session: str) -> None:
+        self._parts = parts
+        self._path = path
+        self._surface = surface
+        self._session = session
+        self._taken = Taken()
+
+    async def take(self, fields: Sequence[Field]) -> Taken:
+        document = await asyncio.to_thread(self._open, fields)
+        if document is not None:
+            window = await self._parts.model.context_tokens(self._surface)
+            await self._fill(document, fields, window)
+        cells = {each.name: self._taken.cells[each.name] for each in fields}
+        return replace(self._taken, cells=cells)
+
+    async def _fill(self, document: StoredDocument, fields: Sequence[Field], window: int) -> None:
+        wanted = [each for each in fields if each.name not in self._taken.cells]
+        calls = await asyncio.to_thread(
+            plan_calls, document.text, wanted, window, lambda each: self._search(document, each)
+        )
+        try:
+            for call in calls:
+                missed = await self._ask(document, call, window)
+                # A reply that was cut short or garbled often comes right with less to say.
+                for each in missed:
+                    if await self._ask(document, replace(call, fields=(each,)), window):
+                        self._taken.cells[each.name] = NOT_UNDERSTOOD
+        except ContextOverflowError as error:
+            smaller = error.limit if error.limit and error.limit < window else window // 2
+            if smaller < SMALLEST_WINDOW:
+                raise
+            await self._fill(document, fields, smaller)
+
+    async def _ask(self, document: StoredDocument, call: Call, window: int) -> list[Field]:
+        """Returns the fields that the reply did not settle."""
+        request = Request(
+            call.messages,
+            surface=self._surface,
+            purpose="action",
+            session=self._session,
+            max_tokens=reply_tokens(window),
+            json_schema=call.schema,
+        )
+        try:
+            reply = await self._parts.model.chat(request)
+        except NoAnswerError:
+            return list(call.fields)
+        self._taken.tokens += reply.input_tokens + reply.output_tokens
+        claims = await asyncio.to_thread(
+            read_reply, reply.text, call.fields, reply.finish == "stop"
+        )
+        await asyncio.to_thread(self._keep, document, call, claims)
+        return [each for each in call.fields if each.name not in claims]
+
+    def _open(self, fields: Sequence[Field]) -> StoredDocument | None:
+        """None, with every cell marked, if there is no text to read."""
+        try:
+            document = self._parts.library.document(self._path)
+        except NotFoundError as error:
+            reason = str(error)
+        else:
+            self._taken.digest = document.digest
+            if document.passages:
+                self._recall(fields)
+                return document
+            reason = document.problem.detail if document.problem else "It holds no text."
+        self._taken.cells = {each.name: Cell(state="unreadable", note=reason) for each in fields}
+        return None
+
+    def _search(self, document: StoredDocument, wanted: Field) -> list[Span]:
+        words = " ".join(re.findall(r"[^\W_]+", f"{wanted.name} {wanted.description}".lower()))
+        found = self._parts.search.passages(
+            words,
+            limit=PASSAGES_PER_FIELD,
+            scope=Scope(paths=(self._path,)),
+            per_document=PASSAGES_PER_FIELD,
+        )
+        spans = [(each.start, each.end) for each in found if each.digest == document.digest]
+        # The opening names the parties, the date and the subject, often without those words.
+        opening = [(each.start, each.end) for each in document.passages[:2]]
+        return [*spans[:2], opening[0], *spans[2:], *opening[1:]]
+
+    def _keep(self, document: StoredDocument, call: Call, claims: dict[str, Claim]) -> None:
+        checker = Checker(document, call, self._parts.redactor.text)
+        settled = {f: checker.cell(f, claims[f.name]) for f in call.fields if f.name in claims}
+        with self._parts.app_db.write() as connection:
+            for each, cell in settled.items():
+                self._taken.cells[each.name] = cell
+                connection.execute(
+                    "INSERT OR REPLACE INTO taken_cells VALUES (?, ?, ?, ?)",
+                    (self._path, each.model_dump_json(), document.digest, json.dumps(asdict(cell))),
+                )
+
+    def _recall(self, fields: Sequence[Field]) -> None:
+        kept = dict(
+            self._parts.app_db.rows(
+                "SELECT field, cell FROM taken_cells WHERE path = ? AND digest = ?",
+                (self._path, self._taken.digest),
+            )
+        )
+        for each in fields:
+            if stored := kept.get(each.model_dump_json()):
+                self._taken.cells[each.name] = cell_from_json(json.loads(stored), self._path)
+
+
+def forget_cells(db: Database, path: str, fields: Sequence[Field]) -> None:
+    with db.write() as connection:
+        connection.executemany(
+            "DELETE FROM taken_cells WHERE path = ? AND field = ?",
+            [(path, each.model_dump_json()) for each in fields],
+        )

@@ -1,0 +1,1 @@
+"""Changes that the agent asks for and only a person applies."""

@@ -1,0 +1,1 @@
+"""One kind of change a file. Each defines one subclass of Action."""

@@ -1,0 +1,34 @@
+from pydantic import Field
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.proposals.actions.tag_documents import TagDocuments
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+from strongroom_core.workspace.tags import clean_tag
+
+
+class Tagging(Arguments):
+    query: str = Field(description="Words that must all appear, or filters")
+    tag: str
+    remove: bool = False
+
+
+def tag_documents(context: ToolContext, arguments: Tagging) -> Result:
+    tag = clean_tag(arguments.tag)
+    rows = context.parts.search.documents(arguments.query, context.scope)
+    if not rows:
+        raise StrongroomError(f"No document matches {arguments.query}. Try fewer words.")
+    paths = tuple((row.path, *row.copies) for row in rows)
+    return context.propose(
+        TagDocuments(tag=tag, query=arguments.query, paths=paths, remove=arguments.remove)
+    )
+
+
+TOOL = Tool(
+    name="tag_documents",
+    description="Tag every document that matches.",
+    arguments=Tagging,
+    returns="a proposal.",
+    run=tag_documents,
+    step=lambda arguments: f"Proposed {'removing ' * arguments.remove}the tag “{arguments.tag}”",
+    proposes=True,
+)

@@ -1,0 +1,1 @@
+"""What a user makes and keeps: notes, tables and tags, and their exports."""

@@ -1,0 +1,1 @@
+"""Notes, conversations and tables as files for other programs."""

@@ -1,0 +1,121 @@
+"""Markdown notes, each with the passages that it cites."""
+
+import builtins
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+
+from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.passage import Passage
+from strongroom_core.workspace.names import clean_name, name_key
+from strongroom_core.workspace.references import cited_numbers
+from strongroom_core.workspace.store import Store
+
+MAX_CHARS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Note:
+    name: str
+    text: str
+    citations: dict[int, Passage]
+
+
+@dataclass(frozen=True)
+class NoteListing:
+    name: str
+    updated: float
+
+
+class Notes(Store):
+    topic = "notes"
+    schema = """
+    CREATE TABLE IF NOT EXISTS notes(
+        key TEXT PRIMARY KEY, name TEXT NOT NULL, updated REAL NOT NULL, text TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS note_citations(
+        note TEXT NOT NULL REFERENCES notes ON DELETE CASCADE ON UPDATE CASCADE,
+        number INTEGER NOT NULL, path TEXT NOT NULL, passage TEXT NOT NULL,
+        PRIMARY KEY(note, number));
+    CREATE INDEX IF NOT EXISTS note_citations_by_path ON note_citations(path);
+    """
+
+    def list(self) -> builtins.list[NoteListing]:
+        """The latest change first."""
+        rows = self._db.rows("SELECT name, updated FROM notes ORDER BY updated DESC")
+        return [NoteListing(*row) for row in rows]
+
+    def find(self, name: str) -> Note | None:
+        key = (name_key(name),)
+        with self._db.read():
+            rows = self._db.rows("SELECT name, text FROM notes WHERE key = ?", key)
+            cited = self._db.rows(
+                "SELECT number, path, passage FROM note_citations WHERE note = ? ORDER BY 1", key
+            )
+        citations = {n: replace(Passage(**json.loads(raw)), path=path) for n, path, raw in cited}
+        return Note(rows[0][0], rows[0][1], citations) if rows else None
+
+    def get(self, name: str) -> Note:
+        note = self.find(name)
+        if note is None:
+            raise NotFoundError(f"There is no note “{name}”.")
+        return note
+
+    def save(self, name: str, text: str, citations: Mapping[int, Passage] | None = None) -> None:
+        """Makes the note or replaces it. Of `citations`, it keeps those that the text uses."""
+        name, key = clean_name(name, "note"), name_key(name)
+        if len(text) > MAX_CHARS:
+            raise StrongroomError(f"A note can have at most {MAX_CHARS:,} characters.")
+        used = set(cited_numbers(text))
+        kept = [(n, passage) for n, passage in (citations or {}).items() if n in used]
+        with self._changing() as connection:
+            connection.execute(
+                "INSERT INTO notes VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+                "SET updated = excluded.updated, text = excluded.text",
+                (key, name, time.time(), text),
+            )
+            connection.execute("DELETE FROM note_citations WHERE note = ?", (key,))
+            connection.executemany(
+                "INSERT INTO note_citations VALUES (?, ?, ?, ?)",
+                [(key, n, passage.path, json.dumps(asdict(passage))) for n, passage in kept],
+            )
+
+    def edit(self, opened: Note | None, name: str, text: str) -> None:
+        """Saves what a user typed into a new note, or into one as it was when they opened it."""
+        with self._db.write():
+            current = self.find(opened.name) if opened else None
+            if current and opened and current.text != opened.text:
+                raise StrongroomError(
+                    f"“{current.name}” was changed while you were editing it. "
+                    "Copy your text, then open the note again."
+                )
+            if current:
+                self.rename(current.name, name)
+            else:
+                self._require_free(name)
+            source = current or opened
+            self.save(name, text, source.citations if source else None)
+
+    def rename(self, name: str, new_name: str) -> None:
+        with self._changing() as connection:
+            self.get(name)
+            if name_key(new_name) != name_key(name):
+                self._require_free(new_name)
+            connection.execute(
+                "UPDATE notes SET key = ?, name = ? WHERE key = ?",
+                (name_key(new_name), clean_name(new_name, "note"), name_key(name)),
+            )
+
+    def delete(self, name: str) -> None:
+        with self._changing() as connection:
+            self.get(name)
+            connection.execute("DELETE FROM notes WHERE key = ?", (name_key(name),))
+
+    def move(self, old: str, new: str) -> None:
+        """Follows a document to its new path."""
+        with self._changing() as connection:
+            connection.execute("UPDATE note_citations SET path = ? WHERE path = ?", (new, old))
+
+    def _require_free(self, name: str) -> None:
+        if self.find(name):
+            raise StrongroomError(f"There is already a note “{name}”. Choose another name.")

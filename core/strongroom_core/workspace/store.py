@@ -1,0 +1,28 @@
+"""What notes, tables and tags share: a schema, and telling views of each change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar
+
+import apsw
+
+from strongroom_core.events import Changed, Events, Topic
+from strongroom_core.storage.database import Database
+
+
+class Store:
+    schema: ClassVar[str]
+    topic: ClassVar[Topic]
+
+    def __init__(self, db: Database, events: Events) -> None:
+        self._db = db
+        self._events = events
+        db.create(self.schema)
+
+    @contextmanager
+    def _changing(self) -> Iterator[apsw.Connection]:
+        with self._db.write() as connection:
+            earlier = connection.total_changes()
+            yield connection
+            if connection.total_changes() != earlier:
+                self._db.after_commit(lambda: self._events.publish(Changed(self.topic)))

@@ -1,0 +1,99 @@
+"""Tags on documents. They are kept by path, so they outlive a rebuilt corpus."""
+
+import json
+from collections.abc import Iterable
+
+from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.workspace.names import clean_name, name_key
+from strongroom_core.workspace.store import Store
+
+
+def clean_tag(tag: str) -> str:
+    """A name that `tag:` can find again."""
+    name = clean_name(tag, "tag")
+    if set(name) & set('"“”„'):
+        raise StrongroomError("A tag cannot hold a quotation mark.")
+    return name
+
+
+def tag_filter(tag: str) -> str:
+    """The query that finds a tag's documents."""
+    return f"tag:{tag}" if tag.replace("-", "").isalnum() else f'tag:"{tag}"'
+
+
+class Tags(Store):
+    topic = "tags"
+    schema = """
+    CREATE TABLE IF NOT EXISTS tags(
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        key TEXT NOT NULL, name TEXT NOT NULL, path TEXT NOT NULL, UNIQUE(key, path));
+    CREATE INDEX IF NOT EXISTS tags_by_path ON tags(path);
+    """
+
+    def paths(self, tag: str) -> set[str]:
+        rows = self._db.rows("SELECT path FROM tags WHERE key = ?", (name_key(tag),))
+        return {path for (path,) in rows}
+
+    def of(self, path: str) -> list[str]:
+        rows = self._db.rows("SELECT name FROM tags WHERE path = ? ORDER BY key", (path,))
+        return [name for (name,) in rows]
+
+    def all(self) -> dict[str, int]:
+        """Each tag, and how many paths carry it."""
+        return dict(self._db.rows("SELECT name, count(*) FROM tags GROUP BY key ORDER BY key"))
+
+    def add(self, paths: Iterable[str], tag: str) -> list[int]:
+        """Returns a receipt for each path that lacked the tag, which `take_back` accepts."""
+        with self._changing():
+            rows = self._db.rows(
+                "INSERT OR IGNORE INTO tags(key, name, path) "
+                "SELECT ?, ?, value FROM json_each(?) RETURNING id",
+                (name_key(tag), self._spelling(tag), json.dumps(list(paths))),
+            )
+        return [receipt for (receipt,) in rows]
+
+    def take_back(self, receipts: Iterable[int]) -> None:
+        """Undoes one `add`. A tag that was taken off and put on again since is a later edit."""
+        with self._changing() as connection:
+            connection.executemany("DELETE FROM tags WHERE id = ?", [(r,) for r in receipts])
+
+    def remove(self, paths: Iterable[str], tag: str) -> None:
+        key = name_key(tag)
+        with self._changing() as connection:
+            connection.executemany(
+                "DELETE FROM tags WHERE key = ? AND path = ?", [(key, path) for path in paths]
+            )
+
+    def rename(self, tag: str, new_name: str) -> None:
+        """Renaming to a tag that exists merges the two."""
+        old, new = self._existing_key(tag), name_key(new_name)
+        with self._changing() as connection:
+            name = clean_tag(new_name) if old == new else self._spelling(new_name)
+            connection.execute(
+                "UPDATE OR IGNORE tags SET key = ?, name = ? WHERE key = ?", (new, name, old)
+            )
+            if old != new:
+                connection.execute("DELETE FROM tags WHERE key = ?", (old,))
+
+    def delete(self, tag: str) -> None:
+        with self._changing() as connection:
+            connection.execute("DELETE FROM tags WHERE key = ?", (self._existing_key(tag),))
+
+    def move(self, old: str, new: str) -> None:
+        """Follows a document to its new path."""
+        with self._changing() as connection:
+            connection.execute("UPDATE OR REPLACE tags SET path = ? WHERE path = ?", (new, old))
+
+    def _stored_name(self, tag: str) -> str | None:
+        name: str | None = self._db.value(
+            "SELECT name FROM tags WHERE key = ? LIMIT 1", (name_key(tag),)
+        )
+        return name
+
+    def _spelling(self, tag: str) -> str:
+        return self._stored_name(tag) or clean_tag(tag)
+
+    def _existing_key(self, tag: str) -> str:
+        if self._stored_name(tag) is None:
+            raise NotFoundError(f"There is no tag “{tag}”.")
+        return name_key(tag)
