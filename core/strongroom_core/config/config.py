@@ -1,40 +1,198 @@
-"""The settings in force."""
+"""The settings in force. Edits to their files and to the registry apply with no restart."""
 
-import tomllib
+import threading
+import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import tomli_w
-
+from strongroom_core.config import registry
+from strongroom_core.config.declarations import Address, declarations, find, unknown
+from strongroom_core.config.layer import Layer, file_statements, read_layer
+from strongroom_core.config.managed_copy import ManagedCopy, load_copy
+from strongroom_core.config.resolution import Resolution, Value
 from strongroom_core.config.settings import Settings
+from strongroom_core.config.values import SettingError, checked, nested, plain
+from strongroom_core.errors import RefusedError, StorageError
 from strongroom_core.events import Changed, Events
 from strongroom_core.paths import Paths
 from strongroom_core.storage.files import replacing
+
+# File times are coarse: a file this young can change again and keep its time and size.
+_SETTLING_SECONDS = 2
+_WRITE_ATTEMPTS = 20
+_HEADER = "# Your own Strongroom settings. `strongroom config list` shows those in force.\n\n"
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    resolution: Resolution
+    managed: ManagedCopy | None
 
 
 class Config:
     def __init__(
         self, paths: Paths, events: Events, on_change: Callable[[str, dict[str, Any]], object]
     ) -> None:
-        self._on_change = on_change
-        self._file = paths.settings_file
+        self._paths = paths
+        self._managed_file = paths.home / "managed.json"
         self._events = events
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._stamp: object = None
+        self._loaded: _Loaded | None = None
 
     @property
     def current(self) -> Settings:
-        return Settings.model_validate(self._stored())
+        return self._load().resolution.settings
+
+    @property
+    def policy_problem(self) -> str | None:
+        faults = self._load().resolution.policy_faults
+        return _problem(faults, "AI is off until your administrator corrects the policy.")
+
+    @property
+    def problem(self) -> str | None:
+        own = _problem(self._load().resolution.user_faults, "Your other settings still apply.")
+        return " ".join(filter(None, [self.policy_problem, own])) or None
+
+    @property
+    def managed(self) -> ManagedCopy | None:
+        """None where the policy names no source."""
+        return self._load().managed
+
+    def get(self, key: str) -> Value:
+        return self._load().resolution.value(_address(key))
+
+    def values(self) -> dict[str, Value]:
+        """Every setting, with a table that has rows given cell by cell."""
+        resolution = self._load().resolution
+        return {
+            address.key: resolution.value(address)
+            for declaration in declarations()
+            for address in resolution.cells(Address(declaration)) or [Address(declaration)]
+        }
 
     def set(self, key: str, value: object) -> None:
-        stored = table = self._stored()
-        *sections, name = key.split(".")
-        for section in sections:
-            table = table.setdefault(section, {})
-        table[name] = value
-        Settings.model_validate(stored)
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with replacing(self._file) as draft:
-            draft.write_text(tomli_w.dumps(stored), encoding="utf-8")
+        """Takes a value of the setting's type, or the text that a person typed."""
+        address = self._changeable(key)
+        self._store(address, checked(key, plain(value)))
+
+    def reset(self, key: str) -> None:
+        self._store(self._changeable(key), {})
+
+    def announce(self, key: str, detail: dict[str, Any]) -> None:
+        """Records and publishes a change to something that is kept outside these files."""
+        self._on_change(key, detail)
         self._events.publish(Changed("settings"))
 
-    def _stored(self) -> dict[str, Any]:
-        return tomllib.loads(self._file.read_text("utf-8")) if self._file.exists() else {}
+    def keep_managed(self, copy: ManagedCopy) -> None:
+        before = self.values()
+        with self._turn():
+            _write(self._managed_file, copy.model_dump_json(indent=2))
+        after = self.values()
+        for key in {**before, **after}:
+            old, new = (plain(each[key].value) if key in each else None for each in (before, after))
+            if old != new:
+                self._on_change(key, {"old": old, "new": new, "by": "managed"})
+
+    def _changeable(self, key: str) -> Address:
+        address = _address(key)
+        value = self.get(key)
+        if value.locked:
+            is_direct = value.locked_by == address.declaration.key
+            reason = "is pinned" if is_direct else f"is locked because {value.locked_by} is pinned"
+            raise RefusedError(
+                f"{address.key} {reason} by your administrator's policy ({value.place})."
+            )
+        if address.declaration.policy_only:
+            raise RefusedError(
+                f"{address.key} can be set only in the policy ({self._paths.policy_file})."
+            )
+        return address
+
+    def _store(self, address: Address, values: dict[Address, Any]) -> None:
+        import tomli_w
+
+        file, old = self._paths.settings_file, self.get(address.key).value
+        with self._turn():
+            own = read_layer(file_statements(file), "user")
+            if own.faults:
+                raise StorageError(f"{own.faults[0]} Correct it first. Nothing was changed.")
+            stored = {entry.address: entry.value for entry in own.entries}
+            kept = {each: value for each, value in stored.items() if not address.holds(each)}
+            if (kept | values) == stored:
+                return
+            # TOML has no null, and empty text reads back as one.
+            written = (
+                (each, "" if value is None else plain(value))
+                for each, value in (kept | values).items()
+            )
+            _write(file, _HEADER + tomli_w.dumps(nested(written)))
+        new = self.get(address.key).value
+        self._on_change(address.key, {"old": plain(old), "new": plain(new), "by": "user"})
+
+    def _turn(self) -> AbstractContextManager[None]:
+        from strongroom_core.storage.locks import Locks
+
+        busy = "Another Strongroom process is changing the settings. Try again."
+        return Locks(self._paths.locks).hold("settings", busy, wait_seconds=20)
+
+    def _load(self) -> _Loaded:
+        files = (self._paths.policy_file, self._managed_file, self._paths.settings_file)
+        with self._lock:
+            group_policy, installer = registry.group_policy(), registry.installer_values()
+            stamp = (group_policy, installer, *map(_stamp, files))
+            earlier = self._loaded
+            if earlier and stamp == self._stamp:
+                return earlier
+            sources = (group_policy, file_statements(self._paths.policy_file), installer)
+            loaded = self._loaded = self._resolve([read_layer(each, "policy") for each in sources])
+            self._stamp = stamp
+        if earlier and earlier != loaded:
+            self._events.publish(Changed("settings"))
+        return loaded
+
+    def _resolve(self, policy: list[Layer]) -> _Loaded:
+        source = Resolution(policy, Layer(), Layer()).settings.managed.source
+        copy = load_copy(self._managed_file, source) if source else None
+        own = read_layer(file_statements(self._paths.settings_file), "user")
+        return _Loaded(Resolution(policy, copy.layer() if copy else Layer(), own), copy)
+
+
+def _address(key: str) -> Address:
+    if address := find(key.strip()):
+        return address
+    raise SettingError(f"{unknown(key)} `strongroom config list` shows them all.")
+
+
+def _problem(faults: list[str], consequence: str) -> str | None:
+    if not faults:
+        return None
+    more = f" ({len(faults) - 1} more after this.)" if len(faults) > 1 else ""
+    return f"{faults[0]}{more} {consequence}"
+
+
+def _stamp(file: Path) -> object:
+    try:
+        facts = file.stat()
+        is_young = abs(time.time() - facts.st_mtime) < _SETTLING_SECONDS
+        content = file.read_bytes() if is_young else None
+    except OSError as error:
+        return error.errno
+    return facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size, facts.st_ino, content
+
+
+def _write(file: Path, text: str) -> None:
+    for attempts_left in reversed(range(_WRITE_ATTEMPTS)):
+        try:
+            with replacing(file) as draft:
+                draft.write_text(text, encoding="utf-8")
+            return
+        except StorageError as error:
+            # Windows cannot replace a file in the moment that another process is reading it.
+            if not attempts_left or not isinstance(error.__cause__, PermissionError):
+                raise
+            time.sleep(0.02)

@@ -1,4 +1,6 @@
-"""All settings, as one frozen value."""
+"""All settings, as one frozen value. The form and the reference page follow this order."""
+
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -9,20 +11,33 @@ from strongroom_core.config.declared.model import ModelSettings
 from strongroom_core.config.declared.section import Section
 from strongroom_core.config.declared.work import WorkSettings
 
+S = TypeVar("S", bound=Section)
+
+
+def _section(kind: type[S], title: str) -> S:
+    return Field(default_factory=kind, title=title)
+
 
 class Settings(Section):
-    model: ModelSettings = Field(default_factory=ModelSettings)
-    ai: site.AiSettings = Field(default_factory=site.AiSettings)
-    library: library_side.LibrarySettings = Field(default_factory=library_side.LibrarySettings)
-    ocr: library_side.OcrSettings = Field(default_factory=library_side.OcrSettings)
-    embedding: library_side.EmbeddingSettings = Field(
-        default_factory=library_side.EmbeddingSettings
+    ai: site.AiSettings = _section(site.AiSettings, "AI")
+    model: ModelSettings = _section(ModelSettings, "Model server")
+    keys: site.KeySettings = _section(site.KeySettings, "Keys")
+    embedding: library_side.EmbeddingSettings = _section(
+        library_side.EmbeddingSettings, "Search by meaning"
     )
-    agent: agent_side.AgentSettings = Field(default_factory=agent_side.AgentSettings)
-    tools: agent_side.ToolSettings = Field(default_factory=agent_side.ToolSettings)
-    work: WorkSettings = Field(default_factory=WorkSettings)
-    guardrails: agent_side.GuardrailSettings = Field(default_factory=agent_side.GuardrailSettings)
-    sessions: agent_side.SessionSettings = Field(default_factory=agent_side.SessionSettings)
-    tracing: agent_side.TracingSettings = Field(default_factory=agent_side.TracingSettings)
-    mcp: agent_side.McpSettings = Field(default_factory=agent_side.McpSettings)
-    banner: site.BannerSettings = Field(default_factory=site.BannerSettings)
+    library: library_side.LibrarySettings = _section(library_side.LibrarySettings, "Library")
+    ocr: library_side.OcrSettings = _section(library_side.OcrSettings, "Scanned pages")
+    agent: agent_side.AgentSettings = _section(agent_side.AgentSettings, "Agent")
+    tools: agent_side.ToolSettings = _section(agent_side.ToolSettings, "Tools")
+    work: WorkSettings = _section(WorkSettings, "Proposals and extraction")
+    guardrails: agent_side.GuardrailSettings = _section(agent_side.GuardrailSettings, "Guardrails")
+    sessions: agent_side.SessionSettings = _section(agent_side.SessionSettings, "Conversations")
+    redaction: site.RedactionSettings = _section(site.RedactionSettings, "Redaction")
+    tracing: agent_side.TracingSettings = _section(agent_side.TracingSettings, "Tracing")
+    allowance: site.AllowanceSettings = _section(site.AllowanceSettings, "Allowance")
+    pricing: dict[str, site.Price] = Field(
+        {}, title="Prices", description="What each model costs, per million tokens."
+    )
+    mcp: agent_side.McpSettings = _section(agent_side.McpSettings, "External clients")
+    banner: site.BannerSettings = _section(site.BannerSettings, "Banner")
+    managed: site.ManagedSettings = _section(site.ManagedSettings, "Managed settings")

@@ -1,0 +1,36 @@
+"""Gives up on a call that can block for ever, such as one to a keyring or a file share."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class TimeLimit:
+    """While one call is stuck, later ones fail at once rather than pile up behind it."""
+
+    def __init__(self) -> None:
+        self._stuck: threading.Thread | None = None
+
+    def call(self, action: Callable[[], T], seconds: float) -> T:
+        """Raises TimeoutError."""
+        if self._stuck and self._stuck.is_alive():
+            raise TimeoutError
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(action())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        # A daemon, so that it cannot hold up the exit.
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        try:
+            return outcome.result(seconds)
+        except TimeoutError:
+            self._stuck = thread
+            raise

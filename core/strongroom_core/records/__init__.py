@@ -1,0 +1,1 @@
+"""What Strongroom keeps of its own work: conversations, usage and the audit log."""

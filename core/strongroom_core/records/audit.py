@@ -1,0 +1,111 @@
+"""One row for each tool call, decision and change of a setting."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from strongroom_core.config.user import user_name
+from strongroom_core.events import Changed, Events
+from strongroom_core.records.redaction import Redactor
+from strongroom_core.storage.database import Database
+from strongroom_core.storage.files import replacing
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS audit (
+    id INTEGER PRIMARY KEY, time REAL NOT NULL, user TEXT NOT NULL, kind TEXT NOT NULL,
+    name TEXT NOT NULL, surface TEXT NOT NULL, session TEXT NOT NULL, detail TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS audit_time ON audit (time);
+CREATE INDEX IF NOT EXISTS audit_session ON audit (session) WHERE session != '';
+"""
+_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class AuditRow:
+    id: int
+    time: float
+    user: str
+    kind: str
+    name: str
+    surface: str
+    session: str
+    detail: dict[str, Any]
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"time": local_time(self.time)}
+
+
+def local_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+
+
+class Audit:
+    def __init__(self, db: Database, redactor: Redactor, events: Events) -> None:
+        self._db = db
+        self._redactor = redactor
+        self._events = events
+        db.create(_SCHEMA)
+
+    def record(
+        self, kind: str, name: str, detail: dict[str, Any], *, surface: str = "", session: str = ""
+    ) -> None:
+        """Joins an open transaction, so the row stands or falls with what it describes."""
+        # A model can make up a tool's name, so that is redacted as well.
+        name, detail = self._redactor.text(name), self._redactor.value(detail)
+        text = json.dumps(detail, default=lambda other: self._redactor.text(str(other)))
+        with self._db.write() as connection:
+            connection.execute(
+                "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (time.time(), user_name(), kind, name, surface, session, text),
+            )
+            self._db.after_commit(lambda: self._events.publish(Changed("activity")))
+
+    def forget_arguments(self, session: str) -> None:
+        """A deleted conversation's words go with it. The record that a tool ran stays."""
+        with self._db.write() as connection:
+            connection.execute(
+                "UPDATE audit SET detail = json_remove(detail, '$.arguments') "
+                "WHERE session = ? AND session != ''",
+                (session,),
+            )
+
+    def latest(self, limit: int, *, kind: str = "", text: str = "") -> list[AuditRow]:
+        """Newest first."""
+        return self._select(
+            "?1 IN ('', kind) AND instr(lower(name || ' ' || detail), lower(?2)) "
+            "ORDER BY id DESC LIMIT ?3",
+            (kind, json.dumps(text)[1:-1], limit),
+        )
+
+    def rows(self, since: float = 0) -> Iterator[AuditRow]:
+        """Oldest first, read a batch at a time."""
+        last = 0
+        while batch := self._select(
+            "id > ? AND +time >= ? ORDER BY id LIMIT ?", (last, since, _BATCH)
+        ):
+            yield from batch
+            last = batch[-1].id
+
+    def counts(self, since: float) -> dict[str, int]:
+        """Rows of each kind."""
+        return dict(
+            self._db.rows("SELECT kind, count(*) FROM audit WHERE time >= ? GROUP BY 1", (since,))
+        )
+
+    def export(self, file: Path, since: float = 0) -> int:
+        """Writes JSON Lines, and returns the number of rows."""
+        written = 0
+        with replacing(file) as draft, draft.open("w", encoding="utf-8", newline="\n") as lines:
+            for row in self.rows(since):
+                lines.write(json.dumps(row.as_json()) + "\n")
+                written += 1
+        return written
+
+    def _select(self, where: str, bindings: tuple[object, ...]) -> list[AuditRow]:
+        rows = self._db.rows(f"SELECT * FROM audit WHERE {where}", bindings)
+        return [AuditRow(*row[:-1], json.loads(row[-1])) for row in rows]

@@ -1,0 +1,170 @@
+"""One row for each model call: who, where, how many tokens, what it cost and what paid for it."""
+
+import time
+from dataclasses import astuple, dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any, Literal
+
+from strongroom_core.config.config import Config
+from strongroom_core.config.declared.site import AllowanceSettings
+from strongroom_core.config.user import is_current_user, user_name
+from strongroom_core.events import Changed, Events
+from strongroom_core.records.audit import local_time
+from strongroom_core.records.periods import Period, period_at
+from strongroom_core.records.prices import cost
+from strongroom_core.storage.database import Database
+
+# Amounts are whole billionths, so that SQL adds them exactly. `charged` is what counts against
+# the allowance, and `from_balance` the part of it that the prepaid balance paid.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS usage (
+    id INTEGER PRIMARY KEY, time REAL NOT NULL, user TEXT NOT NULL,
+    surface TEXT NOT NULL, model TEXT NOT NULL, purpose TEXT NOT NULL,
+    input_tokens INTEGER NOT NULL, cached_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
+    estimated INTEGER NOT NULL, key_kind TEXT NOT NULL, session TEXT NOT NULL,
+    exempt INTEGER NOT NULL, cost INTEGER NOT NULL, charged INTEGER NOT NULL,
+    from_balance INTEGER NOT NULL
+);
+CREATE INDEX IF NOT EXISTS usage_time ON usage (time, charged, from_balance);
+CREATE INDEX IF NOT EXISTS usage_balance ON usage (from_balance) WHERE from_balance > 0;
+"""
+_UNITS = 10**9
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    surface: str
+    model: str
+    purpose: Literal["answer", "action"]
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    estimated: bool
+    key_kind: Literal["site", "personal", "none"]
+    session: str = ""
+
+
+@dataclass(frozen=True)
+class UsageRow:
+    time: float
+    user: str
+    call: ModelCall
+    cost: Decimal
+    charged: Decimal
+
+    def as_json(self) -> dict[str, Any]:
+        when = {"time": local_time(self.time), "user": self.user}
+        amounts = {"cost": float(self.cost), "charged": float(self.charged)}
+        return when | vars(self.call) | {"estimated": bool(self.call.estimated)} | amounts
+
+
+@dataclass(frozen=True)
+class DayTotal:
+    day: date
+    model: str
+    calls: int
+    tokens: int
+    estimated_calls: int
+    cost: Decimal
+
+
+@dataclass(frozen=True)
+class Spending:
+    """`from_allowance` is this period's, top-up included. The balance carries over."""
+
+    period: Period
+    from_allowance: Decimal
+    balance_left: Decimal
+
+
+class Usage:
+    def __init__(self, db: Database, config: Config, events: Events) -> None:
+        self._db = db
+        self._config = config
+        self._events = events
+        db.create(_SCHEMA)
+
+    def price(
+        self, model: str, input_tokens: int, cached_tokens: int, output_tokens: int
+    ) -> Decimal:
+        prices = {name.casefold(): price for name, price in self._config.current.pricing.items()}
+        if price := prices.get(model.casefold()):
+            return cost(price, input_tokens, cached_tokens, output_tokens)
+        if not self._config.get("allowance.limit").locked:
+            return Decimal(0)
+        # Many servers answer to any name, so an unlisted one must not be a way to act for free.
+        costs = (cost(each, input_tokens, cached_tokens, output_tokens) for each in prices.values())
+        return max(costs, default=Decimal(0))
+
+    def record(self, call: ModelCall) -> Decimal:
+        amount = self.price(call.model, call.input_tokens, call.cached_tokens, call.output_tokens)
+        settings = self._config.current.allowance
+        exempt = call.key_kind == "personal" or is_internal(settings)
+        charged = amount if call.purpose == "action" and not exempt else Decimal(0)
+        with self._db.write() as connection:
+            amounts = (amount, charged, self._from_balance(charged, settings))
+            row = (time.time(), user_name(), *astuple(call), exempt, *map(_stored, amounts))
+            connection.execute(f"INSERT INTO usage VALUES (NULL{', ?' * len(row)})", row)
+            self._db.after_commit(lambda: self._events.publish(Changed("activity")))
+        return amount
+
+    def calls(self, since: float = 0) -> list[UsageRow]:
+        """Oldest first."""
+        rows = self._db.rows("SELECT * FROM usage WHERE time >= ? ORDER BY id", (since,))
+        return [
+            UsageRow(at, user, ModelCall(*call), _amount(amount), _amount(charged))
+            for _, at, user, *call, _, amount, charged, _ in rows
+        ]
+
+    def by_day(self, since: float) -> list[DayTotal]:
+        rows = self._db.rows(
+            "SELECT date(time, 'unixepoch', 'localtime'), model, count(*), "
+            "sum(input_tokens + output_tokens), sum(estimated), sum(cost) "
+            "FROM usage WHERE time >= ? GROUP BY 1, 2 ORDER BY 1, 2",
+            (since,),
+        )
+        return [
+            DayTotal(date.fromisoformat(day), model, calls, tokens, estimated, _amount(amount))
+            for day, model, calls, tokens, estimated, amount in rows
+        ]
+
+    def spending(self) -> Spending:
+        settings = self._config.current.allowance
+        period = period_at(time.time(), settings.period)
+        spent, drawn = self._db.rows(
+            "SELECT (SELECT sum(charged - from_balance) FROM usage WHERE time >= ? AND time < ?), "
+            "(SELECT sum(from_balance) FROM usage WHERE from_balance > 0)",
+            (period.start, period.end),
+        )[0]
+        return Spending(period, _amount(spent), max(Decimal(0), settings.balance - _amount(drawn)))
+
+    def cost_today(self, surface: str) -> Decimal:
+        """Answers and actions alike, without the calls that are never charged."""
+        today = period_at(time.time(), "day")
+        return _amount(
+            self._db.value(
+                "SELECT sum(cost) FROM usage "
+                "WHERE time >= ? AND time < ? AND surface = ? AND NOT exempt",
+                (today.start, today.end, surface),
+            )
+        )
+
+    def _from_balance(self, charged: Decimal, settings: AllowanceSettings) -> Decimal:
+        if not charged or not settings.balance:
+            return Decimal(0)
+        spending = self.spending()
+        allowance_left = max(Decimal(0), (settings.limit or 0) - spending.from_allowance)
+        return min(spending.balance_left, max(Decimal(0), charged - allowance_left))
+
+
+def is_internal(settings: AllowanceSettings) -> bool:
+    return any(map(is_current_user, settings.internal_users))
+
+
+def _stored(amount: Decimal) -> int:
+    return round(amount * _UNITS)
+
+
+def _amount(stored: int | None) -> Decimal:
+    return Decimal(stored or 0) / _UNITS
