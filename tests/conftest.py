@@ -87,6 +87,7 @@ def server(runtime):
     with ModelServer() as server:
         runtime.config.set("model.endpoint", server.url)
         runtime.config.set("model.name", "main")
+        runtime.config.set("model.retry_seconds", 0)
         yield server
 
 

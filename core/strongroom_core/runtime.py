@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
+from strongroom_core.errors import StorageError
 from strongroom_core.events import Events
 from strongroom_core.paths import Paths
 
@@ -74,6 +75,17 @@ class Runtime:
     def close(self) -> None:
         self._closers.close()
 
+    def obey_site(self) -> list[str]:
+        """Brings this home in line with the policy before a command runs. Returns what is wrong."""
+        troubles = [self.managed.pull_if_due() if self.config.managed else None]
+        if self.config.current.sessions.retention_days:
+            try:
+                self.sessions.expire()
+            except StorageError as error:
+                # The command may be the one that mends it.
+                troubles.append(str(error))
+        return list(filter(None, [*troubles, self.config.problem]))
+
     def report_bug(self, error: BaseException) -> str:
         """Logs an unexpected error, and returns what to tell the user."""
         from strongroom_core.records.error_log import log_error
@@ -134,7 +146,7 @@ class Runtime:
     def redactor(self) -> Redactor:
         from strongroom_core.records.redaction import Redactor
 
-        return Redactor(self.config)
+        return Redactor(self.config, self.keys)
 
     @part
     def audit(self) -> Audit:
@@ -158,9 +170,14 @@ class Runtime:
     def sessions(self) -> Sessions:
         from strongroom_core.records.sessions import Sessions
 
-        sessions = Sessions(self.app_db, self.config, self.redactor, self.audit, self.events)
-        sessions.expire()
-        return sessions
+        return Sessions(
+            self.app_db,
+            self.config,
+            self.redactor,
+            self.audit,
+            self.events,
+            on_deleted=lambda session: self.proposals.forget(session),
+        )
 
     @part
     def model(self) -> ModelClient:
@@ -207,16 +224,22 @@ class Runtime:
             self.config,
             self.locks,
             self.events,
-            on_moved=lambda old, new: self.workspace.tags.move(old, new),
+            on_moved=lambda old, new: self.workspace.document_moved(old, new),
         )
         self._closers.callback(library.close)
+        library.apply_policy()
         return library
 
     @part
     def workspace(self) -> Workspace:
         from strongroom_core.workspace.workspace import Workspace
 
-        return Workspace(self.app_db, self.config, self.events)
+        return Workspace(
+            self.app_db,
+            self.config,
+            self.events,
+            source_paths=lambda: [source.path for source in self.library.sources()],
+        )
 
     @part
     def search(self) -> Search:

@@ -48,7 +48,7 @@ def _cited(found: list[Sentence], passages: dict[int, Passage]) -> list[Citation
 
 
 def _citing(found: list[Sentence], index: int) -> int | None:
-    """The sentence whose numbers vouch for a quotation: its own, or the nearest that leads to it."""
+    """The sentence whose numbers vouch for a quotation: its own, or one beside it."""
     near = [index, index + 1, index - 1, index + 2, index - 2]
     for other in (other for other in near if 0 <= other < len(found) and found[other].markers):
         introduces = other == index - 1 and found[other].text.rstrip().endswith(":")

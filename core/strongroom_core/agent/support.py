@@ -27,7 +27,13 @@ _DECLINES = re.compile(
     re.I,
 )
 _FILLER = frozenset(
-    ["a", "about", "according", "all", "also", "an", "and", "any", "are", "as", "at", "be", "because", "been", "being", "both", "but", "by", "can", "could", "did", "do", "document", "documents", "does", "each", "for", "from", "had", "has", "have", "here", "how", "i", "if", "in", "into", "is", "it", "its", "may", "means", "might", "more", "must", "of", "on", "only", "or", "other", "passage", "passages", "says", "should", "so", "states", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "through", "to", "use", "used", "uses", "using", "via", "was", "we", "were", "what", "when", "where", "which", "while", "who", "why", "will", "with", "would", "yes", "you", "your"]
+    """
+    a about according all also an and any are as at be because been being both but by can could
+    did do document documents does each for from had has have here how i if in into is it its
+    may means might more must of on only or other passage passages says should so states such
+    than that the their them then there these they this those through to use used uses using via
+    was we were what when where which while who why will with would yes you your
+    """.split()
 )
 
 

@@ -34,6 +34,8 @@ def run(arguments: list[str], paths: Paths | None = None) -> int:
     runtime = Runtime(paths or Paths.for_user())
     try:
         with runtime:
+            for trouble in runtime.obey_site():
+                output.message(trouble)
             return options.handler(runtime, options, output) or 0
     except StrongroomError as error:
         message = str(error)

@@ -6,18 +6,19 @@ import secrets
 import textwrap
 import time
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
-from strongroom_core.records.audit import Audit
-from strongroom_core.records.redaction import Redactor
 
 from strongroom_core.config.config import Config
 from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.events import Changed, Events
-from strongroom_core.records.transcript import Ending, Entry, Question, Remark
+from strongroom_core.records.audit import Audit
+from strongroom_core.records.redaction import Redactor
+from strongroom_core.records.transcript import Ending, Entry, Question, Remark, Step
 from strongroom_core.records.turns import Turn, turns_of
 from strongroom_core.scope import Scope
 from strongroom_core.storage.database import Database
@@ -52,13 +53,20 @@ def _entries() -> TypeAdapter[Entry]:
 
 class Sessions:
     def __init__(
-        self, db: Database, config: Config, redactor: Redactor, audit: Audit, events: Events
+        self,
+        db: Database,
+        config: Config,
+        redactor: Redactor,
+        audit: Audit,
+        events: Events,
+        on_deleted: Callable[[str], None],
     ) -> None:
         self._db = db
         self._config = config
         self._redactor = redactor
         self._audit = audit
         self._events = events
+        self._on_deleted = on_deleted
         self._begun_here: set[str] = set()
         # What redaction took out stays in memory, so that the live conversation is unchanged.
         self._live: OrderedDict[int, Entry] = OrderedDict()
@@ -103,7 +111,7 @@ class Sessions:
         )
 
     def append(self, session: str, entry: Entry) -> None:
-        if isinstance(entry, Question):
+        if isinstance(entry, Question | Step):
             self._redactor.learn(entry.text)
         stored = entry.redacted(self._redactor)
         title = _title(stored.text) if isinstance(stored, Question) else ""
@@ -166,6 +174,7 @@ class Sessions:
         with self._db.write():
             for session in sessions:
                 self._change("DELETE FROM sessions WHERE id = ?", (session,))
+                self._on_deleted(session)
                 self._audit.forget_arguments(session)
                 self._audit.record("decision", f"conversation {why}", {}, session=session)
         self._db.erase_deleted()

@@ -53,7 +53,7 @@ class Toolbox:
         return {
             name: tool
             for name, tool in discover(toolset).items()
-            if name not in settings.tools.disabled
+            if not settings.tools.is_disabled(name)
             and (may_propose or not tool.proposes)
             and not (external and tool.hands_over)
         }

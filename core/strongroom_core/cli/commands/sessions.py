@@ -65,7 +65,7 @@ def show(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 def export(runtime: Runtime, options: Namespace, output: Output) -> None:
     from strongroom_core.agent.report import conversation_report
-    from strongroom_core.workspace.exports.markdown import to_markdown
+    from strongroom_core.workspace.exports.report import to_markdown
 
     report = conversation_report(runtime.sessions, options.id)
     if options.file:

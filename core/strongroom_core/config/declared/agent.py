@@ -1,22 +1,8 @@
 """Settings for the agent, its tools and its conversations."""
 
-import re
-from typing import Annotated
+from pydantic import Field
 
-from pydantic import AfterValidator, Field
-
-from strongroom_core.config.declared.section import Section
-
-
-def _compiles(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from error
-    return pattern
-
-
-Pattern = Annotated[str, AfterValidator(_compiles)]
+from strongroom_core.config.declared.section import Pattern, Section
 
 
 class AgentSettings(Section):
@@ -49,6 +35,9 @@ class ToolSettings(Section):
     max_output_chars: int = Field(
         12_000, ge=200, title="Largest tool result", description="Characters in one tool result."
     )
+
+    def is_disabled(self, name: str) -> bool:
+        return name in (each.strip().lower() for each in self.disabled)
 
 
 class GuardrailSettings(Section):

@@ -1,0 +1,1 @@
+"""Scores a site's own questions against its library and model."""

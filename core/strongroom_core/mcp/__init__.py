@@ -1,0 +1,1 @@
+"""Serves the library to other tools over the Model Context Protocol."""

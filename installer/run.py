@@ -1,0 +1,51 @@
+"""Runs Strongroom from a clone, with nothing installed but Python.
+
+python installer/run.py              opens the window
+python installer/run.py test         runs the tests
+python installer/run.py COMMAND...   runs a strongroom command
+
+The first run installs the dependencies into .venv.
+"""
+
+import hashlib
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+OLDEST_PYTHON = (3, 11)
+
+
+def install(extras: str) -> None:
+    """Installs again only when the project's requirements have changed."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = ENVIRONMENT / f"installed{extras}"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text(encoding="ascii") == wanted:
+        return
+    print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", file=sys.stderr)
+    venv.create(ENVIRONMENT, with_pip=True)
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The dependencies could not be installed. The reason is above.")
+    stamp.write_text(wanted, encoding="ascii")
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("Strongroom needs Python 3.11 or newer.")
+    if arguments[:1] == ["test"]:
+        install("[test]")
+        pytest = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4"]
+        return subprocess.call([*pytest, *arguments[1:]], cwd=ROOT)
+    install("")
+    return subprocess.call([str(PYTHON), "-m", "strongroom_desktop", *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(1)
