@@ -1,13 +1,19 @@
 """The keyword index: an FTS5 table that holds no text, and the length of each passage."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import apsw
 
 from strongroom_core.index.stems import TOKENIZER
 from strongroom_core.index.terms import Prepared
 from strongroom_core.storage.database import Database
+
+if TYPE_CHECKING:
+    from strongroom_core.index.postings import Postings
 
 # Lengths are kept a byte each, in blocks, so that a million of them load at once.
 BLOCK = 1024
@@ -31,7 +37,7 @@ Rows = Iterable[tuple[int, Prepared]]
 
 
 class KeywordIndex:
-    """Writes join the caller's transaction. `postings.Postings` reads the index."""
+    """Writes join the caller's transaction."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -76,6 +82,12 @@ class KeywordIndex:
     def optimize(self) -> None:
         with self._db.write() as connection:
             _rewrite(connection)
+
+    def postings(self, connection: apsw.Connection, size: int) -> Postings:
+        # Reading needs numpy, which indexing does without.
+        from strongroom_core.index.postings import Postings
+
+        return Postings(connection, size)
 
     def _is_cheaper_in_place(self, connection: apsw.Connection, passages: int) -> bool:
         earlier = connection.execute("SELECT passages, in_place FROM keyword_removals").get

@@ -1,0 +1,121 @@
+"""Reads the keyword index: which passages hold a word, and where."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import apsw
+import numpy as np
+from numpy.typing import NDArray
+
+from strongroom_core.index.arrays import Integers, integers, resized
+from strongroom_core.index.keywords import BLOCK
+
+# A place is one number: the passage, then the column, then the word's position in the column.
+POSITION_BITS = 18
+PASSAGE_SHIFT = POSITION_BITS + 2
+BODY, TITLE, HEADING, PARTS = range(4)
+
+_COLUMN = np.zeros(128, np.int64)
+_COLUMN[list(b"bthp")] = np.arange(4) << POSITION_BITS
+_LAST_CHARACTER = "\U0010ffff"
+_SAMPLES = 32
+_SAMPLE_PASSAGES = 128
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """How long each passage is, by id. 0 means that it is not in the index."""
+
+    version: int = 0
+    units: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
+
+    def caught_up(self, connection: apsw.Connection) -> Lengths:
+        changes = connection.execute(
+            "SELECT block, version, lengths FROM keyword_lengths WHERE version > ?", (self.version,)
+        ).fetchall()
+        if not changes:
+            return self
+        size = max(len(self.units), (max(block for block, _, _ in changes) + 1) * BLOCK)
+        units = resized(self.units, size).copy()
+        for block, _, lengths in changes:
+            units[block * BLOCK : (block + 1) * BLOCK] = np.frombuffer(lengths, np.uint8)
+        return Lengths(max(version for _, version, _ in changes), units)
+
+
+def phrase(words: Sequence[str]) -> str:
+    """An FTS5 expression. Index words hold no quotes, so they need no escaping."""
+    return f'"{" ".join(words)}"'
+
+
+class Postings:
+    """Sees passages with ids below `size`. Every array that it returns is sorted."""
+
+    def __init__(self, connection: apsw.Connection, size: int) -> None:
+        self._connection = connection
+        self._size = size
+
+    def matching(self, expression: str) -> Integers:
+        return integers(
+            self._connection.execute(
+                "SELECT group_concat(rowid) FROM keywords(?) WHERE rowid < ?",
+                (expression, self._size),
+            ).get
+        )
+
+    def places(self, stem: str) -> Integers:
+        return self._places("term = ?", (stem,))
+
+    def places_from(self, prefix: str, limit: int) -> Integers:
+        """The places of every stem that starts with `prefix`, in the stems' order up to `limit`."""
+        bounds = (prefix, prefix + _LAST_CHARACTER, limit)
+        return np.sort(self._places("term >= ? AND term <= ? LIMIT ?", bounds), kind="stable")
+
+    def rough_count(self, word: str) -> int:
+        """How many passages hold the word, judged from evenly spread samples."""
+        step = max(_SAMPLE_PASSAGES, self._size // _SAMPLES)
+        sampled: int = self._connection.execute(
+            "SELECT count(*) FROM json_each(?) CROSS JOIN keywords(?)"
+            " WHERE keywords.rowid >= value AND keywords.rowid < value + ?",
+            (json.dumps(list(range(0, self._size, step))), phrase([word]), _SAMPLE_PASSAGES),
+        ).get
+        return sampled * step // _SAMPLE_PASSAGES
+
+    def known(self, stems: Iterable[str]) -> list[str]:
+        rows = self._connection.execute(
+            "SELECT value FROM json_each(?)"
+            " WHERE EXISTS (SELECT 1 FROM keyword_places WHERE term = value)",
+            (json.dumps(sorted(set(stems))),),
+        )
+        return [stem for (stem,) in rows]
+
+    def stems_from(self, prefix: str, limit: int) -> list[str]:
+        """The first stems that start with `prefix`. Each is one seek, however common it is."""
+        rows = self._connection.execute(
+            """
+            WITH RECURSIVE stems (stem) AS (
+                SELECT (SELECT term FROM keyword_places WHERE term >= ?1 AND term <= ?2 LIMIT 1)
+                UNION ALL
+                SELECT (SELECT term FROM keyword_places
+                        WHERE term >= stem || ' ' AND term <= ?2 LIMIT 1)
+                FROM stems WHERE stem IS NOT NULL LIMIT ?3)
+            SELECT CAST(stem AS BLOB) FROM stems WHERE stem IS NOT NULL
+            """,
+            (prefix, prefix + _LAST_CHARACTER, limit),
+        )
+        return [stem.decode(errors="ignore") for (stem,) in rows]
+
+    def first_passages(self, stem: str, places: int) -> Integers:
+        """The passages that hold the stem's first `places` places."""
+        return np.unique(self._places("term = ? LIMIT ?", (stem, places)) >> PASSAGE_SHIFT)
+
+    def _places(self, condition: str, bindings: tuple[str | int, ...]) -> Integers:
+        joined, columns = self._connection.execute(
+            f"SELECT group_concat(doc << {PASSAGE_SHIFT} | offset), group_concat(col, '')"
+            f" FROM (SELECT doc, col, offset FROM keyword_places WHERE {condition})",
+            bindings,
+        ).get
+        places = integers(joined) | _COLUMN[np.frombuffer((columns or "").encode(), np.uint8)]
+        return places[places < self._size << PASSAGE_SHIFT]

@@ -1,0 +1,92 @@
+"""What one search reads: one view of corpus.db, and the passages fetched so far."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import apsw
+
+from strongroom_core.index.arrays import Integers, Mask, integers
+from strongroom_core.index.keywords import KeywordIndex
+from strongroom_core.index.spans import word_spans
+from strongroom_core.index.stems import stem
+from strongroom_core.library.library import Library
+from strongroom_core.library.parcels import file_name
+from strongroom_core.passage import Passage
+from strongroom_core.search.catalog import Catalog
+from strongroom_core.search.results import DocumentRow
+
+_BATCH = 16
+_SAMPLED_PLACES = 20_000
+_SAMPLED_PASSAGES = 32
+
+
+class Corpus:
+    def __init__(
+        self,
+        connection: apsw.Connection,
+        catalog: Catalog,
+        keywords: KeywordIndex,
+        library: Library,
+    ) -> None:
+        self.connection = connection
+        self.catalog = catalog
+        self.postings = keywords.postings(connection, catalog.size)
+        self._library = library
+
+    def passage(self, passage_id: int) -> Passage | None:
+        return self._library.passages([passage_id]).get(passage_id)
+
+    def read(self, passage_ids: Iterable[int]) -> Iterator[tuple[int, Passage]]:
+        """In the order given, a few at a time, since most callers stop early."""
+        remaining = iter(passage_ids)
+        while batch := list(islice(remaining, _BATCH)):
+            found = self._library.passages(batch)
+            yield from ((passage, found[passage]) for passage in batch if passage in found)
+
+    def contents_by_age(self) -> Integers:
+        """The content of each document, the newest first."""
+        contents = integers(
+            self.connection.execute(
+                "SELECT group_concat(content_id ORDER BY modified DESC) FROM documents"
+            ).get
+        )
+        return contents[contents < len(self.catalog.first_passage)]
+
+    def documents(self, document_ids: Iterable[int]) -> list[DocumentRow]:
+        """One row for each content, by path. A user's own file goes before a pack's copy of it."""
+        rows = self.connection.execute(
+            """
+            SELECT content_id, documents.path, iif(titled, title, NULL), type, name, modified, digest
+            FROM documents JOIN contents ON contents.id = content_id
+            JOIN sources ON sources.id = source_id
+            WHERE documents.id IN (SELECT value FROM json_each(?))
+            ORDER BY kind = 'pack', documents.path, source_id
+            """,
+            (json.dumps(list(document_ids)),),
+        )
+        alike: dict[int, dict[str, DocumentRow]] = {}
+        for content, path, title, *details in rows:
+            row = DocumentRow(path, title or file_name(path), *details)
+            alike.setdefault(content, {}).setdefault(path, row)
+        return [replace(next(iter(by.values())), copies=tuple(by)[1:]) for by in alike.values()]
+
+    def spellings(self, wanted: str, contents: Mask) -> Counter[str]:
+        """How a sample of those contents writes a stem.
+
+        Reading them from the text needs no word list, and so leaves none to erase.
+        """
+        passages = self.postings.first_passages(wanted, _SAMPLED_PLACES)
+        passages = passages[contents[self.catalog.content_of[passages]]]
+        sample = passages[:: 1 + len(passages) // _SAMPLED_PASSAGES]
+        found: Counter[str] = Counter()
+        for _, passage in self.read(sample.tolist()):
+            text = f"{passage.title}\n{passage.text}"
+            found.update(
+                text[start:end].lower()
+                for start, end, word in word_spans(text)
+                if word[0] == wanted[0] and stem(word) == wanted
+            )
+        return found

@@ -1,0 +1,101 @@
+"""Marks what a query matched in a text, and cuts a snippet around the marks."""
+
+from collections.abc import Iterator
+
+from strongroom_core.index.spans import Span, word_spans
+from strongroom_core.index.stems import stem
+from strongroom_core.index.terms import GAP, name_parts, words
+from strongroom_core.search.language import inflected_start, other_forms
+from strongroom_core.search.query import Query
+from strongroom_core.search.query_terms import query_terms
+from strongroom_core.search.results import Mark
+
+SNIPPET_CHARS = 240
+_LEAD_CHARS = 50
+
+
+class Marker:
+    def __init__(self, query: Query) -> None:
+        terms = query_terms(query)
+        quoted = {word for text in query.wanted if text.quoted for word in words(text.text)}
+        loose = {word for text in query.wanted if not text.quoted for word in words(text.text)}
+        single = [term for term in terms if len(term.words) == 1]
+        # The words of a phrase are marked only where they make the phrase.
+        alone = [term.words[0] for term in single if term.words[0] not in quoted - loose]
+        self._stems = {stem(form) for word in alone for form in [word, *other_forms(word)]}
+        self._starts = (
+            *(term.words[0] for term in single if term.prefix),
+            *filter(None, map(inflected_start, alone)),
+        )
+        self._runs: dict[str, set[tuple[tuple[str, ...], str]]] = {}
+        runs = [(term.words, "") for term in terms if term.words[1:]]
+        for text in query.wanted:
+            run = tuple(word for word in words(text.text) if word != GAP)
+            if text.quoted or run[1:] or _signs(text.text) != ("", ""):
+                runs.append((run, text.text))
+        for run, typed in runs:
+            self._runs.setdefault(run[0], set()).add((run, typed))
+
+    def marks(self, text: str) -> list[Mark]:
+        """In order, and never overlapping."""
+        spans = list(word_spans(text))
+        merged: list[Mark] = []
+        for start, end in sorted([*self._words(text, spans), *self._phrases(text, spans)]):
+            if merged and start <= merged[-1][1]:
+                merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+            else:
+                merged.append((start, end))
+        return merged
+
+    def snippet(self, text: str) -> tuple[str, list[Mark]]:
+        """One line from the part of the text with the most different matches."""
+        line = " ".join(text.split())
+        marks = self.marks(line)
+        start, end = _window(line, marks)
+        shift = (start > 0) - start
+        snippet = "…" * (start > 0) + line[start:end] + "…" * (end < len(line))
+        inside = [(max(a, start), min(b, end)) for a, b in marks if a < end and b > start]
+        return snippet, [(a + shift, b + shift) for a, b in inside]
+
+    def _words(self, text: str, spans: list[Span]) -> Iterator[Mark]:
+        for start, end, word in spans:
+            if stem(word) in self._stems or word.startswith(self._starts):
+                yield start, end
+            elif not text[start + 1 : end].islower() and text[start:end].isascii():
+                for part in name_parts(text[start:end]):
+                    if stem(part.lower()) in self._stems:
+                        yield start, start + len(part)
+                    start += len(part)
+
+    def _phrases(self, text: str, spans: list[Span]) -> Iterator[Mark]:
+        for index, first in enumerate(spans):
+            for run, typed in self._runs.get(first.word, ()):
+                found = spans[index : index + len(run)]
+                if tuple(span.word for span in found) == run:
+                    before, after = _signs(typed)
+                    start, end = first.start, found[-1].end
+                    yield (
+                        start - len(before) * text.endswith(before, 0, start),
+                        end + len(after) * text.startswith(after, end),
+                    )
+
+
+def _signs(typed: str) -> tuple[str, str]:
+    """Those of `--force` and `C++`."""
+    return typed[: len(typed) - len(typed.lstrip("-"))], typed[len(typed.rstrip("+#")) :]
+
+
+def _window(line: str, marks: list[Mark]) -> tuple[int, int]:
+    def worth(first: int) -> int:
+        limit = first + SNIPPET_CHARS - _LEAD_CHARS
+        return sum(map(len, {line[a:b].lower() for a, b in marks if first <= a < limit}))
+
+    first = max((start for start, _ in marks), key=worth, default=0)
+    start = max(0, min(first - _LEAD_CHARS, len(line) - SNIPPET_CHARS))
+    if start:
+        start = line.find(" ", start - 1, first) + 1 or start
+    end = start + SNIPPET_CHARS
+    if end >= len(line):
+        return start, len(line)
+    space = line.rfind(" ", end - _LEAD_CHARS, end + 1)
+    return start, space if space > 0 else end

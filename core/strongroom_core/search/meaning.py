@@ -1,0 +1,72 @@
+"""Search by meaning: the query's vector, and how near each passage is to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from strongroom_core.embedding.embedder import Embedder
+from strongroom_core.embedding.embedders import Embedders
+from strongroom_core.errors import StrongroomError
+from strongroom_core.index.arrays import Floats
+from strongroom_core.index.matrix import Matrix
+from strongroom_core.index.vectors import VectorIndex
+
+# A passage with none of the query's words must be this far along the way from unrelated text
+# to the very same text. Models differ in where that way starts, so it is measured.
+NEAR_ENOUGH = 0.33
+_UNRELATED = (
+    "The orchestra rehearsed the second movement twice.",
+    "Knead the dough and leave it to rise overnight.",
+    "Interest on the loan is payable each quarter.",
+    "Glaciers carved these valleys during the ice age.",
+    "The compiler rejects a variable that was never declared.",
+)
+
+
+class NoMeaningError(StrongroomError):
+    """The message says why this search can only go by keyword."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """`floor` is the least cosine at which a passage is a hit by meaning alone."""
+
+    matrix: Matrix
+    vector: Floats
+    floor: float
+    english_only: bool
+
+
+class Meanings:
+    def __init__(self, vectors: VectorIndex, embedders: Embedders) -> None:
+        self._vectors = vectors
+        self._embedders = embedders
+        self._floors: dict[str, float] = {}
+
+    def of(self, text: str) -> Meaning:
+        embedder = self._embedders.current()
+        if embedder is None:
+            raise NoMeaningError(self._embedders.why_not())
+        if not self._vectors.count():
+            raise NoMeaningError("No passage has its vector yet.")
+        if embedder.identity != self._vectors.identity():
+            raise NoMeaningError(
+                "The library's vectors were made by another embedder. "
+                "`strongroom refresh` makes them again."
+            )
+        try:
+            vector, floor = embedder.embed_query(text), self._floor(embedder)
+        except StrongroomError as error:
+            raise NoMeaningError(f"The embedder failed: {error}") from error
+        matrix = self._vectors.matrix()
+        if len(vector) != matrix.dimensions:
+            raise NoMeaningError("The embedder's vectors differ in size from the library's.")
+        # The only local embedder is the built-in one, which was trained on English.
+        return Meaning(matrix, vector, floor, english_only=embedder.is_local)
+
+    def _floor(self, embedder: Embedder) -> float:
+        if embedder.identity not in self._floors:
+            vectors = embedder.embed_passages(_UNRELATED)
+            unrelated = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
+            self._floors[embedder.identity] = unrelated + NEAR_ENOUGH * (1 - unrelated)
+        return self._floors[embedder.identity]

@@ -1,0 +1,115 @@
+"""Words that must stand in a row. The index knows stems, so the text has the last word."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from strongroom_core.index.arrays import Floats, Integers
+from strongroom_core.index.postings import phrase
+from strongroom_core.index.terms import GAP, is_unspaced, signed_words, words
+from strongroom_core.passage import Passage
+from strongroom_core.search.corpus import Corpus
+from strongroom_core.search.lookup import shorter_stems
+from strongroom_core.search.query import Text
+
+# This many words on each side of a cut are enough to narrow the passages down.
+_EDGE_WORDS = 6
+
+
+class Phrase:
+    """Case, accents, punctuation and line breaks are ignored. The signs of `C++` are not."""
+
+    def __init__(self, corpus: Corpus, text: Text) -> None:
+        self._corpus = corpus
+        self._prefix = text.prefix
+        # A space in Chinese stands for any break: a space, a new line or punctuation.
+        self._words = words(",".join(text.text.split()))
+        self._signed = signed_words(text.text)
+        pattern = "".join(f"(?: {GAP})?" if word == GAP else f" {word}" for word in self._words)
+        self._pattern = re.compile(pattern if text.prefix else f"{pattern} ")
+        self._found: dict[int, int | None] = {}
+
+    @cached_property
+    def candidates(self) -> Integers:
+        """Every passage in which the phrase may start."""
+        return np.union1d(self._within, self._across)
+
+    def passage_in(self, content: int, scores: Floats | None = None) -> int | None:
+        """The content's passage with the phrase that scores best, or its first."""
+        if content not in self._found:
+            catalog = self._corpus.catalog
+            first = catalog.first_passage[content]
+            low, high = self.candidates.searchsorted(
+                [first, first + catalog.passage_count[content]]
+            )
+            passages = self.candidates[low:high]
+            if scores is not None:
+                passages = passages[np.argsort(-scores[passages], kind="stable")]
+            self._found[content] = self._first_with_phrase(passages)
+        return self._found[content]
+
+    def _first_with_phrase(self, passages: Integers) -> int | None:
+        in_title = None
+        for passage_id in passages.tolist():
+            passage = self._corpus.passage(passage_id)
+            if passage is None:
+                continue
+            if self._is_in(passage.text) or self._crosses_end_of(passage_id, passage):
+                return int(passage_id)
+            if in_title is None and self._is_in(passage.title):
+                in_title = passage_id
+        return in_title
+
+    def _is_in(self, text: str) -> bool:
+        if self._signed and not set(self._signed) <= set(signed_words(text)):
+            return False
+        return bool(self._pattern.search(f" {' '.join(words(text))} "))
+
+    def _crosses_end_of(self, passage_id: int, passage: Passage) -> bool:
+        following = self._corpus.passage(passage_id + 1) if passage_id in self._across else None
+        if following is None or self._is_in(following.text):
+            return False
+        before = passage.text[: following.start - passage.start]
+        return self._is_in(f"{before} {following.text}")
+
+    @cached_property
+    def _within(self) -> Integers:
+        pieces = [piece.split() for piece in " ".join(self._words).split(GAP)]
+        expressions = [phrase(piece) for piece in pieces if piece]
+        if self._prefix:
+            expressions[-1] = self._ending_in_prefix(pieces[-1])
+        labelled = [f"{{b t}}: ({expression})" for expression in expressions]
+        signed = [phrase([word]) for word in self._signed]
+        return self._corpus.postings.matching(" AND ".join(labelled + signed))
+
+    def _ending_in_prefix(self, piece: list[str]) -> str:
+        *before, start = piece
+        longer = shorter_stems(self._corpus, start).values()
+        return " OR ".join([f"{phrase(piece)} *", *(phrase([*before, word]) for word in longer)])
+
+    @cached_property
+    def _across(self) -> Integers:
+        """Passages with the start of the phrase, whose next passage opens with the rest."""
+        postings, content_of = self._corpus.postings, self._corpus.catalog.content_of
+        found = [np.zeros(0, np.int64)]
+        for cut in range(1, 0 if self._prefix else len(self._words)):
+            before = _edge(self._words[:cut][::-1])[::-1]
+            after = _edge(self._words[cut:])
+            opening = postings.matching(f"b: ^{phrase(after)}")
+            if len(opening):
+                opening = opening[content_of[opening] == content_of[opening - 1]]
+                found.append(np.intersect1d(opening - 1, postings.matching(phrase(before)), True))
+        return np.concatenate(found)
+
+
+def is_plain_word(text: Text) -> bool:
+    """Such a word matches in any of its forms, so the index alone can tell."""
+    typed = words(text.text)
+    is_marked = text.quoted or text.prefix or signed_words(text.text)
+    return len(typed) == 1 and (is_unspaced(typed[0]) or not is_marked)
+
+
+def _edge(run: list[str]) -> list[str]:
+    """The first words, up to a break that may or may not be in the index."""
+    return " ".join(run[:_EDGE_WORDS]).strip(f"{GAP} ").partition(GAP)[0].split()

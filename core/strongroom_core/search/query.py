@@ -1,0 +1,219 @@
+"""Reads the query syntax. Whatever is not syntax is text, so no query is an error."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from strongroom_core.index.terms import words
+
+MAX_QUERY_CHARS = 4000
+_MAX_BRACKETS = 16
+_OPERATORS = ("AND", "OR", "NOT")
+
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
+_TOKEN = re.compile(
+    r"""
+    (?P<open>-?\(*)
+    (?: (?P<field>(?i:type|in|path|tag|after|before)):
+        (?: "(?P<quoted_value>[^"]+)" | (?P<value>[^\s":][^\s"]*+)(?!") )
+      | "(?P<phrase>[^"]*)"(?![A-Za-z0-9])
+      | (?P<text>\S+) )
+    (?P<close>\)*)
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Text:
+    """What was typed between two spaces, or between quotes."""
+
+    text: str
+    quoted: bool = False
+    prefix: bool = False
+
+
+@dataclass(frozen=True)
+class Filter:
+    field: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Not:
+    part: Node
+
+
+@dataclass(frozen=True)
+class All:
+    parts: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Either:
+    parts: tuple[Node, ...]
+
+
+Node = Text | Filter | Not | All | Either
+
+
+@dataclass(frozen=True)
+class Query:
+    """`wanted` ranks. `required` and `filters` decide which documents take part.
+
+    `pasted` is the text without its filters, for a query that may be a line from a document
+    which only looks like syntax, such as `rm -rf` or `NOT NULL`. `unfinished` says that the
+    last of `wanted` is still being typed.
+    """
+
+    wanted: tuple[Text, ...]
+    required: tuple[Node, ...]
+    filters: tuple[Node, ...]
+    pasted: str
+    unfinished: bool = False
+
+    @property
+    def text(self) -> str:
+        return " ".join(text.text for text in self.wanted)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.wanted or self.required or self.filters)
+
+
+def parse(typed: str, *, typing: bool = False, question: bool = False) -> Query:
+    """In a `question`, quotes, minus signs and operators are prose. Filters still apply."""
+    typed = typed[:MAX_QUERY_CHARS].encode(errors="replace").decode().replace("\0", " ")
+    line = " ".join(typed.translate(_QUOTES).split())
+    matches = list(_TOKEN.finditer(line))
+    pasted = " ".join(found[0] for found in matches if not found["field"])
+    clauses = _Parser(list(_tokens(matches))).clauses()
+    filters = _alternatives_joined([clause for clause in clauses if _is_filter(clause)])
+    others = [clause for clause in clauses if not _is_filter(clause)]
+    if question:
+        prose = (Text(chunk) for chunk in pasted.split() if words(chunk))
+        return Query(tuple(prose), (), filters, pasted)
+    wanted = tuple(text for clause in others for text in _wanted(clause))
+    required = tuple(node for node in others if not isinstance(node, Text) or node.quoted)
+    is_last = bool(wanted) and typed[-1].isalnum() and matches[-1]["text"] == wanted[-1].text
+    return Query(wanted, required, filters, pasted, typing and is_last)
+
+
+def leaves(node: Node) -> Iterator[Text | Filter]:
+    if isinstance(node, Text | Filter):
+        yield node
+    elif isinstance(node, Not):
+        yield from leaves(node.part)
+    else:
+        for part in node.parts:
+            yield from leaves(part)
+
+
+def _tokens(matches: list[re.Match[str]]) -> Iterator[Node | str]:
+    """Leaves, operators and brackets. Brackets only group in a query that has an operator."""
+    has_operator = any(found["text"] in _OPERATORS for found in matches)
+    depth = 0
+    for found in matches:
+        minus = found["open"].startswith("-")
+        opened = min(found["open"].count("("), _MAX_BRACKETS - depth) if has_operator else 0
+        depth += opened
+        body = found["value"] or found["text"] or ""
+        closed = min(depth, len(found["close"]) + _unmatched_brackets(body))
+        depth -= closed
+        body = body[: len(body) - closed]
+        if found["text"] in _OPERATORS and not minus:
+            yield from [*"(" * opened, found["text"]]
+            continue
+        # `--force` and `->x` are text, and so is the dash of a list.
+        negated = minus and bool(opened or not found["text"] or body[:1].isalnum())
+        if found["text"] and not negated and not opened:
+            body = found["open"] + body
+        leaf = _leaf(found, body)
+        yield from ["NOT"] * (negated and leaf is not None) + ["("] * opened
+        yield from [leaf] if leaf else []
+        yield from ")" * closed
+
+
+def _unmatched_brackets(text: str) -> int:
+    return max(0, min(len(text) - len(text.rstrip(")")), text.count(")") - text.count("(")))
+
+
+def _leaf(found: re.Match[str], body: str) -> Text | Filter | None:
+    if found["field"]:
+        return Filter(found["field"].lower(), found["quoted_value"] or body)
+    if found["phrase"] is not None:
+        leaf = Text(found["phrase"].strip(), quoted=True)
+    elif body.endswith("*") and body[-2:-1].isalnum():
+        leaf = Text(body[:-1], prefix=True)
+    else:
+        leaf = Text(body)
+    return leaf if words(leaf.text) else None
+
+
+class _Parser:
+    """NOT binds closest, then AND, then OR. An operator with nothing to work on is a word."""
+
+    def __init__(self, tokens: list[Node | str]) -> None:
+        self._tokens = tokens[::-1]
+
+    def clauses(self) -> list[Node]:
+        clauses = []
+        while self._tokens and self._tokens[-1] != ")":
+            clauses.append(self._either())
+        return [clause for clause in clauses if any(leaves(clause))]
+
+    def _either(self) -> Node:
+        parts = [self._all()]
+        while self._takes("OR"):
+            parts.append(self._all())
+        return Either(tuple(parts)) if parts[1:] else parts[0]
+
+    def _all(self) -> Node:
+        parts = [self._one()]
+        while self._takes("AND"):
+            parts.append(self._one())
+        return All(tuple(parts)) if parts[1:] else parts[0]
+
+    def _one(self) -> Node:
+        negated = False
+        while self._takes("NOT"):
+            negated = not negated
+        token = self._tokens.pop()
+        node: Node
+        if token == "(":
+            node = All(tuple(self.clauses()))
+            del self._tokens[-1:]
+        else:
+            node = Text(token) if isinstance(token, str) else token
+        return Not(node) if negated else node
+
+    def _takes(self, operator: str) -> bool:
+        found = len(self._tokens) > 1 and self._tokens[-1] == operator and self._tokens[-2] != ")"
+        if found:
+            self._tokens.pop()
+        return found
+
+
+def _is_filter(node: Node) -> bool:
+    return all(isinstance(leaf, Filter) for leaf in leaves(node))
+
+
+def _alternatives_joined(filters: list[Node]) -> tuple[Node, ...]:
+    """A document has one type and one source, so `type:pdf type:docx` means either."""
+    for field in ("type", "in"):
+        same: list[Node] = [n for n in filters if isinstance(n, Filter) and n.field == field]
+        if same[1:]:
+            filters = [*(node for node in filters if node not in same), Either(tuple(same))]
+    return tuple(filters)
+
+
+def _wanted(node: Node, negated: bool = False) -> Iterator[Text]:
+    if isinstance(node, Text):
+        yield from [] if negated else [node]
+    elif isinstance(node, Not):
+        yield from _wanted(node.part, not negated)
+    elif not isinstance(node, Filter):
+        for part in node.parts:
+            yield from _wanted(part, negated)

@@ -1,0 +1,53 @@
+"""What a search returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from strongroom_core.passage import Passage
+
+Mode = Literal["hybrid", "keyword", "semantic"]
+Mark = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class DocumentRow:
+    """`copies` are the paths of the byte-identical files that it stands for."""
+
+    path: str
+    title: str
+    type: str
+    source: str
+    modified: float
+    digest: str
+    copies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A document with its best passage. `marks` are the (start, end) of matches in `snippet`."""
+
+    passage: Passage
+    type: str
+    source: str
+    modified: float
+    score: float
+    copies: tuple[str, ...]
+    snippet: str
+    marks: list[Mark]
+
+
+@dataclass(frozen=True)
+class Results:
+    """`mode` is the one that really ran, and `note` is for the user.
+
+    `suggestion` is the whole query with its misspelt words corrected. `terms` are the matched
+    words as the hits write them.
+    """
+
+    query: str
+    mode: Mode
+    took_ms: float
+    hits: list[Hit]
+    note: str = ""
+    suggestion: str = ""
+    terms: tuple[str, ...] = ()

@@ -1,0 +1,174 @@
+"""The searches that the window, the command line and the agent's tools run."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from strongroom_core.embedding.embedders import Embedders
+from strongroom_core.errors import RefusedError
+from strongroom_core.index.keywords import KeywordIndex
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.library import Library
+from strongroom_core.passage import Passage
+from strongroom_core.scope import Scope
+from strongroom_core.search.catalog import Catalog
+from strongroom_core.search.corpus import Corpus
+from strongroom_core.search.filters import Filters, Tagged
+from strongroom_core.search.listing import matching_documents, unread_files
+from strongroom_core.search.marks import Marker
+from strongroom_core.search.meaning import Meaning, Meanings, NoMeaningError
+from strongroom_core.search.notes import notes_on
+from strongroom_core.search.query import MAX_QUERY_CHARS, Query, parse
+from strongroom_core.search.ranking import Ranked, Ranking
+from strongroom_core.search.results import DocumentRow, Hit, Mark, Mode, Results
+from strongroom_core.search.spelling import suggestion
+from strongroom_core.storage.database import Database
+
+EVERYTHING = Scope()
+
+
+class Search:
+    """Thread-safe, and each call sees the corpus as it is, whoever is indexing."""
+
+    def __init__(
+        self,
+        db: Database,
+        library: Library,
+        keywords: KeywordIndex,
+        vectors: VectorIndex,
+        embedders: Embedders,
+        tagged: Tagged,
+    ) -> None:
+        self._db = db
+        self._library = library
+        self._keywords = keywords
+        self._meanings = Meanings(vectors, embedders)
+        self._tagged = tagged
+        self._lock = threading.Lock()
+        self._catalog = Catalog()
+        self._generation: int | None = None
+
+    def find(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        mode: Mode = "hybrid",
+        scope: Scope = EVERYTHING,
+        typing: bool = False,
+    ) -> Results:
+        """The best documents. While `typing`, the last word may be the start of one."""
+        started = time.perf_counter()
+        parsed = parse(query, typing=typing)
+        meaning, notes = None, []
+        if mode != "keyword":
+            try:
+                meaning = self._meaning(parsed)
+            except NoMeaningError as error:
+                notes.append(f"Searched by keyword only. {error}")
+            else:
+                notes.append(self._library.semantic_note())
+        ran = mode if meaning else "keyword"
+        with self._reading(parsed, scope) as (corpus, filters):
+            ranking = Ranking(corpus, filters, parsed, scope)
+            ranked = [] if parsed.is_empty else ranking.best(limit, 1, meaning, ran != "semantic")
+            marker = Marker(parsed)
+            hits = [hit for each in ranked for hit in _hit(corpus, each, marker)]
+            better = suggestion(corpus, query[:MAX_QUERY_CHARS], ranking.absent, ranking.searched)
+        notes = [*filters.problems, *notes_on(query, parsed, hits, ranking.absent), *notes]
+        terms = {hit.snippet[start:end]: None for hit in hits for start, end in hit.marks}
+        took_ms = round((time.perf_counter() - started) * 1000, 1)
+        note = " ".join(dict.fromkeys(filter(None, notes)))
+        return Results(query, ran, took_ms, hits, note, better, tuple(terms))
+
+    def passages(
+        self,
+        query: str,
+        *,
+        limit: int,
+        scope: Scope = EVERYTHING,
+        per_document: int = 3,
+        question: bool = False,
+    ) -> list[Passage]:
+        """The best passages. In a `question`, only filters are syntax: the rest just ranks."""
+        parsed = parse(query, question=question)
+        if parsed.is_empty:
+            return []
+        meaning = None
+        with suppress(NoMeaningError):
+            meaning = self._meaning(parsed)
+        with self._reading(parsed, scope) as (corpus, filters):
+            ranked = Ranking(corpus, filters, parsed, scope).best(
+                limit, per_document, meaning, True
+            )
+            scored = [(entry, each) for each in ranked for entry in each.passages]
+            scored.sort(key=lambda found: -found[0][1])
+            return [
+                _placed(passage, row)
+                for (passage_id, _), each in scored[:limit]
+                if (passage := corpus.passage(passage_id))
+                for row in corpus.documents(each.documents)
+            ]
+
+    def documents(self, query: str, scope: Scope = EVERYTHING) -> list[DocumentRow]:
+        """Every document of the user's that matches, by path. An empty query matches them all.
+
+        Nothing is ranked here, so a document must have every plain word, in some form, apart
+        from stop words. `a OR b` asks for either. A source or date that is wrong raises.
+        """
+        parsed = _whole(query)
+        with self._reading(parsed, scope) as (corpus, filters):
+            return matching_documents(corpus, filters, parsed, scope)
+
+    def unread(self, query: str, scope: Scope = EVERYTHING) -> list[str]:
+        """The files that could not be read, of those that `documents` might have listed."""
+        with self._db.read() as connection:
+            return unread_files(connection, self._tagged, _whole(query), scope)
+
+    def marks(self, query: str, text: str, *, typing: bool = False) -> list[Mark]:
+        return Marker(parse(query, typing=typing)).marks(text)
+
+    def warm(self) -> None:
+        """Loads the model and the vectors, so that the first search need not."""
+        with suppress(NoMeaningError):
+            self._meanings.of("search")
+
+    def _meaning(self, query: Query) -> Meaning | None:
+        return self._meanings.of(query.text) if query.wanted else None
+
+    @contextmanager
+    def _reading(self, query: Query, scope: Scope) -> Iterator[tuple[Corpus, Filters]]:
+        with self._db.read() as connection:
+            # The view opens inside the lock, so the catalog is never newer than it.
+            with self._lock:
+                generation = self._library.generation()
+                if generation != self._generation:
+                    self._catalog = self._catalog.caught_up(connection)
+                    self._generation = generation
+                corpus = Corpus(connection, self._catalog, self._keywords, self._library)
+            yield (
+                corpus,
+                Filters(connection, "documents", corpus.catalog.document_ids, self._tagged),
+            )
+
+
+def _whole(query: str) -> Query:
+    if len(query) > MAX_QUERY_CHARS:
+        raise RefusedError(f"The query is longer than {MAX_QUERY_CHARS:,} characters.")
+    return parse(query)
+
+
+def _hit(corpus: Corpus, ranked: Ranked, marker: Marker) -> Iterator[Hit]:
+    [(passage_id, score)] = ranked.passages
+    if passage := corpus.passage(passage_id):
+        [row] = corpus.documents(ranked.documents)
+        snippet, marks = marker.snippet(passage.text)
+        placed = _placed(passage, row)
+        yield Hit(placed, row.type, row.source, row.modified, score, row.copies, snippet, marks)
+
+
+def _placed(passage: Passage, row: DocumentRow) -> Passage:
+    """Of several copies, a passage belongs to the one that passed the filters."""
+    return replace(passage, path=row.path, title=row.title)
