@@ -1,7 +1,7 @@
 """Reads one reply from a server, and decides whether it is whole."""
 
 import asyncio
-import time
+from time import monotonic
 from typing import Any
 
 from strongroom_core.model.calls import CallCollector, finished_calls
@@ -22,7 +22,12 @@ _USAGE_SECONDS = 3
 
 
 class Completion:
-    def __init__(self, host: str, secret: str, emit: Emit, starts_thinking: bool) -> None:
+    def __init__(
+        self, request: Request, host: str, secret: str, emit: Emit, starts_thinking: bool
+    ) -> None:
+        tools = {tool.name for tool in request.tools}
+        tools.update(call.name for message in request.messages for call in message.calls)
+        self._request = request
         self._host = host
         self._secret = secret
         self._emit = emit
@@ -30,9 +35,9 @@ class Completion:
         self._text, self._reasoning = Mender(), Mender()
         self.finish = ""
         self._size = 0
-        self._moved = time.monotonic()
+        self._moved = monotonic()
         self.events = EventReader(host)
-        self.content = Content(emit, starts_thinking)
+        self.content = Content(emit, tools, starts_thinking)
         self.written: list[str] = []
         self.usage: dict[str, Any] = {}
         self.printed_calls = False
@@ -60,15 +65,13 @@ class Completion:
                 "of room; the server's log will say.",
             )
 
-    def reply(self, request: Request) -> Reply:
-        """Holds calls even if `request` offered no tools."""
+    def reply(self) -> Reply:
+        """Holds calls even if the request offered no tools."""
         cut = self.finish in ("length", "max_tokens", "model_length")
-        known = {tool.name for tool in request.tools}
-        known.update(call.name for message in request.messages for call in message.calls)
-        printed = self.content.finish(known, request.json_schema is not None, cut)
+        printed = self.content.finish(self._request.json_schema is not None, cut)
         sent = [draft for draft in self._calls.drafts if draft.name or draft.arguments]
         self.printed_calls = bool(printed and not sent)
-        calls = finished_calls(sent or printed, request, cut)
+        calls = finished_calls(sent or printed, self._request, cut)
         return Reply(self.content.text, self.content.reasoning, calls, "length" if cut else "stop")
 
     def _take_bytes(self, piece: bytes, patience: float) -> bool:
@@ -77,7 +80,7 @@ class Completion:
             if text == DONE:
                 return False
             self._take_event(text)
-        if time.monotonic() - self._moved > patience and not self.finish:
+        if monotonic() - self._moved > patience and not self.finish:
             raise Failure(
                 "broken",
                 f"{self._host} sent nothing but keep-alives for {patience:g} seconds. If it is "
@@ -108,7 +111,7 @@ class Completion:
         called = "".join(str(at(one, "function", "arguments") or " ") for one in fragments)
         if not (written := thought + text + called):
             return
-        self._moved = time.monotonic()
+        self._moved = monotonic()
         self._size += len(written)
         if self._size > MAX_REPLY_CHARS:
             raise Failure("fatal", f"The reply passed the limit of {MAX_REPLY_CHARS:,} characters.")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from strongroom_core.model.calls import Draft
 from strongroom_core.model.marks import Marks, Scanner
 from strongroom_core.model.messages import Emit, ReasoningDelta, Restarted, TextDelta
-from strongroom_core.model.printed_calls import CALL_MARKS, take_calls
+from strongroom_core.model.printed_calls import CALL_MARKS, may_be_call, take_calls
 
 _OPENING = ("<think>", "<thinking>", "[THINK]")
 _CLOSING = ("</think>", "</thinking>", "[/THINK]")
@@ -19,8 +19,9 @@ class Content:
     `closed_alone` reports that, and `starts_thinking` expects it.
     """
 
-    def __init__(self, emit: Emit, starts_thinking: bool = False) -> None:
+    def __init__(self, emit: Emit, tools: Collection[str], starts_thinking: bool) -> None:
         self._emit = emit
+        self._tools = tools
         self._tags = Scanner()
         self._calls = Scanner()
         self._thoughts: list[str] = []
@@ -30,7 +31,7 @@ class Content:
         self._presumed = starts_thinking
         self._has_thought = False
         self._has_field = False
-        self._holding = False
+        self._held = ""
         self.closed_alone = False
 
     @property
@@ -57,14 +58,14 @@ class Content:
                 return
             self._turn(tag)
 
-    def finish(self, known: Collection[str], wants_json: bool, cut: bool) -> list[Draft]:
+    def finish(self, wants_json: bool, cut: bool) -> list[Draft]:
         """Shows what was held back, and returns the calls that were printed."""
         self._route(self._tags.rest())
         if not cut and (self._presumed or (self._open_tag and self._answer)):
             # It was no thought after all: an answer, or a tag that the answer speaks of.
             self._answer += [self._open_tag, *self._thoughts]
             self._restart([])
-        text, drafts = take_calls("".join(self._answer), known, wants_json)
+        text, drafts = take_calls("".join(self._answer), self._tools, wants_json)
         if not text.strip().startswith(self.text):
             self._restart(self._thoughts)
         self._show(text.strip()[len("".join(self._shown)) :])
@@ -93,7 +94,7 @@ class Content:
     def _disown_answer(self) -> None:
         if self._answer:
             self._restart(self._answer)
-            self._answer, self._calls, self._holding = [], Scanner(), False
+            self._answer, self._calls, self._held = [], Scanner(), ""
 
     def _restart(self, thoughts: list[str]) -> None:
         self._emit(Restarted())
@@ -101,18 +102,26 @@ class Content:
         self._think("".join(thoughts))
 
     def _think(self, text: str) -> None:
-        if text := text if self._thoughts else text.lstrip():
+        if text := text if self._thoughts or self._answer else text.lstrip():
             self._thoughts.append(text)
             self._emit(ReasoningDelta(text))
 
     def _say(self, text: str) -> None:
         if text := text if self._answer else text.lstrip():
             self._answer.append(text)
-            if not self._holding:
-                self._calls.add(text)
-                safe, mark = self._calls.take(CALL_MARKS)
-                self._holding = bool(mark)
-                self._show(safe)
+            self._calls.add(text)
+            self._release()
+
+    def _release(self) -> None:
+        """Shows the answer up to anything that may turn out to be a call."""
+        while True:
+            if self._held and may_be_call(self._held, self._calls.pending, self._tools):
+                return
+            self._show(self._held)
+            safe, self._held = self._calls.take(CALL_MARKS)
+            self._show(safe)
+            if not self._held:
+                return
 
     def _show(self, text: str) -> None:
         if text:

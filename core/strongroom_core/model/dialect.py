@@ -13,13 +13,11 @@ from strongroom_core.model.messages import Message, Request
 _OPTIONAL = re.compile(
     r"\b(max_completion_tokens|max_tokens|temperature|stream_options|stream|response_format)\b"
 )
-_SYNONYMS = {
-    "stream_options": re.compile(r"include_usage"),
-    "response_format": re.compile(r"json.?schema|grammar|guided|structured output", re.I),
-}
 _TOOLS = re.compile(r"\btools?\b|tool.(choice|call)|function.?call|\bfunctions\b", re.I)
 _UNWANTED = re.compile(
-    r"support|requires|enable|not (allowed|permitted|available)|unknown|unrecogni[sz]ed|extra", re.I
+    r"support|requires|enable|cannot use|not (allowed|permitted|available)"
+    r"|unknown|unrecogni[sz]ed|extra (input|field)",
+    re.I,
 )
 _CALL_IDS = re.compile(r"tool.call.id.{0,200}(length of 9|9 char)", re.I)
 _SYSTEM_ROLE = re.compile(r"system (role|messages?) .{0,20}not supported|support 'system'", re.I)
@@ -62,7 +60,7 @@ class Dialect:
 
     def after(self, failure: Failure, body: dict[str, Any]) -> "Dialect | None":
         """The next way to try, if the server's complaint points to one."""
-        if failure.kind not in ("rejected", "busy", "broken") or failure.wait is not None:
+        if failure.kind != "rejected":
             return None
         for name in _suspects(failure, body):
             if name not in self.refused:
@@ -100,21 +98,18 @@ class Dialect:
 def _suspects(failure: Failure, body: dict[str, Any]) -> Iterator[str]:
     said = f"{failure.parameter} {failure.said}"
     is_explicit = bool(failure.parameter or _UNWANTED.search(said))
-    # An outage that merely mentions a parameter is no refusal of it.
-    if failure.kind != "rejected" and "support" not in said:
-        return
     if _CALL_IDS.search(said):
         yield "call_ids"
     if _SYSTEM_ROLE.search(said):
         yield "system_role"
     names = [name for name in _OPTIONAL.findall(said) if name != "stream" or is_explicit]
-    names += [name for name, synonym in _SYNONYMS.items() if synonym.search(said)]
+    if "include_usage" in said:
+        names.append("stream_options")
     if is_explicit and _TOOLS.search(said):
         # "Tools are not supported with stream" must cost the tools, not the streaming.
         names.insert(names.index("stream") if "stream" in names else len(names), "tools")
-    if failure.kind == "rejected":
-        # Servers refuse a schema in too many ways to list, and the prompt asks for JSON anyway.
-        names.append("response_format")
+    # Servers refuse a schema in too many ways to list, and the prompt asks for JSON anyway.
+    names.append("response_format")
     yield from (name for name in names if name in body)
 
 

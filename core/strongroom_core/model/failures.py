@@ -56,13 +56,14 @@ _NO_MODEL = re.compile(
     re.I,
 )
 # llama.cpp answers 500 to requests that it will never accept.
-_BAD_INPUT = re.compile(r"failed to parse|jinja|template|too large to|unsupported param", re.I)
+_BAD_INPUT = re.compile(r"failed to parse|jinja|template|too large to", re.I)
+_UNSUPPORTED = re.compile(r"not support|unsupported|that support|cannot use", re.I)
 _BUSY = re.compile(r"overloaded|rate.?limit|loading model|try again|server busy", re.I)
 _WAIT_IN_WORDS = re.compile(r"(?:try again in|retry after) (\d{1,9}(?:\.\d+)?) ?s", re.I)
 _BUSY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 
 
-@dataclass
+@dataclass(eq=False)
 class Failure(Exception):
     """One attempt's failure. `said` and `parameter` are the server's own words."""
 
@@ -139,6 +140,8 @@ def _kind(status: int, labels: str, said: str) -> Kind:
         return "fatal"
     if status not in _BUSY_STATUSES and _NO_MODEL.search(text):
         return "model"
+    if status in (0, 404, 500, 501) and _UNSUPPORTED.search(said):
+        return "rejected"
     if status in (404, 405) or "Unexpected endpoint" in said:
         return "path"
     if status in (0, 500) and _BAD_INPUT.search(said):

@@ -14,7 +14,7 @@ from strongroom_core.model.failures import Failure
 from strongroom_core.model.loose import count_at
 from strongroom_core.model.messages import Emit, ModelNotice, Reply, Request
 from strongroom_core.model.server import Server, one_of
-from strongroom_core.model.survey import Survey
+from strongroom_core.model.survey import Facts, Survey
 from strongroom_core.model.tokens import estimate_tokens
 from strongroom_core.records.usage import ModelCall, Usage
 
@@ -48,7 +48,12 @@ class Line:
         return Survey(self.network, self.key, self.settings.silence_seconds)
 
     async def window(self, model: str) -> int:
-        return await self.server.window(model, self.survey, self.settings.context_tokens)
+        """The smallest of what the user set and what the server said; 0 if neither did."""
+        return self._window(await self.server.facts(model, self.survey))
+
+    def _window(self, facts: Facts) -> int:
+        sizes = (self.settings.context_tokens, facts.window, facts.overflowed_at)
+        return min(filter(None, sizes), default=0)
 
     async def attempt(self, request: Request, model: str, emit: Emit) -> Outcome:
         """An empty `model` means the server's only one. Raises Failure."""
@@ -65,7 +70,8 @@ class Line:
 
     async def _within_window(self, request: Request, model: str, emit: Emit) -> Outcome:
         """Ollama cuts a prompt that is too long and says nothing, so none is sent."""
-        window = await self.window(model)
+        facts = await self.server.facts(model, self.survey)
+        window = self._window(facts)
         size = await asyncio.to_thread(sum, (estimate_tokens(m.text) for m in request.messages))
         if window and size > window:
             raise Failure(
@@ -74,10 +80,9 @@ class Line:
                 f"context window of {model}.",
                 limit=window,
             )
-        outcome = await self._negotiate(request, model, emit)
+        outcome = await self._negotiate(request, model, facts, emit)
         read = outcome.reply.input_tokens
-        is_in_doubt = not (await self.server.facts(model, self.survey)).window
-        if is_in_doubt and outcome.counted and 256 <= read < size // 3:
+        if not facts.window and outcome.counted and 256 <= read < size // 3:
             emit(
                 ModelNotice(
                     f"{self.server.host} counted {read:,} tokens in a prompt of about {size:,}, "
@@ -86,11 +91,11 @@ class Line:
             )
         return outcome
 
-    async def _negotiate(self, request: Request, model: str, emit: Emit) -> Outcome:
+    async def _negotiate(self, request: Request, model: str, facts: Facts, emit: Emit) -> Outcome:
         """What a refusal taught is kept only once it has worked, in case it was misread."""
         server = self.server
         dialect = before = server.dialects[model]
-        if (await server.facts(model, self.survey)).drops_tools:
+        if facts.drops_tools:
             dialect = dialect.without("tools")
         endpoints = list(server.endpoints)
         while True:
@@ -127,7 +132,7 @@ class Line:
         self, url: str, body: dict[str, Any], request: Request, dialect: Dialect, emit: Emit
     ) -> Outcome:
         secret = self.key.secret if self.key else ""
-        completion = Completion(self.server.host, secret, emit, dialect.starts_thinking)
+        completion = Completion(request, self.server.host, secret, emit, dialect.starts_thinking)
         silence = self.settings.silence_seconds
         try:
             with self.network.stream(url, body, self.key, silence=silence) as incoming:
@@ -137,7 +142,7 @@ class Line:
             # lose the row.
             call = await asyncio.shield(asyncio.to_thread(self._meter, request, body, completion))
         reply = replace(
-            completion.reply(request),
+            completion.reply(),
             input_tokens=call.input_tokens,
             output_tokens=call.output_tokens,
         )

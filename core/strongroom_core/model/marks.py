@@ -26,19 +26,19 @@ class Scanner:
 
     def __init__(self) -> None:
         self._last = " "
-        self._pending = ""
+        self.pending = ""
 
     def add(self, piece: str) -> None:
-        self._pending += piece
+        self.pending += piece
 
     def take(self, marks: Marks) -> tuple[str, str]:
         """The text before the next mark, and that mark, which is empty if there is none yet."""
-        text = self._last + self._pending
+        text = self._last + self.pending
         found = marks.pattern.search(text, 1)
         start, end = found.span() if found else (marks.undecided_from(text, 1),) * 2
-        self._last, self._pending = text[end - 1], text[end:]
+        self._last, self.pending = text[end - 1], text[end:]
         return text[1:start], text[start:end]
 
     def rest(self) -> str:
-        rest, self._pending = self._pending, ""
+        rest, self.pending = self.pending, ""
         return rest

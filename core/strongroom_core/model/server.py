@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from strongroom_core.model.dialect import Dialect
@@ -33,7 +33,6 @@ class Server:
         self.only_model = self.endpoints[0].deployment
         self._only_model_until = 0.0
         self._known: defaultdict[str, _Known] = defaultdict(_Known)
-        self._limits: dict[str, int] = {}
 
     def found_at(self, endpoint: Endpoint) -> None:
         self.endpoints = [endpoint, *(other for other in self.endpoints if other != endpoint)]
@@ -63,7 +62,9 @@ class Server:
         if time.monotonic() >= known.until:
             try:
                 listed = await self._listing(survey)
-                known.facts = await survey.facts(self.endpoints[0], listed, model)
+                found = await survey.facts(self.endpoints[0], listed, model)
+                if found != replace(known.facts, overflowed_at=0):
+                    known.facts = found
                 known.until = time.monotonic() + _FRESH_SECONDS
             except Failure as failure:
                 # Some servers hang or hang up on a path that they do not know, and always will.
@@ -72,14 +73,9 @@ class Server:
                 known.until = time.monotonic() + seconds
         return known.facts
 
-    async def window(self, model: str, survey: Survey, setting: int) -> int:
-        """The smallest of what the user set and what the server said; 0 if neither did."""
-        told = (await self.facts(model, survey)).window
-        return min(filter(None, (setting, told, self._limits.get(model))), default=0)
-
     def overflowed(self, model: str, limit: int | None) -> None:
         if limit:
-            self._limits[model] = limit
+            self._known[model].facts = replace(self._known[model].facts, overflowed_at=limit)
 
     async def _listing(self, survey: Survey) -> list[object]:
         endpoint, listed = await survey.listing(self.endpoints)

@@ -23,10 +23,11 @@ _NOT_FOR_CHAT = re.compile(
 
 @dataclass(frozen=True)
 class Facts:
-    """`window` is 0 where the server does not say."""
+    """`window` is what the server reports, and `overflowed_at` what it named in an error."""
 
     window: int = 0
     drops_tools: bool = False
+    overflowed_at: int = 0
 
 
 class Survey:

@@ -19,6 +19,7 @@ from strongroom_core.network.errors import NetworkError
 
 CONNECT_SECONDS = 8
 _MAX_ERROR_BYTES = 64 * 1024
+_CLIENT_CERT = "If it asks for a client certificate, check model.client_cert."
 
 
 @contextmanager
@@ -48,6 +49,7 @@ def exchange(
         if on_connect and step == "connection.connect_tcp.complete":
             on_connect(details["return_value"].get_extra_info("socket"))
 
+    response = None
     try:
         with (
             _client(url, settings, silence, follow_redirects) as client,
@@ -64,7 +66,7 @@ def exchange(
             yield response
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         # The cause is left off because it can quote a header, and logs print causes.
-        raise _failure(error, url, settings, silence) from None
+        raise _failure(error, url, settings, silence, response is not None) from None
 
 
 def _client(
@@ -108,7 +110,9 @@ def _refusal(response: httpx.Response, url: str, secret: str) -> NetworkError:
     )
 
 
-def _failure(error: Exception, url: str, settings: ModelSettings, silence: float) -> NetworkError:
+def _failure(
+    error: Exception, url: str, settings: ModelSettings, silence: float, replied: bool
+) -> NetworkError:
     host = routes.host_of(url)
     proxy = routes.proxy_for(url, settings)
     hop = f"the proxy {routes.host_of(proxy)} (model.proxy)" if proxy else host
@@ -132,7 +136,9 @@ def _failure(error: Exception, url: str, settings: ModelSettings, silence: float
         case httpx.TimeoutException():
             return NetworkError(f"{host} sent nothing for {silence:g} seconds.", "silent")
         case httpx.NetworkError() | httpx.RemoteProtocolError():
-            return NetworkError(f"The connection to {host} closed too early.", "dropped")
+            # Under TLS 1.3, a hang-up can be all that is seen of a missing client certificate.
+            hint = f" {_CLIENT_CERT}" if routes.is_encrypted(url) and not replied else ""
+            return NetworkError(f"The connection to {host} closed too early.{hint}", "dropped")
         case httpx.DecodingError() | httpx.TooManyRedirects():
             return NetworkError(f"The reply from {host} cannot be read: {error}", "malformed")
     return NetworkError(f"{url.partition('?')[0]} is not a usable address.", "setup")
@@ -154,7 +160,5 @@ def _tls_advice(error: ssl.SSLError, host: str) -> str:
     reason = str(getattr(error, "reason", None) or error)
     if reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
         return f"{host} does not speak TLS on that port. Check the port, or use http://."
-    return (
-        f"{host} refused the encrypted connection ({reason.lower().replace('_', ' ')}). If it "
-        "asks for a client certificate, check model.client_cert."
-    )
+    why = reason.lower().replace("_", " ")
+    return f"{host} refused the encrypted connection ({why}). {_CLIENT_CERT}"
