@@ -29,7 +29,7 @@ class Extraction:
     async def take_fields(
         self, path: str, fields: Sequence[Field], surface: Surface, session: str = ""
     ) -> Taken:
-        """One document. If the model fails this raises, and a later call repeats no finished one."""
+        """One document. If the model fails it raises; trying again repeats no finished call."""
         taken = await Taking(self._parts, path, surface, session).take(fields)
         await asyncio.to_thread(forget_cells, self._parts.app_db, path, fields)
         return taken

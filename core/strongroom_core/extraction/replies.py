@@ -17,7 +17,8 @@ MAX_DEPTH = 4
 _VALUE_KEYS = ("value", "answer")
 _QUOTE_KEYS = ("quote", "quotation", "evidence", "sentence", "source")
 _NOTHING = re.compile(
-    r"\W*(n/?a|null|unknown|not (found|stated|specified|mentioned|given|provided|available)\b.*)?\W*",
+    r"\W*(n/?a|null|unknown|"
+    r"not (found|stated|specified|mentioned|given|provided|available)\b.*)?\W*",
     re.IGNORECASE,
 )
 

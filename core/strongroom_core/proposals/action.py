@@ -38,6 +38,11 @@ class Action(BaseModel):
     # Whether approving again continues an unfinished follow-up. Otherwise it starts only once.
     resumable: ClassVar[bool] = False
 
+    @property
+    def subject(self) -> str:
+        """Where the Work page shows the result, such as "note:NAME". Empty if it does not."""
+        return ""
+
     @abstractmethod
     def preview(self, parts: Parts) -> Preview:
         """Exactly what would change. Raises StrongroomError if nothing would, or it cannot."""

@@ -1,6 +1,7 @@
 """Markdown notes, each with the passages that it cites."""
 
 import builtins
+import hashlib
 import json
 import time
 from collections.abc import Mapping
@@ -26,6 +27,10 @@ class Note:
 class NoteListing:
     name: str
     updated: float
+
+
+def text_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Notes(Store):
@@ -80,21 +85,20 @@ class Notes(Store):
                 [(key, n, passage.path, json.dumps(asdict(passage))) for n, passage in kept],
             )
 
-    def edit(self, opened: Note | None, name: str, text: str) -> None:
-        """Saves what a user typed into a new note, or into one as it was when they opened it."""
+    def edit(self, old_name: str, old_digest: str, name: str, text: str) -> None:
+        """Saves what a user typed over the note that they opened. A new one has no `old_name`."""
         with self._db.write():
-            current = self.find(opened.name) if opened else None
-            if current and opened and current.text != opened.text:
+            current = self.find(old_name)
+            if current is not None and text_digest(current.text) == old_digest:
+                self.rename(old_name, name)
+            elif current is not None and name_key(name) == name_key(old_name):
                 raise StrongroomError(
                     f"“{current.name}” was changed while you were editing it. "
-                    "Copy your text, then open the note again."
+                    "Give your version another title to keep both."
                 )
-            if current:
-                self.rename(current.name, name)
             else:
                 self._require_free(name)
-            source = current or opened
-            self.save(name, text, source.citations if source else None)
+            self.save(name, text, current.citations if current else None)
 
     def rename(self, name: str, new_name: str) -> None:
         with self._changing() as connection:

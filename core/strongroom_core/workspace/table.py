@@ -18,6 +18,10 @@ class Column:
     type: ColumnType = "text"
     description: str = ""
 
+    def __str__(self) -> str:
+        """As a user would type it."""
+        return f"{self.name} ({self.type})" + (f": {self.description}" if self.description else "")
+
 
 @dataclass(frozen=True)
 class Cell:

@@ -65,6 +65,13 @@ class Tables(Store):
         number, name, columns, revision = found[0]
         return Table(number, name, tuple(Column(**c) for c in json.loads(columns)), (), revision)
 
+    def row(self, name: str, path: str) -> Row | None:
+        found = self._db.rows(
+            "SELECT id, path, digest, cells FROM saved_rows WHERE owner = ? AND path = ?",
+            (self.outline(name).id, path),
+        )
+        return _row(*found[0]) if found else None
+
     def name_of(self, table_id: int) -> str:
         return str(self._db.value("SELECT name FROM saved_tables WHERE id = ?", (table_id,)))
 
@@ -93,6 +100,12 @@ class Tables(Store):
                 merged[name_key(spelling)] = replace(column, name=clean_name(spelling, "column"))
             if tuple(merged.values()) != table.columns or not table.revision:
                 self._set_columns(name, [*merged.values()])
+
+    def add_column(self, name: str, column: Column) -> None:
+        with self._db.write():
+            if any(name_key(c.name) == name_key(column.name) for c in self.outline(name).columns):
+                raise StrongroomError(f"There is already a column “{column.name}”.")
+            self.ensure(name, [column])
 
     def put_row(self, name: str, path: str, cells: Mapping[str, Cell], digest: str = "") -> None:
         """Writes these cells of a document's row, except those that a user has edited."""

@@ -53,6 +53,10 @@ class ExtractTable(Action):
         name = clean_name(table, "table")
         return cls(table=name, fields=tuple(fields), paths=tuple(paths), surface=surface)
 
+    @property
+    def subject(self) -> str:
+        return f"table:{self.table}"
+
     def preview(self, parts: Parts) -> Preview:
         if job := parts.extraction.job_of(self.table):
             raise StrongroomError(
@@ -70,7 +74,7 @@ class ExtractTable(Action):
         if unread:
             lines.append(f"{len(unread):,} could not be read, and will be marked unreadable.")
         lines += ["", "Fields"]
-        lines += (f"{f.name} ({f.type}): {f.description}".rstrip(": ") for f in self.fields)
+        lines += (str(field.column) for field in self.fields)
         lines += ["", "Documents", *(path + " (unreadable)" * (path in unread) for path in paths)]
         fields, documents = counted(len(self.fields), "field"), counted(len(paths), "document")
         summary = f"Take {fields} from {documents} into the table “{self.table}”"

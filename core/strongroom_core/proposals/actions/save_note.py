@@ -16,6 +16,10 @@ class SaveNote(Action):
     text: str
     citations: dict[int, Passage]
 
+    @property
+    def subject(self) -> str:
+        return f"note:{self.name}"
+
     def preview(self, parts: Parts) -> Preview:
         old = parts.workspace.notes.find(self.name)
         if old is None:

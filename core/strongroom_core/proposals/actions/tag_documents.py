@@ -20,6 +20,10 @@ class TagDocuments(Action):
     paths: tuple[tuple[str, ...], ...]
     remove: bool = False
 
+    @property
+    def subject(self) -> str:
+        return f"tag:{self.tag}"
+
     def preview(self, parts: Parts) -> Preview:
         tag, changing = clean_tag(self.tag), set(self._changing(parts))
         documents = [copies for copies in self.paths if changing.intersection(copies)]

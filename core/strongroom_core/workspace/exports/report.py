@@ -43,6 +43,12 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
+def inert_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula when it is opened or pasted."""
+    is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if is_formula else text
+
+
 def _without_fetches(prose: str) -> str:
     return _FETCHES.sub(lambda m: m[0] if len(m[1]) % 2 else f"{m[1]}\\{m[2]}", prose)
 

@@ -9,7 +9,7 @@ from datetime import date
 
 import xlsxwriter
 
-from strongroom_core.workspace.exports.report import printable
+from strongroom_core.workspace.exports.report import inert_cell, printable
 from strongroom_core.workspace.table import Column, Row, Table
 
 EXCEL_CELL_UNITS = 32_767
@@ -89,9 +89,7 @@ def _fitted(text: str) -> str:
 
 
 def _csv_text(text: str) -> str:
-    text = _fitted(text)
-    is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r"))
-    return f"'{text}" if is_formula else text
+    return inert_cell(_fitted(text))
 
 
 def _add_sheet(

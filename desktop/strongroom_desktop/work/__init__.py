@@ -1,0 +1,1 @@
+"""The Work page: proposals, notes, tables and tags."""

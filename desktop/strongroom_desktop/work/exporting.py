@@ -1,0 +1,33 @@
+"""Asks where to save a note, a conversation or a table, and writes it there."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from strongroom_core.runtime import Runtime
+from strongroom_core.workspace.exports.report import Report
+from strongroom_desktop.kit.dialogs import choose_save
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.work.pdf import to_pdf
+
+REPORT_FORMATS = ["Word (*.docx)", "PDF (*.pdf)", "Markdown (*.md)"]
+TABLE_FORMATS = ["Excel (*.xlsx)", "CSV (*.csv)"]
+
+
+async def export_report(shell: Shell, parent: QWidget, report: Report) -> None:
+    if file := await choose_save(parent, "Export", report.title, REPORT_FORMATS):
+        await shell.call(_write_report, shell.runtime, report, file)
+        shell.toast(f"Exported to {file}")
+
+
+async def export_table(shell: Shell, parent: QWidget, name: str) -> None:
+    if file := await choose_save(parent, "Export", name, TABLE_FORMATS):
+        await shell.call(lambda: shell.runtime.workspace.export_table(name, file))
+        shell.toast(f"Exported to {file}")
+
+
+def _write_report(runtime: Runtime, report: Report, file: Path) -> None:
+    if file.suffix.lower() == ".pdf":
+        runtime.workspace.write_export(file, to_pdf(report, runtime.config.current.banner.text))
+    else:
+        runtime.workspace.export_report(report, file)

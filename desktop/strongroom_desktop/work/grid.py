@@ -1,0 +1,196 @@
+"""A saved table as a grid that can be sorted, edited and copied from."""
+
+import re
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+
+from strongroom_core.workspace.exports.report import inert_cell
+from strongroom_core.workspace.table import Column, Row, Table
+from strongroom_desktop import theme
+from strongroom_desktop.kit.labels import tip
+from strongroom_desktop.kit.tables import ROOT, Index, dress_table
+
+_Role = Qt.ItemDataRole
+_COLOURS = {"not-found": "muted", "unreadable": "warning", "edited": "accent"}
+WIDTHS = 130, 300
+TOOLTIP_CHARS = 600
+
+
+class _Model(QAbstractTableModel):
+    """The first column is the document. The others are the table's own."""
+
+    edited = Signal(int, str, str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table(0, "", (), (), 0)
+        self.rows: list[Row] = []
+
+    def column(self, number: int) -> Column | None:
+        return self.table.columns[number - 1] if number > 0 else None
+
+    def text(self, row: Row, number: int) -> str:
+        column = self.column(number)
+        return row.cell(column).shown if column else row.document
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table.columns) + 1
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        editable = Qt.ItemFlag.ItemIsEditable if index.column() > 0 else Qt.ItemFlag.NoItemFlags
+        return super().flags(index) | editable
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        row, column = self.rows[index.row()], self.column(index.column())
+        if role == _Role.DisplayRole:
+            return " ".join(self.text(row, index.column()).splitlines())
+        if column is None:
+            return tip(row.path) if role == _Role.ToolTipRole else None
+        cell = row.cell(column)
+        if role == _Role.EditRole:
+            return cell.value
+        if role == _Role.ToolTipRole:
+            return tip((cell.note or cell.quote)[:TOOLTIP_CHARS])
+        colour = _COLOURS.get(cell.state) or (cell.note and "warning")
+        return theme.colour(colour) if role == _Role.ForegroundRole and colour else None
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        row, column = self.rows[index.row()], self.column(index.column())
+        if column and value != row.cell(column).value:
+            self.edited.emit(row.id, column.name, value)
+        return True
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
+    ) -> Any:
+        is_title = orientation == Qt.Orientation.Horizontal and role == _Role.DisplayRole
+        return self.table.header[section] if is_title else None
+
+
+class _Editors(QStyledItemDelegate):
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        editor = super().createEditor(parent, option, index)
+        editor.setAccessibleName("Value of the cell")
+        return editor
+
+
+class Grid(QTableView):
+    """`edited` gives a row's id, a column's name and the new value."""
+
+    moved = Signal()
+    opened = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._model = _Model()
+        self._latest = self._model.table
+        self.edited = self._model.edited
+        self.setModel(self._model)
+        self.setItemDelegate(_Editors(self))
+        dress_table(self, "Table")
+        triggers = QTableView.EditTrigger
+        self.setEditTriggers(triggers.EditKeyPressed | triggers.AnyKeyPressed)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setStretchLastSection(True)
+        header.setResizeContentsPrecision(50)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._refresh)
+        self.itemDelegate().closeEditor.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        self.selectionModel().currentChanged.connect(self.moved)
+        self.doubleClicked.connect(self.opened)
+
+    @property
+    def table_name(self) -> str:
+        return self._model.table.name
+
+    def set_table(self, table: Table) -> None:
+        if table != self._latest:
+            self._latest = table
+            self._refresh()
+
+    def current(self) -> tuple[Row, Column | None] | None:
+        index = self.currentIndex()
+        if not index.isValid():
+            return None
+        return self._model.rows[index.row()], self._model.column(index.column())
+
+    def selected_rows(self) -> list[Row]:
+        return [self._model.rows[n] for n in sorted({i.row() for i in self.selectedIndexes()})]
+
+    def edit_current(self) -> None:
+        if self.currentIndex().column() > 0:
+            self.edit(self.currentIndex())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_editing = self.state() == QTableView.State.EditingState
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_editing:
+            self.opened.emit()
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            QGuiApplication.clipboard().setText(self._selected_text())
+        else:
+            super().keyPressEvent(event)
+
+    def _refresh(self) -> None:
+        """Keeps the cursor and the place. While a cell is being edited, it waits."""
+        if self.state() == QTableView.State.EditingState:
+            return
+        model, table = self._model, self._latest
+        is_same = (table.id, table.columns) == (model.table.id, model.table.columns)
+        was_empty, current, number = not model.rows, self.current(), self.currentIndex().column()
+        scrolled = [
+            (bar, bar.value()) for bar in (self.horizontalScrollBar(), self.verticalScrollBar())
+        ]
+        model.beginResetModel()
+        model.table = table
+        model.rows = self._sorted(table) if is_same else list(table.rows)
+        model.endResetModel()
+        if not is_same:
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        if was_empty or not is_same:
+            self._fit_columns()
+        elif current:
+            at = next((n for n, row in enumerate(model.rows) if row.id == current[0].id), -1)
+            self.setCurrentIndex(model.index(at, number, QModelIndex()))
+        for bar, value in scrolled:
+            bar.setValue(value if is_same else 0)
+        self.moved.emit()
+
+    def _sorted(self, table: Table) -> list[Row]:
+        header = self.horizontalHeader()
+        number = header.sortIndicatorSection()
+        if not 0 <= number <= len(table.columns):
+            return list(table.rows)
+        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        rows = sorted(
+            table.rows, key=lambda row: _order(self._model.text(row, number)), reverse=descending
+        )
+        column = self._model.column(number)
+        return sorted(rows, key=lambda row: bool(column and not row.cell(column).value))
+
+    def _fit_columns(self) -> None:
+        for number in range(self._model.columnCount()):
+            wanted = max(
+                self.sizeHintForColumn(number), self.horizontalHeader().sectionSizeHint(number)
+            )
+            self.setColumnWidth(number, min(max(wanted + 16, WIDTHS[0]), WIDTHS[1]))
+
+    def _selected_text(self) -> str:
+        numbers = sorted({index.column() for index in self.selectedIndexes()})
+        return "\n".join(
+            "\t".join(inert_cell(" ".join(self._model.text(row, n).split())) for n in numbers)
+            for row in self.selected_rows()
+        )
+
+
+def _order(text: str) -> list[str | float]:
+    """So that "9 days" comes before "30 days"."""
+    pieces = re.split(r"(^-?\d+(?:\.\d+)?|\d+)", text.casefold())
+    return [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)]

@@ -1,0 +1,112 @@
+"""One proposal with its preview, and the buttons by which a person decides."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
+
+from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.events import Surface
+from strongroom_core.proposals.proposal import STATE_SENTENCES, Proposal, State
+from strongroom_desktop.kit.buttons import Button
+from strongroom_desktop.kit.labels import Badge, Label
+from strongroom_desktop.kit.layout import column, row
+from strongroom_desktop.kit.panels import Card, InlineNotice
+from strongroom_desktop.page import LiveWidget
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import Tone
+from strongroom_desktop.work.jobs import JobsView, report_end
+from strongroom_desktop.work.preview import PreviewView
+
+STANDINGS: dict[State, tuple[str, Tone | Literal["plain"]]] = {
+    "pending": ("Waiting", "info"),
+    "applied": ("Applied", "success"),
+    "rejected": ("Rejected", "plain"),
+    "expired": ("Expired", "plain"),
+    "stale": ("Out of date", "warning"),
+    "undone": ("Undone", "plain"),
+}
+
+
+class ProposalCard(LiveWidget):
+    topics = ("proposals",)
+
+    def __init__(self, shell: Shell, proposal_id: str, *, fills_page: bool = False) -> None:
+        super().__init__(shell)
+        self._id = proposal_id
+        self._subject = ""
+        self._summary = Label(look="strong", wrap=True, selectable=True)
+        self._badge = Badge()
+        self._preview = PreviewView(fills_page)
+        self._notice = InlineNotice()
+        self._state = Label(look="muted", wrap=True)
+        # The Work page shows every job above its tabs.
+        self._jobs = None if fills_page else JobsView(shell, only="")
+        self._approve = Button("Approve", lambda: shell.run(self._apply()), "primary", icon="check")
+        self._reject = Button("Reject", lambda: shell.run(self._decide("reject")))
+        self._undo = Button("Undo", lambda: shell.run(self._decide("undo")), icon="undo")
+        self._open = Button("Open", lambda: shell.go("work", self._subject))
+        self._buttons = [self._undo, self._open, self._reject, self._approve]
+        self._card = Card(
+            row((self._summary, 1), self._badge),
+            (self._preview, 1),
+            *filter(None, [self._jobs]),
+            self._notice,
+            row((self._state, 1), *self._buttons),
+            gap=12,
+        )
+        self.setLayout(column(self._card))
+        self._card.hide()
+
+    async def load(self) -> None:
+        try:
+            proposal, self._subject = await self.shell.call(self._fetch)
+        except NotFoundError:
+            self._card.hide()
+            return
+        self._summary.setText(proposal.summary)
+        self._badge.set(*STANDINGS[proposal.state])
+        self._preview.show_change(proposal.preview, proposal.is_diff)
+        self._state.setText(STATE_SENTENCES[proposal.state])
+        kind, _, name = self._subject.partition(":")
+        is_applied = proposal.state == "applied"
+        self._open.set_text(f"Open {kind}")
+        self._show(self._approve, proposal.state == "pending")
+        self._show(self._reject, proposal.state == "pending")
+        self._show(self._undo, proposal.can_undo)
+        self._show(self._open, is_applied and bool(kind))
+        if self._jobs:
+            self._jobs.follow(name if is_applied and kind == "table" else "")
+        self._card.show()
+
+    def _fetch(self) -> tuple[Proposal, str]:
+        proposals = self.runtime.proposals
+        return proposals.get(self._id), proposals.action(self._id).subject
+
+    def _show(self, button: QWidget, shown: bool) -> None:
+        button.setVisible(shown)
+        button.setEnabled(True)
+
+    async def _apply(self) -> None:
+        # This task has no owner: the work goes on when the card is gone.
+        shell, proposal_id = self.shell, self._id
+        if await self._decide("approve"):
+            await report_end(shell, shell.runtime.proposals.follow_up(proposal_id, "window"))
+
+    async def _decide(self, verb: Literal["approve", "reject", "undo"]) -> bool:
+        decide: Callable[[str, Surface], Proposal] = getattr(self.runtime.proposals, verb)
+        for button in self._buttons:
+            button.setEnabled(False)
+        self._notice.clear()
+        try:
+            await self.shell.call(decide, self._id, "window")
+        except StrongroomError as error:
+            if not isValid(self):
+                raise
+            self._notice.fail(str(error))
+            return False
+        finally:
+            if isValid(self):
+                self.reload()
+        return True
