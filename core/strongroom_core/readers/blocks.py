@@ -19,7 +19,9 @@ def heading(text: str, level: int, page: int | None = None) -> list[Block]:
 
 def paragraphs(text: str, page: int | None = None) -> list[Block]:
     """Splits at blank lines, and keeps the line breaks within a paragraph."""
-    pieces = (piece.strip() for piece in _BLANK_LINES.split(text.replace("\xad", "")))
+    pieces = (
+        piece.rstrip().lstrip("\n ") for piece in _BLANK_LINES.split(text.replace("\xad", ""))
+    )
     return [Block("paragraph", piece, 0, page) for piece in pieces if piece]
 
 
@@ -38,3 +40,19 @@ def table(rows: Iterable[Iterable[str]], page: int | None = None) -> list[Block]
 def first_heading(blocks: list[Block]) -> str:
     """The title of a document that opens with a heading."""
     return next((block.text for block in blocks[:3] if block.kind == "heading"), "")
+
+
+def spread(rows: Iterable[Iterable[tuple[str, int, int]]]) -> list[list[str]]:
+    """Lays out cells given as (text, columns, rows). The places that one covers stay empty."""
+    grid = []
+    covered_until: dict[int, int] = {}
+    for number, cells in enumerate(rows):
+        row: list[str] = []
+        for text, across, down in cells:
+            while covered_until.get(len(row), 0) > number:
+                row.append("")
+            if down > 1:
+                covered_until |= dict.fromkeys(range(len(row), len(row) + across), number + down)
+            row += [text, *[""] * (across - 1)]
+        grid.append(row)
+    return grid

@@ -43,6 +43,9 @@ class Document:
     problem: Problem | None = None
 
 
+NEEDS_PASSWORD = Problem("needs-password", "It is protected by a password.")
+
+
 class UnreadError(Exception):
     """Raised by a reader that gives up. `read_file` turns it into the document's problem."""
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Self
 
-from strongroom_core.readers.document import UnreadError
-from strongroom_core.readers.options import MEGABYTE
+from strongroom_core.readers.options import MEGABYTE, ReadOptions
 from strongroom_core.readers.text import decode
 
 if TYPE_CHECKING:
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
 
 _HEAD_BYTES = 4096
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_BLANK = b" \t\r\n\xef\xbb\xbf\xff\xfe"  # Space, and byte order marks.
 _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19\ufffd]")
 
 
@@ -35,15 +35,15 @@ class Member:
 class File:
     """Only the head is read until a format asks for more, so a video costs nothing."""
 
-    def __init__(self, member: Member, max_bytes: int) -> None:
+    def __init__(self, member: Member, options: ReadOptions) -> None:
         self.name = member.name.rpartition("/")[2]
         self.extension = self.name.rpartition(".")[2].lower() if "." in self.name else ""
         self._member = member
-        self._max_bytes = max_bytes
+        self._options = options
 
     @cached_property
     def head(self) -> bytes:
-        self._check_size(self._member.size)
+        self._options.check_size(self._member.size)
         with self._member.open() as stream:
             return stream.read(_HEAD_BYTES)
 
@@ -55,23 +55,30 @@ class File:
         with self._member.open() as stream:
             while chunk := stream.read(MEGABYTE):
                 buffer.write(chunk)
-                self._check_size(buffer.tell())
+                self._options.check_size(buffer.tell())
         return buffer.getvalue()
 
     @cached_property
-    def opening(self) -> str:
-        """How the text begins, or nothing if the file is not text."""
-        text = decode(self.head)
-        return text.lstrip() if len(_NOT_TEXT.findall(text)) <= 1 + len(text) // 20 else ""
+    def opening(self) -> bytes:
+        """The head in lower case, such that an ASCII signature looks the same in UTF-16."""
+        return self.head.replace(b"\0", b"").lstrip(_BLANK).lower()
 
-    def text(self) -> str:
-        return decode(self.data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    @cached_property
+    def is_text(self) -> bool:
+        text = decode(self.head)
+        return len(_NOT_TEXT.findall(text)) <= 1 + len(text) // 20
+
+    def text(self, declared: str | None = None) -> str:
+        text = decode(self.data, declared).replace("\0", "")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
     @cached_property
     def zip(self) -> "ZipFile":
         from zipfile import ZipFile
 
-        return ZipFile(io.BytesIO(self.data))
+        archive = ZipFile(io.BytesIO(self.data))
+        self._options.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+        return archive
 
     @cached_property
     def parts(self) -> frozenset[str]:
@@ -83,8 +90,3 @@ class File:
 
             return frozenset(path[0] for path in OleFileIO(io.BytesIO(self.data)).listdir())
         return frozenset()
-
-    def _check_size(self, size: int) -> None:
-        if size > self._max_bytes:
-            limit = self._max_bytes / MEGABYTE
-            raise UnreadError("too-large", f"It is larger than the limit of {limit:,g} MB.")

@@ -20,7 +20,7 @@ class Format:
     # Whether the content shows this format.
     recognises: Callable[[File], bool] = lambda file: False
     is_text: bool = False
-    # Asked last, because other formats are special cases of it: ZIP, XML, plain text.
+    # Asked last, because other formats are special cases of it: ZIP, plain text.
     is_general: bool = False
     # Attachments or archive members, which become documents of their own.
     members: Callable[[File], Iterable[Member]] = lambda file: ()
@@ -37,12 +37,17 @@ def format_of(file: File) -> Format:
         if not candidate.is_general and candidate.recognises(file):
             return candidate
     named = next((each for each in formats() if file.extension in each.extensions), None)
-    if named and named.is_text and file.opening:
+    if named and named.is_text and file.is_text:
         return named
+    is_binary_by_name = named and not named.is_text
     for candidate in formats():
-        if candidate.is_general and candidate.recognises(file):
+        if (
+            candidate.is_general
+            and candidate.recognises(file)
+            and (file.opening or not is_binary_by_name)
+        ):
             return candidate
-    if named and not named.is_text:
+    if is_binary_by_name:
         kind = file.extension.upper()
         raise UnreadError("damaged", f"It is named as a {kind} file but is empty or is not one.")
     raise UnreadError("unsupported", "It is not text or a format that Strongroom reads.")

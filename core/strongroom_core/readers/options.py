@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from strongroom_core.readers.document import UnreadError
 from strongroom_core.readers.ocr import Ocr
 
 MEGABYTE = 1_000_000
@@ -16,3 +17,13 @@ class ReadOptions:
     max_depth: int = 8
     max_members: int = 200_000
     ocr: Ocr | None = None
+
+    def check_size(self, size: int) -> None:
+        if size > self.max_file_bytes:
+            limit = self.max_file_bytes / MEGABYTE
+            raise UnreadError("too-large", f"It is larger than the limit of {limit:,g} MB.")
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.max_unpacked_bytes:
+            limit = self.max_unpacked_bytes / MEGABYTE
+            raise UnreadError("too-large", f"It unpacks to more than the limit of {limit:,g} MB.")

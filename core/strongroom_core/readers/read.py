@@ -10,7 +10,7 @@ from strongroom_core.errors import NotFoundError
 from strongroom_core.readers.document import Document, Problem, UnreadError
 from strongroom_core.readers.file import File, Member
 from strongroom_core.readers.format import Format, format_of
-from strongroom_core.readers.options import MEGABYTE, ReadOptions
+from strongroom_core.readers.options import ReadOptions
 
 __all__ = ["INSIDE", "ReadOptions", "member_bytes", "read_file"]
 
@@ -35,15 +35,15 @@ def read_file(path: str, options: ReadOptions) -> Iterator[Found]:
 
 def member_bytes(full_path: str) -> bytes:
     """The bytes behind any path that `read_file` yields."""
-    limit = ReadOptions().max_file_bytes
+    options = ReadOptions()
     # A folder's own name may end in "!", so the disk says where the members begin.
     steps = full_path.split(INSIDE)
     try:
         count = next(n for n in range(1, len(steps) + 1) if Path(INSIDE.join(steps[:n])).is_file())
-        file = File(_on_disk(Path(INSIDE.join(steps[:count]))), limit)
+        file = File(_on_disk(Path(INSIDE.join(steps[:count]))), options)
         for name in steps[count:]:
             members = _named_apart(format_of(file).members(file))
-            file = File(next(member for member in members if member.name == name), limit)
+            file = File(next(member for member in members if member.name == name), options)
         return file.data
     except StopIteration:
         raise NotFoundError(f"{full_path} is no longer there, or cannot be reached.") from None
@@ -60,7 +60,7 @@ class _Walk:
         self._members = 0
 
     def read(self, path: str, member: Member, depth: int) -> Iterator[Found]:
-        file = File(member, self._options.max_file_bytes)
+        file = File(member, self._options)
         digest = ""
         members: list[Member] = []
         try:
@@ -92,9 +92,7 @@ class _Walk:
 
     def _spend(self, size: int, members: int) -> None:
         options = self._options
-        if self._unpacked + size > options.max_unpacked_bytes:
-            limit = options.max_unpacked_bytes / MEGABYTE
-            raise UnreadError("too-large", f"It unpacks to more than the limit of {limit:,g} MB.")
+        options.check_unpacked(self._unpacked + size)
         if self._members + members > options.max_members:
             raise UnreadError("too-large", f"It holds more than {options.max_members:,} files.")
         self._unpacked += size

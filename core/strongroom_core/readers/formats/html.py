@@ -8,21 +8,23 @@ from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
 
 _OPENING = re.compile(
-    r"(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]",
-    re.IGNORECASE | re.DOTALL,
+    rb"(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]",
+    re.DOTALL,
 )
+_DECLARES_UTF8 = re.compile(rb"<meta [^<>]*?charset=[\"']?utf-8", re.IGNORECASE)
 
 
 def _recognises(file: File) -> bool:
     # Business systems export a bare table and name it as a spreadsheet.
-    is_export = file.extension == "xls" and "<table" in file.opening[:200].lower()
+    is_export = file.extension == "xls" and b"<table" in file.opening[:200]
     return is_export or bool(_OPENING.match(file.opening))
 
 
 def _read(file: File, options: ReadOptions) -> Document:
     from strongroom_core.readers.markup import read_html
 
-    return read_html(file.text())
+    # Most pages say so, and taking their word saves a quarter of the time that they cost.
+    return read_html(file.text("utf-8" if _DECLARES_UTF8.search(file.head) else None))
 
 
 FORMAT = Format(_read, ("html", "htm", "xhtml"), _recognises, is_text=True)

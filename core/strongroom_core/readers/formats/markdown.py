@@ -1,12 +1,17 @@
 """Markdown."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Document
 from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(r"---\n(\w+:.{0,4000}?)\n(?:---|\.\.\.)\n", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*)$", re.MULTILINE)
@@ -19,17 +24,19 @@ _NOT_A_TAG = re.compile(
 )
 
 
-def _read(file: File, options: ReadOptions) -> Document:
+@cache
+def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
+    return MarkdownIt("commonmark").enable("table")
+
+
+def _read(file: File, options: ReadOptions) -> Document:
     from strongroom_core.readers.markup import read_html
 
     text = file.text()
     front = _FRONT_MATTER.match(text)
-    parser = MarkdownIt("commonmark").enable("table")
-    page = read_html(
-        "<body>" + _NOT_A_TAG.sub("&lt;", parser.render(text[front.end() if front else 0 :]))
-    )
+    page = read_html(_NOT_A_TAG.sub("&lt;", _parser().render(text[front.end() if front else 0 :])))
     if not front:
         return Document("md", page.title, page.blocks)
     stated = _TITLE.search(front[1])

@@ -1,7 +1,7 @@
 """PDF."""
 
 from strongroom_core.readers.document import Document
-from strongroom_core.readers.file import File
+from strongroom_core.readers.file import File, Member
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
 
@@ -18,4 +18,10 @@ def _read(file: File, options: ReadOptions) -> Document:
     return read_pdf(file.data, options.ocr)
 
 
-FORMAT = Format(_read, ("pdf",), _recognises)
+def _members(file: File) -> list[Member]:
+    from strongroom_core.readers.pdf.reading import attachments
+
+    return attachments(file.data)
+
+
+FORMAT = Format(_read, ("pdf",), _recognises, members=_members)

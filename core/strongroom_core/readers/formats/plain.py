@@ -17,11 +17,6 @@ _CODE = (
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[mK]")
 
 
-def _recognises(file: File) -> bool:
-    is_blank = not file.head.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
-    return bool(file.opening) or (is_blank and b"\0\0" not in file.head)
-
-
 def _read(file: File, options: ReadOptions) -> Document:
     text = _TERMINAL_COLOUR.sub("", file.text())
     if file.extension not in _CODE:
@@ -30,4 +25,6 @@ def _read(file: File, options: ReadOptions) -> Document:
     return Document(file.extension, blocks=found)
 
 
-FORMAT = Format(_read, ("txt",), _recognises, is_text=True, is_general=True)
+FORMAT = Format(
+    _read, ("txt",), lambda file: file.is_text and not file.parts, is_text=True, is_general=True
+)

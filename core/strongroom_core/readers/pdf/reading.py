@@ -10,13 +10,17 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from strongroom_core.readers import blocks
-from strongroom_core.readers.document import Block, Document, Problem, UnreadError
+from strongroom_core.readers.document import NEEDS_PASSWORD, Block, Document, Problem, UnreadError
+from strongroom_core.readers.file import Member
 from strongroom_core.readers.ocr import Ocr
 from strongroom_core.readers.pdf.lines import Bookmark, page_blocks, page_text
 from strongroom_core.readers.pdf.scans import is_scan, read_scan
 
 # Programs fill the title in with the name of the file that they printed.
-_NOT_A_TITLE = re.compile(r"^Microsoft \w+ - |^untitled|^PowerPoint Pres|\.[a-z]{3,4}$", re.I)
+_NOT_A_TITLE = re.compile(
+    r"^Microsoft \w+ - |^\(?(untitled|anonymous)|^(PowerPoint )?Presentation\d*$|\w\.[a-z]{3,5}$",
+    re.I,
+)
 
 
 def open_pdf(source: bytes | str) -> pdfium.PdfDocument:
@@ -24,7 +28,7 @@ def open_pdf(source: bytes | str) -> pdfium.PdfDocument:
         return pdfium.PdfDocument(source)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise UnreadError("needs-password", "It is protected by a password.") from error
+            raise UnreadError(*NEEDS_PASSWORD) from error
         raise UnreadError("damaged", "The PDF is cut off or corrupt.") from error
 
 
@@ -50,6 +54,12 @@ def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
     elif b"%%EOF" not in data.rstrip(b"\0")[-4096:]:
         document.problem = Problem("damaged", "The PDF is cut off, so pages may be incomplete.")
     return document
+
+
+def attachments(data: bytes) -> list[Member]:
+    with closing(open_pdf(data)) as pdf:
+        found = (pdf.get_attachment(index) for index in range(pdf.count_attachments()))
+        return [Member.of(each.get_name(), bytes(each.get_data())) for each in found]
 
 
 def _page(

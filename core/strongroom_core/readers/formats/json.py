@@ -1,0 +1,72 @@
+"""JSON and JSON Lines, as "key: value" lines. A list of flat records becomes a table."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import Block, Document
+from strongroom_core.readers.file import File
+from strongroom_core.readers.format import Format
+from strongroom_core.readers.options import ReadOptions
+
+_MAX_COLUMNS = 200
+
+
+def _read(file: File, options: ReadOptions) -> Document:
+    # Numbers stay as they are written.
+    parse = json.JSONDecoder(
+        parse_float=str, parse_int=str, parse_constant=str, strict=False
+    ).decode
+    text = file.text()
+    try:
+        is_lines = file.extension in ("jsonl", "ndjson")
+        value = (
+            [parse(line) for line in text.split("\n") if line.strip()] if is_lines else parse(text)
+        )
+        found = list(_blocks(value, ""))
+    except (ValueError, RecursionError):
+        # With comments or cut short, every word is still there to be found.
+        found = blocks.code(text)
+    return Document("json", blocks=found)
+
+
+def _is_flat(value: Any) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def _text(value: Any) -> str:
+    """An escape can spell half a character, which no database would store."""
+    text = "" if value is None else str(value).lower() if isinstance(value, bool) else value
+    return text.encode(errors="replace").decode()
+
+
+def _blocks(value: Any, key: str) -> Iterator[Block]:
+    if columns := _columns(value):
+        rows = ([_text(record.get(column)) for column in columns] for record in value)
+        yield from blocks.paragraphs(key) + blocks.table([map(_text, columns), *rows])
+        return
+    if isinstance(value, dict):
+        entries = [(_text(name), inner) for name, inner in value.items()]
+    else:
+        entries = [(key, inner) for inner in (value if isinstance(value, list) else [value])]
+    lines = [
+        f"{name}: {_text(inner)}" if name else _text(inner)
+        for name, inner in entries
+        if _is_flat(inner)
+    ]
+    yield from blocks.paragraphs("\n".join([key, *lines] if isinstance(value, dict) else lines))
+    for name, inner in entries:
+        if not _is_flat(inner):
+            yield from _blocks(inner, name)
+
+
+def _columns(value: Any) -> list[str]:
+    is_records = isinstance(value, list) and all(
+        isinstance(record, dict) and all(map(_is_flat, record.values())) for record in value
+    )
+    columns = list({name: None for record in value for name in record}) if is_records else []
+    return columns if 1 < len(columns) <= _MAX_COLUMNS and len(value) > 1 else []
+
+
+FORMAT = Format(_read, ("json", "jsonl", "ndjson", "geojson"), is_text=True)

@@ -1,0 +1,38 @@
+"""A mailbox, whose messages are its members."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from strongroom_core.readers.document import Document
+from strongroom_core.readers.file import File, Member
+from strongroom_core.readers.format import Format
+from strongroom_core.readers.options import ReadOptions
+
+_ENVELOPE = re.compile(
+    rb"^From (?:[^\n]{0,300}\d\d:\d\d[^\n]{0,40}|[^\s]* ?\r?)\n(?=[\w-]+:)", re.MULTILINE
+)
+_QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+
+
+def _recognises(file: File) -> bool:
+    is_mailbox = file.extension == "mbox" and file.head.startswith(b"From ")
+    return is_mailbox or (file.extension != "eml" and bool(_ENVELOPE.match(file.head)))
+
+
+def _members(file: File) -> Iterator[Member]:
+    """Named by content, not by position, so a citation outlives the deletion of other mail."""
+    from strongroom_core.readers.mail import name_of
+
+    for piece in filter(bytes.strip, _ENVELOPE.split(file.data)):
+        data = _QUOTED_FROM.sub(b"", piece).rstrip(b"\r\n") + b"\n"
+        stated = re.search(rb"(?im)^message-id:\s*(\S+)", data[:50_000])
+        mark = hashlib.sha256(stated[1] if stated else data).hexdigest()[:8]
+        yield Member.of(f"{name_of(data)} {mark}.eml", data)
+
+
+def _read(file: File, options: ReadOptions) -> Document:
+    return Document("mbox")
+
+
+FORMAT = Format(_read, (), _recognises, members=_members)

@@ -1,0 +1,35 @@
+"""PowerPoint presentations: PPTX and PPT. A slide is a page."""
+
+from typing import Literal
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import Document
+from strongroom_core.readers.file import File
+from strongroom_core.readers.format import Format
+from strongroom_core.readers.office.package import embedded_files, is_package, read_pictures
+from strongroom_core.readers.options import ReadOptions
+
+
+def _recognises(file: File) -> bool:
+    return "PowerPoint Document" in file.parts or is_package(file, "ppt/")
+
+
+def _read(file: File, options: ReadOptions) -> Document:
+    from strongroom_core.readers.office import microsoft
+
+    kind: Literal["ppt", "pptx"] = "ppt" if "PowerPoint Document" in file.parts else "pptx"
+    slides = microsoft.parse(file.data, kind)["sections"]
+    found = [
+        block
+        for number, slide in enumerate(slides, 1)
+        for part in ("elements", "speaker_notes")
+        for block in microsoft.blocks_of(slide.get(part), number)
+    ]
+    # The stated title is nearly always the template's, so the first slide's is taken.
+    document = Document(
+        kind, blocks.first_heading(found), found + microsoft.margins(slides), len(slides)
+    )
+    return document if found else read_pictures(document, file, options.ocr)
+
+
+FORMAT = Format(_read, ("pptx", "ppt", "pptm", "ppsx", "pps"), _recognises, members=embedded_files)

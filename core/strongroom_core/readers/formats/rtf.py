@@ -1,0 +1,20 @@
+"""Rich Text Format."""
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import Document, Problem
+from strongroom_core.readers.file import File
+from strongroom_core.readers.format import Format
+from strongroom_core.readers.options import ReadOptions
+
+
+def _read(file: File, options: ReadOptions) -> Document:
+    from strongroom_core.readers.office.rich_text import read_rich_text
+
+    found = read_rich_text(file.data)
+    groups = file.data.replace(b"\\\\", b"").replace(b"\\{", b"").replace(b"\\}", b"")
+    is_whole = groups.count(b"{") <= groups.count(b"}") or b"\\bin" in groups
+    problem = None if is_whole else Problem("damaged", "It is cut off before its end.")
+    return Document("rtf", blocks.first_heading(found), found, problem=problem)
+
+
+FORMAT = Format(_read, ("rtf",), lambda file: file.opening.startswith(b"{\\rtf"))

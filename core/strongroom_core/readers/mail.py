@@ -1,0 +1,111 @@
+"""A mail message as blocks and attachments."""
+
+import mimetypes
+from collections.abc import Iterator
+from email import message_from_bytes
+from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from email.parser import BytesHeaderParser
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import NEEDS_PASSWORD, Block, Document, Problem
+from strongroom_core.readers.file import Member
+from strongroom_core.readers.markup import read_html
+from strongroom_core.readers.text import decode
+
+_SHOWN = ("From", "To", "Cc", "Bcc", "Date")
+_SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
+_ENCRYPTED = NEEDS_PASSWORD._replace(detail="It is encrypted for its recipients.")
+# An inline picture below this size is a logo or an emoticon.
+_DECORATION_BYTES = 10_000
+
+
+def read_mail(data: bytes, kind: str) -> Document:
+    message = message_from_bytes(data)
+    subject = header(message["Subject"])
+    document = Document(kind, subject, blocks.heading(subject, 1))
+    if kind != "mhtml":
+        lines = (f"{name}: {header(message[name])}" for name in _SHOWN if message[name])
+        document.blocks += blocks.paragraphs("\n".join(lines))
+    document.blocks += _body(message)
+    if names := [member.name for member in _attachments(message) if kind != "mhtml"]:
+        document.blocks += blocks.paragraphs("Attachments: " + ", ".join(names))
+    if message.get_param("smime-type") == "enveloped-data" or (
+        message.get_content_type() == "multipart/encrypted"
+    ):
+        document.problem = _ENCRYPTED
+    elif any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
+        document.problem = Problem("damaged", "The message is cut off before its end.")
+    return document
+
+
+def attachments(data: bytes) -> Iterator[Member]:
+    return _attachments(message_from_bytes(data))
+
+
+def name_of(data: bytes) -> str:
+    """A message's subject, fit to be part of a file name."""
+    subject = header(BytesHeaderParser().parsebytes(data[:50_000])["Subject"])
+    return subject.replace("/", "-").replace("\\", "-")[:80].strip() or "No subject"
+
+
+def header(value: str | None) -> str:
+    try:
+        pieces = decode_header(value or "")
+    except HeaderParseError:
+        return blocks.one_line(str(value))
+    decoded = (text if isinstance(text, str) else decode(text, charset) for text, charset in pieces)
+    return blocks.one_line("".join(decoded))
+
+
+def _parts(part: Message) -> list[Message]:
+    inner = part.get_payload() if part.is_multipart() else []
+    return [each for each in inner if isinstance(each, Message)]
+
+
+def _content(part: Message) -> bytes:
+    if part.get_content_type() == "message/rfc822":
+        return b"".join(inner.as_bytes() for inner in _parts(part))
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _is_body(part: Message) -> bool:
+    is_file = part.get_filename() or part.get_content_disposition() == "attachment"
+    return part.get_content_type() in ("text/plain", "text/html") and not is_file
+
+
+def _body(part: Message) -> list[Block]:
+    if _is_body(part):
+        text = decode(_content(part), part.get_content_charset()).replace("\r\n", "\n")
+        is_html = part.get_content_subtype() == "html"
+        return read_html(text).blocks if is_html else blocks.paragraphs(text)
+    if part.get_content_maintype() != "multipart":
+        return []
+    if not part.is_multipart():  # Its boundary never came.
+        return blocks.paragraphs(decode(_content(part)))
+    versions = [_body(inner) for inner in _parts(part)]
+    if part.get_content_subtype() == "alternative":
+        # The last is the richest, and keeps headings and tables.
+        return next(filter(None, reversed(versions)), [])
+    return [block for version in versions for block in version]
+
+
+def _attachments(part: Message) -> Iterator[Member]:
+    kind = part.get_content_type()
+    if kind.startswith("multipart/"):
+        for inner in _parts(part):
+            yield from _attachments(inner)
+    elif not _is_body(part) and part.get_content_subtype() not in _SIGNATURES:
+        data = _content(part)
+        is_inline_picture = kind.startswith("image/") and part["Content-ID"]
+        if data and not (is_inline_picture and len(data) < _DECORATION_BYTES):
+            yield Member.of(header(part.get_filename()) or _default_name(kind, data), data)
+
+
+def _default_name(kind: str, data: bytes) -> str:
+    if kind == "message/rfc822":
+        return f"{name_of(data)}.eml"
+    # The built-in table, not this computer's, so that a member has one name everywhere.
+    return "attachment" + (mimetypes.MimeTypes().guess_extension(kind) or "")

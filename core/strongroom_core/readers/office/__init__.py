@@ -1,0 +1,1 @@
+"""The parts that the word-processor, slide and spreadsheet formats share."""

@@ -1,0 +1,118 @@
+"""An Excel workbook as blocks.
+
+Values come from calamine, which reads every row exactly. office-oxide rounds values and stops
+at 10,000 rows, but it alone sees comments, text boxes, headers and how numbers are shown.
+"""
+
+import io
+import re
+from collections import defaultdict
+from datetime import datetime, timedelta
+from xml.etree import ElementTree
+
+import python_calamine as calamine
+
+from strongroom_core.readers import blocks
+from strongroom_core.readers.document import NEEDS_PASSWORD, Block, UnreadError
+from strongroom_core.readers.file import File
+from strongroom_core.readers.office import cells, microsoft
+from strongroom_core.readers.office.microsoft import Node
+
+_SHOWN_NUMBER = re.compile(r"-?[\d,.]+%?")
+_DIGITS = "0123456789"
+
+
+def read_workbook(file: File, kind: str) -> list[Block]:
+    try:
+        book = calamine.load_workbook(io.BytesIO(file.data))
+    except calamine.PasswordError as error:
+        raise UnreadError(*NEEDS_PASSWORD) from error
+    sections = [] if kind == "xlsb" else _sections(file, kind)
+    elements = {section.get("title"): section.get("elements") or [] for section in sections}
+    comments = _comments(file)
+    found: list[Block] = []
+    for about in book.sheets_metadata:
+        shown = elements.get(about.name, [])
+        found += blocks.heading(about.name, 1)
+        if about.typ == calamine.SheetTypeEnum.WorkSheet:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+            found += blocks.table(_rows(sheet, _number_styles(shown)))
+        for node in shown:
+            found += _beside_the_cells(node, comments)
+    return found + microsoft.margins(sections)
+
+
+def _sections(file: File, kind: str) -> list[Node]:
+    return list(microsoft.parse(file.data, "xls" if kind == "xls" else "xlsx")["sections"])
+
+
+def _rows(sheet: calamine.CalamineSheet, styles: dict[int, str]) -> list[list[str]]:
+    rows = [
+        [_text(value, styles.get(column, "")) for column, value in enumerate(row)]
+        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and column < len(rows[top]) and cells.is_label(rows[top][column]):
+            for row in filter(any, rows[top + 1 : bottom + 1]):
+                row[column] = rows[top][column]
+    return rows
+
+
+def _text(value: object, style: str) -> str:
+    match value:
+        case str():
+            return value
+        case bool():
+            return str(value).upper()
+        case int() | float():
+            text = cells.number_text(value, percent=style == "%")
+            return text.zfill(len(style)) if text.isdecimal() else text
+        case datetime():
+            return cells.moment_text(value)
+        case timedelta():
+            return cells.duration_text(value)
+        case calamine.CellError():
+            return value.value
+    return str(value)
+
+
+def _number_styles(shown: list[Node]) -> dict[int, str]:
+    """The columns whose numbers are all percentages ("%") or all padded with zeros ("0000")."""
+    styles: dict[int, set[str]] = defaultdict(set)
+    for table in (node for node in shown if node["type"] == "table"):
+        rows = (row.get("cells") or [] for row in table["rows"])
+        spans = ([(_style(cell), *microsoft.cell_spans(cell)) for cell in row] for row in rows)
+        for row in blocks.spread(spans):
+            for column, style in enumerate(row):
+                styles[column].update([style] if style else [])
+    return {column: next(iter(each)) for column, each in styles.items() if len(each) == 1}
+
+
+def _style(cell: Node) -> str:
+    text = microsoft.cell_text(cell)
+    if not _SHOWN_NUMBER.fullmatch(text):
+        return ""
+    pattern = cell.get("number_format") or "0"
+    return "%" if text.endswith("%") else "0" if pattern.strip("0") else pattern
+
+
+def _comments(file: File) -> dict[tuple[str, str], str]:
+    """office-oxide runs a comment's position on into its text, so that is taken from the file."""
+    found = {}
+    for name in file.parts:
+        if name.startswith("xl/comments") and name.endswith(".xml"):
+            for comment in ElementTree.fromstring(file.zip.read(name)).iterfind(".//{*}comment"):
+                text = "".join(run.text or "" for run in comment.iterfind("{*}text//{*}t"))
+                found[comment.get("ref", ""), blocks.one_line(text).rstrip(_DIGITS)] = text
+    return found
+
+
+def _beside_the_cells(node: Node, comments: dict[tuple[str, str], str]) -> list[Block]:
+    # A paragraph is a cell of a sheet that looks like prose, or the notice about 10,000 rows.
+    if node["type"] in ("table", "paragraph", "heading"):
+        return []
+    if node["type"] != "endnote":
+        return microsoft.blocks_of([node])
+    place = (node.get("marker") or "").partition(" ")[0]
+    text = blocks.one_line(microsoft.cell_text(node))
+    return blocks.paragraphs(f"{place}: {comments.get((place, text.rstrip(_DIGITS)), text)}")

@@ -1,0 +1,97 @@
+"""Draws a page, and finds where a passage and the search terms are printed on it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.readers.document import UnreadError
+from strongroom_core.readers.pdf.reading import open_pdf
+from strongroom_core.readers.previews import Box, PageImage
+from strongroom_core.readers.read import member_bytes
+
+_MAX_PIXELS = 30e6
+# Enough letters that a piece of a passage is unlikely to be elsewhere on the page by chance.
+_ANCHOR = 24
+
+
+def draw_page(
+    path: str, number: int, scale: float, highlight: str, terms: tuple[str, ...]
+) -> PageImage:
+    """The file is closed again each time: on Windows an open file cannot be replaced."""
+    try:
+        with closing(open_pdf(path if Path(path).is_file() else member_bytes(path))) as pdf:
+            if not 1 <= number <= len(pdf):
+                raise NotFoundError(f"{path} has no page {number}. It may have changed.")
+            pdf.init_forms()
+            return _draw(pdf[number - 1], scale, highlight, terms)
+    except UnreadError as error:
+        raise StrongroomError(f"{path} cannot be shown. {error.problem.detail}") from error
+
+
+def _draw(page: pdfium.PdfPage, scale: float, highlight: str, terms: tuple[str, ...]) -> PageImage:
+    width, height = page.get_size()
+    scale = min(scale, (_MAX_PIXELS / (width * height)) ** 0.5)
+    bitmap = page.render(scale=scale, rev_byteorder=True, force_bitmap_format=raw.FPDFBitmap_BGR)
+    letters = _Letters(page, bitmap)
+    return PageImage(
+        bitmap.width,
+        bitmap.height,
+        bitmap.stride,
+        bytes(bitmap.buffer),
+        [box for span in letters.passage(highlight) for box in letters.boxes(*span)],
+        [box for term in terms for span in letters.words(term) for box in letters.boxes(*span)],
+    )
+
+
+def _plain(text: str) -> str:
+    """Letters and digits alone, since spacing, hyphens and ligatures differ from the stored text."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+class _Letters:
+    def __init__(self, page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> None:
+        self._page = page.get_textpage()
+        self._to_pixels = bitmap.get_posconv(page).to_bitmap
+        codes = (raw.FPDFText_GetUnicode(self._page, n) for n in range(self._page.count_chars()))
+        self._printed = [chr(min(code, 0x10FFFF)) for code in codes]
+        plain = [_plain(character) for character in self._printed]
+        self._text = "".join(plain)
+        self._index = [index for index, letters in enumerate(plain) for _ in letters]
+
+    def passage(self, text: str) -> list[tuple[int, int]]:
+        """Piece by piece if it is not there whole, as when it runs over from another page."""
+        wanted = _plain(text)
+        if wanted and (start := self._text.find(wanted)) >= 0:
+            return [(start, start + len(wanted))]
+        spans: list[tuple[int, int]] = []
+        done = 0
+        while done + _ANCHOR <= len(wanted):
+            start = self._text.find(wanted[done : done + _ANCHOR], spans[-1][1] if spans else 0)
+            length = 1
+            if start >= 0:
+                pairs = enumerate(zip(wanted[done:] + "<", self._text[start:] + ">", strict=False))
+                length = next(count for count, (ours, theirs) in pairs if ours != theirs)
+                spans.append((start, start + length))
+            done += length
+        return spans
+
+    def words(self, term: str) -> Iterator[tuple[int, int]]:
+        for match in re.finditer(re.escape(_plain(term)) or "(?!)", self._text):
+            first = self._index[match.start()]
+            before = self._printed[first - 1] if first else " "
+            # Chinese and Japanese put no space before a word.
+            if not before.isalnum() or unicodedata.east_asian_width(before) == "W":
+                yield match.span()
+
+    def boxes(self, start: int, end: int) -> Iterator[Box]:
+        first, last = self._index[start], self._index[end - 1]
+        for number in range(self._page.count_rects(first, last - first + 1)):
+            left, bottom, right, top = self._page.get_rect(number)
+            (x1, y1), (x2, y2) = self._to_pixels(left, top), self._to_pixels(right, bottom)
+            yield min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)
