@@ -11,6 +11,7 @@ CREATE TABLE IF NOT EXISTS sources(
     excludes TEXT NOT NULL DEFAULT '[]',
     note TEXT NOT NULL DEFAULT '',         -- why it cannot be reached
     waiting INTEGER,                       -- files found but not read; NULL before the first scan
+    real_path TEXT,                        -- with links resolved, when it was last reached
     anchors TEXT NOT NULL DEFAULT '{}',    -- see scan.py
     listed INTEGER NOT NULL DEFAULT 0,     -- a pack that comes from the library.packs setting
     pack_name TEXT, built REAL, checksum TEXT, embedder TEXT
@@ -24,6 +25,7 @@ CREATE TABLE IF NOT EXISTS files(
     size INTEGER NOT NULL DEFAULT 0,
     stamp TEXT,                            -- NULL until it has been read to the end
     digest TEXT,
+    is_new INTEGER NOT NULL DEFAULT 1,     -- it may turn out to be a file that was moved
     ocr TEXT,                              -- the OCR set-up that was last tried on it
     UNIQUE(source_id, path)
 );
@@ -60,6 +62,12 @@ CREATE TABLE IF NOT EXISTS documents(
 CREATE INDEX IF NOT EXISTS documents_by_content ON documents(content_id);
 CREATE INDEX IF NOT EXISTS documents_by_file ON documents(file_id);
 CREATE INDEX IF NOT EXISTS documents_by_source ON documents(source_id);
+
+-- Contents that may have lost their last document, or the one whose name was their title.
+CREATE TABLE IF NOT EXISTS unsettled(content_id INTEGER PRIMARY KEY);
+CREATE TRIGGER IF NOT EXISTS document_deleted AFTER DELETE ON documents BEGIN
+    INSERT INTO unsettled VALUES(old.content_id) ON CONFLICT DO NOTHING;
+END;
 
 CREATE TABLE IF NOT EXISTS passages(
     id INTEGER PRIMARY KEY,

@@ -9,9 +9,6 @@ from typing import NamedTuple
 from strongroom_core.readers.document import BLOCK_SEPARATOR, Block
 
 PASSAGE_CHARS = 1000
-# A cut inside a paragraph repeats at least this much, so a phrase across it is still found.
-OVERLAP_CHARS = 100
-_LONGEST_OVERLAP = 300
 _SHORTEST_PASSAGE = 400
 _SHORTEST_TAIL = 200
 _HEADING_CHARS = 200
@@ -37,7 +34,7 @@ def split(blocks: Sequence[Block], text: str) -> list[Span]:
     cutter = _Cutter(blocks, starts, text)
     return [
         Span(blocks[first].page, heading, start, end)
-        for first, after, heading in _sections(blocks)
+        for first, after, heading in _sections(blocks, starts, text)
         for start, end in cutter.cut(starts[first], starts[after] - gap)
     ]
 
@@ -49,7 +46,9 @@ def embedded_text(title: str, heading: str, text: str) -> str:
     return f"{label}\n{text}"
 
 
-def _sections(blocks: Sequence[Block]) -> Iterator[tuple[int, int, str]]:
+def _sections(
+    blocks: Sequence[Block], starts: list[int], text: str
+) -> Iterator[tuple[int, int, str]]:
     """Runs of blocks on one page and under one heading."""
     above: list[tuple[int, str]] = []
     first = 0
@@ -64,7 +63,8 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[int, int, str]]:
                 first = index
         if is_heading:
             above = [entry for entry in above[:8] if entry[0] < block.level]
-            above.append((block.level, " ".join(block.text[:_HEADING_CHARS].split())))
+            words = text[starts[index] : starts[index] + min(len(block.text), _HEADING_CHARS)]
+            above.append((block.level, " ".join(words.split())))
             heading = " > ".join(name for _, name in above if name)
     if blocks:
         yield first, len(blocks), heading
@@ -80,31 +80,27 @@ class _Cutter:
         while found := _NOT_SPACE.search(self._text, start, end):
             first = found.start()
             if end - first <= PASSAGE_CHARS:
-                last = start = end
+                start = end
             else:
                 limit = min(first + PASSAGE_CHARS, end - _SHORTEST_TAIL)
-                last, start = self._boundary(first + _SHORTEST_PASSAGE, limit)
-            yield first, first + len(self._text[first:last].rstrip())
+                start = self._boundary(first + _SHORTEST_PASSAGE, limit)
+            yield first, first + len(self._text[first:start].rstrip())
 
-    def _boundary(self, low: int, high: int) -> tuple[int, int]:
-        """Where a passage ends, and where the next one starts."""
+    def _boundary(self, low: int, high: int) -> int:
+        """The best place to cut: after a block, a row, a sentence, a line or a word."""
         index = bisect_right(self._starts, high + len(BLOCK_SEPARATOR)) - 1
         block_start = self._starts[index]
         if block_start >= low and self._blocks[index - 1].kind != "heading":
-            return block_start, block_start
+            return block_start
         line_end = self._text.rfind("\n", low, high)
         if line_end >= 0 and self._blocks[index].kind in ("table", "code"):
-            return line_end, line_end
-        end = (
+            return line_end
+        return (
             self._last(_SENTENCE_END, low, high)
             or max(line_end, 0)
             or self._last(_SPACE, low, high)
             or high
         )
-        latest = end - OVERLAP_CHARS - 1
-        earliest = end - _LONGEST_OVERLAP
-        start = self._last(_SENTENCE_END, earliest, latest) or self._last(_SPACE, earliest, latest)
-        return end, start or latest
 
     def _last(self, pattern: re.Pattern[str], low: int, high: int) -> int:
         """The end of the last match, or 0."""

@@ -21,7 +21,7 @@ from strongroom_core.errors import StrongroomError
 T = TypeVar("T")
 Failure = Literal["timed-out", "crashed", "too-large"]
 
-MEGABYTE = 1 << 20
+MEGABYTE = 1_000_000
 _CHECK_SECONDS = 0.1
 _START_SECONDS = 120
 # Parsers seldom give memory back, so a child that has grown this large is replaced.

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from strongroom_core.config.declared.model import ServerAddress
 from strongroom_core.config.declared.section import Section
 
 
@@ -25,7 +26,7 @@ class LibrarySettings(Section):
         description="Minutes between full scans, which find changes that a share did not announce.",
     )
     max_file_mb: int = Field(
-        1024, ge=1, title="Largest file", description="Megabytes. A larger file is not read."
+        1000, ge=1, title="Largest file", description="Megabytes. A larger file is not read."
     )
     max_seconds: float = Field(
         600,
@@ -35,7 +36,7 @@ class LibrarySettings(Section):
         description="Seconds. A file that takes longer is set aside.",
     )
     max_memory_mb: int = Field(
-        4096,
+        4000,
         ge=64,
         title="Memory for one file",
         description="Megabytes. A file that needs more is set aside.",
@@ -47,7 +48,7 @@ class LibrarySettings(Section):
         description="Levels of archives and attachments that are opened.",
     )
     max_unpacked_mb: int = Field(
-        8192,
+        8000,
         ge=1,
         title="Largest unpacked archive",
         description="Megabytes that one archive or mailbox may unpack to.",
@@ -69,7 +70,7 @@ class EmbeddingSettings(Section):
         title="Search by meaning",
         description="Where vectors come from: the built-in model, a server, or nowhere.",
     )
-    endpoint: str = Field(
+    endpoint: ServerAddress = Field(
         "", title="Embeddings endpoint", description="Base URL of the embeddings server."
     )
     name: str = Field("", title="Embedding model", description="Its name on that server.")

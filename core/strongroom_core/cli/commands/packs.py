@@ -1,0 +1,41 @@
+"""pack build and pack import."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from strongroom_core.cli.command import Commands, Output
+from strongroom_core.cli.commands.sources import show_status
+from strongroom_core.cli.progress import showing_progress
+
+if TYPE_CHECKING:
+    from strongroom_core.runtime import Runtime
+
+
+def register(commands: Commands) -> None:
+    group = commands.group("pack", "Carry an indexed source to other computers as one file")
+    parser = group.add("build", build, "Bring a source up to date and write it into a pack")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("file", metavar="FILE", type=Path)
+    parser = group.add("import", import_, "Add a pack to the library, in place of an older build")
+    parser.add_argument("file", metavar="FILE", type=Path)
+
+
+def build(runtime: Runtime, options: Namespace, output: Output) -> None:
+    library = runtime.library
+    with showing_progress(runtime.events, output):
+        library.refresh(options.name)
+        library.finish(name=options.name)
+        file = library.packs.build(options.name, options.file)
+    if note := library.semantic_note():
+        output.message(note)
+    size = file.stat().st_size
+    output.result({"file": str(file), "bytes": size}, f"Wrote {file} ({size / 1e6:,.1f} MB).")
+
+
+def import_(runtime: Runtime, options: Namespace, output: Output) -> None:
+    with showing_progress(runtime.events, output):
+        runtime.library.packs.import_(options.file)
+    show_status(runtime, output)

@@ -1,0 +1,196 @@
+"""Stores each distinct text once, and erases it when no document has it any more."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import apsw
+
+from strongroom_core.index.keywords import KeywordIndex
+from strongroom_core.index.terms import Prepared, prepare
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.parcels import PIECE_PASSAGES, Head, Parcel, file_name
+from strongroom_core.library.texts import Texts
+from strongroom_core.library.turns import Check
+
+# Whole pieces, and few enough that another writer never waits long.
+_STEP_PASSAGES = 64 * PIECE_PASSAGES
+
+
+class Content(NamedTuple):
+    id: int
+    first_passage: int
+    is_new: bool
+
+
+class Contents:
+    """`begin`, `fill` and `link` join the caller's transaction."""
+
+    def __init__(self, corpus: Corpus, keywords: KeywordIndex, vectors: VectorIndex) -> None:
+        self._corpus = corpus
+        self._keywords = keywords
+        self._vectors = vectors
+        self._texts = Texts(corpus.db)
+
+    def find(self, head: Head, packed: bool = False, by_ocr: bool = False) -> Content | None:
+        """A stored content that can stand for this one. A pack's word for a digest never can."""
+        rows = self._corpus.db.rows(
+            """SELECT id, first_passage, packed, fingerprint = ?, passage_count, reason
+            FROM contents WHERE digest = ? AND fingerprint IS NOT NULL ORDER BY reason, id DESC""",
+            (head.fingerprint, head.digest),
+        )
+        for content_id, first, was_packed, is_same, passages, reason in rows:
+            is_as_good = reason is None or (head.problem is not None and not by_ocr)
+            if is_same or (passages and is_as_good and not packed and not was_packed):
+                if was_packed and not packed:
+                    self._corpus.db.rows(
+                        "UPDATE contents SET packed = 0 WHERE id = ?", (content_id,)
+                    )
+                return Content(content_id, first, is_new=False)
+        return None
+
+    def begin(self, connection: apsw.Connection, parcel: Parcel, packed: bool = False) -> Content:
+        head = parcel.head
+        after = connection.execute(
+            "INSERT INTO library_state VALUES('next passage', 1 + ?1) "
+            "ON CONFLICT DO UPDATE SET value = value + ?1 RETURNING value",
+            (head.passage_count,),
+        ).get
+        first = after - head.passage_count
+        connection.execute(
+            """INSERT INTO contents(digest, title, titled, pages, first_passage, passage_count,
+            packed, reason, detail) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (
+                *(head.digest, head.title, head.titled, head.pages, first, head.passage_count),
+                *(packed, *(head.problem or (None, None))),
+            ),
+        )
+        content = Content(connection.last_insert_rowid(), first, is_new=True)
+        connection.execute("INSERT INTO layouts VALUES(?, ?)", (content.id, parcel.layout))
+        if packed or not parcel.is_last:
+            self._unsettle(content)
+        return content
+
+    def fill(self, connection: apsw.Connection, content: Content, parcel: Parcel) -> None:
+        if not content.is_new:
+            return
+        first = content.first_passage + parcel.offset
+        connection.executemany(
+            "INSERT INTO passages VALUES(?, ?, ?, ?, ?, ?)",
+            [(id_, content.id, *span) for id_, span in enumerate(parcel.spans, first)],
+        )
+        connection.executemany(
+            "INSERT INTO pieces VALUES(?, ?, ?)",
+            [
+                (content.first_passage + offset, start, text)
+                for offset, start, text in parcel.pieces
+            ],
+        )
+        self._keywords.add(connection, enumerate(parcel.terms, first))
+        if parcel.is_last:
+            connection.execute(
+                "UPDATE contents SET fingerprint = ? WHERE id = ?",
+                (parcel.head.fingerprint, content.id),
+            )
+
+    def link(
+        self,
+        content: Content,
+        source_id: int,
+        file_id: int | None,
+        path: str,
+        type_: str,
+        modified: float,
+    ) -> None:
+        """Makes the content a document, in place of the one that had this path."""
+        self._corpus.db.rows(
+            """DELETE FROM documents WHERE path = ? AND source_id = ?;
+            INSERT INTO documents(path, source_id, file_id, content_id, type, modified)
+            VALUES(?, ?, ?, ?, ?, ?)""",
+            (path, source_id, path, source_id, file_id, content.id, type_, modified),
+        )
+        if not content.is_new:
+            self._unsettle(content)
+
+    def is_swept(self) -> bool:
+        unsettled = self._corpus.db.value("SELECT 1 FROM unsettled LIMIT 1")
+        return not unsettled and not self._corpus.recall("unerased")
+
+    def sweep(self, check: Check) -> None:
+        """Erases what no document has. Needs the reading turn, when nothing is half stored."""
+        while self._corpus.db.value("SELECT 1 FROM unsettled LIMIT 1"):
+            check()
+            with self._corpus.change() as connection:
+                budget = _STEP_PASSAGES
+                while budget > 0 and (spent := self._settle_one(connection)):
+                    budget -= spent
+        if self._corpus.recall("unerased"):
+            with self._corpus.db.write() as connection:
+                self._keywords.erase(connection)
+            if self._corpus.db.erase_deleted():
+                self._corpus.remember("unerased", None)
+
+    def _settle_one(self, connection: apsw.Connection) -> int:
+        """Returns about how many passages it worked on, or 0 when none is left."""
+        row = connection.execute(
+            """SELECT content_id, title, titled, first_passage, passage_count,
+                (SELECT min(path) FROM documents WHERE documents.content_id = contents.id)
+            FROM unsettled LEFT JOIN contents ON contents.id = content_id LIMIT 1"""
+        ).get
+        if row is None:
+            return 0
+        content_id, title, titled, first, count, path = row
+        self._corpus.remember("unerased", 1)
+        spent = 0
+        if path is None and title is not None:
+            spent, is_gone = self._erase_some(connection, content_id, title, first, count)
+            if not is_gone:
+                return spent
+        elif path is not None and not titled and file_name(path) != title:
+            self._retitle(connection, content_id, title, file_name(path), first, count)
+            spent = count
+        connection.execute("DELETE FROM unsettled WHERE content_id = ?", (content_id,))
+        return spent + 1
+
+    def _erase_some(
+        self, connection: apsw.Connection, content_id: int, title: str, first: int, count: int
+    ) -> tuple[int, bool]:
+        end = first + count
+        start = connection.execute("SELECT min(id) FROM passages WHERE id >= ?", (first,)).get
+        start = min(start or end, end)
+        after = min(start + _STEP_PASSAGES, end)
+        rows = list(self._terms(title, start, after - start))
+        self._keywords.remove(connection, rows)
+        self._vectors.remove(connection, [passage_id for passage_id, _ in rows])
+        for table, key in (("passages", "id"), ("pieces", "first_passage")):
+            connection.execute(
+                f"DELETE FROM {table} WHERE {key} >= ? AND {key} < ?", (start, after)
+            )
+        if after < end:
+            connection.execute("UPDATE contents SET fingerprint = NULL WHERE id = ?", (content_id,))
+        else:
+            connection.execute("DELETE FROM contents WHERE id = ?", (content_id,))
+        return after - start, after == end
+
+    def _retitle(
+        self,
+        connection: apsw.Connection,
+        content_id: int,
+        old: str,
+        new: str,
+        first: int,
+        count: int,
+    ) -> None:
+        """A renamed file is found by its new name. Its vectors stay as they are."""
+        for start in range(first, first + count, _STEP_PASSAGES):
+            size = min(_STEP_PASSAGES, first + count - start)
+            self._keywords.remove(connection, list(self._terms(old, start, size)))
+            self._keywords.add(connection, list(self._terms(new, start, size)))
+        connection.execute("UPDATE contents SET title = ? WHERE id = ?", (new, content_id))
+
+    def _terms(self, title: str, first: int, count: int) -> Iterator[tuple[int, Prepared]]:
+        for passage in self._texts.run(first, count):
+            yield passage.id, prepare(title, passage.heading, passage.text)
+
+    def _unsettle(self, content: Content) -> None:
+        self._corpus.db.rows("INSERT OR IGNORE INTO unsettled VALUES(?)", (content.id,))

@@ -1,0 +1,94 @@
+"""Records what was read from one file. Each document appears whole, or not at all."""
+
+import os
+
+import apsw
+
+from strongroom_core.library.contents import Content, Contents
+from strongroom_core.library.parcels import Parcel, shown_path
+from strongroom_core.library.scan import OnDisk
+from strongroom_core.library.sources import SourceRow
+from strongroom_core.readers.document import Problem
+
+
+class Filing:
+    """One file on its way in. Its earlier documents stay until it has been read to the end."""
+
+    def __init__(
+        self, contents: Contents, source: SourceRow, path: str, disk: OnDisk, by_ocr: bool = False
+    ) -> None:
+        self._contents = contents
+        self._source_id = source.id
+        self._raw_path = os.fsencode(path)
+        self._path = shown_path(path)
+        self._disk = disk
+        self._by_ocr = by_ocr
+        self._file_id: int | None = None
+        self._is_known = False
+        self._content: Content | None = None
+        self._documents: set[str] = set()
+        self._unread: set[str] = set()
+
+    def store(self, connection: apsw.Connection, parcel: Parcel) -> None:
+        head = parcel.head
+        file_id = self._row(connection)
+        path = self._path + head.inner
+        if not parcel.offset:
+            self._content = self._contents.find(head, by_ocr=self._by_ocr)
+            if self._content is None and not head.is_unread:
+                self._content = self._contents.begin(connection, parcel)
+        if self._content is None:
+            assert head.problem
+            self.note(connection, head.problem, head.inner)
+            return
+        self._contents.fill(connection, self._content, parcel)
+        if parcel.is_last if self._content.is_new else not parcel.offset:
+            modified = self._disk.modified
+            self._contents.link(self._content, self._source_id, file_id, path, head.type, modified)
+            self._documents.add(path)
+            if self._by_ocr:
+                connection.execute(
+                    "DELETE FROM unread WHERE source_id = ? AND path = ?", (self._source_id, path)
+                )
+
+    def note(self, connection: apsw.Connection, problem: Problem, inner: str = "") -> None:
+        path = self._path + inner
+        self._unread.add(path)
+        connection.execute(
+            "INSERT OR REPLACE INTO unread VALUES(?, ?, ?, ?, ?)",
+            (
+                self._source_id,
+                self._row(connection),
+                path,
+                problem.reason,
+                shown_path(problem.detail),
+            ),
+        )
+
+    def finish(self, connection: apsw.Connection, digest: str) -> None:
+        """Without this, the file is read again by the next refresh."""
+        file_id = self._row(connection)
+        connection.execute(
+            "UPDATE files SET size = ?, stamp = ?, digest = ?, ocr = NULL WHERE id = ?",
+            (self._disk.size, self._disk.stamp, digest or None, file_id),
+        )
+        if not self._is_known:
+            return
+        for table, kept in (("documents", self._documents), ("unread", self._unread)):
+            rows = connection.execute(
+                f"SELECT rowid, path FROM {table} WHERE file_id = ?", (file_id,)
+            )
+            stale = [(rowid,) for rowid, path in rows if path not in kept]
+            connection.executemany(f"DELETE FROM {table} WHERE rowid = ?", stale)
+
+    def _row(self, connection: apsw.Connection) -> int:
+        if self._file_id is None:
+            key = (self._source_id, self._raw_path)
+            known = connection.execute(
+                "SELECT id FROM files WHERE source_id = ? AND path = ?", key
+            ).get
+            self._is_known = known is not None
+            if known is None:
+                connection.execute("INSERT INTO files(source_id, path) VALUES(?, ?)", key)
+            self._file_id = known or connection.last_insert_rowid()
+        return self._file_id

@@ -1,0 +1,277 @@
+"""The library, as the rest of the program uses it."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from strongroom_core.embedding.embedders import Embedders
+from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
+from strongroom_core.events import Events
+from strongroom_core.index.keywords import KeywordIndex
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.allowed import Allowed, absolute
+from strongroom_core.library.contents import Contents
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.departures import OnMoved
+from strongroom_core.library.manual import index_manual
+from strongroom_core.library.packs import Packs
+from strongroom_core.library.parcels import shown_path
+from strongroom_core.library.patience import patiently
+from strongroom_core.library.recognition import Recognition
+from strongroom_core.library.refreshing import Refreshing
+from strongroom_core.library.sources import Kind, SourceRow, Sources, tidy
+from strongroom_core.library.status import Coverage, Reporting, Source, Status
+from strongroom_core.library.texts import StoredDocument, Texts
+from strongroom_core.library.turns import Check, Turns, Urgency
+from strongroom_core.library.upkeep import Upkeep
+from strongroom_core.library.vectorising import Vectorising
+from strongroom_core.passage import Passage
+from strongroom_core.storage.database import Database
+from strongroom_core.storage.locks import Locks
+
+if TYPE_CHECKING:
+    from strongroom_core.config.config import Config
+    from strongroom_core.library.pack_building import PackBuilding
+    from strongroom_core.library.pack_importing import PackImport
+
+
+class Library:
+    """Every method blocks, and may be called from any thread. A `stop` event ends a job early."""
+
+    def __init__(
+        self,
+        corpus_db: Database,
+        app_db: Database,
+        keywords: KeywordIndex,
+        vectors: VectorIndex,
+        embedders: Embedders,
+        config: Config,
+        locks: Locks,
+        events: Events,
+        on_moved: OnMoved,
+    ) -> None:
+        self._config = config
+        self._corpus = corpus = Corpus(corpus_db, events)
+        self._sources = sources = Sources(corpus, app_db)
+        self._contents = contents = Contents(corpus, keywords, vectors)
+        self._texts = Texts(corpus_db)
+        self._turns = Turns(locks)
+        self._reporting = Reporting(corpus, sources, vectors, embedders)
+        self._refreshing = Refreshing(corpus, sources, contents, keywords, config, events, on_moved)
+        self._vectorising = vectorising = Vectorising(corpus, vectors, embedders, events)
+        self._recognition = Recognition(corpus, contents, config, events)
+        self._has_manual = False
+
+        # Deferred, because declaring the pack format takes longer than most commands do.
+        def building() -> PackBuilding:
+            from strongroom_core.library.pack_building import PackBuilding
+
+            return PackBuilding(corpus, vectors, events)
+
+        def importing() -> PackImport:
+            from strongroom_core.library.pack_importing import PackImport
+
+            parts = (corpus, sources, contents, vectors, vectorising, embedders)
+            return PackImport(*parts, config, events)
+
+        self.packs = Packs(corpus, sources, contents, self._turns, config, building, importing)
+        self.upkeep = Upkeep(
+            corpus,
+            sources,
+            config,
+            events,
+            refresh=lambda names, stop: self._refresh(names, stop, Urgency.BACKGROUND),
+            finish=lambda names, stop: self._finish(names, stop, Urgency.BACKGROUND),
+        )
+        embedders.on_install(self.upkeep.wake)
+
+    def add(
+        self, path: str | Path, name: str | None = None, excludes: Iterable[str] = ()
+    ) -> Source:
+        """Registers a folder or file, which `refresh` then reads. Adding it again is harmless."""
+        if not str(path).strip():
+            raise StrongroomError("Give the folder or file to add.")
+        path, excludes = absolute(path), tuple(excludes)
+        kind = self._kind_of(path)
+        self._sources.reconcile()
+        with self._corpus.change():
+            source = self._already_added(path, name) or self._sources.create(
+                self._sources.free_name(Path(path).name or path) if name is None else name,
+                kind,
+                path,
+            )
+            self._sources.update(source, kind=kind, excludes=excludes or source.excludes)
+        return self._changed(source)
+
+    def set_excludes(self, name: str, excludes: Iterable[str]) -> Source:
+        """The next refresh reads and drops files to match."""
+        source = self._sources.named(name)
+        self._sources.update(source, excludes=tuple(filter(str.strip, excludes)))
+        return self._changed(source)
+
+    def remove(self, name: str) -> None:
+        """Erases its text from the corpus. Its files are not touched."""
+        self._sources.reconcile()
+        source = self._sources.named(name)
+        if source.listed:
+            raise RefusedError(f'"{source.name}" is there because library.packs lists it.')
+
+        def work(check: Check) -> None:
+            self._sources.delete(source)
+            self._corpus.remember("unerased", 1)
+            self._corpus.announce()
+            self._contents.sweep(check)
+
+        self._turns.run("reading", Urgency.REMOVAL, work)
+        self._corpus.announce()
+
+    def retry(self, path: str | None = None) -> None:
+        """Has the next refresh try one listed problem again, or all of them."""
+        rows = self._corpus.db.rows(
+            "UPDATE files SET stamp = NULL WHERE id IN"
+            " (SELECT file_id FROM problems WHERE path = coalesce(?, path))"
+            " RETURNING (SELECT name FROM sources WHERE sources.id = source_id)",
+            (path,),
+        )
+        self.upkeep.wake(rows[0][0] if len(rows) == 1 else None)
+
+    def refresh(self, name: str | None = None, stop: threading.Event | None = None) -> None:
+        """Returns when one source, or every source, can be searched by keyword as it is now."""
+        self._refresh(self._names(name), stop, Urgency.ASKED)
+
+    def finish(self, stop: threading.Event | None = None, name: str | None = None) -> None:
+        """Makes the vectors, then reads the scans."""
+        self._finish(self._names(name), stop, Urgency.ASKED)
+
+    def apply_policy(self) -> None:
+        """Acts on a change of library.allowed_folders or library.packs. Otherwise it is free."""
+        settings = self._config.current.library
+        stated = [settings.allowed_folders, settings.packs]
+        policy = json.dumps(stated) if any(stated) else None
+        if policy == self._corpus.recall("policy") or self._config.problem:
+            return
+        allowed = Allowed(settings.allowed_folders)
+
+        def work(check: Check) -> None:
+            for source in self._sources.all("folder", "file"):
+                real_path = source.real_path or source.path
+                if not allowed.names(source.path) and not allowed.permits(real_path):
+                    self._refreshing.forbid(source, allowed)
+            self.packs.keep_current(check)
+            self._corpus.remember("policy", policy)
+
+        self._turns.run("reading", Urgency.REMOVAL, work)
+        self._corpus.announce()
+
+    def ensure_manual(self) -> None:
+        if not self._has_manual or not self._sources.all("help"):
+            index_manual(self._corpus, self._sources, self._contents)
+            self._has_manual = True
+
+    def sources(self) -> list[Source]:
+        return self._reporting.sources()
+
+    def status(self, look: bool = False) -> Status:
+        """`look` also tries each folder and the embeddings endpoint now, which can be slow."""
+        status = self._reporting.status()
+        return self._reporting.looked_at(status) if look else status
+
+    def coverage(self) -> Coverage:
+        return self._reporting.coverage()
+
+    def semantic_note(self) -> str:
+        """What keeps search by meaning from covering everything, or ""."""
+        return self._reporting.semantic_note()
+
+    def generation(self) -> int:
+        """Changes when the corpus does, in any process; every few seconds while it is embedded."""
+        return self._corpus.generation()
+
+    def document(self, path: str, digest: str = "") -> StoredDocument:
+        """Where a pack and a folder differ about a path, `digest` chooses."""
+        return self._texts.document(path, digest)
+
+    def digest(self, path: str) -> str | None:
+        return self._texts.digest(path)
+
+    def passages(self, ids: Iterable[int]) -> dict[int, Passage]:
+        return self._texts.passages(ids)
+
+    def close(self) -> None:
+        self.upkeep.close()
+        self._turns.close()
+
+    def _refresh(
+        self, names: set[str] | None, stop: threading.Event | None, urgency: Urgency
+    ) -> bool:
+        def work(check: Check) -> None:
+            self._sources.reconcile()
+            self._refreshing.run(self._chosen(names, "folder", "file"), check)
+            if names is None or self._chosen(names, "pack"):
+                self.packs.keep_current(check)
+
+        try:
+            return self._turns.run("reading", urgency, work, stop)
+        finally:
+            self._corpus.announce()
+
+    def _finish(
+        self, names: set[str] | None, stop: threading.Event | None, urgency: Urgency
+    ) -> bool:
+        def work(check: Check) -> None:
+            sources = self._chosen(names)
+            self._vectorising.run(sources, check)
+            if self._recognition.run(sources, check):
+                self._vectorising.run(sources, check)
+
+        try:
+            return self._turns.run("finishing", urgency, work, stop) and (
+                self._contents.is_swept()
+                or self._turns.run("reading", urgency, self._contents.sweep, stop)
+            )
+        finally:
+            self._corpus.announce()
+
+    def _names(self, name: str | None) -> set[str] | None:
+        return None if name is None else {self._sources.named(name).name}
+
+    def _chosen(self, names: set[str] | None, *kinds: Kind) -> list[SourceRow]:
+        wanted = {name.casefold() for name in names or ()}
+        return [
+            s for s in self._sources.all(*kinds) if names is None or s.name.casefold() in wanted
+        ]
+
+    def _kind_of(self, path: str) -> Kind:
+        if shown_path(path) != path:
+            raise StrongroomError(f"Rename {shown_path(path)} first: its name is not valid text.")
+        try:
+            mode, real_path = patiently(
+                lambda _: (Path(path).stat().st_mode, os.path.realpath(path))
+            )
+        except OSError as error:
+            raise NotFoundError(f"{path} cannot be added: {error.strerror or error}.") from error
+        Allowed(self._config.current.library.allowed_folders).require(path)
+        if Path(real_path) == self._corpus.db.path.parent.resolve():
+            raise RefusedError(f"{path} is where Strongroom keeps its own files.")
+        if not stat.S_ISDIR(mode) and not stat.S_ISREG(mode):
+            raise StrongroomError(f"{path} is neither a folder nor a file.")
+        return "folder" if stat.S_ISDIR(mode) else "file"
+
+    def _already_added(self, path: str, name: str | None) -> SourceRow | None:
+        for source in self._sources.all("folder", "file"):
+            is_named = name is None or tidy(name).casefold() == source.name.casefold()
+            if is_named and Path(source.path) == Path(path):
+                return source
+        return None
+
+    def _changed(self, source: SourceRow) -> Source:
+        self._sources.reconcile()
+        self._corpus.announce()
+        self.upkeep.wake(source.name)
+        return next(each for each in self.sources() if each.name == source.name)

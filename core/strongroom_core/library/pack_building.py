@@ -1,0 +1,101 @@
+"""Writes a source, with its text and vectors, into one file."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.events import Events, Progress
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.pack_file import MAGIC, Entry, Manifest, cuts_of, write_pack
+from strongroom_core.library.sources import SourceRow
+from strongroom_core.library.texts import Texts
+
+
+class PackBuilding:
+    def __init__(self, corpus: Corpus, vectors: VectorIndex, events: Events) -> None:
+        self._corpus = corpus
+        self._db = corpus.db
+        self._vectors = vectors
+        self._events = events
+        self._texts = Texts(corpus.db)
+
+    def build(self, source: SourceRow, file: Path) -> None:
+        _require_replaceable(file)
+        with self._db.read():
+            contents = self._db.rows(
+                """SELECT id, titled, first_passage, embedded FROM contents
+                WHERE id IN (SELECT content_id FROM documents WHERE source_id = ?)""",
+                (source.id,),
+            )
+            if not contents:
+                raise StrongroomError(f'"{source.name}" has no documents, so no pack was built.')
+            unread = self._db.rows(
+                "SELECT path, reason, detail FROM unread WHERE source_id = ?", (source.id,)
+            )
+            has_vectors = any(embedded for *_, embedded in contents)
+            manifest = Manifest(
+                name=source.name,
+                built=time.time(),
+                embedder=self._vectors.identity() if has_vectors else None,
+                dimensions=self._corpus.recall("dimensions") if has_vectors else 0,
+                entries=len(contents) + len(unread),
+            )
+            try:
+                write_pack(file, manifest, self._entries(source, contents, unread))
+            finally:
+                total = len(contents)
+                self._events.publish(Progress("pack", source.name, total, total, finished=True))
+        _share(file)
+
+    def _entries(
+        self,
+        source: SourceRow,
+        contents: list[tuple[int, int, int, int]],
+        unread: list[tuple[str, str, str]],
+    ) -> Iterator[tuple[Entry, bytes]]:
+        for done, (content_id, titled, first, embedded) in enumerate(contents):
+            if done % 100 == 0:
+                self._events.publish(Progress("pack", source.name, done, len(contents)))
+            copies = self._db.rows(
+                "SELECT id, path, type, modified FROM documents "
+                "WHERE content_id = ? AND +source_id = ?",
+                (content_id, source.id),
+            )
+            document = self._texts.document_by_id(copies[0][0])
+            entry = Entry(
+                paths=[copy[1:] for copy in copies],
+                digest=document.digest,
+                title=document.title if titled else "",
+                pages=document.pages,
+                problem=document.problem,
+                blocks=list(document.blocks),
+                cuts=cuts_of([passage.end for passage in document.passages]),
+            )
+            ids = range(first, first + embedded)
+            yield entry, b"".join(map(self._vectors.quantised(ids).__getitem__, ids))
+        for path, *problem in unread:
+            yield Entry.model_validate({"paths": [(path, "", 0)], "problem": problem}), b""
+
+
+def _require_replaceable(file: Path) -> None:
+    """A mistyped name must not cost a document."""
+    try:
+        with file.open("rb") as existing:
+            is_replaceable = existing.read(len(MAGIC)) in (MAGIC, b"")
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise StrongroomError(f"Cannot write {file}: {error.strerror}.") from error
+    if not is_replaceable:
+        raise StrongroomError(f"{file} exists and is not a pack. Choose another name.")
+
+
+def _share(file: Path) -> None:
+    """A pack is for other desks: whoever may read its folder may read it."""
+    if os.name == "posix":
+        with suppress(OSError):  # Some shares have no permissions to set.
+            file.chmod(0o600 | file.parent.stat().st_mode & 0o044)

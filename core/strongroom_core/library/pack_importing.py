@@ -1,0 +1,170 @@
+"""Imports packs. A pack's documents appear in one transaction, after all of it has been checked."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from strongroom_core.embedding.embedders import Embedders
+from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.events import Events, Progress
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.contents import Content, Contents
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.limits import limits_from
+from strongroom_core.library.pack_file import Manifest, Unpacked, peek, unpack
+from strongroom_core.library.patience import patiently
+from strongroom_core.library.pool import Pool
+from strongroom_core.library.sources import SourceRow, Sources
+from strongroom_core.library.turns import Check
+from strongroom_core.library.vectorising import Vectorising
+from strongroom_core.readers.workers import WorkerFailed
+
+if TYPE_CHECKING:
+    from strongroom_core.config.config import Config
+
+
+class OlderPackError(StrongroomError):
+    """The library already has a newer build."""
+
+
+class PackImport:
+    """One import. Its caller holds the reading turn."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        sources: Sources,
+        contents: Contents,
+        vectors: VectorIndex,
+        vectorising: Vectorising,
+        embedders: Embedders,
+        config: Config,
+        events: Events,
+    ) -> None:
+        self._corpus = corpus
+        self._sources = sources
+        self._contents = contents
+        self._vectors = vectors
+        self._vectorising = vectorising
+        self._embedders = embedders
+        self._limits = limits_from(config.current.library)
+        self._events = events
+        self._content: Content | None = None
+        self._documents: list[tuple[Content, str, str, float]] = []
+        self._unread: list[tuple[str, str, str]] = []
+        self._done = 0
+
+    def run(self, path: str, listed: bool, check: Check) -> str:
+        """Returns the source's name."""
+        try:
+            manifest, checksum = patiently(lambda _: peek(path), check)
+        except TimeoutError as error:
+            raise NotFoundError(f"{path} cannot be read: {error.strerror}.") from error
+        earlier = self._earlier(manifest, path)
+        if earlier and earlier.checksum == checksum:
+            self._sources.update(earlier, path=path, note="", listed=listed or earlier.listed)
+            return earlier.name
+        if earlier and earlier.built and earlier.built > manifest.built:
+            raise OlderPackError(
+                f'{path} is older than the build of "{earlier.name}" in the library. '
+                "Nothing was changed. To go back to it, remove that source first."
+            )
+        try:
+            self._stage(path, manifest, checksum, check)
+            name = self._publish(earlier, path, listed, manifest, checksum)
+        except WorkerFailed as failure:
+            self._contents.sweep(check)
+            raise StrongroomError(f"{path} was not imported. {failure}") from failure
+        except StrongroomError:
+            with suppress(StrongroomError):
+                self._contents.sweep(check)
+            raise
+        finally:
+            self._events.publish(
+                Progress("pack", manifest.name, self._done, manifest.entries, True)
+            )
+        self._contents.sweep(check)
+        return name
+
+    def _earlier(self, manifest: Manifest, path: str) -> SourceRow | None:
+        """The source that it replaces. After a rebuild, only a source's path is known."""
+        packs = self._sources.all("pack")
+        same_name = (p for p in packs if (p.pack_name or "").casefold() == manifest.name.casefold())
+        same_path = (p for p in packs if p.pack_name is None and p.path == path)
+        return next(same_name, None) or next(same_path, None)
+
+    def _stage(self, path: str, manifest: Manifest, checksum: str, check: Check) -> None:
+        _, seconds, memory = self._limits
+
+        def store(batch: list[tuple[str, Unpacked | None]]) -> None:
+            arrived = [unpacked for _, unpacked in batch if unpacked]
+            with self._corpus.db.write():
+                takes_vectors = bool(arrived) and self._admit_vectors(manifest)
+                for unpacked in arrived:
+                    self._store(unpacked, takes_vectors)
+            self._events.publish(Progress("pack", manifest.name, self._done, manifest.entries))
+
+        pool: Pool[str, Unpacked | None] = Pool(
+            lambda worker, file: worker.stream(
+                unpack, file, checksum, seconds=seconds, memory_bytes=memory
+            ),
+            size=1,
+        )
+        pool.run([path], store, check)
+
+    def _admit_vectors(self, manifest: Manifest) -> bool:
+        """Whether its vectors can join the index. A pack never displaces vectors that are there."""
+        identity = manifest.embedder
+        if not identity or self._embedders.wanted_identity() not in (None, identity):
+            return False
+        if not self._vectorising.holds(identity, manifest.dimensions) and not self._vectors.count():
+            self._vectorising.start_over(identity, manifest.dimensions)
+        return self._vectorising.holds(identity, manifest.dimensions)
+
+    def _store(self, unpacked: Unpacked, takes_vectors: bool) -> None:
+        parcel, paths, vectors = unpacked
+        head = parcel.head
+        self._done += parcel.is_last
+        if head.is_unread and head.problem:
+            self._unread += [(path, *head.problem) for path, _, _ in paths]
+            return
+        with self._corpus.db.write() as connection:
+            if not parcel.offset:
+                self._content = self._contents.find(head, packed=True)
+                self._content = self._content or self._contents.begin(connection, parcel, True)
+            content = self._content
+            assert content
+            self._contents.fill(connection, content, parcel)
+            self._documents += [(content, *each) for each in paths]
+            if takes_vectors and vectors:
+                self._vectors.add_quantised(connection, enumerate(vectors, content.first_passage))
+                connection.execute(
+                    "UPDATE contents SET embedded = max(embedded, ?) WHERE id = ?",
+                    (len(vectors), content.id),
+                )
+
+    def _publish(
+        self, earlier: SourceRow | None, path: str, listed: bool, manifest: Manifest, checksum: str
+    ) -> str:
+        sources = self._sources
+        with self._corpus.change() as connection:
+            source = earlier or sources.create(sources.free_name(manifest.name), "pack", path)
+            sources.empty(source)
+            for content, name, type_, modified in self._documents:
+                self._contents.link(content, source.id, None, name, type_, modified)
+            connection.executemany(
+                f"INSERT OR REPLACE INTO unread VALUES({source.id}, NULL, ?, ?, ?)", self._unread
+            )
+            sources.update(
+                source,
+                path=path,
+                note="",
+                waiting=0,
+                listed=listed or source.listed,
+                pack_name=manifest.name,
+                built=manifest.built,
+                checksum=checksum,
+                embedder=manifest.embedder,
+            )
+        return source.name

@@ -1,0 +1,126 @@
+"""Packs: a source as one file, built once and imported at many desks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from strongroom_core.errors import BusyError, NotFoundError, StorageError, StrongroomError
+from strongroom_core.library.allowed import Allowed, absolute
+from strongroom_core.library.contents import Contents
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.parcels import shown_path
+from strongroom_core.library.sources import SourceRow, Sources
+from strongroom_core.library.turns import Check, Turns, Urgency
+
+if TYPE_CHECKING:
+    from strongroom_core.config.config import Config
+    from strongroom_core.library.pack_building import PackBuilding
+    from strongroom_core.library.pack_importing import PackImport
+
+
+class Packs:
+    def __init__(
+        self,
+        corpus: Corpus,
+        sources: Sources,
+        contents: Contents,
+        turns: Turns,
+        config: Config,
+        building: Callable[[], PackBuilding],
+        importing: Callable[[], PackImport],
+    ) -> None:
+        self._corpus = corpus
+        self._sources = sources
+        self._contents = contents
+        self._turns = turns
+        self._config = config
+        self._building = building
+        self._importing = importing
+
+    def build(self, name: str, file: str | Path) -> Path:
+        """Packs the source as it is now, with the vectors that it has."""
+        source = self._sources.named(name)
+        if source.waiting != 0:
+            raise BusyError(f'"{source.name}" has not been read to the end. Let it finish first.')
+        file = Path(absolute(file))
+        self._building().build(source, file)
+        return file
+
+    def import_(self, file: str | Path) -> str:
+        """Returns the name of the source that it became."""
+        path = absolute(file)
+        if shown_path(path) != path:
+            raise StrongroomError(f"Rename {shown_path(path)} first: its name is not valid text.")
+        name = ""
+
+        def work(check: Check) -> None:
+            nonlocal name
+            self._sources.reconcile()
+            name = self._import(path, listed=False, check=check)
+            self._sources.reconcile()
+
+        try:
+            self._turns.run("reading", Urgency.ASKED, work)
+        finally:
+            self._corpus.announce()
+        return name
+
+    def keep_current(self, check: Check) -> None:
+        """Follows library.packs, and loads again what a rebuild forgot. Needs the reading turn."""
+        listed = [absolute(os.path.expandvars(p)) for p in self._config.current.library.packs]
+        failures = []
+        for path in listed:
+            if error := self._try(path, listed=True, check=check):
+                reason = "unreadable" if isinstance(error, NotFoundError) else "damaged"
+                failures.append((path, reason, str(error)))
+        self._drop_unlisted(listed, have_failures=bool(failures))
+        for pack in self._sources.all("pack"):
+            if pack.checksum is None and not pack.listed:
+                self._try(pack.path, listed=False, check=check)
+        self._note_failures(failures)
+        self._contents.sweep(check)
+
+    def _import(self, path: str, listed: bool, check: Check) -> str:
+        # The operator's own list needs no permission from the operator.
+        if not listed or self._config.get("library.packs").origin == "user":
+            Allowed(self._config.current.library.allowed_folders).require(path)
+        return self._importing().run(path, listed, check)
+
+    def _try(self, path: str, listed: bool, check: Check) -> StrongroomError | None:
+        from strongroom_core.library.pack_importing import OlderPackError
+
+        try:
+            self._import(path, listed, check)
+        except (StorageError, BusyError):
+            raise
+        except OlderPackError:
+            return None
+        except StrongroomError as error:
+            for pack in self._at(path):
+                self._sources.update(pack, note=str(error), waiting=0)
+            return error
+        return None
+
+    def _drop_unlisted(self, listed: list[str], have_failures: bool) -> None:
+        # A list that cannot be read is not an empty list, and a new build that failed to load
+        # must not take the old one with it.
+        if self._config.problem or have_failures:
+            return
+        for pack in self._sources.all("pack"):
+            if pack.listed and pack.path not in listed:
+                self._sources.delete(pack)
+
+    def _note_failures(self, failures: list[tuple[str, str, str]]) -> None:
+        noted = self._corpus.db.rows(
+            "SELECT path, reason, detail FROM unread WHERE source_id IS NULL"
+        )
+        if set(noted) != set(failures):
+            with self._corpus.change() as connection:
+                connection.execute("DELETE FROM unread WHERE source_id IS NULL")
+                connection.executemany("INSERT INTO unread VALUES(NULL, NULL, ?, ?, ?)", failures)
+
+    def _at(self, path: str) -> list[SourceRow]:
+        return [pack for pack in self._sources.all("pack") if pack.path == path]

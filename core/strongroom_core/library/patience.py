@@ -1,0 +1,48 @@
+"""Touches a folder that may be a hung share, without hanging with it."""
+
+import errno
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from strongroom_core.library.turns import Check
+
+T = TypeVar("T")
+
+STALL_SECONDS = 30.0
+_STEP_SECONDS = 0.1
+
+
+def patiently(work: Callable[[Callable[[], None]], T], check: Check | None = None) -> T:
+    """Runs `work(alive)` on a thread. Raises TimeoutError if it stops calling `alive`.
+
+    The thread cannot be ended while the system holds it, so it is left behind.
+    """
+    outcome: Future[T] = Future()
+    quiet_steps = 0
+    abandoned = False
+
+    def alive() -> None:
+        nonlocal quiet_steps
+        quiet_steps = 0
+        if abandoned:
+            raise SystemExit
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(alive))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        while not wait([outcome], _STEP_SECONDS).done:
+            quiet_steps += 1
+            if quiet_steps * _STEP_SECONDS > STALL_SECONDS:
+                raise TimeoutError(errno.ETIMEDOUT, f"No answer for {STALL_SECONDS:g} seconds")
+            if check:
+                check()
+        return outcome.result()
+    finally:
+        abandoned = True

@@ -1,0 +1,176 @@
+"""Reads scans with Tesseract, after everything else."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import apsw
+
+from strongroom_core.events import Events, Progress
+from strongroom_core.library.contents import Contents
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.filing import Filing
+from strongroom_core.library.limits import Limits, limits_from
+from strongroom_core.library.parcels import Parcel, read_parcels, shown_path
+from strongroom_core.library.pool import Pool, usable_cores
+from strongroom_core.library.reading import look_at
+from strongroom_core.library.scan import OnDisk
+from strongroom_core.library.sources import SourceRow
+from strongroom_core.library.turns import Check
+from strongroom_core.readers.document import Problem
+from strongroom_core.readers.ocr import Ocr, find_ocr
+from strongroom_core.readers.workers import Worker, WorkerFailed
+
+if TYPE_CHECKING:
+    from strongroom_core.config.config import Config
+
+# A long scan needs longer: it gets the time limit once more for each of these.
+_BYTES_PER_TIME_LIMIT = 1_000_000
+
+
+class _Waiting(NamedTuple):
+    source: SourceRow
+    file_id: int
+    path: str
+    stamp: str
+    scanned: set[str]
+
+
+class _Read(NamedTuple):
+    parcels: list[Parcel]
+    problem: Problem | None
+    on_disk: dict[int, OnDisk]
+
+
+class Recognition:
+    def __init__(self, corpus: Corpus, contents: Contents, config: Config, events: Events) -> None:
+        self._corpus = corpus
+        self._contents = contents
+        self._config = config
+        self._events = events
+
+    def run(self, sources: list[SourceRow], check: Check) -> bool:
+        """Whether there was anything to read."""
+        settings = self._config.current
+        ocr = find_ocr(settings.ocr)
+        if ocr is None or not self._corpus.db.value(
+            "SELECT 1 FROM problems WHERE reason = 'needs-ocr'"
+        ):
+            return False
+        setup = _setup(ocr)
+        groups = self._waiting(sources, setup)
+        if not groups:
+            return False
+        limits = limits_from(settings.library)
+        limits = limits._replace(options=replace(limits.options, ocr=ocr))
+        subject = sources[0].name if len(sources) == 1 else ""
+        done = 0
+
+        def store(batch: list[tuple[list[_Waiting], _Read]]) -> None:
+            nonlocal done
+            with self._corpus.change() as connection:
+                for copies, read in batch:
+                    for file in copies:
+                        self._store(connection, file, read, setup)
+            done += len(batch)
+            self._events.publish(Progress("ocr", subject, done, len(groups)))
+
+        self._events.publish(Progress("ocr", subject, 0, len(groups)))
+        pool: Pool[list[_Waiting], _Read] = Pool(
+            lambda worker, copies: _recognise(worker, copies, limits),
+            min(len(groups), usable_cores()),
+            low_priority=True,
+        )
+        try:
+            pool.run(groups, store, check)
+        finally:
+            self._events.publish(Progress("ocr", subject, done, len(groups), finished=True))
+        return True
+
+    def _waiting(self, sources: list[SourceRow], setup: str) -> list[list[_Waiting]]:
+        """Files that this set-up has not been tried on, identical ones together, small first."""
+        reachable = {source.id: source for source in sources if not source.note}
+        groups: defaultdict[object, dict[int, _Waiting]] = defaultdict(dict)
+        for source_id, file_id, raw, stamp, digest, scanned in self._corpus.db.rows(
+            """SELECT files.source_id, files.id, files.path, stamp, digest, problems.path
+            FROM problems JOIN files ON files.id = file_id
+            WHERE reason = 'needs-ocr' AND stamp IS NOT NULL AND ocr IS NOT ? ORDER BY size""",
+            (setup,),
+        ):
+            if source := reachable.get(source_id):
+                path = os.fsdecode(raw)
+                file = _Waiting(source, file_id, path, stamp, set())
+                file = groups[digest or file_id].setdefault(file_id, file)
+                file.scanned.add(scanned[len(shown_path(path)) :])
+        return [list(group.values()) for group in groups.values()]
+
+    def _store(self, connection: apsw.Connection, file: _Waiting, read: _Read, setup: str) -> None:
+        if file.file_id not in read.on_disk:
+            return
+        # This runs beside the reading turn, in which the file may have changed or gone.
+        connection.execute(
+            "UPDATE files SET ocr = ? WHERE id = ? AND source_id = ? AND path = ? AND stamp = ?",
+            (setup, file.file_id, file.source.id, os.fsencode(file.path), file.stamp),
+        )
+        if not connection.changes():
+            return
+        disk = read.on_disk[file.file_id]
+        filing = Filing(self._contents, file.source, file.path, disk, by_ocr=True)
+        for parcel in read.parcels:
+            filing.store(connection, parcel)
+        if read.problem:
+            filing.note(connection, read.problem)
+
+
+def _setup(ocr: Ocr) -> str:
+    """Changes when it is worth trying again, such as when a language has been installed."""
+    try:
+        languages = subprocess.run(
+            [ocr.program, "--list-langs"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        languages = b""
+    return f"{ocr!r} {zlib.crc32(languages)}"
+
+
+def _recognise(worker: Worker, copies: list[_Waiting], limits: Limits) -> Iterator[_Read]:
+    parcels: list[Parcel] = []
+    problem = None
+    unchanged = _unchanged(copies)
+    if file := next((each for each in copies if each.file_id in unchanged), None):
+        seconds = limits.seconds * (1 + unchanged[file.file_id].size // _BYTES_PER_TIME_LIMIT)
+        try:
+            parcels.extend(
+                worker.stream(
+                    read_parcels,
+                    *(file.path, limits.options, file.scanned),
+                    seconds=seconds,
+                    memory_bytes=limits.memory_bytes,
+                )
+            )
+        except WorkerFailed as failure:
+            problem = Problem(failure.reason, f"OCR did not finish. {failure}")
+        unchanged = _unchanged(copies)
+    yield _Read(parcels, problem, unchanged if file and file.file_id in unchanged else {})
+
+
+def _unchanged(files: list[_Waiting]) -> dict[int, OnDisk]:
+    found = {}
+    for file in files:
+        try:
+            disk = look_at(file.path)
+        except OSError:
+            continue
+        if disk.stamp == file.stamp:
+            found[file.file_id] = disk
+    return found

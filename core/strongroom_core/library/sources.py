@@ -1,0 +1,147 @@
+"""The sources. app.db keeps a copy of what the user added, so that the corpus can be rebuilt."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+from typing import Literal
+
+from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.storage.database import Database
+
+Kind = Literal["folder", "file", "pack", "help"]
+
+HELP = "help"
+_NAME_CHARS = 100
+_REMEMBERED = """
+CREATE TABLE IF NOT EXISTS library_sources(
+    name TEXT PRIMARY KEY, kind TEXT NOT NULL, path TEXT NOT NULL, excludes TEXT NOT NULL
+)
+"""
+
+
+@dataclass(frozen=True)
+class SourceRow:
+    """See the `sources` table."""
+
+    id: int
+    name: str
+    kind: Kind
+    path: str
+    excludes: tuple[str, ...]
+    anchors: dict[str, str]
+    note: str
+    waiting: int | None
+    real_path: str | None
+    listed: bool
+    pack_name: str | None
+    built: float | None
+    checksum: str | None
+    embedder: str | None
+
+
+class Sources:
+    def __init__(self, corpus: Corpus, app_db: Database) -> None:
+        self._corpus = corpus
+        self._app_db = app_db
+
+    def all(self, *kinds: Kind) -> list[SourceRow]:
+        """Those of the given kinds, or else all but the manual."""
+        rows = self._corpus.db.rows(
+            """SELECT id, name, kind, path, excludes, anchors, note, waiting, real_path, listed,
+            pack_name, built, checksum, embedder FROM sources ORDER BY id"""
+        )
+        return [
+            SourceRow(
+                id_, name, kind, path, tuple(json.loads(excludes)), json.loads(anchors), *rest
+            )
+            for id_, name, kind, path, excludes, anchors, *rest in rows
+            if kind in (kinds or ("folder", "file", "pack"))
+        ]
+
+    def named(self, name: str) -> SourceRow:
+        sources = self.all()
+        for source in sources:
+            if source.name.casefold() == tidy(name).casefold():
+                return source
+        names = ", ".join(source.name for source in sources)
+        known = f"The sources are: {names}." if names else "The library is empty."
+        raise NotFoundError(f'There is no source named "{name}". {known}')
+
+    def free_name(self, wanted: str) -> str:
+        wanted = tidy(wanted)[: _NAME_CHARS - 10] or "source"
+        taken = self._taken()
+        candidates = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
+        return next(name for name in candidates if name.casefold() not in taken)
+
+    def create(self, name: str, kind: Kind, path: str, excludes: Iterable[str] = ()) -> SourceRow:
+        name = tidy(name)
+        if not 0 < len(name) <= _NAME_CHARS:
+            raise StrongroomError(f"A source's name needs 1 to {_NAME_CHARS} characters.")
+        with self._corpus.change():
+            if name.casefold() in self._taken():
+                raise StrongroomError(f'The name "{name}" is taken. Choose another.')
+            self.insert(name, kind, path, json.dumps(list(excludes)))
+            return self.named(name)
+
+    def insert(self, name: str, kind: Kind, path: str, excludes: str = "[]") -> None:
+        self._corpus.db.rows(
+            "INSERT INTO sources(name, kind, path, excludes) VALUES(?, ?, ?, ?)",
+            (name, kind, path, excludes),
+        )
+
+    def update(self, source: SourceRow, **columns: object) -> None:
+        """Writes nothing if nothing differs, so that an idle rescan wakes no one."""
+        values = [json.dumps(v) if isinstance(v, dict | tuple) else v for v in columns.values()]
+        names, marks = ", ".join(columns), ", ".join("?" * len(columns))
+        differs = f"id = {source.id} AND ({names}) IS NOT ({marks})"
+        if self._corpus.db.value(f"SELECT 1 FROM sources WHERE {differs}", values):
+            with self._corpus.change() as connection:
+                statement = f"UPDATE sources SET ({names}) = ({marks}) WHERE id = {source.id}"
+                connection.execute(statement, values)
+
+    def empty(self, source: SourceRow) -> None:
+        """Drops its documents and keeps the source."""
+        tables = ("files", "documents", "unread")
+        where = f"WHERE source_id = {source.id}"
+        if any(self._corpus.db.value(f"SELECT 1 FROM {t} {where} LIMIT 1") for t in tables):
+            with self._corpus.change() as connection:
+                for table in tables:
+                    connection.execute(f"DELETE FROM {table} {where}")
+
+    def delete(self, source: SourceRow) -> None:
+        # The inner one commits first: a kill in between leaves the source whole.
+        self._app_db.create(_REMEMBERED)
+        with self._corpus.change() as corpus, self._app_db.write() as app:
+            corpus.execute("DELETE FROM sources WHERE id = ?", (source.id,))
+            app.execute("DELETE FROM library_sources WHERE name = ?", (source.name,))
+        self._app_db.erase_deleted()
+
+    def reconcile(self) -> None:
+        """Copies to app.db what the corpus knows, and brings back what only app.db does."""
+        self._app_db.create(_REMEMBERED)
+        if self._in_corpus() == self._in_app():
+            return
+        with self._corpus.change(), self._app_db.write() as app:
+            taken = self._taken()
+            for row in sorted(self._in_app()):
+                if row[0].casefold() not in taken:
+                    self.insert(*row)
+            app.execute("DELETE FROM library_sources")
+            app.executemany("INSERT INTO library_sources VALUES(?, ?, ?, ?)", self._in_corpus())
+
+    def _in_corpus(self) -> set[tuple[str, Kind, str, str]]:
+        query = "SELECT name, kind, path, excludes FROM sources WHERE kind != 'help' AND NOT listed"
+        return set(self._corpus.db.rows(query))
+
+    def _in_app(self) -> set[tuple[str, Kind, str, str]]:
+        return set(self._app_db.rows("SELECT name, kind, path, excludes FROM library_sources"))
+
+    def _taken(self) -> set[str]:
+        return {HELP, *(source.name.casefold() for source in self.all())}
+
+
+def tidy(name: str) -> str:
+    printable = (each if each.isprintable() and each != '"' else " " for each in name)
+    return " ".join("".join(printable).split())

@@ -1,0 +1,219 @@
+"""What has been read, what has not, and whether search by meaning works."""
+
+from dataclasses import dataclass, replace
+
+from strongroom_core.embedding.embedders import Embedders
+from strongroom_core.errors import StrongroomError
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.scan import why_away
+from strongroom_core.library.sources import Kind, SourceRow, Sources
+from strongroom_core.readers.document import Reason
+
+ADVICE: dict[Reason, str] = {
+    "needs-password": "Save a copy without its password in the same folder.",
+    "needs-ocr": "Install Tesseract, or check ocr.program and ocr.languages. It is then read.",
+    "damaged": "Open it in its own program and save it again, or fetch a new copy.",
+    "too-large": "Split it, or raise the limit under Library in Settings.",
+    "timed-out": "Try it again, or raise library.max_seconds in Settings.",
+    "crashed": "Try it again. If it fails again, save it in another format.",
+    "unreadable": "Close any program that holds it, or check your access. It is tried again.",
+    "unsupported": "Save it as PDF, an Office file or text, or exclude it from the source.",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """`note` says why it is not reachable. `waiting` files are found but not read yet."""
+
+    name: str
+    path: str
+    kind: Kind
+    reachable: bool
+    documents: int
+    unread: int
+    excludes: tuple[str, ...]
+    note: str = ""
+    waiting: int = 0
+    listed: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    reason: Reason
+    detail: str
+    source: str = ""
+
+    @property
+    def advice(self) -> str:
+        return ADVICE[self.reason]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`unread` also counts documents that were read only in part."""
+
+    documents: int
+    passages: int
+    embedded: int
+    unread: int
+    waiting: int
+    unreachable: tuple[str, ...]
+    unscanned: tuple[str, ...]
+
+    @property
+    def sentence(self) -> str:
+        parts = [f"The library holds {counted(self.documents, 'document')}."]
+        if self.unread:
+            parts.append(f"{counted(self.unread, 'file')} could not be read, wholly or in part.")
+        if self.waiting:
+            parts.append(f"{counted(self.waiting, 'file')} still to be read.")
+        if self.unscanned:
+            parts.append(f"Not read yet: {', '.join(self.unscanned)}.")
+        if self.unreachable:
+            parts.append(f"Out of reach, so perhaps out of date: {', '.join(self.unreachable)}.")
+        return " ".join(parts)
+
+
+@dataclass(frozen=True)
+class Status:
+    documents: int
+    passages: int
+    embedded: int
+    semantic: bool
+    semantic_note: str
+    sources: list[Source]
+    problems: list[Problem]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Reporting:
+    """Nothing here counts the manual."""
+
+    def __init__(
+        self, corpus: Corpus, sources: Sources, vectors: VectorIndex, embedders: Embedders
+    ) -> None:
+        self._corpus = corpus
+        self._db = corpus.db
+        self._sources = sources
+        self._vectors = vectors
+        self._embedders = embedders
+        self._coverage: tuple[int, Coverage] | None = None
+
+    def status(self) -> Status:
+        with self._db.read():
+            coverage = self._count()
+            counts = (coverage.documents, coverage.passages, coverage.embedded)
+            return Status(*counts, *self._semantic(coverage), self.sources(), self._problems())
+
+    def looked_at(self, status: Status) -> Status:
+        """With what has gone out of reach since the last refresh."""
+        away = {row.name: row.note or why_away(row) for row in self._sources.all("folder", "file")}
+        sources = [
+            replace(source, reachable=False, note=note)
+            if (note := away.get(source.name))
+            else source
+            for source in status.sources
+        ]
+        status = replace(status, sources=sources)
+        embedder = self._embedders.current()
+        if status.semantic and embedder and not embedder.is_local:
+            try:
+                embedder.embed_query("status")
+            except StrongroomError as error:
+                return replace(
+                    status, semantic=False, semantic_note=f"The embedder failed. {error}"
+                )
+        return status
+
+    def coverage(self) -> Coverage:
+        with self._db.read():
+            generation = self._corpus.generation()
+            known = self._coverage
+            if known is None or known[0] != generation:
+                known = self._coverage = (generation, self._count())
+            return known[1]
+
+    def semantic_note(self) -> str:
+        return self._semantic(self.coverage())[1]
+
+    def sources(self) -> list[Source]:
+        with self._db.read():
+            documents = dict(self._db.rows("SELECT source_id, count(*) FROM documents GROUP BY 1"))
+            unread = dict(
+                self._db.rows("SELECT source_id, count(DISTINCT path) FROM problems GROUP BY 1")
+            )
+            rows = self._sources.all()
+        return [_source(row, documents.get(row.id, 0), unread.get(row.id, 0)) for row in rows]
+
+    def _problems(self) -> list[Problem]:
+        rows = self._db.rows(
+            """SELECT problems.path, reason, detail, coalesce(name, '')
+            FROM problems LEFT JOIN sources ON sources.id = source_id
+            ORDER BY problems.path, reason != 'needs-ocr'"""
+        )
+        return list({row[0]: Problem(*row) for row in rows}.values())
+
+    def _count(self) -> Coverage:
+        sources = self._sources.all()
+        own = "+source_id NOT IN (SELECT id FROM sources WHERE kind = 'help')"
+        [(passages, embedded)] = self._db.rows(
+            f"""SELECT coalesce(sum(passage_count), 0), coalesce(sum(embedded), 0) FROM contents
+            WHERE EXISTS(SELECT 1 FROM documents WHERE content_id = contents.id AND {own})"""
+        )
+        return Coverage(
+            documents=self._db.value(f"SELECT count(DISTINCT path) FROM documents WHERE {own}"),
+            passages=passages,
+            embedded=embedded,
+            unread=self._db.value("SELECT count(DISTINCT path) FROM problems"),
+            waiting=sum(source.waiting or 0 for source in sources),
+            unreachable=tuple(source.name for source in sources if source.note),
+            unscanned=tuple(source.name for source in sources if source.waiting is None),
+        )
+
+    def _semantic(self, coverage: Coverage) -> tuple[bool, str]:
+        """Whether search by meaning works now, and what keeps it from covering everything."""
+        embedder = self._embedders.current()
+        if embedder is None:
+            return False, self._embedders.why_not()
+        if failure := self._corpus.recall("embedder failure"):
+            return False, f"The embedder failed. {failure}"
+        foreign = [
+            f'The pack "{pack.name}" was built with another embedder ({pack.embedder}), '
+            "so it is searched by keyword only."
+            for pack in self._sources.all("pack")
+            if pack.embedder not in (None, embedder.identity)
+        ]
+        identity = self._vectors.identity()
+        if coverage.embedded and identity != embedder.identity:
+            return False, " ".join(foreign) or (
+                f"The index was made with {identity}, not with {embedder.identity}. "
+                "The window, or `strongroom refresh`, makes it again."
+            )
+        works = bool(coverage.embedded or not coverage.passages)
+        if coverage.embedded == coverage.passages:
+            return works, ""
+        share = coverage.embedded * 100 // coverage.passages
+        return works, " ".join(foreign) or (
+            f"Search by meaning covers {share}% of the library so far. "
+            "The window, or `strongroom refresh`, does the rest."
+        )
+
+
+def _source(row: SourceRow, documents: int, unread: int) -> Source:
+    return Source(
+        name=row.name,
+        path=row.path,
+        kind=row.kind,
+        reachable=not row.note,
+        documents=documents,
+        unread=unread,
+        excludes=row.excludes,
+        note=row.note,
+        waiting=row.waiting or 0,
+        listed=bool(row.listed),
+    )

@@ -1,0 +1,206 @@
+"""Gives vectors to the passages that lack them, on every idle core."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from strongroom_core.embedding.embedder import Embedder, Vectors
+from strongroom_core.embedding.embedders import Embedders
+from strongroom_core.errors import StrongroomError
+from strongroom_core.events import Events, Notice, Progress
+from strongroom_core.index.vectors import VectorIndex
+from strongroom_core.library.corpus import Corpus
+from strongroom_core.library.pool import Pool, usable_cores
+from strongroom_core.library.sources import SourceRow
+from strongroom_core.library.splitting import embedded_text
+from strongroom_core.library.texts import Texts
+from strongroom_core.library.turns import Check
+from strongroom_core.readers.workers import MEGABYTE, Worker
+
+_BATCH_PASSAGES = 32
+# Each change of generation makes search reload what it keeps in memory.
+_CHANGE_SECONDS = 10
+
+
+class _Run(NamedTuple):
+    """Consecutive passages of one content. `reached` of its passages have vectors after it."""
+
+    content_id: int
+    title: str
+    first: int
+    size: int
+    reached: int
+
+
+class _Batch(NamedTuple):
+    number: int
+    runs: list[_Run]
+
+
+class _Embedded(NamedTuple):
+    ids: list[int]
+    vectors: "Vectors | None"
+
+
+class _EmbedderFailed(Exception):
+    pass
+
+
+class _StartedOver(Exception):
+    """The index held another embedder's vectors, and has been emptied."""
+
+
+class Vectorising:
+    def __init__(
+        self, corpus: Corpus, vectors: VectorIndex, embedders: Embedders, events: Events
+    ) -> None:
+        self._corpus = corpus
+        self._vectors = vectors
+        self._embedders = embedders
+        self._events = events
+        self._texts = Texts(corpus.db)
+
+    def run(self, sources: list[SourceRow], check: Check) -> None:
+        """A failing embedder is recorded and announced, not raised: keywords still work."""
+        embedder = self._embedders.current()
+        if embedder is None:
+            return
+        failure = None
+        try:
+            try:
+                self._fill(embedder, sources, check)
+            except _StartedOver:
+                self._fill(embedder, sources, check)
+        except _StartedOver:
+            failure = "Its vectors keep changing in length."
+        except _EmbedderFailed as error:
+            failure = str(error)
+        if failure != self._corpus.recall("embedder failure"):
+            with self._corpus.change():
+                self._corpus.remember("embedder failure", failure)
+            if failure:
+                self._events.publish(Notice("Search by meaning is not up to date", failure, True))
+
+    def holds(self, identity: str, dimensions: int) -> bool:
+        held = (self._vectors.identity(), self._corpus.recall("dimensions"))
+        return held == (identity, dimensions)
+
+    def start_over(self, identity: str, dimensions: int) -> None:
+        with self._corpus.change() as connection:
+            self._vectors.reset(connection, identity)
+            connection.execute("UPDATE contents SET embedded = 0 WHERE embedded")
+            self._corpus.remember("dimensions", dimensions)
+
+    def _fill(self, embedder: Embedder, sources: list[SourceRow], check: Check) -> None:
+        # Another embedder's vectors are dropped only once this one has shown that it works.
+        done_column = "embedded" if self._vectors.identity() == embedder.identity else "0"
+        ids = ",".join(str(s.id) for s in sources if s.embedder in (None, embedder.identity))
+        wanting = f"""FROM contents WHERE {done_column} < passage_count AND EXISTS(
+            SELECT 1 FROM documents WHERE content_id = contents.id AND +source_id IN ({ids}))"""
+        total = self._corpus.db.value(f"SELECT sum(passage_count - {done_column}) {wanting}")
+        if not total:
+            return
+        subject = sources[0].name if len(sources) == 1 else ""
+        run = _Storing(self, self._corpus, self._vectors, embedder.identity)
+
+        def store(results: list[tuple[_Batch, _Embedded]]) -> None:
+            run.store(results)
+            self._events.publish(Progress("embedding", subject, run.done, max(run.done, total)))
+            if (now := self._embedders.current()) is None or now.identity != embedder.identity:
+                raise _EmbedderFailed("Its settings changed before it had finished.")
+
+        size = min(usable_cores(), 1 + total // (4 * _BATCH_PASSAGES)) if embedder.is_local else 2
+        pool: Pool[_Batch, _Embedded] = Pool(
+            lambda worker, batch: [self._embed(embedder, worker, batch)], size, low_priority=True
+        )
+        self._events.publish(Progress("embedding", subject, 0, total))
+        try:
+            pool.run(self._batches(done_column, wanting), store, check)
+        finally:
+            self._events.publish(Progress("embedding", subject, run.done, total, finished=True))
+            if run.done:
+                self._corpus.count_change()
+
+    def _batches(self, done_column: str, wanting: str) -> Iterator[_Batch]:
+        query = f"""SELECT id, title, first_passage, {done_column}, passage_count {wanting}
+            AND id > ? ORDER BY id LIMIT 100"""
+        number = last_id = size = 0
+        runs: list[_Run] = []
+        while rows := self._corpus.db.rows(query, (last_id,)):
+            for content_id, title, first, done, count in rows:
+                while done < count:
+                    taken = min(count - done, _BATCH_PASSAGES - size)
+                    runs.append(_Run(content_id, title, first + done, taken, done + taken))
+                    done, size = done + taken, size + taken
+                    if size == _BATCH_PASSAGES:
+                        yield _Batch(number, runs)
+                        number, runs, size = number + 1, [], 0
+            last_id = rows[-1][0]
+        if runs:
+            yield _Batch(number, runs)
+
+    def _embed(self, embedder: Embedder, worker: Worker, batch: _Batch) -> _Embedded:
+        texts = {
+            passage.id: embedded_text(run.title, passage.heading, passage.text)
+            for run in batch.runs
+            for passage in self._texts.run(run.first, run.size)
+        }
+        if not texts:
+            return _Embedded([], None)
+        try:
+            if embedder.is_local:
+                # In a child: a low-priority thread could stall the window by holding the GIL.
+                vectors = worker.call(
+                    embedder.embed_passages,
+                    list(texts.values()),
+                    seconds=3600,
+                    memory_bytes=2000 * MEGABYTE,
+                )
+            else:
+                vectors = embedder.embed_passages(list(texts.values()))
+        except StrongroomError as error:
+            raise _EmbedderFailed(str(error)) from error
+        return _Embedded(list(texts), vectors)
+
+
+class _Storing:
+    """Stores batches in order, because `embedded` counts from a content's first passage."""
+
+    def __init__(
+        self, owner: Vectorising, corpus: Corpus, vectors: VectorIndex, identity: str
+    ) -> None:
+        self.done = 0
+        self._owner = owner
+        self._corpus = corpus
+        self._vectors = vectors
+        self._identity = identity
+        self._early: dict[int, tuple[_Batch, _Embedded]] = {}
+        self._next = 0
+        self._counted = 0.0
+
+    def store(self, results: list[tuple[_Batch, _Embedded]]) -> None:
+        for batch, embedded in results:
+            self._early[batch.number] = (batch, embedded)
+            if embedded.vectors is not None:
+                self._admit(embedded.vectors.shape[1])
+        with self._corpus.db.write() as connection:
+            while self._next in self._early:
+                batch, (ids, vectors) = self._early.pop(self._next)
+                if vectors is not None:
+                    self._vectors.add(connection, ids, vectors)
+                connection.executemany(
+                    "UPDATE contents SET embedded = max(embedded, ?) WHERE id = ?",
+                    [(run.reached, run.content_id) for run in batch.runs],
+                )
+                self._next += 1
+                self.done += len(ids)
+        if time.monotonic() - self._counted > _CHANGE_SECONDS:
+            self._counted = time.monotonic()
+            self._corpus.count_change()
+
+    def _admit(self, dimensions: int) -> None:
+        if not self._owner.holds(self._identity, dimensions):
+            had_vectors = self._vectors.count() > 0
+            self._owner.start_over(self._identity, dimensions)
+            if had_vectors:
+                raise _StartedOver
