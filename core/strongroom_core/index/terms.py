@@ -5,7 +5,6 @@ letter. So ASCII text is indexed as it is, and only the rest is worked on here.
 """
 
 import re
-import string
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
@@ -39,13 +38,20 @@ _ALIKE = {
     **dict.fromkeys("“”„«»", '"'),
     **dict.fromkeys("‐‒–−", "-"),
 }
-# Each pattern starts with a rare character, which lets the scan skip most of the text.
-_JOINT = re.compile(r"[A-Z](?:(?<=[a-z].)|[0-9]{2}|[A-Z][a-z]{2})")
-_ALPHANUMERIC = string.ascii_letters + string.digits
-_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]")
+_ASCII = bytes(range(128))
+_FEW = 8
+# Each pattern below starts with a rare character, which lets the scan skip most of the text.
+# To that end `_JOINT` reads text in which every capital is A, every other letter a, and so on.
+_SHAPES = b"".join(
+    b"A" if byte.isupper() else b"a" if byte.islower() else b"0" if byte.isdigit() else b" "
+    for byte in (bytes([code]) for code in range(256))
+)
+_JOINT = re.compile(b"A(?:(?<=aA)|00|Aaa)[^ ]*")
+_VERSION = re.compile(r"v(?<!\wv)([0-9]+(?:\.[0-9]+)+)")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_OPTION = re.compile(r"--(?<![\w-]--)([A-Za-z][A-Za-z0-9]*)")
-_LANGUAGE = re.compile(r"[+#](?:(?<=[A-Za-z]\+)\+|(?<=\b[A-Za-z]#))")
+_OPTION = re.compile(r"--(?<![A-Za-z0-9-]--)([A-Za-z][A-Za-z0-9]*)")
+_PLUS_PLUS = re.compile(r"\+\+(?<=([A-Za-z])\+\+)")
+_SHARP = re.compile(r"#(?<=(?<![A-Za-z0-9])([A-Za-z])#)")
 _LONGEST_NAME = 64
 
 
@@ -59,8 +65,11 @@ class Prepared(NamedTuple):
 
 
 def prepare(title: str, heading: str, text: str) -> Prepared:
-    title, heading, parts = _prepare_labels(title, heading)
-    return Prepared(_spaced(text), title, heading, " ".join([*parts, *_parts_in(text)]))
+    path = heading.split(" > ")
+    labels = [_prepare_label(label) for label in [title, *path[path[0] == title :]]]
+    heading = " ".join(spaced for spaced, _ in labels[1:])
+    parts = [part for _, found in labels for part in found] + _parts_in(text)
+    return Prepared(_spaced(text), labels[0][0], heading, " ".join(parts))
 
 
 def fold(text: str) -> str:
@@ -84,9 +93,9 @@ def name_parts(name: str) -> list[str]:
 
 def signed_words(text: str) -> list[str]:
     """The extra index words for each `--option`, `C++` and `C#` in `text`."""
-    names = _OPTION.findall(text) if "--" in text else []
-    if "++" in text or "#" in text:
-        names += [_name_at(text, sign.start() - 1)[0] for sign in _LANGUAGE.finditer(text)]
+    names = _OPTION.findall(text)
+    names += [f"{letter}plus" for letter in _PLUS_PLUS.findall(text)] if "+" in text else []
+    names += [f"{letter}sharp" for letter in _SHARP.findall(text)] if "#" in text else []
     return [SIGNED + name.lower() for name in names]
 
 
@@ -94,23 +103,30 @@ def is_unspaced(word: str) -> bool:
     return bool(_UNSPACED.match(word))
 
 
-@lru_cache(maxsize=16)
-def _prepare_labels(title: str, heading: str) -> tuple[str, str, list[str]]:
-    first, _, rest = heading.partition(" > ")
-    heading = rest if first == title else heading
-    return _spaced(title), _spaced(heading), _parts_in(f"{title} {heading}")
+@lru_cache(maxsize=64)
+def _prepare_label(label: str) -> tuple[str, list[str]]:
+    return _spaced(label), _parts_in(label)
 
 
 def _spaced(text: str) -> str:
+    """Folded where it is not ASCII, with a space wherever a word ends unseen by the tokenizer."""
     if text.isascii():
         return text
-    pieces = _NOT_ASCII.split(text)
-    folded = list(map(_fold_run, pieces[1::2]))
-    if not _UNSPACED.search("".join(folded)):
-        pieces[1::2] = map(_space_run, folded)
-        return "".join(pieces)
-    pieces[1::2] = folded
-    return f" {GAP} ".join(run.translate(_SPACING) for run in _GAP.split("".join(pieces)))
+    others = set(
+        text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    )
+    # Most such text is English with a few dashes and quotes, which are quickest replaced.
+    if len(others) <= _FEW and all(map(_is_separator, others)):
+        for character in others:
+            text = text.replace(character, " ")
+        return text
+    return f" {GAP} ".join(run.translate(_SPACING) for run in _GAP.split(fold(text)))
+
+
+@lru_cache(maxsize=4096)
+def _is_separator(character: str) -> bool:
+    spaced = fold(character).translate(_SPACING)
+    return bool(spaced) and not spaced.encode().translate(_ASCII_SEPARATORS).strip()
 
 
 class _Folding(dict[int, str]):
@@ -152,25 +168,18 @@ def _fold_run(run: str) -> str:
     return unicodedata.normalize("NFC", run.translate(_FOLDING))
 
 
-def _space_run(run: str) -> str:
-    return run.translate(_SPACING)
-
-
 def _parts_in(text: str) -> list[str]:
-    """Words that the tokenizer would not see: the parts of `maxWalSize` and of `QX204`."""
+    """Words that the tokenizer would not see: the parts of `maxWalSize`, `QX204` and `v4.2`."""
+    shapes = text.encode("ascii", "replace").translate(_SHAPES)
     names: dict[str, None] = {}
     end = 0
-    while joint := _JOINT.search(text, end):
-        name, end = _name_at(text, joint.start())
-        if len(name) <= _LONGEST_NAME:
-            names[name] = None
-    return [*(" ".join(name_parts(name)) for name in names), *signed_words(text)]
+    while joint := _JOINT.search(shapes, end):
+        start, end = shapes.rfind(b" ", 0, joint.start()) + 1, joint.end()
+        if end - start <= _LONGEST_NAME:
+            names[text[start:end]] = None
+    return [*map(_split_name, names), *_VERSION.findall(text), *signed_words(text)]
 
 
-def _name_at(text: str, index: int) -> tuple[str, int]:
-    """The run of letters and digits around `index`, and where it ends."""
-    before = text[max(0, index - _LONGEST_NAME) : index]
-    start = index - len(before) + len(before.rstrip(_ALPHANUMERIC))
-    after = _NOT_ALPHANUMERIC.search(text, index)
-    end = after.start() if after else len(text)
-    return text[start:end], end
+@lru_cache(maxsize=4096)
+def _split_name(name: str) -> str:
+    return " ".join(name_parts(name))
