@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import ClassVar
 
 from PySide6.QtGui import QShowEvent
@@ -21,14 +22,18 @@ class LiveWidget(QWidget):
         self.shell = shell
         self.runtime = shell.runtime
         self._stale = False
+        self._awaited = asyncio.Event()
         self._loader: asyncio.Task[None] | None = None
         shell.changed.connect(self._on_changed)
 
     async def load(self) -> None:
         """Fetches through `shell.call` and shows the result. Never runs twice at once."""
 
-    def reload(self) -> None:
+    def reload(self, *, at_once: bool = False) -> None:
+        """`at_once` is for something that the user did, and is waiting to see."""
         self._stale = True
+        if at_once:
+            self._awaited.set()
         if self.shell.closing.is_set():
             return
         if self._loader is None or self._loader.done():
@@ -45,14 +50,20 @@ class LiveWidget(QWidget):
     async def _load_while_stale(self) -> None:
         while self._stale:
             self._stale = False
+            self._awaited.clear()
             began = time.monotonic()
             await self.load()
             if self._stale:
                 # Indexing changes things all the time. Loading gets a quarter of the time at most.
-                await asyncio.sleep(min(max(3 * (time.monotonic() - began), 0.1), 2))
+                rest = min(max(3 * (time.monotonic() - began), 0.1), 2)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._awaited.wait(), rest)
 
 
 class Page(LiveWidget):
+    # Whether the page opens and closes the reader by itself, as the cursor moves through a list.
+    leads_reader = False
+
     def focus(self) -> None:
         """Puts the cursor where someone who has just come to the page would want it."""
         self.setFocus()

@@ -29,6 +29,7 @@ class Shell(QObject):
     # What pages ask of the window around them.
     page_wanted = Signal(str, str)
     reading_wanted = Signal(object)
+    reader_focus_wanted = Signal()
     toast_wanted = Signal(str, object)
     failed = Signal(object)
     _published = Signal(object)
@@ -39,6 +40,8 @@ class Shell(QObject):
         self.memory = Memory(runtime.paths.home)
         # Set when the window closes. Long jobs on worker threads take it as their `stop`.
         self.closing = threading.Event()
+        # The path of the document that a reader showed last.
+        self.open_path = ""
         self._tasks = Tasks()
         self._published.connect(self._announce, Qt.ConnectionType.QueuedConnection)
         self._unsubscribe = runtime.events.subscribe(self._published.emit)
@@ -101,11 +104,11 @@ class Shell(QObject):
     def keep_draft(self, name: str, field: QLineEdit | QPlainTextEdit) -> None:
         """What is typed here and not sent comes back at the next start, without its secrets."""
         if isinstance(field, QLineEdit):
-            read, write = field.text, field.setText
+            field.setText(self.memory.draft(name))
+            field.textChanged.connect(lambda text: self.memory.set_draft(name, text))
         else:
-            read, write = field.toPlainText, field.setPlainText
-        write(self.memory.draft(name))
-        field.textChanged.connect(lambda *_: self.memory.set_draft(name, read()))
+            field.setPlainText(self.memory.draft(name))
+            field.textChanged.connect(lambda: self.memory.set_draft(name, field.toPlainText()))
 
     async def save_memory(self) -> None:
         await self.call(self.memory.save, lambda text: self.runtime.redactor.text(text))

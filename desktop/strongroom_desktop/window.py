@@ -2,46 +2,112 @@
 
 import asyncio
 
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from strongroom_desktop.frame.banner import Banner
+from strongroom_desktop.frame.desk import Desk
+from strongroom_desktop.frame.dropping import DropZone
 from strongroom_desktop.frame.failures import Failures
+from strongroom_desktop.frame.menus import add_menus
+from strongroom_desktop.frame.notifier import Notifier
 from strongroom_desktop.frame.sidebar import Sidebar
+from strongroom_desktop.frame.status_bar import Coverage, Endpoint
 from strongroom_desktop.frame.toast import Toast
-from strongroom_desktop.kit.layout import panel, row
+from strongroom_desktop.kit.layout import column, panel, row
 from strongroom_desktop.page import Page
-from strongroom_desktop.pages import build_page
+from strongroom_desktop.pages import PAGES, build_page
+from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.shell import Shell
+
+FIRST_SIZE, LEAST_SIZE = (1320, 820), (680, 360)
+ROOM_FOR_PAGE_NAMES = 1120
 
 
 class Window(QMainWindow):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self.shell = shell
-        self.closed = asyncio.Event()
+        self.painted, self.closed = asyncio.Event(), asyncio.Event()
         self.setWindowTitle("Strongroom")
-        self._pages: dict[str, Page] = {}
-        self._sidebar = Sidebar(shell)
-        self._stack = QStackedWidget()
-        body = panel(row(self._sidebar, (self._stack, 1), gap=0))
+        self._desks: dict[str, Desk] = {}
+        self._sidebar, self._stack = Sidebar(shell), QStackedWidget()
+        body = panel(column(Banner(shell), (row(self._sidebar, (self._stack, 1), gap=0), 1), gap=0))
         self.setCentralWidget(body)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addWidget(Coverage(shell), 1)
+        self.statusBar().addPermanentWidget(Endpoint(shell))
+        add_menus(self)
         self._toast = Toast(body)
         self._failures = Failures(shell, self)
+        DropZone(shell, body)
+        Notifier(shell, self)
         shell.failed.connect(self._failures.report)
         shell.toast_wanted.connect(self._toast.say)
         shell.page_wanted.connect(self.go)
+        shell.reading_wanted.connect(self._read)
+        shell.reader_focus_wanted.connect(lambda: self.desk.enter_reader())
+        self._restore()
 
     def go(self, name: str, target: str = "") -> Page:
-        if name not in self._pages:
-            self._pages[name] = build_page(name, self.shell)
-            self._stack.addWidget(self._pages[name])
-        page = self._pages[name]
-        self._stack.setCurrentWidget(page)
+        if name not in self._desks:
+            self._desks[name] = Desk(name, build_page(name, self.shell))
+            self._stack.addWidget(self._desks[name])
+        self.desk = self._desks[name]
+        self._stack.setCurrentWidget(self.desk)
         self._sidebar.mark(name)
-        page.focus()
+        self.shell.memory.set("page", name)
+        self.desk.page.focus()
         if target:
-            page.reveal(target)
-        return page
+            self.desk.page.reveal(target)
+        return self.desk.page
+
+    def find_in_document(self) -> None:
+        if reader := self.desk.reader:
+            self.desk.enter_reader()
+            reader.start_finding()
+        else:
+            self.go("search")
+
+    def step_match(self, direction: int) -> None:
+        if reader := self.desk.reader:
+            reader.view.step(direction)
+
+    def switch_pane(self) -> None:
+        if self.desk.page.isAncestorOf(self.focusWidget()):
+            self.desk.enter_reader()
+        else:
+            self.desk.return_to_page()
+
+    def come_forward(self) -> bool:
+        if self.closed.is_set():
+            return False
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        return True
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.painted.set()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._sidebar.set_narrow(self.width() < ROOM_FOR_PAGE_NAMES)
+        self._toast.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.shell.memory.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
         self.closed.set()
+
+    def _read(self, reading: Reading | None) -> None:
+        self.desk.read(reading)
+
+    def _restore(self) -> None:
+        memory = self.shell.memory
+        self.setMinimumSize(*LEAST_SIZE)
+        if not self.restoreGeometry(QByteArray.fromBase64(str(memory.get("geometry")).encode())):
+            screen = QGuiApplication.primaryScreen().availableSize()
+            width, height = FIRST_SIZE
+            self.resize(min(width, screen.width() - 40), min(height, screen.height() - 60))
+        last = memory.get("page")
+        self.go(last if last in PAGES else PAGES[0])

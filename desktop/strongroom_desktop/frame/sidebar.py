@@ -4,11 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QButtonGroup, QFrame
+from PySide6.QtWidgets import QButtonGroup
 
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import Badge
-from strongroom_desktop.kit.layout import STRETCH, column, row
+from strongroom_desktop.kit.layout import STRETCH, column, panel, row
+from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.pages import PAGES
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP
@@ -18,10 +19,11 @@ def page_shortcut(name: str) -> QKeySequence:
     return QKeySequence(f"Ctrl+{PAGES.index(name) + 1}")
 
 
-class Sidebar(QFrame):
+class Sidebar(LiveWidget):
+    topics = ("proposals",)
+
     def __init__(self, shell: Shell) -> None:
-        super().__init__()
-        self.setProperty("panel", "sidebar")
+        super().__init__(shell)
         self._buttons: dict[str, Button] = {}
         group = QButtonGroup(self)
         for name in PAGES:
@@ -36,7 +38,9 @@ class Sidebar(QFrame):
         self._buttons["work"].setLayout(row(STRETCH, self._waiting, margin=(GAP, 0)))
         self._waiting.hide()
         *upper, settings = self._buttons.values()
-        self.setLayout(column(*upper, STRETCH, settings, gap=2, margin=(GAP, 12)))
+        self.setLayout(
+            row(panel(column(*upper, STRETCH, settings, gap=2, margin=(GAP, 12)), "sidebar"))
+        )
         self.set_narrow(False)
 
     def mark(self, current: str) -> None:
@@ -44,7 +48,8 @@ class Sidebar(QFrame):
         for name, button in self._buttons.items():
             button.set_icon(name, "accent" if name == current else "muted")
 
-    def show_waiting(self, proposals: int) -> None:
+    async def load(self) -> None:
+        proposals = len(await self.shell.call(lambda: self.runtime.proposals.list("pending")))
         self._waiting.set(str(proposals) if proposals else "", "warning")
         waiting = f"{proposals} waiting for your decision" if proposals else ""
         self._buttons["work"].setAccessibleDescription(waiting)

@@ -46,7 +46,7 @@ class Dialog(QDialog):
 async def show(dialog: QDialog) -> bool:
     """True if it was accepted. Read its fields before the next await, when it is deleted."""
     answered: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(lambda code: answered.done() or answered.set_result(code))
+    dialog.finished.connect(lambda code: None if answered.done() else answered.set_result(code))
     dialog.open()
     try:
         return await answered == QDialog.DialogCode.Accepted

@@ -5,25 +5,46 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from strongroom_desktop import theme
+from strongroom_desktop.kit.labels import tip
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-Standing = Literal["verified", "matched", "unverified"]
+Standing = Literal["verified", "matched", "unverified", "unsupported"]
 _CITATION = re.compile(r"\[(\d{1,6}(?:, ?\d{1,6})*)\]")
+# Stands for a chip while the text is parsed. It is punctuation, so emphasis beside it still holds.
+_OPEN, _CLOSE = "\u2e02", "\u2e03"
 _TITLES = {
     "verified": "Open the passage",
-    "matched": "Matched by Strongroom. The model did not cite this itself.",
-    "unverified": "Unverified. Strongroom could not find this in the passages given.",
+    "matched": "Matched by Strongroom. The model did not cite this passage itself.",
+    "unverified": "Unverified.",
+    "unsupported": "Nothing that the model was given supports this sentence.",
 }
+_FACES = {"verified": "{}", "matched": "≈{}", "unverified": "{}?", "unsupported": "no&nbsp;source"}
+
+
+class Chip(NamedTuple):
+    """A small marker that takes the place of the text from `start` to `end`."""
+
+    standing: Standing
+    number: int = 0
+    start: int = 0
+    end: int = 0
+    why: str = ""
+
+    def html(self) -> str:
+        title = html.escape(tip(f"{_TITLES[self.standing]} {self.why}".strip()))
+        link = "" if self.standing == "unsupported" else f' href="cite:{self.number}"'
+        face = _FACES[self.standing].format(self.number)
+        return f'&#8202;<a class="{self.standing}"{link} title="{title}">&nbsp;{face}&nbsp;</a>'
 
 
 class InertBrowser(QTextBrowser):
@@ -61,16 +82,8 @@ def text_styles() -> str:
         a {{ text-decoration: none; font-weight: 600; font-size: {size * 0.88:.1f}pt; }}
         a.verified {{ color: {c.accent}; background-color: {c.selected}; }}
         a.matched {{ color: {c.muted}; background-color: {c.hover}; }}
-        a.unverified {{ color: {c.warning}; background-color: {c.warning_soft}; }}
+        .unverified, .unsupported {{ color: {c.warning}; background-color: {c.warning_soft}; }}
     """
-
-
-def _citation_link(number: int, standing: Standing) -> str:
-    text = {"verified": "{}", "matched": "≈{}", "unverified": "{}?"}[standing].format(number)
-    return (
-        f'<a class="{standing}" href="cite:{number}" title="{_TITLES[standing]}">'
-        f"&nbsp;{text}&nbsp;</a>"
-    )
 
 
 def _render_text(_: Any, tokens: Sequence["Token"], at: int, __: Any, env: dict[str, Any]) -> str:
@@ -80,8 +93,7 @@ def _render_text(_: Any, tokens: Sequence["Token"], at: int, __: Any, env: dict[
         numbers = [int(number) for number in found[1].split(",")]
         if not any(number in citations for number in numbers):
             return found[0]
-        links = (_citation_link(n, citations.get(n, "unverified")) for n in numbers)
-        return "&#8202;".join(links) + "&#8202;"
+        return "".join(Chip(citations.get(n, "unverified"), n).html() for n in numbers)
 
     return _CITATION.sub(link, html.escape(tokens[at].content))
 
@@ -105,6 +117,11 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
+def _to_html(markdown: str, citations: Mapping[int, Standing]) -> str:
+    body: str = _parser().render(markdown, {"citations": citations})
+    return body.replace("\n</code></pre>", "</code></pre>")
+
+
 class MarkdownView(InertBrowser):
     """`cited` gives the number of a citation that was clicked.
 
@@ -116,8 +133,7 @@ class MarkdownView(InertBrowser):
     def __init__(self, name: str, *, grows: bool = False) -> None:
         super().__init__(name)
         self._grows = grows
-        self._markdown = ""
-        self._citations: Mapping[int, Standing] = {}
+        self._html = ""
         self.document().setDocumentMargin(0)
         self.anchorClicked.connect(lambda url: self.cited.emit(int(url.path())))
         if grows:
@@ -127,14 +143,29 @@ class MarkdownView(InertBrowser):
 
     def set_markdown(self, text: str, citations: Mapping[int, Standing] | None = None) -> None:
         """Each `[n]` whose number is in `citations` becomes a link."""
-        self._markdown, self._citations = text, citations or {}
-        self._render()
+        self._show(_to_html(text, citations or {}))
 
-    def _render(self) -> None:
-        body = _parser().render(self._markdown, {"citations": self._citations})
+    def set_checked(self, text: str, chips: Sequence[Chip]) -> None:
+        """For an answer in which each use of a number has a standing of its own."""
+        text = text.replace(_OPEN, " ")
+        pieces, done = [], 0
+        for index, chip in sorted(enumerate(chips), key=lambda pair: pair[1].start):
+            pieces += [text[done : chip.start], f"{_OPEN}{index}{_CLOSE}"]
+            done = max(done, chip.end)
+        body = _to_html("".join([*pieces, text[done:]]), {})
+        unused = dict(enumerate(chips))
+
+        def place(found: re.Match[str]) -> str:
+            chip = unused.pop(int(found[1]), None)
+            return chip.html() if chip else ""
+
+        self._show(re.sub(f"{_OPEN}([0-9]{{1,6}}){_CLOSE}", place, body))
+
+    def _show(self, body: str) -> None:
+        self._html = body
         self.document().setDefaultStyleSheet(text_styles())
         scrolled = self.verticalScrollBar().value()
-        self.setHtml(f"<body>{body.replace(chr(10) + '</code></pre>', '</code></pre>')}</body>")
+        self.setHtml(f"<body>{body}</body>")
         self.verticalScrollBar().setValue(scrolled)
 
     def sizeHint(self) -> QSize:
@@ -155,6 +186,6 @@ class MarkdownView(InertBrowser):
             super().wheelEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and self._markdown:
-            self._render()
+        if event.type() == QEvent.Type.StyleChange and self._html:
+            self._show(self._html)
         super().changeEvent(event)

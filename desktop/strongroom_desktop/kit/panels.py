@@ -1,6 +1,6 @@
 """The larger pieces of a page."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QTabWidget, QWidget
 
 from strongroom_desktop.kit.buttons import Button, Handler
@@ -127,10 +127,15 @@ class Tabs(QTabWidget):
 
 
 class ProgressBar(QProgressBar):
+    """A worker thread moves it with `moved.emit(done, total)`."""
+
+    moved = Signal(int, int)
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setTextVisible(False)
+        self.moved.connect(self.set)
 
     def set(self, done: int, total: int) -> None:
         """A total of 0 shows movement without a measure."""

@@ -1,12 +1,13 @@
-"""Numbers and times as people say them."""
+"""Numbers, times and files as people say them."""
 
 from datetime import date, datetime
+from pathlib import PureWindowsPath
 
 from PySide6.QtCore import QLocale, QTime
 
+from strongroom_core.workspace.wording import counted
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+count = counted
 
 
 def day(seconds: float) -> str:
@@ -35,3 +36,8 @@ def duration(seconds: float) -> str:
     if seconds < 5400:
         return f"about {count(max(round(seconds / 60), 1), 'minute')}"
     return f"about {count(round(seconds / 3600), 'hour')}"
+
+
+def file_name(path: str) -> str:
+    """The last part of a path, which may have come from another kind of system in a pack."""
+    return PureWindowsPath(path).name

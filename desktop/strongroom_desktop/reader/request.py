@@ -1,6 +1,6 @@
 """What the reader is asked to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from strongroom_core.passage import Passage
 
@@ -13,3 +13,4 @@ class Reading:
     passage: Passage | None = None
     query: str = ""
     quote: str = ""
+    takes_focus: bool = field(default=True, compare=False)

@@ -1,0 +1,182 @@
+"""The Ask page: the list of conversations, and the one that is open."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QStackedWidget
+
+from strongroom_core.agent.report import conversation_report
+from strongroom_core.records.sessions import Session
+from strongroom_core.scope import Scope
+from strongroom_desktop.ask.conversation import ConversationView
+from strongroom_desktop.kit import dialogs
+from strongroom_desktop.kit.buttons import Choice, IconButton
+from strongroom_desktop.kit.fields import SearchField
+from strongroom_desktop.kit.labels import ElidedLabel, Label
+from strongroom_desktop.kit.layout import column, discard, panel, row, rule
+from strongroom_desktop.kit.lists import Entry, ListView
+from strongroom_desktop.kit.panels import EmptyState
+from strongroom_desktop.kit.words import when
+from strongroom_desktop.page import Page
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP
+
+NEW = "New conversation"
+# In less room than this, as beside the reader, the list gives way to the conversation.
+ROOM_FOR_LIST = 760
+
+
+class AskPage(Page):
+    topics = ("sessions", "settings")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._sessions: dict[str, Session] = {}
+        self._roomy = True
+        self._filter = SearchField("Search conversations")
+        self._filter.textChanged.connect(lambda: self.reload(at_once=True))
+        self._list = ListView[Session](
+            "Conversations", self._describe, key=lambda each: each.id, menu=self._choices
+        )
+        self._list.chosen.connect(self._on_chosen)
+        self._list.opened.connect(self.focus)
+        self._none = Label(look="muted", wrap=True)
+        self._none.setContentsMargins(GAP, GAP, GAP, 0)
+        self._side = panel(column(self._filter, self._none, (self._list, 1), margin=GAP))
+        self._side.setMinimumWidth(180)
+        self._title = ElidedLabel(NEW, "strong")
+        self._more = IconButton("more", "Conversation actions", menu=self._current_choices)
+        header = row(
+            IconButton("sidebar", "Show or hide conversations", self._toggle_list),
+            (self._title, 1),
+            self._more,
+            IconButton("plus", NEW, partial(self.reveal, "new")),
+            gap=4,
+            margin=(GAP, 10),
+        )
+        # One view for each conversation that is still answering, and one for the open one.
+        self._views = QStackedWidget()
+        main = panel(column(header, rule(), (self._views, 1), gap=0))
+        self.setLayout(row(shell.splitter("ask", (self._side, 260), (main, 900))))
+        self._view = self._new_view()
+        self._open(shell.memory.get("conversation"))
+        for keys, action in ((QKeySequence.StandardKey.Delete, self._delete), ("F2", self._rename)):
+            shortcut = QShortcut(QKeySequence(keys), self._list)
+            shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
+            shortcut.activated.connect(
+                lambda act=action: (each := self._list.current()) and shell.run(act(each))
+            )
+
+    def focus(self) -> None:
+        self._view.setFocus()
+
+    def reveal(self, target: str) -> None:
+        """Takes "new", "session:ID", "document:PATH" or "question:TEXT"."""
+        kind, _, value = target.partition(":")
+        self._open(value if kind == "session" else None)
+        if kind == "document":
+            self._view.limit_to(Scope(paths=(value,)))
+        elif kind == "question":
+            self._view.ask(value)
+        self.focus()
+
+    async def load(self) -> None:
+        words = self._filter.text()
+        found = await self.shell.call(lambda: self.runtime.sessions.list(words))
+        self._sessions = (self._sessions if words else {}) | {each.id: each for each in found}
+        self._list.set_rows(found)
+        nothing = "No conversation has those words." if words else "Your conversations appear here."
+        self._none.say("" if found else nothing)
+        self._show_current()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._roomy != (self.width() >= ROOM_FOR_LIST):
+            self._roomy = not self._roomy
+            self._side.setVisible(self._roomy)
+
+    def _toggle_list(self) -> None:
+        self._side.setVisible(self._side.isHidden())
+
+    def _describe(self, session: Session) -> Entry:
+        answering = any(view.busy and view.session == session.id for view in self._all_views())
+        return Entry(session.title, "Answering…" if answering else when(session.updated))
+
+    def _on_chosen(self, session: Session) -> None:
+        if session.id != self._view.session:
+            self._open(session.id)
+
+    def _open(self, session: str | None) -> None:
+        running = [v for v in self._all_views() if v.busy and session and v.session == session]
+        left = self._view
+        if running:
+            self._view = running[0]
+        else:
+            self._view = self._new_view() if left.busy else left
+            self._view.open(session)
+        self._views.setCurrentWidget(self._view)
+        self._tidy()
+
+    def _new_view(self) -> ConversationView:
+        empty = EmptyState(
+            "ask",
+            "Ask about your documents",
+            "Each answer cites the passages that it rests on, so you can check it. "
+            "You can also have documents compared, tagged or turned into a table.",
+        )
+        view = ConversationView(self.shell, empty=empty)
+        view.started.connect(lambda: self.reload())
+        view.finished.connect(self._tidy)
+        self._views.addWidget(view)
+        return view
+
+    def _all_views(self) -> list[ConversationView]:
+        widgets = map(self._views.widget, range(self._views.count()))
+        return [widget for widget in widgets if isinstance(widget, ConversationView)]
+
+    def _tidy(self) -> None:
+        for view in self._all_views():
+            if view is not self._view and not view.busy:
+                self._views.removeWidget(view)
+                discard(view)
+        self._list.viewport().update()
+        self._show_current()
+
+    def _show_current(self) -> None:
+        session = self._sessions.get(self._view.session or "")
+        self.shell.memory.set("conversation", self._view.session)
+        self._list.select(self._view.session, announce=False)
+        self._title.setText(session.title if session else NEW)
+        self._more.setVisible(session is not None)
+
+    def _current_choices(self) -> list[Choice | None]:
+        session = self._sessions.get(self._view.session or "")
+        return self._choices(session) if session else []
+
+    def _choices(self, session: Session) -> list[Choice | None]:
+        return [
+            Choice("Rename…", lambda: self.shell.run(self._rename(session))),
+            Choice("Export…", lambda: self.shell.run(self._export(session))),
+            None,
+            Choice("Delete…", lambda: self.shell.run(self._delete(session))),
+        ]
+
+    async def _rename(self, session: Session) -> None:
+        title = await dialogs.ask_text(self, "Rename conversation", "Title", session.title)
+        if title:
+            await self.shell.call(self.runtime.sessions.rename, session.id, title)
+
+    async def _export(self, session: Session) -> None:
+        from strongroom_desktop.work.exporting import export_report
+
+        report = await self.shell.call(conversation_report, self.runtime.sessions, session.id)
+        await export_report(self.shell, self, report)
+
+    async def _delete(self, session: Session) -> None:
+        text = f"“{session.title}” will be erased. Notes and tables made from it are kept."
+        if await dialogs.confirm(self, "Delete this conversation?", text, "Delete", danger=True):
+            await self.shell.call(self.runtime.sessions.delete, session.id)
+            for view in self._all_views():
+                if view.session == session.id:
+                    view.open(None)
+            self._tidy()

@@ -1,0 +1,76 @@
+"""The menu bar, which also holds every shortcut that works on all pages."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication
+
+from strongroom_desktop.frame import help_dialogs
+from strongroom_desktop.frame.sidebar import page_shortcut
+from strongroom_desktop.kit.buttons import Handler
+from strongroom_desktop.library.adding import add_file, add_folder, import_pack
+from strongroom_desktop.pages import PAGES
+
+if TYPE_CHECKING:
+    from strongroom_desktop.window import Window
+
+Line = tuple[str, QKeySequence | QKeySequence.StandardKey | str, Handler] | None
+
+
+def add_menus(window: "Window") -> None:
+    for title, lines in _menus(window).items():
+        menu = window.menuBar().addMenu(title)
+        for line in lines:
+            if line is None:
+                menu.addSeparator()
+                continue
+            text, keys, handler = line
+            action = menu.addAction(text)
+            action.setShortcut(QKeySequence(keys))
+            action.triggered.connect(lambda _=False, chosen=handler: chosen())
+
+
+def _menus(window: "Window") -> dict[str, list[Line]]:
+    shell, keys = window.shell, QKeySequence.StandardKey
+    return {
+        "&File": [
+            ("&New conversation", keys.New, partial(shell.go, "ask", "new")),
+            None,
+            ("&Add a folder…", keys.Open, lambda: shell.run(add_folder(shell, window))),
+            ("Add a single &file…", "", lambda: shell.run(add_file(shell, window))),
+            ("&Import a pack…", "", lambda: shell.run(import_pack(shell, window))),
+            None,
+            ("&Settings", "Ctrl+,", partial(shell.go, "settings")),
+            ("&Quit", "Ctrl+Q", window.close),
+        ],
+        "&Edit": [
+            ("&Undo", keys.Undo, partial(_edit, "undo")),
+            None,
+            ("Cu&t", keys.Cut, partial(_edit, "cut")),
+            ("&Copy", "", partial(_edit, "copy")),
+            ("&Paste", keys.Paste, partial(_edit, "paste")),
+            None,
+            ("&Search the library", "Ctrl+K", partial(shell.go, "search")),
+            ("&Find in the document", keys.Find, window.find_in_document),
+            ("&Next match", "F3", partial(window.step_match, 1)),
+            ("P&revious match", "Shift+F3", partial(window.step_match, -1)),
+        ],
+        "&Go": [
+            *((name.title(), page_shortcut(name), partial(shell.go, name)) for name in PAGES),
+            None,
+            ("Between the page and the &reader", "F6", window.switch_pane),
+        ],
+        "&Help": [
+            ("&Manual", "F1", partial(shell.go, "search", "in:help ")),
+            ("&Check the installation…", "", lambda: shell.run(help_dialogs.check(shell, window))),
+            None,
+            ("&About Strongroom", "", lambda: shell.run(help_dialogs.about(shell, window))),
+        ],
+    }
+
+
+def _edit(command: str) -> None:
+    """Qt's text widgets share these methods, but no base class."""
+    if act := getattr(QApplication.focusWidget(), command, None):
+        act()

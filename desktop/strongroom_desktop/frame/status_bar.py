@@ -1,0 +1,74 @@
+"""How much of the library can be searched, and how the model server is doing."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from strongroom_core.events import Progress
+from strongroom_desktop.kit.buttons import Button
+from strongroom_desktop.kit.labels import ElidedLabel, tip
+from strongroom_desktop.kit.layout import restyle, row
+from strongroom_desktop.kit.words import count
+from strongroom_desktop.library.progress import describe
+from strongroom_desktop.page import LiveWidget
+from strongroom_desktop.shell import Shell
+
+if TYPE_CHECKING:
+    from strongroom_core.model.client import EndpointStatus
+
+
+class Coverage(LiveWidget):
+    topics = ("library", "settings")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._unread = 0
+        self._counts = Button("Library", self._open, "status")
+        self._doing = ElidedLabel("", "small")
+        self.setLayout(row(self._counts, (self._doing, 1)))
+        shell.progress.connect(self._on_progress)
+
+    async def load(self) -> None:
+        coverage = await self.shell.call(lambda: self.runtime.library.coverage())
+        self._unread = coverage.unread
+        parts = [
+            count(coverage.documents, "document") if coverage.documents else "No documents yet"
+        ]
+        if coverage.unread:
+            parts.append(f"{coverage.unread:,} could not be read")
+        if 0 < coverage.embedded < coverage.passages:
+            parts.append(f"meaning index {100 * coverage.embedded // coverage.passages}%")
+        self._counts.set_text(" · ".join(parts))
+        self._counts.setToolTip(tip(coverage.sentence))
+
+    def _on_progress(self, progress: Progress) -> None:
+        if progress.job != "embedding":
+            self._doing.setText("" if progress.finished else describe(progress, named=True))
+
+    def _open(self) -> None:
+        self.shell.go("library", "problems" if self._unread else "")
+
+
+class Endpoint(LiveWidget):
+    topics = ("settings", "activity", "sessions")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._state = Button("Model", partial(shell.go, "settings", "model"), "status")
+        self.setLayout(row(self._state))
+
+    async def load(self) -> None:
+        status = await self.shell.call(lambda: self.runtime.model.status)
+        text, icon, tone = _described(status)
+        self._state.set_text(text)
+        self._state.set_icon(icon, tone or "muted")
+        restyle(self._state, "tone", tone)
+
+
+def _described(status: "EndpointStatus") -> tuple[str, str, str]:
+    if status.state in ("none", "off"):
+        return "No model connected" if status.state == "none" else "AI is off", "", ""
+    state = {"connected": "connected", "failed": "last request failed"}.get(status.state)
+    text = " · ".join(filter(None, [status.host, state, "" if status.encrypted else "unencrypted"]))
+    if status.state == "failed":
+        return text, "error", "error"
+    return (text, "lock", "") if status.encrypted else (text, "unlocked", "warning")

@@ -1,0 +1,1 @@
+"""Sources, their progress, and the files that were not read."""

@@ -1,0 +1,53 @@
+"""Adds folders, files and packs, whether they were chosen in a dialog or dropped."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from strongroom_desktop.kit import dialogs
+from strongroom_desktop.shell import Shell
+
+PACKS = "Strongroom packs (*.pack)"
+
+
+async def add_folder(shell: Shell, parent: QWidget) -> None:
+    if folder := await dialogs.choose_folder(parent, "Add a folder"):
+        await add_paths(shell, [folder])
+
+
+async def add_file(shell: Shell, parent: QWidget) -> None:
+    if file := await dialogs.choose_file(parent, "Add a file"):
+        await add_paths(shell, [file])
+
+
+async def import_pack(shell: Shell, parent: QWidget) -> None:
+    if file := await dialogs.choose_file(parent, "Import a pack", [PACKS, "All files (*)"]):
+        await _import(shell, file)
+
+
+async def add_paths(shell: Shell, paths: Sequence[Path]) -> None:
+    library = await shell.call(lambda: shell.runtime.library)
+    for path in paths:
+        if await shell.call(_is_pack, path):
+            await _import(shell, path)
+        else:
+            source = await shell.call(library.add, path)
+            shell.toast(f"Added {source.name}. You can search while it is being read.")
+
+
+def _is_pack(path: Path) -> bool:
+    from strongroom_core.library.pack_file import MAGIC
+
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as opened:
+                return opened.read(len(MAGIC)) == MAGIC
+    return False
+
+
+async def _import(shell: Shell, file: Path) -> None:
+    shell.toast(f"Importing {file.name}…")
+    await shell.call(lambda: shell.runtime.library.packs.import_(file))
+    shell.toast(f"Imported {file.name}.")

@@ -1,0 +1,113 @@
+"""The Library page: the sources, and the files in them that were not read."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget
+
+from strongroom_core.events import Progress
+from strongroom_desktop.kit.buttons import Button, Choice, IconButton
+from strongroom_desktop.kit.layout import STRETCH, column, discard, panel, scrolling
+from strongroom_desktop.kit.panels import EmptyState, PageHeader, Tabs
+from strongroom_desktop.kit.words import count
+from strongroom_desktop.library.adding import add_file, add_folder, import_pack
+from strongroom_desktop.library.meaning import MeaningCard, meaning_state
+from strongroom_desktop.library.problems import Problems
+from strongroom_desktop.library.source_card import SourceCard
+from strongroom_desktop.page import Page
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP, MARGIN, WIDE
+
+if TYPE_CHECKING:
+    from strongroom_core.library.status import Source
+
+
+class LibraryPage(Page):
+    topics = ("library", "settings")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._cards: dict[tuple[str, str], SourceCard] = {}
+        self._add = Button("Add a folder", self._add_folder, "primary", icon="plus")
+        self._pause = Button("Pause", self._toggle_pause, "quiet", icon="pause")
+        more = IconButton("more", "Library actions", menu=self._choices)
+        self._header = PageHeader("Library", " ", self._pause, self._add, more)
+        self._none = EmptyState(
+            "folder",
+            "Drop a folder here",
+            "Strongroom reads PDFs, Office files, email, web pages and text where they are, "
+            "and keeps up as they change. It never alters them.",
+            Button("Choose a folder…", self._add_folder),
+            Button("Import a pack…", lambda: shell.run(import_pack(shell, self))),
+        )
+        self._list = column(gap=GAP + 2)
+        self._meaning = MeaningCard(shell)
+        self._sources = QStackedWidget()
+        self._sources.addWidget(scrolling(column(self._list, STRETCH, margin=(0, WIDE, 0, 0))))
+        self._sources.addWidget(self._none)
+        self._problems = Problems(shell)
+        sources = panel(column((self._sources, 1), self._meaning, gap=GAP + 2))
+        self._tabs = Tabs("Library", {"Sources": sources, "Not read": self._problems})
+        self._tabs.currentChanged.connect(lambda: self.reload(at_once=True))
+        self.setLayout(column(self._header, (self._tabs, 1), margin=(MARGIN, 20, MARGIN, WIDE)))
+        self._pause.hide()
+        shell.progress.connect(self._on_progress)
+
+    def focus(self) -> None:
+        self._tabs.setFocus()
+
+    def reveal(self, target: str) -> None:
+        self._tabs.setCurrentIndex(int(target == "problems"))
+
+    async def load(self) -> None:
+        call = self.shell.call
+        library = await call(lambda: self.runtime.library)
+        sources, coverage = await call(library.sources), await call(library.coverage)
+        self._meaning.show_state(await call(meaning_state, self.runtime))
+        paused = library.upkeep.paused
+        self._show_sources(sources, paused)
+        self._pause.setVisible(bool(sources))
+        self._pause.set_text("Resume" if paused else "Pause")
+        self._pause.set_icon("play" if paused else "pause")
+        held = f"{count(coverage.documents, 'document')} in {count(len(sources), 'source')}"
+        held += ". Paused: nothing new is read until you resume." if paused else ""
+        self._header.subtitle.setText(held if sources else "The folders that Strongroom searches")
+        self._tabs.setTabText(
+            1, f"Not read ({coverage.unread:,})" if coverage.unread else "Not read"
+        )
+        if self._tabs.currentWidget() is self._problems:
+            self._problems.show_problems((await call(library.status)).problems)
+
+    def _show_sources(self, sources: list["Source"], paused: bool) -> None:
+        wanted = {(source.name, source.kind): source for source in sources}
+        for gone in self._cards.keys() - wanted.keys():
+            discard(self._cards.pop(gone))
+        for key, source in wanted.items():
+            if key not in self._cards:
+                self._cards[key] = SourceCard(self.shell, source)
+                self._list.addWidget(self._cards[key])
+            self._cards[key].show_source(source, paused)
+        self._sources.setCurrentIndex(int(not sources))
+
+    def _on_progress(self, progress: Progress) -> None:
+        if progress.job == "embedding":
+            self._meaning.show_progress(progress)
+        elif progress.job not in ("extraction", "flow"):
+            for (name, _), card in self._cards.items():
+                if name == progress.subject:
+                    card.job.show_progress(progress)
+
+    def _add_folder(self) -> None:
+        self.shell.run(add_folder(self.shell, self))
+
+    def _toggle_pause(self) -> None:
+        upkeep = self.runtime.library.upkeep
+        upkeep.pause(not upkeep.paused)
+
+    def _choices(self) -> list[Choice | None]:
+        shell = self.shell
+        return [
+            Choice("Add a single file…", lambda: shell.run(add_file(shell, self))),
+            Choice("Import a pack…", lambda: shell.run(import_pack(shell, self))),
+            None,
+            Choice("Look for changes now", lambda: self.runtime.library.upkeep.wake()),
+        ]

@@ -1,0 +1,75 @@
+"""The strip above a document: find, step through matches, turn pages and zoom."""
+
+from functools import partial
+
+from PySide6.QtCore import QRegularExpression, Qt, Signal
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QWidget
+
+from strongroom_desktop.kit.buttons import IconButton
+from strongroom_desktop.kit.fields import LineField, SearchField
+from strongroom_desktop.kit.labels import ElidedLabel, Label
+from strongroom_desktop.kit.layout import STRETCH, Item, panel, row
+from strongroom_desktop.kit.words import count
+
+
+class Controls(QWidget):
+    stepped = Signal(int)
+    page_wanted = Signal(int)
+    zoomed = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page = 1
+        self.find_field = SearchField("Find in document", "Find")
+        self.find_field.setProperty("look", "quiet")
+        self.find_field.setMaximumWidth(200)
+        self.find_field.returnPressed.connect(partial(self.stepped.emit, 1))
+        self._matches = ElidedLabel("", "small")
+        self._steps = [
+            IconButton("up", "Previous match", partial(self.stepped.emit, -1)),
+            IconButton("down", "Next match", partial(self.stepped.emit, 1)),
+        ]
+        self._number = LineField("Page number")
+        self._number.setProperty("look", "quiet")
+        self._number.setValidator(
+            QRegularExpressionValidator(QRegularExpression("[0-9]{1,6}"), self)
+        )
+        self._number.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._number.setFixedWidth(self.fontMetrics().horizontalAdvance("0000") + 16)
+        self._number.returnPressed.connect(lambda: self.page_wanted.emit(int(self._number.text())))
+        self._total = Label("", "small")
+        self._back = IconButton(
+            "left", "Previous page", lambda: self.page_wanted.emit(self.page - 1)
+        )
+        self._on = IconButton("right", "Next page", lambda: self.page_wanted.emit(self.page + 1))
+        self._paging = panel(row(self._back, self._number, 4, self._total, self._on, gap=0))
+        self._zooming = panel(
+            row(
+                IconButton("minus", "Zoom out", partial(self.zoomed.emit, -1)),
+                IconButton("plus", "Zoom in", partial(self.zoomed.emit, 1)),
+                gap=0,
+            )
+        )
+        finding: list[Item] = [(self.find_field, 100), 8, self._matches, 2, *self._steps]
+        self.setLayout(row(*finding, STRETCH, self._paging, self._zooming, gap=0))
+
+    def show_matches(self, current: int | None, total: int | None) -> None:
+        """No `total` means that nothing was looked for."""
+        if total is None:
+            self._matches.setText("")
+        elif current is None:
+            self._matches.setText(count(total, "match", "matches") if total else "No match")
+        else:
+            self._matches.setText(f"{current + 1:,} of {total:,}")
+        for button in self._steps:
+            button.setVisible(bool(total))
+
+    def show_page(self, page: int | None, pages: int | None) -> None:
+        self.page = page or 1
+        self._paging.setVisible(bool(pages))
+        self._number.setText(str(self.page))
+        self._total.setText(f"of {pages or 1:,}")
+
+    def offer_zoom(self, offered: bool) -> None:
+        self._zooming.setVisible(offered)

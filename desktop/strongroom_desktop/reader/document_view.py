@@ -1,0 +1,169 @@
+"""An open document: its pages or its text, and the matches in it."""
+
+from bisect import bisect_left
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget
+
+from strongroom_desktop.reader.controls import Controls
+from strongroom_desktop.reader.opening import Opened, marks_in, stretches
+from strongroom_desktop.reader.outline import Outline, Span, quoted_in
+from strongroom_desktop.reader.page_view import PageRequest, PageView
+from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.text_view import TextView
+from strongroom_desktop.shell import Shell
+
+MOST_TERMS_ON_A_PAGE = 60
+
+
+class DocumentView(QStackedWidget):
+    """`fell_back` says why a PDF's pages could not be drawn, and its stored text is shown."""
+
+    fell_back = Signal(str)
+
+    def __init__(self, shell: Shell, controls: Controls) -> None:
+        super().__init__()
+        self._shell, self._controls = shell, controls
+        self._reading = Reading("")
+        self._opened = Opened("", "", Outline("", []), None)
+        self._marks: list[Span] = []
+        self._match: int | None = None
+        self._offset = 0
+        self.text, self.pages = TextView(), PageView(shell)
+        self.addWidget(self.text)
+        self.addWidget(self.pages)
+        self.setFocusProxy(self.text)
+        self.text.moved.connect(self._on_text_moved)
+        self.pages.failed.connect(self._fall_back)
+        self.pages.turned.connect(lambda step: self.turn_to(controls.page + step, at_end=step < 0))
+        controls.stepped.connect(self.step)
+        controls.page_wanted.connect(self.turn_to)
+        controls.zoomed.connect(self.pages.zoom)
+        controls.find_field.textChanged.connect(lambda: self._look_for_matches(jump=True))
+
+    @property
+    def shows_pages(self) -> bool:
+        return self.currentWidget() is self.pages
+
+    def show_document(self, reading: Reading, opened: Opened) -> None:
+        self._reading, self._opened = reading, opened
+        self._marks, self._match = [], None
+        self._offset = opened.passage[0] if opened.passage else 0
+        self._controls.find_field.blockSignals(True)
+        self._controls.find_field.clear()
+        self._controls.find_field.blockSignals(False)
+        self.show_as(pages=opened.is_pdf)
+        self._look_for_matches(jump=False)
+
+    def show_as(self, *, pages: bool) -> None:
+        offset, opened = self._offset, self._opened
+        shown, had_focus = self.pages if pages else self.text, self.hasFocus()
+        self.setCurrentWidget(shown)
+        self.setFocusProxy(shown)
+        if had_focus:
+            shown.setFocus()
+        self._controls.offer_zoom(pages)
+        if pages:
+            self._draw((opened.outline.page_at(offset) if offset or opened.passage else 1) or 1)
+        else:
+            self.pages.show_page(None)
+            self.text.show_document(opened.outline, opened.passage)
+            self.text.bring_into_view(offset)
+            self.text.show_marks(self._marks, self._current())
+
+    def step(self, direction: int) -> None:
+        if not self._marks:
+            return
+        if self._match is None:
+            self._match = bisect_left(self._marks, (self._offset, 0)) - (direction < 0)
+        else:
+            self._match += direction
+        self._match %= len(self._marks)
+        self._controls.show_matches(self._match, len(self._marks))
+        start = self._marks[self._match][0]
+        if self.shows_pages:
+            self._offset = start
+            self._draw(self._opened.outline.page_at(start) or 1)
+        else:
+            self.text.bring_into_view(start)
+            self.text.show_marks(self._marks, self._current())
+
+    def turn_to(self, page: int, at_end: bool = False) -> None:
+        if not 1 <= page <= (self._opened.pages or 0):
+            self._controls.show_page(self._controls.page, self._opened.pages)
+            return
+        self._offset, self._match = self._opened.outline.span_of_page(page)[0], None
+        if self.shows_pages:
+            self._draw(page, at_end)
+        else:
+            self.text.scroll_to(self._offset)
+            self._controls.show_page(page, self._opened.pages)
+
+    def _current(self) -> Span | None:
+        return None if self._match is None else self._marks[self._match]
+
+    def _draw(self, page: int, at_end: bool = False) -> None:
+        outline = self._opened.outline
+        start, end = outline.span_of_page(page)
+        first, last = self._opened.passage or (0, 0)
+        before, after = (bisect_left(self._marks, (edge, 0)) for edge in (start, end))
+        terms = dict.fromkeys(outline.text[a:b] for a, b in self._marks[before:after])
+        request = PageRequest(
+            self._reading.path,
+            page,
+            outline.text[max(first, start) : min(last, end)],
+            tuple(terms)[:MOST_TERMS_ON_A_PAGE],
+            None if self._match is None else self._match - before,
+            at_end,
+        )
+        self._controls.show_page(page, self._opened.pages)
+        self.pages.show_page(request)
+
+    def _fall_back(self, why: str) -> None:
+        self.show_as(pages=False)
+        self.fell_back.emit(why)
+
+    def _on_text_moved(self, offset: int) -> None:
+        if not self.shows_pages:
+            self._offset = offset
+            self._controls.show_page(self._opened.outline.page_at(offset), self._opened.pages)
+
+    def _look_for_matches(self, *, jump: bool) -> None:
+        self._shell.run(self._find(jump), owner=self, key="matches")
+
+    async def _find(self, jump: bool) -> None:
+        typed = self._controls.find_field.text()
+        query, opened = typed or self._reading.query, self._opened
+        text = opened.outline.text
+        if not query.strip():
+            quote = self._reading.quote
+            self._show_marks(quoted_in(text, opened.passage, quote) if opened.passage else [])
+            self._controls.show_matches(None, None)
+            return
+        parts = stretches(opened.outline)
+        # What is in view comes first, since the whole of a long document takes a while.
+        near = next((part for part in parts if self._offset < part[1]), parts[-1])
+        marks = await self._shell.call(marks_in, self._shell.runtime, query, text, near)
+        self._show_marks(marks)
+        self._controls.show_matches(None, None)
+        everywhere: list[Span] = []
+        for part in parts:
+            if part == near:
+                everywhere += marks
+            else:
+                everywhere += await self._shell.call(
+                    marks_in, self._shell.runtime, query, text, part
+                )
+        self._marks, self._match = everywhere, None
+        self._controls.show_matches(None, len(everywhere) if everywhere or typed else None)
+        if jump and typed:
+            self.step(1)
+        elif not self.shows_pages:
+            self.text.show_marks(everywhere, None)
+
+    def _show_marks(self, marks: list[Span]) -> None:
+        self._marks, self._match = marks, None
+        if self.shows_pages:
+            self._draw(self._controls.page)
+        else:
+            self.text.show_marks(marks, None)

@@ -1,0 +1,103 @@
+"""Cuts a document into pieces small enough to lay out, and finds its matches. No Qt in here."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from strongroom_core.passage import Passage
+from strongroom_core.readers.document import BLOCK_SEPARATOR, Block
+
+if TYPE_CHECKING:
+    from strongroom_core.library.texts import StoredDocument
+
+Span = tuple[int, int]
+
+PIECE_CHARS = 2000
+# What laying out a line or a table cell costs, counted in characters of plain text.
+LINE_COST, CELL_COST = 40, 90
+# What the reader lays out on each side of the place in view.
+REACH = 16_000
+
+
+class Piece(NamedTuple):
+    """Part of `block`, by its place in the document's text."""
+
+    start: int
+    end: int
+    block: Block
+    cost: int
+
+
+class Outline:
+    def __init__(self, text: str, blocks: list[Block]) -> None:
+        self.text = text
+        self.pieces: list[Piece] = []
+        start = 0
+        for block in blocks:
+            self.pieces.extend(_pieces(block, start))
+            start += len(block.text) + len(BLOCK_SEPARATOR)
+
+    def index_at(self, offset: int) -> int:
+        return max(bisect_right(self.pieces, offset, key=lambda piece: piece.start) - 1, 0)
+
+    def page_at(self, offset: int) -> int | None:
+        return self.pieces[self.index_at(offset)].block.page if self.pieces else None
+
+    def span_of_page(self, page: int) -> Span:
+        """Empty for a page without text."""
+        first, after = (
+            bisect_right(self.pieces, number, key=lambda piece: piece.block.page or 0)
+            for number in (page - 1, page)
+        )
+        start = self.pieces[first].start if first < len(self.pieces) else len(self.text)
+        return start, self.pieces[after - 1].end if after > first else start
+
+    def around(self, offset: int) -> range:
+        """The pieces to lay out when `offset` is in view."""
+        first = after = self.index_at(offset)
+        before_cost = after_cost = 0
+        while first > 0 and before_cost < REACH:
+            first -= 1
+            before_cost += self.pieces[first].cost
+        while after < len(self.pieces) and after_cost < REACH:
+            after_cost += self.pieces[after].cost
+            after += 1
+        return range(first, after)
+
+
+def _pieces(block: Block, offset: int) -> Iterator[Piece]:
+    text, start = block.text, 0
+    most = PIECE_CHARS // 4 if block.kind == "table" else PIECE_CHARS
+    while start < len(text):
+        end = following = len(text)
+        if end - start > most:
+            end = following = start + PIECE_CHARS
+            cuts = (
+                text.rfind("\n", start + 1, start + most),
+                text.find("\n", start + most, end),
+                text.rfind(" ", start + 1, end) if end < len(text) else -1,
+            )
+            if (cut := next((cut for cut in cuts if cut > 0), 0)) > 0:
+                end, following = cut, cut + 1
+            end = min(end, len(text))
+        cost = end - start + LINE_COST * (1 + text.count("\n", start, end))
+        if block.kind == "table":
+            cost += CELL_COST * text.count("\t", start, end)
+        yield Piece(offset + start, offset + end, block, cost)
+        start = following
+
+
+def place_of(passage: Passage, document: "StoredDocument") -> Span | None:
+    """Where a passage stands now. None if the document has changed and no longer holds it."""
+    if passage.digest == document.digest and passage.end <= len(document.text):
+        return passage.start, passage.end
+    start = document.text.find(passage.text)
+    return (start, start + len(passage.text)) if start >= 0 else None
+
+
+def quoted_in(text: str, within: Span, quote: str) -> list[Span]:
+    """Where a quotation stands, whatever its case and spacing."""
+    words = [re.escape(word) for word in quote.split()]
+    found = re.compile(r"\s+".join(words), re.IGNORECASE).search(text, *within) if words else None
+    return [found.span()] if found else []

@@ -1,0 +1,210 @@
+"""One page of a PDF as it looks on paper, with the passage and the matches highlighted."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from strongroom_desktop import theme
+from strongroom_desktop.shell import Shell
+
+if TYPE_CHECKING:
+    from strongroom_core.readers.previews import PageImage
+
+ZOOMS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0)
+WIDEST_FIT = 1000
+EDGE = theme.WIDE
+# Most pages are about this wide, in points. One that is not is drawn again at the right scale.
+USUAL_WIDTH = 600.0
+WHEEL_TO_TURN = 240
+
+
+class PageRequest(NamedTuple):
+    """`match` counts among the page's marked words. `at_end` starts at the foot of the page."""
+
+    path: str
+    page: int
+    passage: str = ""
+    terms: tuple[str, ...] = ()
+    match: int | None = None
+    at_end: bool = False
+
+
+class _Sheet(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.image = QImage()
+        self.passage: Sequence[QRectF] = ()
+        self.marks: Sequence[QRectF] = ()
+        self.current: QRectF | None = None
+
+    def scale(self) -> float:
+        return (self.width() - 2 * EDGE) / max(self.image.width(), 1)
+
+    def fit(self, width: int) -> None:
+        height = round(width * self.image.height() / max(self.image.width(), 1))
+        self.resize(QSize(width + 2 * EDGE, height + 2 * EDGE))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.image.isNull():
+            return
+        with QPainter(self) as painter:
+            painter.setPen(theme.colour("line"))
+            painter.drawRect(self.rect().adjusted(EDGE - 1, EDGE - 1, -EDGE, -EDGE))
+            painter.translate(EDGE, EDGE)
+            painter.scale(self.scale(), self.scale())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(0, 0, self.image)
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Darken)
+            for boxes, ink in ((self.passage, theme.PAGE_PASSAGE), (self.marks, theme.PAGE_MARK)):
+                for box in boxes:
+                    painter.fillRect(box.adjusted(-1, -2, 1, 2), QColor(ink))
+            if self.current:
+                painter.setPen(QColor(theme.LIGHT.fill))
+                painter.drawRect(self.current.adjusted(-2, -3, 2, 3))
+
+
+class PageView(QScrollArea):
+    """`turned` asks for the page before (-1) or after (1). `failed` says why none was drawn."""
+
+    turned = Signal(int)
+    failed = Signal(str)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self.setAccessibleName("Document page")
+        self.setProperty("panel", "chrome")
+        self.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.sheet = _Sheet()
+        self.setWidget(self.sheet)
+        self.sheet.setAutoFillBackground(False)
+        self.viewport().setAutoFillBackground(False)
+        self._zoom = ZOOMS.index(1.0)
+        self._points_wide = USUAL_WIDTH
+        self._request: PageRequest | None = None
+        self._placed = False
+        self._drawing: asyncio.Task[None] | None = None
+        self._pushed = 0
+        self._resized = QTimer(self, singleShot=True, interval=120)
+        self._resized.timeout.connect(self._redraw)
+
+    def show_page(self, request: PageRequest | None) -> None:
+        if request is None or self._request is None or request.path != self._request.path:
+            self.sheet.image = QImage()
+            self.sheet.update()
+        self._request, self._placed = request, False
+        self._redraw()
+
+    def zoom(self, steps: int) -> None:
+        """No steps goes back to the width of the reader."""
+        wanted = self._zoom + steps if steps else ZOOMS.index(1.0)
+        self._zoom = min(max(wanted, 0), len(ZOOMS) - 1)
+        self._refit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._refit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        keys = Qt.Key
+        step = {keys.Key_PageUp: -1, keys.Key_PageDown: 1}.get(keys(event.key()), 0)
+        if step and self._is_at_edge(step):
+            self.turned.emit(step)
+        else:
+            super().keyPressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        turn = event.angleDelta().y()
+        step = 1 if turn < 0 else -1
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(-step)
+        elif turn and self._is_at_edge(step):
+            # It takes a little push, so that reaching the foot of a page does not lose it.
+            self._pushed += abs(turn)
+            if self._pushed >= WHEEL_TO_TURN and self._placed:
+                self._pushed = 0
+                self.turned.emit(step)
+        else:
+            self._pushed = 0
+            super().wheelEvent(event)
+
+    def _is_at_edge(self, step: int) -> bool:
+        bar = self.verticalScrollBar()
+        return bar.value() == (bar.maximum() if step > 0 else 0)
+
+    def _width(self) -> int:
+        fitting = min(max(self.viewport().width() - 2 * EDGE, 100), WIDEST_FIT)
+        return round(fitting * ZOOMS[self._zoom])
+
+    def _refit(self) -> None:
+        bar = self.verticalScrollBar()
+        share = (bar.value() + bar.pageStep() / 2) / max(self.sheet.height(), 1) * bool(bar.value())
+        self.sheet.fit(self._width())
+        bar.setValue(round(share * self.sheet.height() - bar.pageStep() / 2))
+        self._resized.start()
+
+    def _redraw(self) -> None:
+        if self._drawing is None or self._drawing.done():
+            self._drawing = self._shell.run(self._draw(), owner=self, on_error=self.failed.emit)
+
+    async def _draw(self) -> None:
+        """One page at a time, and always the latest that was asked for."""
+        drawn = None
+        while (request := self._request) and drawn != (wanted := (request, self._width())):
+            drawn = wanted
+            pixels = self._width() * self.devicePixelRatioF()
+            picture = await self._shell.call(self._renderer(request, pixels))
+            if request is self._request:
+                self._show(request, *picture)
+
+    def _renderer(
+        self, request: PageRequest, pixels: float
+    ) -> Callable[[], tuple["PageImage", QImage]]:
+        def render() -> tuple["PageImage", QImage]:
+            for _ in range(2):
+                scale = pixels / self._points_wide
+                page = self._shell.runtime.previews.page(
+                    request.path, request.page, scale, request.passage, request.terms
+                )
+                self._points_wide = page.width / scale
+                if abs(page.width - pixels) < 2:
+                    break
+            shape = (page.width, page.height, page.stride, QImage.Format.Format_RGB888)
+            return page, QImage(page.pixels, *shape).convertToFormat(QImage.Format.Format_RGB32)
+
+        return render
+
+    def _show(self, request: PageRequest, page: "PageImage", image: QImage) -> None:
+        sheet = self.sheet
+        sheet.image = image
+        sheet.passage = [_rectangle(box) for box in page.boxes]
+        sheet.marks = [_rectangle(box) for box in page.term_boxes]
+        sheet.current = None
+        if request.match is not None and sheet.marks:
+            sheet.current = sheet.marks[min(request.match, len(sheet.marks) - 1)]
+        sheet.fit(self._width())
+        if not self._placed:
+            self._placed = True
+            bar = self.verticalScrollBar()
+            if target := sheet.current or next(iter(sheet.passage), None):
+                bar.setValue(round(target.top() * sheet.scale()) - bar.pageStep() // 4)
+            else:
+                bar.setValue(bar.maximum() if request.at_end else 0)
+
+
+def _rectangle(box: Sequence[float]) -> QRectF:
+    return QRectF(*box)

@@ -1,0 +1,136 @@
+"""The pane beside a page in which a document is read."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedWidget
+
+from strongroom_desktop.kit.buttons import Button, Choice, IconButton
+from strongroom_desktop.kit.labels import ElidedLabel
+from strongroom_desktop.kit.layout import STRETCH, column, panel, row, rule
+from strongroom_desktop.kit.panels import EmptyState, InlineNotice
+from strongroom_desktop.reader.controls import Controls
+from strongroom_desktop.reader.document_view import DocumentView
+from strongroom_desktop.reader.opening import LOST, Opened, open_reading
+from strongroom_desktop.reader.original import open_original, show_in_folder
+from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.tagging import TagChooser
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP, WIDE
+
+
+class Reader(QStackedWidget):
+    """`left` means that the user is done with it, and wants to be back on the page."""
+
+    left = Signal()
+
+    def __init__(self, shell: Shell, *, closable: bool) -> None:
+        super().__init__()
+        self._shell = shell
+        self._reading = Reading("")
+        self._opened: Opened | None = None
+        self._title, self._place = ElidedLabel("", "heading"), ElidedLabel("", "small", middle=True)
+        self._controls, self._notice = Controls(), InlineNotice()
+        self.view = DocumentView(shell, self._controls)
+        self.view.fell_back.connect(self._explain_text)
+        self._tags = TagChooser(shell)
+        self._original = Button("Open original", self._open_original, "quiet", icon="open")
+        self._ask = Button("Ask about this document", self._ask_about, "link", icon="ask")
+        self._more = IconButton("more", "Document actions", menu=self._choices)
+        closing = [IconButton("close", "Close the reader", self.left.emit)] if closable else []
+        header = column(
+            row((column(self._title, self._place, gap=2), 1), self._more, *closing, gap=2),
+            self._controls,
+            self._notice,
+            margin=(WIDE, 12, GAP, GAP),
+        )
+        self._foot = panel(
+            column(
+                rule(),
+                row(self._tags, STRETCH, self._original, self._ask, gap=2, margin=(12, 6, GAP, 6)),
+                gap=0,
+            )
+        )
+        self._failure = EmptyState(
+            "warning",
+            "This document cannot be shown",
+            "",
+            *([Button("Close", self.left.emit)] if closable else []),
+        )
+        self._content = panel(column(header, rule(), (self.view, 1), self._foot, gap=0))
+        self.addWidget(self._content)
+        self.addWidget(self._failure)
+        self.setFocusProxy(self.view)
+        for keys, action in (
+            (QKeySequence.StandardKey.Cancel, self.left.emit),
+            (QKeySequence.StandardKey.ZoomIn, partial(self.view.pages.zoom, 1)),
+            (QKeySequence("Ctrl+="), partial(self.view.pages.zoom, 1)),
+            (QKeySequence.StandardKey.ZoomOut, partial(self.view.pages.zoom, -1)),
+            (QKeySequence("Ctrl+0"), partial(self.view.pages.zoom, 0)),
+        ):
+            shortcut = QShortcut(keys, self)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            shortcut.activated.connect(action)
+
+    def open(self, reading: Reading) -> None:
+        self._shell.run(self._open(reading), owner=self, key="open", on_error=self._fail)
+
+    def start_finding(self) -> None:
+        self._controls.find_field.setFocus()
+        self._controls.find_field.selectAll()
+
+    async def _open(self, reading: Reading) -> None:
+        opened = await self._shell.call(open_reading, self._shell.runtime, reading)
+        self._reading, self._opened = reading, opened
+        self.setCurrentWidget(self._content)
+        self._title.setText(opened.title)
+        self._place.setText(opened.place)
+        now = ("Show it as it is now", partial(self.open, Reading(reading.path)))
+        self._notice.say(opened.warning, "warning", now if opened.warning == LOST else None)
+        self._original.setVisible(opened.has_file)
+        self._foot.setVisible(opened.is_in_library)
+        self._more.setVisible(opened.is_in_library)
+        if opened.is_in_library:
+            self._shell.open_path = reading.path
+            self._tags.show_document(reading.path)
+        self.view.show_document(reading, opened)
+
+    def _fail(self, why: str) -> None:
+        self._failure.text.setText(why)
+        self.setCurrentWidget(self._failure)
+
+    def _explain_text(self, why: str) -> None:
+        if not self._notice.text():
+            self._notice.say(f"This is the stored text, since the page cannot be drawn. {why}")
+
+    def _choices(self) -> list[Choice | None]:
+        path, opened, shell = self._reading.path, self._opened, self._shell
+        if opened is None:
+            return []
+        choices: list[Choice | None] = [
+            Choice(
+                "Show in folder",
+                lambda: shell.run(show_in_folder(shell, path)),
+                None,
+                opened.has_file,
+            ),
+            Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
+        ]
+        if cited := self._reading.passage:
+            quoted = f"{cited.text}\n\n{cited.label} ({path})"
+            choices.append(
+                Choice("Copy passage", lambda: QGuiApplication.clipboard().setText(quoted))
+            )
+        if opened.is_pdf:
+            as_text = not self.view.shows_pages
+            choices.append(
+                Choice("Show as text", lambda: self.view.show_as(pages=as_text), as_text)
+            )
+        return choices
+
+    def _open_original(self) -> None:
+        self._shell.run(open_original(self._shell, self._reading.path))
+
+    def _ask_about(self) -> None:
+        self._shell.go("ask", f"document:{self._reading.path}")

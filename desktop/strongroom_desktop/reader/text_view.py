@@ -1,0 +1,130 @@
+"""A document as formatted text. Only the part near the view is laid out, so size does not count."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from strongroom_desktop import theme
+from strongroom_desktop.kit.markdown import InertBrowser
+from strongroom_desktop.reader.outline import Outline, Span
+from strongroom_desktop.reader.typesetting import Typeset
+
+LINE_WIDTH = 780
+# A little of what comes before a passage stays in view.
+BELOW_TOP = 64
+
+
+class TextView(InertBrowser):
+    """`moved` gives the place in the document's text that is now at the top."""
+
+    moved = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Document text")
+        self.document().setDocumentMargin(theme.MARGIN)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._outline = Outline("", [])
+        self._typeset = Typeset(self.document(), self._outline, range(0))
+        self._passage: Span | None = None
+        self._marks: Sequence[Span] = ()
+        self._current: Span | None = None
+        # What to keep in view when the width changes, and how far below the top.
+        self._anchor = 0, 0
+        self._settle = QTimer(self, singleShot=True, interval=0)
+        self._settle.timeout.connect(self._on_scrolled)
+        self.verticalScrollBar().actionTriggered.connect(lambda: self._settle.start())
+        self.verticalScrollBar().sliderReleased.connect(self._settle.start)
+
+    def show_document(self, outline: Outline, passage: Span | None) -> None:
+        self._outline, self._passage, self._marks, self._current = outline, passage, (), None
+        self.scroll_to(passage[0] if passage else 0)
+
+    def show_marks(self, marks: Sequence[Span], current: Span | None) -> None:
+        self._marks, self._current = marks, current
+        self._highlight()
+
+    def scroll_to(self, offset: int) -> None:
+        self._lay_out(offset)
+        self._hold(offset, BELOW_TOP)
+
+    def bring_into_view(self, offset: int) -> None:
+        if self._outline.index_at(offset) not in self._typeset.shown:
+            self._lay_out(offset)
+        elif 0 <= self._height_of(offset) < self.viewport().height() - 48:
+            return
+        self._hold(offset, self.viewport().height() // 3)
+        self._settle.start()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            self.scroll_to(len(self._outline.text) if event.key() == Qt.Key.Key_End else 0)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setViewportMargins(*[max(self.width() - LINE_WIDTH, 0) // 2, 0] * 2)
+        super().resizeEvent(event)
+        self._hold(*self._anchor)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self._outline.pieces:
+            self._lay_out(self._anchor[0])
+            self._hold(*self._anchor)
+
+    def _lay_out(self, offset: int) -> None:
+        self.clear()
+        self.document().setDocumentMargin(theme.MARGIN)
+        self._typeset = Typeset(self.document(), self._outline, self._outline.around(offset))
+        self._highlight()
+
+    def _hold(self, offset: int, below_top: int) -> None:
+        self._anchor = offset, below_top
+        self.document().size()  # Finishes the layout, which sets the range of the scroll bar.
+        bar = self.verticalScrollBar()
+        bar.setValue(bar.value() + self._height_of(offset) - below_top)
+        self.moved.emit(offset)
+
+    def _height_of(self, offset: int) -> int:
+        return self.cursorRect(self._cursor(*[self._typeset.position_of(offset)] * 2)).top()
+
+    def _on_scrolled(self) -> None:
+        bar, shown = self.verticalScrollBar(), self._typeset.shown
+        top = self._typeset.offset_of(self.cursorForPosition(QPoint(theme.MARGIN, 4)).position())
+        self._anchor = top, self._height_of(top)
+        self.moved.emit(top)
+        near_start = bar.value() < bar.pageStep() and shown.start > 0
+        near_end = bar.maximum() - bar.value() < bar.pageStep()
+        near_end &= shown.stop < len(self._outline.pieces)
+        if (near_start or near_end) and not bar.isSliderDown():
+            self._lay_out(top)
+            self._hold(*self._anchor)
+
+    def _highlight(self) -> None:
+        shown, pieces = self._typeset.shown, self._outline.pieces
+        if not shown:
+            self.setExtraSelections([])
+            return
+        first = bisect_left(self._marks, (pieces[shown.start].start, 0))
+        after = bisect_left(self._marks, (pieces[shown.stop - 1].end, 0))
+        wanted = [(self._passage, "passage", "text")]
+        wanted += [(mark, "mark", "text") for mark in self._marks[first:after]]
+        wanted += [(self._current, "fill", "on_fill")]
+        selections = []
+        for span, behind, ink in wanted:
+            for start, end in self._typeset.positions(span) if span else ():
+                selection = QTextEdit.ExtraSelection()
+                selection.cursor = self._cursor(start, end)
+                selection.format.setBackground(theme.colour(behind))
+                selection.format.setForeground(theme.colour(ink))
+                selections.append(selection)
+        self.setExtraSelections(selections)
+
+    def _cursor(self, start: int, end: int) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(start)
+        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        return cursor

@@ -1,0 +1,99 @@
+"""The controls that narrow a search by source, type, date and tag."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from strongroom_core.scope import Scope
+from strongroom_desktop.kit.buttons import Button, Choice
+from strongroom_desktop.kit.layout import STRETCH, restyle, row
+from strongroom_desktop.page import LiveWidget
+from strongroom_desktop.shell import Shell
+
+TYPES = {
+    "PDF": "pdf",
+    "Word and text": "doc,docx,odt,rtf,txt,md,rst",
+    "Spreadsheets": "xls,xlsx,ods,csv,tsv",
+    "Presentations": "ppt,pptx,odp",
+    "Email": "eml,msg",
+    "Web pages": "html,mhtml",
+    "Images": "png,jpg,tiff,bmp,gif,webp",
+}
+PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365, "Older than a year": -365}
+
+
+class FilterChip(Button):
+    chosen = Signal()
+
+    def __init__(self, name: str, anything: str, options: Iterable[str] = ()) -> None:
+        super().__init__(anything, kind="chip", menu=lambda: self._choices())
+        self._name, self._anything = name, anything
+        self._options = list(options)
+        self.value = ""
+        self.setAccessibleName(name)
+
+    def offer(self, options: list[str]) -> None:
+        self._options = options
+        self.setVisible(bool(options))
+        if self.value not in ("", *options):
+            self.choose("")
+
+    def choose(self, value: str) -> None:
+        self.value = value
+        self.set_text(value or self._anything)
+        self.setAccessibleName(self._name)
+        self.setAccessibleDescription(value or self._anything)
+        restyle(self, "active", bool(value))
+        self.chosen.emit()
+
+    def _choices(self) -> list[Choice | None]:
+        first, *others = (
+            Choice(value or self._anything, partial(self.choose, value), value == self.value)
+            for value in ("", *self._options)
+        )
+        return [first, None, *others]
+
+
+class Filters(LiveWidget):
+    topics = ("library", "tags")
+    changed = Signal()
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._source = FilterChip("Source", "All sources")
+        self._type = FilterChip("Type", "Any type", TYPES)
+        self._date = FilterChip("Date", "Any date", PERIODS)
+        self._tag = FilterChip("Tag", "Any tag")
+        self._chips = (self._source, self._type, self._date, self._tag)
+        for chip in self._chips:
+            chip.chosen.connect(self.changed)
+        self.setLayout(row(*self._chips, STRETCH, gap=6))
+        self._tag.hide()
+
+    async def load(self) -> None:
+        sources = await self.shell.call(lambda: self.runtime.library.sources())
+        self._source.offer([source.name for source in sources])
+        self._tag.offer(list(await self.shell.call(lambda: self.runtime.workspace.tags.all())))
+
+    @property
+    def active(self) -> bool:
+        return any(chip.value for chip in self._chips)
+
+    @property
+    def scope(self) -> Scope:
+        source, tag = self._source.value, self._tag.value
+        return Scope(sources=(source,) if source else (), tags=(tag,) if tag else ())
+
+    @property
+    def prefix(self) -> str:
+        """Goes before the typed words, so that the last of those can still be unfinished."""
+        prefix = f"type:{TYPES[self._type.value]} " if self._type.value else ""
+        if days := PERIODS.get(self._date.value):
+            prefix += f"{'after' if days > 0 else 'before'}:{date.today() - timedelta(abs(days))} "
+        return prefix
+
+    def reset(self) -> None:
+        for chip in self._chips:
+            chip.choose("")

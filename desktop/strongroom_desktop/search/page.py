@@ -1,0 +1,222 @@
+"""The Search page: results as you type, with the reader following the cursor."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QStackedWidget
+
+from strongroom_core.scope import Scope
+from strongroom_desktop.kit.buttons import Button, Choice, IconButton
+from strongroom_desktop.kit.fields import SearchField
+from strongroom_desktop.kit.labels import ElidedLabel, Label
+from strongroom_desktop.kit.layout import STRETCH, column, panel, row
+from strongroom_desktop.kit.panels import EmptyState
+from strongroom_desktop.kit.words import count
+from strongroom_desktop.page import Page
+from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.search.filters import Filters
+from strongroom_desktop.search.results import ResultList
+from strongroom_desktop.search.welcome import Tips, first_start
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP, WIDE
+from strongroom_desktop.work.tagging import tag_by_hand
+
+if TYPE_CHECKING:
+    from strongroom_core.search.results import Hit, Results
+
+HITS_AT_ONCE = 25
+MOST_COPIES_LISTED = 20
+_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class SearchPage(Page):
+    topics = ("library", "tags")
+    leads_reader = True
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._limit = HITS_AT_ONCE
+        self._searched: object = None
+        self._reading: Reading | None = None
+        self._suggestion = ""
+        self._box = SearchField("Search", "Search your documents")
+        self._box.setProperty("look", "large")
+        self._box.installEventFilter(self)
+        shell.keep_draft("search", self._box)
+        self._box.textChanged.connect(self._start_over)
+        self._box.returnPressed.connect(self._enter_reader)
+        self._filters = Filters(shell)
+        self._filters.changed.connect(self._start_over)
+        self._correct = Button("Did you mean", lambda: self.reveal(self._suggestion), "link")
+        self._note = Label(look="small", wrap=True)
+        self._count = ElidedLabel(look="caption")
+        self._list = ResultList(self._choices)
+        self._list.chosen.connect(self._follow)
+        self._list.opened.connect(self._enter_reader)
+        self._list.verticalScrollBar().valueChanged.connect(self._more_at_the_end)
+        # Holding an arrow key passes many hits, and only the last is worth opening.
+        self._pause = QTimer(self, singleShot=True, interval=60)
+        self._pause.timeout.connect(self._read_current)
+        self._clear = Button("Clear the filters", self._filters.reset)
+        self._nothing = EmptyState("search", "Nothing found", "", self._clear)
+        self._tips, self._welcome = Tips(), first_start(shell, self)
+        actions = IconButton("more", "Result actions", menu=self._all_choices)
+        summary = row((self._count, 1), actions, margin=(12, 0, 4, 0))
+        self._found = panel(column(summary, self._list, gap=0, margin=(GAP, 0, 2, 0)))
+        self._body = QStackedWidget()
+        for state in (panel(row()), self._welcome, self._tips, self._nothing, self._found):
+            self._body.addWidget(state)
+        head = column(
+            self._box, self._filters, row(self._correct, STRETCH), row(self._note, margin=(4, 0))
+        )
+        head.setContentsMargins(WIDE, WIDE, WIDE, 0)
+        self.setLayout(column(head, (self._body, 1), gap=2))
+        self._correct.hide()
+        self._note.hide()
+        self._filters.hide()
+
+    def focus(self) -> None:
+        self._box.setFocus()
+        self._box.selectAll()
+
+    def reveal(self, target: str) -> None:
+        if "in:help" in target:
+            self._filters.reset()
+        self._box.setText(target)
+        self._box.setFocus()
+
+    async def load(self) -> None:
+        searched = typed, prefix, scope = self._wanted()
+        documents = await self.shell.call(lambda: self.runtime.library.coverage().documents)
+        self._filters.setVisible(documents > 0)
+        if not (typed.strip() or self._filters.active):
+            await self._show_start(documents)
+            return
+        query, limit = prefix + typed, self._limit
+        search = await self.shell.call(lambda: self.runtime.search)
+        results = await self.shell.call(search.find, query, limit=limit, scope=scope, typing=True)
+        if self._wanted()[0].strip() or self._filters.active:
+            self._show(results, limit, is_new=searched != self._searched)
+            self._searched = searched
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.key() in _LIST_KEYS:
+                self._list.keyPressEvent(event)
+                return True
+            if event.key() == Qt.Key.Key_Escape:
+                self._box.clear()
+        return False
+
+    def _wanted(self) -> tuple[str, str, Scope]:
+        return self._box.text(), self._filters.prefix, self._filters.scope
+
+    def _start_over(self) -> None:
+        self._limit = HITS_AT_ONCE
+        self.reload(at_once=True)
+
+    async def _show_start(self, documents: int) -> None:
+        has_sources = await self.shell.call(lambda: self.runtime.library.sources())
+        self._tips.text.setText(
+            f"Results from {count(documents, 'document')} come as you type."
+            if documents
+            else "No document has been read yet. The Library page shows how far reading has got."
+        )
+        self._body.setCurrentWidget(self._tips if has_sources else self._welcome)
+        self._correct.hide()
+        self._note.hide()
+        self._list.set_rows([])
+        self._searched = None
+        self._read(None)
+
+    def _show(self, results: "Results", limit: int, *, is_new: bool) -> None:
+        hits = results.hits
+        self._suggestion = results.suggestion.removeprefix(self._filters.prefix)
+        self._correct.set_text(f"Did you mean “{self._suggestion}”?")
+        self._correct.setVisible(bool(self._suggestion))
+        self._note.say(results.note if hits else "")
+        self._nothing.text.setText(results.note or "Try fewer words, or other words.")
+        self._clear.setVisible(self._filters.active)
+        self._body.setCurrentWidget(self._found if hits else self._nothing)
+        found = count(len(hits), "document")
+        self._count.setText(f"Best {found}" if len(hits) == limit else found)
+        if is_new:
+            self._list.set_rows([])
+        self._list.set_rows(hits)
+        if not hits:
+            self._read(None)
+        elif self._list.current() is None:
+            self._list.select(hits[0].passage.path)
+
+    def _more_at_the_end(self, scrolled: int) -> None:
+        bar = self._list.verticalScrollBar()
+        if scrolled and scrolled > bar.maximum() - 120 and len(self._list.rows) == self._limit:
+            self._limit += max(HITS_AT_ONCE, self._limit // 2)
+            self.reload(at_once=True)
+
+    def _follow(self) -> None:
+        self._pause.start()
+
+    def _read_current(self) -> None:
+        if (hit := self._list.current()) and self.isVisible():
+            self._read(Reading(hit.passage.path, hit.passage, self._box.text(), takes_focus=False))
+
+    def _read(self, reading: Reading | None) -> None:
+        if reading != self._reading and self.isVisible():
+            self._reading = reading
+            self.shell.reading_wanted.emit(reading)
+
+    def _enter_reader(self) -> None:
+        self._read_current()
+        if self._reading:
+            self.shell.reader_focus_wanted.emit()
+
+    def _choices(self, hit: "Hit") -> list[Choice | None]:
+        path, shell = hit.passage.path, self.shell
+        if hit.source == "help":
+            return []
+        paths = [p for each in self._list.selected() for p in (each.passage.path, *each.copies)]
+        copies = [
+            Choice(
+                f"Copy at {copy}",
+                partial(self._read, Reading(copy, replace(hit.passage, path=copy))),
+            )
+            for copy in hit.copies[:MOST_COPIES_LISTED]
+        ]
+        return [
+            Choice("Ask about this document", partial(shell.go, "ask", f"document:{path}")),
+            Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
+            Choice(
+                f"Tag {count(len(paths), 'document')}…",
+                lambda: shell.run(tag_by_hand(shell, self, paths)),
+            ),
+            None,
+            *copies,
+        ]
+
+    def _all_choices(self) -> list[Choice | None]:
+        hit, typed = self._list.current(), self._box.text().strip()
+        return [
+            Choice(
+                "Ask this as a question",
+                partial(self.shell.go, "ask", f"question:{typed}"),
+                None,
+                bool(typed),
+            ),
+            Choice(
+                "Tag every document with all these words…", lambda: self.shell.run(self._tag_all())
+            ),
+            None,
+            *(self._choices(hit) if hit else []),
+        ]
+
+    async def _tag_all(self) -> None:
+        typed, prefix, scope = self._wanted()
+        rows = await self.shell.call(self.runtime.search.documents, prefix + typed, scope)
+        if paths := [path for each in rows for path in (each.path, *each.copies)]:
+            await tag_by_hand(self.shell, self, paths)
+        else:
+            self.shell.toast("None of your documents has all these words.")

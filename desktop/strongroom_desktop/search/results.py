@@ -1,0 +1,112 @@
+"""The list of hits, each with its snippet and the words that matched."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRect, QSize
+from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
+
+from strongroom_desktop import theme
+from strongroom_desktop.kit.buttons import Choices
+from strongroom_desktop.kit.lists import Entry, ListView, paint_line, paint_row_background
+from strongroom_desktop.kit.tables import Index
+from strongroom_desktop.kit.words import count, day, file_name
+
+if TYPE_CHECKING:
+    from strongroom_core.search.results import Hit
+
+SNIPPET_LINES = 2
+PADDING = 11
+# A snippet's first match stays within this many characters of its start, so that it shows.
+LEAD_CHARS = 44
+
+
+def facts(hit: "Hit") -> str:
+    if hit.source == "help":
+        return "Strongroom manual"
+    copies = count(len(hit.copies), "copy", "copies") if hit.copies else ""
+    parts = [file_name(hit.passage.path), hit.source, day(hit.modified), copies and f"+{copies}"]
+    return " · ".join(filter(None, parts))
+
+
+def shortened(snippet: str, marks: list[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
+    if not marks or marks[0][0] <= LEAD_CHARS:
+        return snippet, marks
+    first = marks[0][0]
+    cut = snippet.find(" ", first - LEAD_CHARS, first) + 1 or first - LEAD_CHARS // 2
+    return f"…{snippet[cut:]}", [(start - cut + 1, end - cut + 1) for start, end in marks]
+
+
+class _HitDelegate(QStyledItemDelegate):
+    def __init__(self, view: "ResultList") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, (option.fontMetrics.height() + 3) * (SNIPPET_LINES + 2) + 2 * PADDING)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        hit = self._view.rows[index.row()]
+        paint_row_background(painter, option)
+        line, small = option.fontMetrics.height() + 3, theme.font("small")
+        area = option.rect.adjusted(12, PADDING, -12, 0)
+        page = f"p. {hit.passage.page}" if hit.passage.page else ""
+        taken = paint_line(painter, area.adjusted(0, 1, 0, 0), page, small, "muted", right=True)
+        top = area.adjusted(0, 0, -taken - 8, 0)
+        taken = paint_line(painter, top, hit.passage.title, theme.font(strong=True), "text")
+        section = hit.passage.heading.rpartition(" > ")[2]
+        if section not in ("", hit.passage.title) and top.width() - taken > 70:
+            paint_line(painter, top.adjusted(taken + 8, 0, 0, 0), section, theme.font(), "muted")
+        lines = _paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), hit)
+        area.setTop(area.top() + line * (lines + 1) + 3)
+        paint_line(painter, area, facts(hit), small, "muted")
+
+
+def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> int:
+    """Returns how many lines it took."""
+    text, marks = shortened(hit.snippet, hit.marks)
+    layout, rest = _laid_out(text, area.width())
+    if rest:
+        text = text.encode("utf-16-le")[: 2 * max(rest - 3, 0)].decode("utf-16-le", "ignore")
+        layout, _ = _laid_out(f"{text.rstrip()}…", area.width())
+    marked = QTextCharFormat()
+    marked.setBackground(theme.colour("mark"))
+    marked.setForeground(theme.colour("text"))
+    ranges = []
+    for start, end in marks:
+        first, last = (len(text[:edge].encode("utf-16-le")) // 2 for edge in (start, end))
+        ranges.append(QTextLayout.FormatRange())
+        ranges[-1].start, ranges[-1].length, ranges[-1].format = first, last - first, marked
+    painter.setPen(theme.colour("text"))
+    layout.draw(painter, QPointF(area.topLeft()), ranges)
+    return layout.lineCount()
+
+
+def _laid_out(text: str, width: int) -> tuple[QTextLayout, int]:
+    """The lines that fit, and where the rest begins if there is more."""
+    layout = QTextLayout(text, theme.font())
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    end = 0
+    for number in range(SNIPPET_LINES):
+        if (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            line.setPosition(QPointF(0, number * (QFontMetrics(layout.font()).height() + 3)))
+            end = line.textStart() + line.textLength()
+    layout.endLayout()
+    return layout, end if end < len(text.encode("utf-16-le")) // 2 else 0
+
+
+class ResultList(ListView["Hit"]):
+    def __init__(self, menu: Callable[["Hit"], Choices]) -> None:
+        super().__init__(
+            "Results",
+            lambda hit: Entry(hit.passage.label, hit.snippet, facts(hit)),
+            key=lambda hit: hit.passage.path,
+            menu=menu,
+        )
+        self.setItemDelegate(_HitDelegate(self))
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)

@@ -1,0 +1,70 @@
+"""Starts Qt, or says which package this system lacks. Qt by itself would abort with a riddle."""
+
+import ctypes
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from strongroom_core.errors import StrongroomError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+# The libraries that Qt takes from the system, and their packages on Debian and Ubuntu.
+PACKAGES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+}
+COMMANDS_WORK = "The commands work without a window: see `strongroom --help`."
+
+
+def start_qt() -> "QApplication":
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise StrongroomError(why_no_window(str(error))) from error
+
+    def hear(kind: QtMsgType, _: object, text: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            # Qt aborts as soon as this returns.
+            print(why_no_window("No display could be opened."), file=sys.stderr, flush=True)
+            os._exit(1)
+
+    qInstallMessageHandler(hear)
+    app = QApplication(["strongroom"])
+    qInstallMessageHandler(None)
+    return app
+
+
+def why_no_window(otherwise: str) -> str:
+    missing = [package for library, package in PACKAGES.items() if _lacks(library)]
+    if not missing:
+        return f"Strongroom cannot open its window. {otherwise}\n{COMMANDS_WORK}"
+    return (
+        "Strongroom's window needs system libraries that are not installed. On Debian or Ubuntu:\n"
+        f"    sudo apt install {' '.join(missing)}\n{COMMANDS_WORK}"
+    )
+
+
+def _lacks(library: str) -> bool:
+    if sys.platform == "linux":
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            return True
+    return False
