@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from strongroom_core.model.failures import Failure
 from strongroom_core.model.line import Line, Outcome
 from strongroom_core.model.messages import Message, Request, ToolSpec
-from strongroom_core.model.server import ASSUMED_WINDOW
+from strongroom_core.model.server import ASSUMED_WINDOW, one_of
+from strongroom_core.model.survey import entry_for
 from strongroom_core.network.routes import is_encrypted, is_exposed
 
 _WEATHER = ToolSpec(
@@ -41,7 +42,7 @@ async def run_checks(line: Line, request: Request, model: str) -> list[Check]:
     return [
         _reached(line),
         _key(line),
-        Check("Model", True, f"{model} answers."),
+        await _model(line, model),
         _streaming(plain),
         await _tools(line, request, plain),
         await _window(line, model),
@@ -65,6 +66,19 @@ def _key(line: Line) -> Check:
     if line.key:
         return Check("Key", True, f"The {line.key.kind} key was accepted.")
     return Check("Key", True, "None is needed.")
+
+
+async def _model(line: Line, model: str) -> Check:
+    """llama.cpp answers to any name, so an answer alone does not show that it is right."""
+    try:
+        names = await line.server.models(line.survey)
+    except Failure:
+        names = []
+    is_listed = entry_for([{"id": name} for name in names], model)
+    if is_listed or not names or line.server.endpoints[0].deployment:
+        return Check("Model", True, f"{model} answers.")
+    detail = f"The server answers to {model} but does not list it."
+    return Check("Model", None, f"{detail} You may mean {one_of(names)}.")
 
 
 def _streaming(plain: Outcome) -> Check:
@@ -93,7 +107,7 @@ async def _tools(line: Line, request: Request, plain: Outcome) -> Check:
         detail = "The server drops tools without saying so; its chat template may lack them."
         return Check("Tools", False, f"{detail} {_WITHOUT_TOOLS}")
     detail = "The server takes tools, but the model did not call one when asked to."
-    return Check("Tools", None, f"{detail} If it never does: {_WITHOUT_TOOLS}")
+    return Check("Tools", None, f"{detail} It may answer only from the first passages found.")
 
 
 async def _window(line: Line, model: str) -> Check:
@@ -104,7 +118,7 @@ async def _window(line: Line, model: str) -> Check:
     source = "set in model.context_tokens" if window == setting else "as the server reports"
     detail = f"{window:,} tokens, {source}."
     if window < setting:
-        return Check("Context window", None, f"{detail} model.context_tokens is larger, in vain.")
+        return Check("Context window", None, f"{detail} The larger model.context_tokens is unused.")
     if window < _SMALLEST_USEFUL_WINDOW:
         return Check("Context window", None, f"{detail} Few passages fit; raise it on the server.")
     return Check("Context window", True, detail)

@@ -10,6 +10,7 @@ from strongroom_core.model.printed_calls import CALL_MARKS, may_be_call, take_ca
 _OPENING = ("<think>", "<thinking>", "[THINK]")
 _CLOSING = ("</think>", "</thinking>", "[/THINK]")
 _THOUGHT_MARKS = Marks(*_OPENING, *_CLOSING)
+_SLICE_CHARS = 2048
 
 
 class Content:
@@ -50,13 +51,10 @@ class Content:
             self._think(piece)
 
     def add(self, piece: str) -> None:
-        self._tags.add(piece)
-        while True:
-            text, tag = self._tags.take(_THOUGHT_MARKS)
-            self._route(text)
-            if not tag:
-                return
-            self._turn(tag)
+        # Each mark copies what follows it, so a whole reply in one piece is taken in slices.
+        for start in range(0, len(piece), _SLICE_CHARS):
+            self._tags.add(piece[start : start + _SLICE_CHARS])
+            self._sort()
 
     def finish(self, wants_json: bool, cut: bool) -> list[Draft]:
         """Shows what was held back, and returns the calls that were printed."""
@@ -70,6 +68,14 @@ class Content:
             self._restart(self._thoughts)
         self._show(text.strip()[len("".join(self._shown)) :])
         return drafts
+
+    def _sort(self) -> None:
+        while True:
+            text, tag = self._tags.take(_THOUGHT_MARKS)
+            self._route(text)
+            if not tag:
+                return
+            self._turn(tag)
 
     def _route(self, text: str) -> None:
         if not (self._open_tag or self._presumed):

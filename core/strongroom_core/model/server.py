@@ -86,4 +86,5 @@ class Server:
 
 def one_of(names: list[str]) -> str:
     more = f" and {len(names) - 12} more" if len(names) > 12 else ""
-    return "one of: " + ", ".join(name[:100] for name in names[:12]) + more
+    listed = ", ".join(name[:100] for name in names[:12]) + more
+    return listed if len(names) == 1 else f"one of: {listed}"

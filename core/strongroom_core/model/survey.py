@@ -46,7 +46,7 @@ class Survey:
         return None, []
 
     async def facts(self, endpoint: Endpoint, listed: list[Any], model: str) -> Facts:
-        entry = _entry(listed, model) or (listed[0] if len(listed) == 1 else None)
+        entry = entry_for(listed, model) or (listed[0] if len(listed) == 1 else None)
         window = count_at(entry, "meta", "n_ctx") or count_at(entry, "max_model_len")
         window = window or count_at(entry, "context_length") or count_at(entry, "max_input_tokens")
         if window and text_at(entry, "owned_by") != "llamacpp":
@@ -62,21 +62,21 @@ class Survey:
 
     async def _ollama(self, endpoint: Endpoint, model: str) -> int:
         running = await self._ask(endpoint.native_url("api/ps"))
-        if isinstance(at(running, "models"), list) and not _entry(running["models"], model):
+        if isinstance(at(running, "models"), list) and not entry_for(running["models"], model):
             # Only a loaded model has a window, and the first question would be cut to fit it
             # without a word. A request with no prompt loads the model and generates nothing.
             await self._ask(endpoint.native_url("api/generate"), {"model": model}, self._silence)
             running = await self._ask(endpoint.native_url("api/ps"))
-        return count_at(_entry(objects_at(running, "models"), model), "context_length")
+        return count_at(entry_for(objects_at(running, "models"), model), "context_length")
 
     async def _lm_studio(self, endpoint: Endpoint, model: str) -> int:
         models = objects_at(await self._ask(endpoint.native_url("api/v1/models")), "models")
         loaded = [one for entry in models for one in objects_at(entry, "loaded_instances")]
-        of_model = objects_at(_entry(models, model), "loaded_instances")
-        if instance := _entry(loaded, model) or next(iter(of_model), None):
+        of_model = objects_at(entry_for(models, model), "loaded_instances")
+        if instance := entry_for(loaded, model) or next(iter(of_model), None):
             return count_at(instance, "config", "context_length")
         models = objects_at(await self._ask(endpoint.native_url("api/v0/models")), "data")
-        return count_at(_entry(models, model), "loaded_context_length")
+        return count_at(entry_for(models, model), "loaded_context_length")
 
     async def _tgi(self, endpoint: Endpoint, model: str) -> int:
         info = await self._ask(endpoint.native_url("info"))
@@ -109,7 +109,7 @@ def chat_models(listed: list[Any]) -> list[str]:
     return [name for name in names if name and not _NOT_FOR_CHAT.search(name)]
 
 
-def _entry(entries: list[Any], model: str) -> Any:
+def entry_for(entries: list[Any], model: str) -> Any:
     wanted = model.lower().removesuffix(":latest")
     for entry in entries:
         names = (text_at(entry, field) for field in ("id", "name", "key"))

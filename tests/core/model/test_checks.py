@@ -64,3 +64,10 @@ def test_with_ai_off_nothing_is_tested(runtime, server):
     runtime.config.set("ai.enabled", False)
     assert "AI is off" in checks(runtime)["Server"].detail
     assert server.received == []
+
+
+def test_a_name_that_the_server_does_not_list_is_a_caveat(runtime, server):
+    server.models = ["qwen"]
+    server.respond = lambda body: "It"
+    model = checks(runtime)["Model"]
+    assert model.ok is None and "You may mean qwen." in model.detail

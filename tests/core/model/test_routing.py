@@ -93,7 +93,7 @@ def test_quota_is_never_retried_and_never_falls_back(server, chat, reply):
         (error(500, "Failed to parse tool call arguments as JSON"), "Failed to parse"),
         (error(400, {"object": "error", "message": "Odd input"}), "Odd input"),
         (raw(b"", 401), "No key is stored"),
-        (error(404, "model 'mian' not found"), "one of: main"),
+        (error(404, "model 'mian' not found"), "Set model.name to main."),
         (raw(b"404 page not found", 404), "Check model.endpoint"),
         (raw(b'{"error": "Unexpected endpoint or method."}'), "Check model.endpoint"),
         (raw(b"", 307, {"Location": "/elsewhere"}), "redirects to /elsewhere"),
