@@ -84,16 +84,6 @@ class VectorIndex:
             (connection.changes(),),
         )
 
-    def missing(self, limit: int, after: int = 0) -> list[int]:
-        """Passages with no vector, in order. Pass the last one as `after` to go on from there."""
-        rows = self._db.rows(
-            "SELECT id FROM passages WHERE id > ?"
-            " AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage_id = passages.id)"
-            " ORDER BY id LIMIT ?",
-            (after, limit),
-        )
-        return [passage for (passage,) in rows]
-
     def matrix(self) -> Matrix:
         """Every vector, in memory. The first call loads them; later ones read only the news."""
         from strongroom_core.index.matrix import Matrix

@@ -37,7 +37,7 @@ _DATES = [
 class Filters:
     """Works on the rows of `table` that have these `ids`; a mask has an entry for each of them.
 
-    `problems` says why a filter could let nothing through.
+    `problems` names the filters that are wrong, and `remarks` those that are only empty.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Filters:
         self._tagged = tagged
         self._sources = connection.execute("SELECT id, name, kind FROM sources").fetchall()
         self.problems: list[str] = []
+        self.remarks: list[str] = []
 
     def searchable(self, query: Query, scope: Scope, *, manual_if_empty: bool = False) -> Mask:
         """What passes the scope and the query's filters, of the user's documents or the manual."""
@@ -108,7 +109,7 @@ class Filters:
     def _with_tag(self, tag: str) -> Mask:
         paths = self._tagged(tag)
         if not paths:
-            self.problems.append(f"No document has the tag {tag}.")
+            self.remarks.append(f"No document has the tag {tag}.")
         return self._at(paths)
 
     def _with_path(self, text: str) -> Mask:

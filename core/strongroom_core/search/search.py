@@ -15,7 +15,7 @@ from strongroom_core.passage import Passage
 from strongroom_core.scope import Scope
 from strongroom_core.search.catalog import Catalog
 from strongroom_core.search.corpus import Corpus
-from strongroom_core.search.filters import Filters, Tagged
+from strongroom_core.search.filters import Filters, Tagged, asks_for_manual
 from strongroom_core.search.listing import matching_documents, unread_files
 from strongroom_core.search.marks import Marker
 from strongroom_core.search.meaning import Meaning, Meanings, NoMeaningError
@@ -27,6 +27,9 @@ from strongroom_core.search.spelling import suggestion
 from strongroom_core.storage.database import Database
 
 EVERYTHING = Scope()
+_HAS_OWN_DOCUMENTS = """
+    SELECT 1 FROM sources CROSS JOIN documents ON source_id = sources.id
+    WHERE kind != 'help' LIMIT 1"""
 
 
 class Search:
@@ -77,7 +80,7 @@ class Search:
             marker = Marker(parsed)
             hits = [hit for each in ranked for hit in _hit(corpus, each, marker)]
             better = suggestion(corpus, query[:MAX_QUERY_CHARS], ranking.absent, ranking.searched)
-        notes = [*filters.problems, *notes_on(query, parsed, hits, ranking.absent), *notes]
+        notes = [*filters.problems, *filters.remarks, *notes_on(query, parsed, hits, ranking.absent), *notes]
         terms = {hit.snippet[start:end]: None for hit in hits for start, end in hit.marks}
         took_ms = round((time.perf_counter() - started) * 1000, 1)
         note = " ".join(dict.fromkeys(filter(None, notes)))
@@ -140,6 +143,8 @@ class Search:
 
     @contextmanager
     def _reading(self, query: Query, scope: Scope) -> Iterator[tuple[Corpus, Filters]]:
+        if asks_for_manual(query, scope) or not self._db.value(_HAS_OWN_DOCUMENTS):
+            self._library.ensure_manual()
         with self._db.read() as connection:
             # The view opens inside the lock, so the catalog is never newer than it.
             with self._lock:
