@@ -1,6 +1,8 @@
 """Stores each distinct text once, and erases it when no document has it any more."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import itemgetter
 from typing import NamedTuple
 
 import apsw
@@ -24,13 +26,26 @@ class Content(NamedTuple):
 
 
 class Contents:
-    """`begin`, `fill` and `link` join the caller's transaction."""
+    """`find`, `begin`, `fill` and `link` belong inside `storing`."""
 
     def __init__(self, corpus: Corpus, keywords: KeywordIndex, vectors: VectorIndex) -> None:
         self._corpus = corpus
         self._keywords = keywords
         self._vectors = vectors
         self._texts = Texts(corpus.db)
+        # Only the thread that holds the database's write lock touches this.
+        self._unindexed: list[tuple[int, Prepared]] = []
+
+    @contextmanager
+    def storing(self) -> Iterator[apsw.Connection]:
+        """One transaction. Words are indexed last, because FTS5 writes a segment whenever
+        another statement comes between two of its own."""
+        with self._corpus.change() as connection:
+            try:
+                yield connection
+                self._keywords.add(connection, sorted(self._unindexed, key=itemgetter(0)))
+            finally:
+                self._unindexed = []
 
     def find(self, head: Head, packed: bool = False, by_ocr: bool = False) -> Content | None:
         """A stored content that can stand for this one. A pack's word for a digest never can."""
@@ -86,7 +101,7 @@ class Contents:
                 for offset, start, text in parcel.pieces
             ],
         )
-        self._keywords.add(connection, enumerate(parcel.terms, first))
+        self._unindexed += enumerate(parcel.terms, first)
         if parcel.is_last:
             connection.execute(
                 "UPDATE contents SET fingerprint = ? WHERE id = ?",

@@ -23,7 +23,7 @@ def index_manual(corpus: Corpus, sources: Sources, contents: Contents) -> None:
     if dict(stored) == {os.fsencode(path): disk.stamp for path, disk in pages.items()}:
         return
     read = {path: list(read_parcels(path, ReadOptions())) for path in pages}
-    with corpus.change() as connection:
+    with contents.storing() as connection:
         connection.execute("DELETE FROM sources WHERE kind = 'help'")
         sources.insert(HELP, "help", str(folder))
         [source] = sources.all("help")

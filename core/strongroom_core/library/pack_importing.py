@@ -5,6 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import apsw
+
 from strongroom_core.embedding.embedders import Embedders
 from strongroom_core.errors import NotFoundError, StrongroomError
 from strongroom_core.events import Events, Progress
@@ -99,10 +101,10 @@ class PackImport:
 
         def store(batch: list[tuple[str, Unpacked | None]]) -> None:
             arrived = [unpacked for _, unpacked in batch if unpacked]
-            with self._corpus.db.write():
+            with self._contents.storing() as connection:
                 takes_vectors = bool(arrived) and self._admit_vectors(manifest)
                 for unpacked in arrived:
-                    self._store(unpacked, takes_vectors)
+                    self._store(connection, unpacked, takes_vectors)
             self._events.publish(Progress("pack", manifest.name, self._done, manifest.entries))
 
         pool: Pool[str, Unpacked | None] = Pool(
@@ -122,27 +124,26 @@ class PackImport:
             self._vectorising.start_over(identity, manifest.dimensions)
         return self._vectorising.holds(identity, manifest.dimensions)
 
-    def _store(self, unpacked: Unpacked, takes_vectors: bool) -> None:
+    def _store(self, connection: apsw.Connection, unpacked: Unpacked, takes_vectors: bool) -> None:
         parcel, paths, vectors = unpacked
         head = parcel.head
         self._done += parcel.is_last
         if head.is_unread and head.problem:
             self._unread += [(path, *head.problem) for path, _, _ in paths]
             return
-        with self._corpus.db.write() as connection:
-            if not parcel.offset:
-                self._content = self._contents.find(head, packed=True)
-                self._content = self._content or self._contents.begin(connection, parcel, True)
-            content = self._content
-            assert content
-            self._contents.fill(connection, content, parcel)
-            self._documents += [(content, *each) for each in paths]
-            if takes_vectors and vectors:
-                self._vectors.add_quantised(connection, enumerate(vectors, content.first_passage))
-                connection.execute(
-                    "UPDATE contents SET embedded = max(embedded, ?) WHERE id = ?",
-                    (len(vectors), content.id),
-                )
+        if not parcel.offset:
+            self._content = self._contents.find(head, packed=True)
+            self._content = self._content or self._contents.begin(connection, parcel, True)
+        content = self._content
+        assert content
+        self._contents.fill(connection, content, parcel)
+        self._documents += [(content, *each) for each in paths]
+        if takes_vectors and vectors:
+            self._vectors.add_quantised(connection, enumerate(vectors, content.first_passage))
+            connection.execute(
+                "UPDATE contents SET embedded = max(embedded, ?) WHERE id = ?",
+                (len(vectors), content.id),
+            )
 
     def _publish(
         self, earlier: SourceRow | None, path: str, listed: bool, manifest: Manifest, checksum: str

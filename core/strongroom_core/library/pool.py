@@ -17,7 +17,7 @@ from strongroom_core.readers.workers import MEGABYTE, Worker
 J = TypeVar("J")
 R = TypeVar("R")
 
-_BATCH = 64
+_BATCH = 128
 _GATHER_SECONDS = 0.2
 _CHILD_BYTES = 300 * MEGABYTE
 

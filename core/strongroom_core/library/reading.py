@@ -10,7 +10,6 @@ import apsw
 
 from strongroom_core.events import Events, Progress
 from strongroom_core.library.contents import Contents
-from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.filing import Filing
 from strongroom_core.library.limits import Limits
 from strongroom_core.library.parcels import Parcel, read_parcels
@@ -44,10 +43,9 @@ class _Ended(NamedTuple):
 class Reading:
     """One run. `lost` has the sources that went away during it, each with the reason."""
 
-    def __init__(self, corpus: Corpus, contents: Contents, events: Events, limits: Limits) -> None:
+    def __init__(self, contents: Contents, events: Events, limits: Limits) -> None:
         self.lost: dict[int, str] = {}
         self.passages = 0
-        self._corpus = corpus
         self._contents = contents
         self._events = events
         self._limits = limits
@@ -101,7 +99,7 @@ class Reading:
         return _Ended(problem.reason != "unreadable", digest, problem)
 
     def _store(self, batch: list[tuple[Unseen, Parcel | _Ended]]) -> None:
-        with self._corpus.change() as connection:
+        with self._contents.storing() as connection:
             for file, message in batch:
                 self._store_one(connection, file, message)
             names = {file.source.name for file, _ in batch}

@@ -74,7 +74,7 @@ class Recognition:
 
         def store(batch: list[tuple[list[_Waiting], _Read]]) -> None:
             nonlocal done
-            with self._corpus.change() as connection:
+            with self._contents.storing() as connection:
                 for copies, read in batch:
                     for file in copies:
                         self._store(connection, file, read, setup)

@@ -140,7 +140,7 @@ class Refreshing:
     def _read(
         self, sources: list[SourceRow], unseen: list[Unseen], limits: Limits, check: Check
     ) -> int:
-        reading = Reading(self._corpus, self._contents, self._events, limits)
+        reading = Reading(self._contents, self._events, limits)
         reading.run(unseen, check)
         for source in sources:
             if note := reading.lost.get(source.id):

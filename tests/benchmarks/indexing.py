@@ -1,0 +1,103 @@
+"""Indexes three Debian manuals with Strongroom and with Recoll, and prints the table.
+
+apt-get install postgresql-doc-15 python3.11-doc linux-doc-6.1 recollcmd
+python tests/benchmarks/indexing.py [--runs 3]
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+DOCUMENTATION = Path("/usr/share/doc")
+MANUALS = ("postgresql-doc-15", "python3.11/html", "linux-doc-6.1")
+STRONGROOM = [sys.executable, "-m", "strongroom_desktop"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def copy_pages(folder):
+    pages = [page for manual in MANUALS for page in (DOCUMENTATION / manual).rglob("*.html")]
+    for page in pages:
+        target = folder / page.relative_to(DOCUMENTATION)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(page, target)
+    return len(pages), megabytes(folder)
+
+
+def megabytes(folder):
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def measure(command, environment):
+    before, start, peak = os.times(), time.perf_counter(), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen(command, env=os.environ | environment, **quiet)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        with suppress(psutil.TimeoutExpired):
+            if process.wait(0.25):
+                sys.exit(f"{command} failed")
+    seconds, after = time.perf_counter() - start, os.times()
+    return Cost(seconds, sum(after[2:4]) - sum(before[2:4]), peak / 1e6)
+
+
+def run_strongroom(pages, home):
+    home.mkdir()
+    (home / "settings.toml").write_text('embedding.provider = "none"\n', encoding="utf-8")
+    environment = {"STRONGROOM_HOME": str(home)}
+    first = measure([*STRONGROOM, "add", str(pages)], environment)
+    return *first, megabytes(home), *measure([*STRONGROOM, "refresh"], environment)[:2]
+
+
+def run_recoll(pages, home):
+    home.mkdir()
+    (home / "recoll.conf").write_text(f"topdirs = {pages}\nskippedPaths =\n", encoding="utf-8")
+    command = ["recollindex", "-c", str(home)]
+    first = measure(command, {})
+    return *first, megabytes(home / "xapiandb"), *measure(command, {})[:2]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    runs = parser.parse_args().runs
+    with tempfile.TemporaryDirectory() as scratch:
+        pages = Path(scratch, "pages")
+        count, size = copy_pages(pages)
+        ours, theirs = [], []
+        for run in range(runs):
+            ours.append(run_strongroom(pages, Path(scratch, f"strongroom-{run}")))
+            theirs.append(run_recoll(pages, Path(scratch, f"recoll-{run}")))
+    print(f"{count:,} pages, {size:.0f} MB, {os.cpu_count()} cores, median of {runs}\n")
+    print("| | Strongroom | Recoll | Ratio |\n|---|---|---|---|")
+    rows = [
+        "Until searchable by keyword (s)",
+        "CPU time (s)",
+        "Peak memory, all processes (MB)",
+        "Index on disk (MB)",
+        "Refresh, nothing changed (s)",
+        "CPU time of that refresh (s)",
+    ]
+    for column, label in enumerate(rows):
+        a, b = (statistics.median(run[column] for run in each) for each in (ours, theirs))
+        print(f"| {label} | {a:.3g} | {b:.3g} | {a / b:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
