@@ -125,7 +125,8 @@ def make_docx(*paragraphs):
             "_rels/.rels": f'<Relationships xmlns="{_PACKAGE}/relationships"><Relationship Id="r1" '
             f'Type="{_OFFICE}/relationships/officeDocument" Target="word/document.xml"/>'
             "</Relationships>",
-            "word/document.xml": f'<w:document xmlns:w="{_WORD}"><w:body>{body}</w:body></w:document>',
+            "word/document.xml": f'<w:document xmlns:w="{_WORD}">'
+            f"<w:body>{body}</w:body></w:document>",
         }
     )
 
@@ -170,7 +171,8 @@ def make_opendocument(kind, body, styles=""):
             "mimetype": f"application/vnd.oasis.opendocument.{kind}",
             "content.xml": f"<office:document-content {_ODF_SPACES}><office:body>"
             f"<office:{kind}>{body}</office:{kind}></office:body></office:document-content>",
-            "styles.xml": f"<office:document-styles {_ODF_SPACES}>{styles}</office:document-styles>",
+            "styles.xml": f"<office:document-styles {_ODF_SPACES}>{styles}"
+            "</office:document-styles>",
         }
     )
 

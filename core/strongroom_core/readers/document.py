@@ -43,6 +43,7 @@ class Document:
     problem: Problem | None = None
 
 
+CUT_OFF = Problem("damaged", "It is cut off before its end.")
 NEEDS_PASSWORD = Problem("needs-password", "It is protected by a password.")
 
 

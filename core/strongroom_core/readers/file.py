@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Self
 
+from strongroom_core.readers.document import CUT_OFF, UnreadError
 from strongroom_core.readers.options import MEGABYTE, ReadOptions
 from strongroom_core.readers.text import decode
 
@@ -74,10 +75,17 @@ class File:
 
     @cached_property
     def zip(self) -> "ZipFile":
-        from zipfile import ZipFile
+        from zipfile import BadZipFile, ZipFile
 
-        archive = ZipFile(io.BytesIO(self.data))
-        self._options.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+        try:
+            archive = ZipFile(io.BytesIO(self.data))
+        except BadZipFile as error:
+            raise UnreadError(*CUT_OFF) from error
+        entries = archive.infolist()
+        # The list of files is at the end. In a file that was cut, an inner ZIP's may be found.
+        if entries and min(entry.header_offset for entry in entries):
+            raise UnreadError(*CUT_OFF)
+        self._options.check_unpacked(sum(entry.file_size for entry in entries))
         return archive
 
     @cached_property
@@ -88,5 +96,10 @@ class File:
         if self.head.startswith(_OLE):
             from olefile import OleFileIO
 
-            return frozenset(path[0] for path in OleFileIO(io.BytesIO(self.data)).listdir())
+            ole = OleFileIO(io.BytesIO(self.data))
+            streams = ole.listdir()
+            # The parsers would read what is left of a short stream and say nothing.
+            if not streams or any(ole.openstream(n).size < ole.get_size(n) for n in streams):
+                raise UnreadError(*CUT_OFF)
+            return frozenset(path[0] for path in streams)
         return frozenset()

@@ -1,20 +1,24 @@
 """A mail message as blocks and attachments."""
 
 import mimetypes
+import re
 from collections.abc import Iterator
 from email import message_from_bytes
 from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesHeaderParser
+from itertools import pairwise
 
 from strongroom_core.readers import blocks
-from strongroom_core.readers.document import NEEDS_PASSWORD, Block, Document, Problem
+from strongroom_core.readers.document import CUT_OFF, NEEDS_PASSWORD, Block, Document
 from strongroom_core.readers.file import Member
 from strongroom_core.readers.markup import read_html
+from strongroom_core.readers.pictures import picture_kind
 from strongroom_core.readers.text import decode
 
 _SHOWN = ("From", "To", "Cc", "Bcc", "Date")
+_LINK = re.compile(r"(?:https?://|mailto:|cid:)\S+")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _ENCRYPTED = NEEDS_PASSWORD._replace(detail="It is encrypted for its recipients.")
 # An inline picture below this size is a logo or an emoticon.
@@ -36,7 +40,7 @@ def read_mail(data: bytes, kind: str) -> Document:
     ):
         document.problem = _ENCRYPTED
     elif any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
-        document.problem = Problem("damaged", "The message is cut off before its end.")
+        document.problem = CUT_OFF
     return document
 
 
@@ -87,9 +91,24 @@ def _body(part: Message) -> list[Block]:
         return blocks.paragraphs(decode(_content(part)))
     versions = [_body(inner) for inner in _parts(part)]
     if part.get_content_subtype() == "alternative":
-        # The last is the richest, and keeps headings and tables.
-        return next(filter(None, reversed(versions)), [])
+        return _merged(versions)
     return [block for version in versions for block in version]
+
+
+def _merged(versions: list[list[Block]]) -> list[Block]:
+    """The last version, which is the richest, and whatever only the others say."""
+    found: list[Block] = []
+    for version in reversed(versions):
+        known = _word_pairs(" ".join(block.text for block in found))
+        for block in version:
+            pairs = _word_pairs(_LINK.sub("", block.text))
+            if not known or len(pairs - known) > len(pairs) / 2:
+                found.append(block)
+    return found
+
+
+def _word_pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(re.findall(r"\w+", text.casefold())))
 
 
 def _attachments(part: Message) -> Iterator[Member]:
@@ -99,7 +118,7 @@ def _attachments(part: Message) -> Iterator[Member]:
             yield from _attachments(inner)
     elif not _is_body(part) and part.get_content_subtype() not in _SIGNATURES:
         data = _content(part)
-        is_inline_picture = kind.startswith("image/") and part["Content-ID"]
+        is_inline_picture = part["Content-ID"] and picture_kind(data)
         if data and not (is_inline_picture and len(data) < _DECORATION_BYTES):
             yield Member.of(header(part.get_filename()) or _default_name(kind, data), data)
 

@@ -36,7 +36,6 @@ class _Tag(IntEnum):
     CONTENT = 0x3701
     SHORT_FILE_NAME = 0x3704
     FILE_NAME = 0x3707
-    MEDIA_TYPE = 0x370E
     CONTENT_ID = 0x3712
     SMTP_ADDRESS = 0x39FE
     INTERNET_CODE_PAGE = 0x3FDE
@@ -146,8 +145,6 @@ def _attachment(storage: _Storage, charset: str | None) -> Message:
     part = MIMEApplication(storage.binary(_Tag.CONTENT))
     name = storage.text(_Tag.FILE_NAME, _Tag.SHORT_FILE_NAME, _Tag.NAME, charset=charset)
     part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
-    is_picture = storage.text(_Tag.MEDIA_TYPE, charset=charset).startswith("image/")
-    if is_picture and storage.text(_Tag.CONTENT_ID, charset=charset):
-        part.set_type("image/unknown")
+    if storage.text(_Tag.CONTENT_ID, charset=charset):
         part["Content-ID"] = "<inline>"
     return part

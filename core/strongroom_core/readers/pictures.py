@@ -16,7 +16,9 @@ KINDS = {
     "pnm": re.compile(rb"P[456]\n(?:#[^\n]*\n)*\d+ \d+\n"),
 }
 _SIZE_AT = {"png": (">II", 16), "gif": ("<HH", 6), "bmp": ("<ii", 18)}
+_JPEG_FRAMES = (0xFFC0, 0xFFC1, 0xFFC2)
 _ICON_PIXELS = 128
+_LETTER_PIXELS = 12
 _SHORTEST_PICTURE = 26
 
 
@@ -27,7 +29,20 @@ def picture_kind(head: bytes) -> str:
 
 def is_icon(head: bytes) -> bool:
     """Too small to be the scan of anything."""
-    if (kind := picture_kind(head)) not in _SIZE_AT:
-        return False
-    layout, offset = _SIZE_AT[kind]
-    return all(abs(side) <= _ICON_PIXELS for side in struct.unpack_from(layout, head, offset))
+    size = _size(head)
+    return bool(size) and (max(size) <= _ICON_PIXELS or min(size) < _LETTER_PIXELS)
+
+
+def _size(head: bytes) -> list[int]:
+    """Empty where the head does not tell."""
+    kind = picture_kind(head)
+    if kind in _SIZE_AT:
+        layout, offset = _SIZE_AT[kind]
+        return [abs(side) for side in struct.unpack_from(layout, head, offset)]
+    offset = 2
+    while kind == "jpg" and offset + 9 <= len(head):
+        marker, length, *size = struct.unpack_from(">HHxHH", head, offset)
+        if marker in _JPEG_FRAMES:
+            return size
+        offset += 2 + length
+    return []

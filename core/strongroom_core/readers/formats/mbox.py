@@ -10,7 +10,7 @@ from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
 
 _ENVELOPE = re.compile(
-    rb"^From (?:[^\n]{0,300}\d\d:\d\d[^\n]{0,40}|[^\s]* ?\r?)\n(?=[\w-]+:)", re.MULTILINE
+    rb"^From (?:\S+ +\w{3},? [^\n]{6,14}\d:\d\d[^\n]{0,40}\n|\S* ?\r?\n(?=[\w-]+:))", re.MULTILINE
 )
 _QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 

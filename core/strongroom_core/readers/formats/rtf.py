@@ -1,7 +1,7 @@
 """Rich Text Format."""
 
 from strongroom_core.readers import blocks
-from strongroom_core.readers.document import Document, Problem
+from strongroom_core.readers.document import CUT_OFF, Document
 from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
@@ -13,7 +13,7 @@ def _read(file: File, options: ReadOptions) -> Document:
     found = read_rich_text(file.data)
     groups = file.data.replace(b"\\\\", b"").replace(b"\\{", b"").replace(b"\\}", b"")
     is_whole = groups.count(b"{") <= groups.count(b"}") or b"\\bin" in groups
-    problem = None if is_whole else Problem("damaged", "It is cut off before its end.")
+    problem = None if is_whole else CUT_OFF
     return Document("rtf", blocks.first_heading(found), found, problem=problem)
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from strongroom_core.readers import blocks
-from strongroom_core.readers.document import Document, Problem
+from strongroom_core.readers.document import CUT_OFF, Document
 from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
@@ -31,7 +31,7 @@ def _read(file: File, options: ReadOptions) -> Document:
     except (ElementTree.ParseError, RecursionError) as error:
         # Fragments and unknown entities are common, and lose no words. A missing end does.
         is_cut = str(error).startswith(("no element found", "unclosed")) and bool(text)
-        problem = Problem("damaged", "It is cut off before its end.") if is_cut else None
+        problem = CUT_OFF if is_cut else None
         words = html.unescape(_TAG.sub(" ", text.replace("<![CDATA[", "")))
         return Document("xml", blocks=blocks.paragraphs(words), problem=problem)
 

@@ -1,14 +1,14 @@
 """An Excel workbook as blocks.
 
 Values come from calamine, which reads every row exactly. office-oxide rounds values and stops
-at 10,000 rows, but it alone sees comments, text boxes, headers and how numbers are shown.
+at 10,000 rows, but it sees headers, footers and how numbers are shown.
 """
 
 import io
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timedelta
-from xml.etree import ElementTree
 
 import python_calamine as calamine
 
@@ -17,9 +17,9 @@ from strongroom_core.readers.document import NEEDS_PASSWORD, Block, UnreadError
 from strongroom_core.readers.file import File
 from strongroom_core.readers.office import cells, microsoft
 from strongroom_core.readers.office.microsoft import Node
+from strongroom_core.readers.office.sheet_notes import sheet_notes
 
 _SHOWN_NUMBER = re.compile(r"-?[\d,.]+%?")
-_DIGITS = "0123456789"
 
 
 def read_workbook(file: File, kind: str) -> list[Block]:
@@ -29,7 +29,7 @@ def read_workbook(file: File, kind: str) -> list[Block]:
         raise UnreadError(*NEEDS_PASSWORD) from error
     sections = [] if kind == "xlsb" else _sections(file, kind)
     elements = {section.get("title"): section.get("elements") or [] for section in sections}
-    comments = _comments(file)
+    notes = sheet_notes(file) if kind == "xlsx" else {}
     found: list[Block] = []
     for about in book.sheets_metadata:
         shown = elements.get(about.name, [])
@@ -37,8 +37,7 @@ def read_workbook(file: File, kind: str) -> list[Block]:
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
             found += blocks.table(_rows(sheet, _number_styles(shown)))
-        for node in shown:
-            found += _beside_the_cells(node, comments)
+        found += _beside_the_cells(shown) if kind == "xls" else notes.get(about.name, [])
     return found + microsoft.margins(sections)
 
 
@@ -96,23 +95,11 @@ def _style(cell: Node) -> str:
     return "%" if text.endswith("%") else "0" if pattern.strip("0") else pattern
 
 
-def _comments(file: File) -> dict[tuple[str, str], str]:
-    """office-oxide runs a comment's position on into its text, so that is taken from the file."""
-    found = {}
-    for name in file.parts:
-        if name.startswith("xl/comments") and name.endswith(".xml"):
-            for comment in ElementTree.fromstring(file.zip.read(name)).iterfind(".//{*}comment"):
-                text = "".join(run.text or "" for run in comment.iterfind("{*}text//{*}t"))
-                found[comment.get("ref", ""), blocks.one_line(text).rstrip(_DIGITS)] = text
-    return found
-
-
-def _beside_the_cells(node: Node, comments: dict[tuple[str, str], str]) -> list[Block]:
-    # A paragraph is a cell of a sheet that looks like prose, or the notice about 10,000 rows.
-    if node["type"] in ("table", "paragraph", "heading"):
-        return []
-    if node["type"] != "endnote":
-        return microsoft.blocks_of([node])
-    place = (node.get("marker") or "").partition(" ")[0]
-    text = blocks.one_line(microsoft.cell_text(node))
-    return blocks.paragraphs(f"{place}: {comments.get((place, text.rstrip(_DIGITS)), text)}")
+def _beside_the_cells(shown: list[Node]) -> Iterator[Block]:
+    """The comments and text boxes of a sheet in an XLS file."""
+    for node in shown:
+        if node["type"] == "endnote":
+            place = (node.get("marker") or "").partition(" ")[0]
+            yield from blocks.paragraphs(f"{place}: {microsoft.cell_text(node)}")
+        elif node["type"] == "text_box":
+            yield from microsoft.blocks_of([node])

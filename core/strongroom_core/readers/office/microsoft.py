@@ -13,8 +13,7 @@ Node = dict[str, Any]
 
 def parse(data: bytes, kind: Literal["docx", "doc", "pptx", "ppt", "xlsx", "xls"]) -> Node:
     try:
-        with office_oxide.Document.from_bytes(data, kind) as document:
-            return document.to_ir()
+        return office_oxide.Document.from_bytes(data, kind).to_ir()
     except office_oxide.OfficeOxideError as error:
         if "password" in str(error):
             raise UnreadError(*NEEDS_PASSWORD) from error

@@ -50,7 +50,7 @@ def _draw(page: pdfium.PdfPage, scale: float, highlight: str, terms: tuple[str, 
 
 
 def _plain(text: str) -> str:
-    """Letters and digits alone, since spacing, hyphens and ligatures differ from the stored text."""
+    """Letters and digits alone: spacing, hyphens and ligatures differ in the stored text."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
+from pypdfium2 import raw
 
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Block
@@ -17,6 +19,7 @@ _PRINTERS_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
 _UNSPACED_BREAK = re.compile(
     "(?<=[\u3001-\u9fff\uff01-\uff5e]) ?\n(?=[\u3001-\u9fff\uff01-\uff5e])"
 )
+_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
 _SENTENCE_END = tuple(".!?:。！？")
 _NUMBERING = re.compile(r"(?:chapter|appendix|part|section)?(?:\d*|[a-z]\d*|[ivx]+)")
 
@@ -28,8 +31,20 @@ class Bookmark(NamedTuple):
 
 def page_text(page: pdfium.PdfPage) -> str:
     with closing(page.get_textpage()) as letters:
-        text = _UNPRINTED.sub("", letters.get_text_range())
+        text = _ALEF_LAM.sub(partial(_in_order, letters), letters.get_text_range())
+    text = _UNPRINTED.sub("", text)
     return _PRINTERS_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+
+
+def _in_order(letters: pdfium.PdfTextPage, pair: re.Match[str]) -> str:
+    """PDFium reverses Arabic letter by letter, and with it the two that share one glyph."""
+    first, second = (
+        raw.FPDFText_GetCharIndexFromTextIndex(letters, pair.start() + n) for n in (0, 1)
+    )
+    is_one_glyph = min(first, second) >= 0 and letters.get_charbox(first) == letters.get_charbox(
+        second
+    )
+    return pair[0][::-1] if is_one_glyph else pair[0]
 
 
 def page_blocks(text: str, page: int, bookmarks: list[Bookmark]) -> list[Block]:

@@ -51,7 +51,7 @@ def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
         reason = next(iter(unread)).reason
         details = (f"{_page_list(pages)}: {why.detail}" for why, pages in unread.items())
         document.problem = Problem(reason, " ".join(details))
-    elif b"%%EOF" not in data.rstrip(b"\0")[-4096:]:
+    elif b" obj" in data.rpartition(b"%%EOF")[2]:
         document.problem = Problem("damaged", "The PDF is cut off, so pages may be incomplete.")
     return document
 

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from contextlib import closing
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -9,9 +10,11 @@ from pypdfium2 import raw
 from strongroom_core.readers import blocks
 from strongroom_core.readers.ocr import Ocr
 
-# A typed header, footer or stamp stays below this; a page of type or an OCR layer does not.
-_LITTLE_TEXT = 400
-_SCAN_SHARE = 0.25
+# Headers, footers and page numbers lie within this share of the page from its top and bottom.
+_MARGIN = 0.12
+# A stamp or a caption has fewer letters than this.
+_FEW_LETTERS = 150
+_FULL_PAGE_CHARS = 2000
 # Letters that were turned into outlines are a shape each; a ruled empty page has few.
 _MANY_SHAPES = 200
 _DPI = 300
@@ -19,18 +22,21 @@ _MAX_PIXELS = 40e6
 
 
 def is_scan(page: pdfium.PdfPage, text: str) -> bool:
-    letters = sum(map(len, text.split()))
-    if letters > _LITTLE_TEXT and len(text) > 3 * _LITTLE_TEXT:
+    """A picture with next to nothing typed between the margins, and no earlier OCR over it."""
+    if len(text) > _FULL_PAGE_CHARS:
+        return False
+    left, bottom, right, top = page.get_bbox()
+    margin = _MARGIN * (top - bottom)
+    with closing(page.get_textpage()) as letters:
+        body = "".join(letters.get_text_bounded(left, bottom + margin, right, top - margin).split())
+    if len(body) > _FEW_LETTERS:
         return False
     objects = list(page.get_objects())
     pictures = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE]
-    if not letters:
+    if not text.strip():
         return bool(pictures) or sum(map(_segments, objects)) > _MANY_SHAPES
-    if any(map(_is_ocr_layer, objects)):
-        return False
-    width, height = page.get_size()
-    share = sum(map(_area, pictures)) / (width * height)
-    return bool(share > (_SCAN_SHARE if letters <= _LITTLE_TEXT else 2 * _SCAN_SHARE))
+    share = sum(map(_area, pictures)) / ((right - left) * (top - bottom))
+    return bool(share > (0.35 if body else 0.1)) and not any(map(_is_ocr_layer, objects))
 
 
 def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr) -> str:
