@@ -1,0 +1,26 @@
+"""A flow as it stands in the editor, which need not be valid yet."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`saved_as` names the saved flow that it would replace, if any."""
+
+    data: dict[str, Any]
+    saved_as: str = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> "Draft | None":
+        if not text.startswith("{"):
+            return None
+        value = json.loads(text)
+        return cls(value["flow"], value.get("saved_as", ""))
+
+    def as_text(self) -> str:
+        """For the model too, so without the empty values that would only fill its window."""
+        shown = {key: value for key, value in self.data.items() if value or key == "select"}
+        saved = {"saved_as": self.saved_as} if self.saved_as else {}
+        return json.dumps({"flow": shown, **saved}, ensure_ascii=False)

@@ -1,0 +1,80 @@
+"""One yes-or-no question to the cheap model, so that most documents never reach the main one."""
+
+import asyncio
+import re
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from strongroom_core.extraction.parts import ExtractionParts
+from strongroom_core.extraction.plan import GAP
+from strongroom_core.library.texts import StoredDocument
+from strongroom_core.model.errors import ContextOverflowError, NoAnswerError
+from strongroom_core.model.messages import Message, Request
+from strongroom_core.model.tokens import estimate_tokens
+from strongroom_core.scope import Scope
+from strongroom_resources import prompt
+
+Answer = Literal["yes", "no", "unclear"]
+
+MOST_TEXT_TOKENS = 1500
+# One word is enough, but some models think first.
+REPLY_TOKENS = 512
+_PASSAGES = 3
+# "No idea" and "No way to tell" are not a no, so the word must stand alone.
+_VERDICT = re.compile(r"\W*(?:answer\W+)?(yes|no)(?: *(?:$|[^\w /-])| -)", re.IGNORECASE)
+
+
+class Verdict(NamedTuple):
+    answer: Answer
+    tokens: int = 0
+
+    @property
+    def passed(self) -> bool:
+        return self.answer != "no"
+
+
+def read_answer(reply: str) -> Answer:
+    found = _VERDICT.match(reply[:200])
+    if found is None:
+        return "unclear"
+    if found[1].lower() == "yes":
+        return "yes"
+    return "unclear" if re.search(r"\byes\b", reply, re.IGNORECASE) else "no"
+
+
+async def ask_gate(parts: ExtractionParts, question: str, path: str) -> Verdict:
+    window = await parts.model.context_tokens("flows", "gate")
+    room = min(window // 2, MOST_TEXT_TOKENS)
+    request = await asyncio.to_thread(_request, parts, question, path, room)
+    try:
+        reply = await parts.model.chat(request)
+    except (NoAnswerError, ContextOverflowError):
+        return Verdict("unclear")
+    return Verdict(read_answer(reply.text), reply.input_tokens + reply.output_tokens)
+
+
+def _request(parts: ExtractionParts, question: str, path: str, room: int) -> Request:
+    text = _shown(parts, parts.library.document(path), question, room)
+    asked = f"<document>\nFile: {PurePath(path).name}\n\n{text}\n</document>\n\n{question}"
+    messages = [Message("system", prompt("gate")), Message("user", asked)]
+    return Request(messages, (), "flows", "action", "gate", max_tokens=REPLY_TOKENS)
+
+
+def _shown(parts: ExtractionParts, document: StoredDocument, question: str, room: int) -> str:
+    """A long document's opening says what it is. The answer may also lie further in."""
+    opening = _cut(document.text, room)
+    if opening == document.text:
+        return opening
+    opening = _cut(opening, room // 2)
+    words = " ".join(re.findall(r"[^\W_]+", question.lower()))
+    scope = Scope(paths=(document.path,))
+    found = parts.search.passages(words, limit=_PASSAGES, scope=scope, per_document=_PASSAGES)
+    further = [passage.text for passage in found if passage.end > len(opening)]
+    return _cut(GAP.join([opening, *further]) if further else document.text, room)
+
+
+def _cut(text: str, tokens: int) -> str:
+    text = text[: 10 * tokens]
+    while estimate_tokens(text) > tokens:
+        text = text[: len(text) * 9 // 10]
+    return text

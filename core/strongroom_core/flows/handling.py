@@ -1,0 +1,145 @@
+"""One document's way through a flow. Each result is saved with its journal entry, or not at all."""
+
+import asyncio
+
+from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
+from strongroom_core.extraction.permission import require_permission
+from strongroom_core.extraction.run import TOOL_NAME
+from strongroom_core.extraction.taking import NOT_UNDERSTOOD, Taken
+from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.gate import Verdict, ask_gate
+from strongroom_core.flows.journal import Entry, Journal
+from strongroom_core.flows.output import output_of
+from strongroom_core.flows.parts import FlowParts
+from strongroom_core.flows.runs import Outcome, Runs
+from strongroom_core.flows.store import SavedFlow
+from strongroom_core.library.texts import StoredDocument
+from strongroom_core.model.errors import (
+    ContextOverflowError,
+    ModelError,
+    NoAnswerError,
+    NoModelError,
+    QuotaError,
+)
+from strongroom_core.model.messages import Message, ModelRole, Request
+
+
+class DocumentError(StrongroomError):
+    """The fault lies with this document, so the run can go on to the next."""
+
+
+def require_switches(parts: FlowParts, flow: Flow) -> None:
+    """A flow that only selects is a saved search, which no switch for AI concerns."""
+    if flow.needs_model:
+        if why := parts.model.unavailable():
+            raise RefusedError(why)
+        require_permission(parts, TOOL_NAME if flow.wanted else "", "flows")
+
+
+class Handling:
+    def __init__(self, parts: FlowParts, saved: SavedFlow, runs: Runs, run_id: int) -> None:
+        self.tokens = 0
+        self._parts = parts
+        self._flow = saved.flow
+        self._runs = runs
+        self._run = run_id
+        self._journal = Journal(parts.app_db, saved.id)
+        self._output = output_of(parts, saved.flow, self._journal)
+
+    async def handle(self, entry: Entry) -> str:
+        """Returns why the document failed, if it did. Raises if the run cannot go on."""
+        try:
+            document = await asyncio.to_thread(self._open, entry)
+            if entry.needs_gate(self._flow) and not await self._gate(entry):
+                return ""
+            taken = await self._take(entry)
+            await asyncio.to_thread(self._write, entry, document, taken)
+        except DocumentError as error:
+            await asyncio.to_thread(self._fail, entry, str(error))
+            return str(error)
+        return ""
+
+    def finish(self) -> None:
+        self._output.finish()
+
+    def _open(self, entry: Entry) -> StoredDocument:
+        require_switches(self._parts, self._flow)
+        try:
+            document = self._parts.library.document(entry.path, entry.digest)
+        except NotFoundError as error:
+            raise DocumentError("It left the library during the run.") from error
+        entry.partly_read = document.problem is not None
+        return document
+
+    async def _gate(self, entry: Entry) -> bool:
+        try:
+            verdict = await ask_gate(self._parts, self._flow.gate, entry.path)
+        except (ModelError, NotFoundError) as error:
+            raise await self._blamed(error, "gate") from error
+        await asyncio.to_thread(self._keep_verdict, entry, verdict)
+        return verdict.passed
+
+    async def _take(self, entry: Entry) -> Taken:
+        fields = entry.fields_needed(self._flow)
+        if not fields:
+            return Taken()
+        try:
+            taken = await self._parts.extraction.take_fields(entry.path, fields, "flows")
+        except ModelError as error:
+            raise await self._blamed(error, "main") from error
+        if all(cell == NOT_UNDERSTOOD for cell in taken.cells.values()):
+            await asyncio.to_thread(self._spend, taken.tokens)
+            raise DocumentError(NOT_UNDERSTOOD.note)
+        return taken
+
+    async def _blamed(self, error: StrongroomError, role: ModelRole) -> StrongroomError:
+        """A server can fail for one document just as it does for all, so ask it something else."""
+        if isinstance(error, NoModelError | QuotaError):
+            return error
+        if not isinstance(error, ContextOverflowError | NotFoundError):
+            probe = Request([Message("user", "Say OK.")], (), "flows", "action", role, max_tokens=8)
+            try:
+                await self._parts.model.chat(probe)
+            except NoAnswerError:
+                pass
+            except ModelError:
+                return error
+        return DocumentError(str(error))
+
+    def _keep_verdict(self, entry: Entry, verdict: Verdict) -> None:
+        with self._parts.app_db.write():
+            self._spend(verdict.tokens)
+            entry.record_verdict(self._flow, verdict.passed)
+            if verdict.answer == "unclear":
+                note = "The gate's reply was unclear, so the document goes through."
+                self._runs.note(self._run, note, entry.path)
+            if verdict.passed:
+                self._journal.put(entry)
+                return
+            withdrawn = self._output.withdraw(entry) if entry.listed else ""
+            entry.forget_written()
+            self._conclude(entry, "rejected", f"The gate said no. {withdrawn}".strip())
+
+    def _write(self, entry: Entry, document: StoredDocument, taken: Taken) -> None:
+        with self._parts.app_db.write():
+            self._spend(taken.tokens)
+            is_current = entry.written and not taken.cells
+            said = "Row kept." if is_current else self._output.write(entry, document, taken.cells)
+            entry.record_written(self._flow)
+            if lacking := [name for name, cell in taken.cells.items() if not cell.value]:
+                said += f" No value for {', '.join(lacking)}."
+            self._conclude(entry, "written", said)
+
+    def _fail(self, entry: Entry, reason: str) -> None:
+        with self._parts.app_db.write():
+            entry.failures += 1
+            self._conclude(entry, "failed", reason)
+
+    def _conclude(self, entry: Entry, outcome: Outcome, text: str) -> None:
+        self._journal.put(entry)
+        self._runs.add(self._run, outcome)
+        self._runs.note(self._run, text, entry.path, problem=outcome == "failed")
+
+    def _spend(self, tokens: int) -> None:
+        self.tokens += tokens
+        self._runs.add(self._run, "tokens", tokens)

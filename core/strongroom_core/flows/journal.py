@@ -1,0 +1,107 @@
+"""What a flow has already done with each document, so that nothing is paid for twice."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+
+from strongroom_core.extraction.fields import Field
+from strongroom_core.flows.definition import Flow
+from strongroom_core.storage.database import Database
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS flow_documents(
+    flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE, path TEXT NOT NULL,
+    entry TEXT NOT NULL, PRIMARY KEY(flow, path)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS flow_facts(
+    flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE, name TEXT NOT NULL, value,
+    PRIMARY KEY(flow, name)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS flow_findings(
+    id INTEGER PRIMARY KEY, flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE,
+    finding TEXT NOT NULL);
+"""
+
+
+@dataclass
+class Entry:
+    """One version of one document. It holds none of the document's text."""
+
+    path: str
+    digest: str
+    # The question that was answered, and whether the answer let the document through.
+    gate: str = ""
+    passed: bool = False
+    # Fingerprints of the fields that were taken, and whether this version was written at all.
+    taken: list[str] = field(default_factory=list)
+    written: bool = False
+    # Whether this or an earlier version stands in the table or note.
+    listed: bool = False
+    too_old: bool = False
+    partly_read: bool = False
+    failures: int = 0
+
+    def needs_gate(self, flow: Flow) -> bool:
+        # A digest records what was new at the time, so a changed flow never goes back over it.
+        settled = bool(flow.note) and self.written
+        return bool(flow.gate) and self.gate != _fingerprint(flow.gate) and not settled
+
+    def fields_needed(self, flow: Flow) -> list[Field]:
+        return [one for one in flow.wanted if _fingerprint(repr(one)) not in self.taken]
+
+    def is_waiting(self, flow: Flow) -> bool:
+        if self.too_old or (flow.note and self.written):
+            return False
+        if self.needs_gate(flow):
+            return True
+        through = self.passed or not flow.gate
+        return through and (not self.written or bool(self.fields_needed(flow)))
+
+    def record_verdict(self, flow: Flow, passed: bool) -> None:
+        self.gate, self.passed = _fingerprint(flow.gate), passed
+
+    def record_written(self, flow: Flow) -> None:
+        self.taken = [_fingerprint(repr(one)) for one in flow.wanted]
+        self.written = self.listed = True
+        self.failures = 0
+
+    def forget_written(self) -> None:
+        self.taken, self.written, self.listed = [], False, False
+
+
+class Journal:
+    def __init__(self, db: Database, flow_id: int) -> None:
+        self._db = db
+        self._flow = flow_id
+
+    def entries(self) -> dict[str, Entry]:
+        rows = self._db.rows("SELECT path, entry FROM flow_documents WHERE flow = ?", (self._flow,))
+        return {path: Entry(**json.loads(entry)) for path, entry in rows}
+
+    def put(self, entry: Entry) -> None:
+        self._db.rows(
+            "INSERT OR REPLACE INTO flow_documents VALUES (?, ?, ?)",
+            (self._flow, entry.path, json.dumps(asdict(entry))),
+        )
+
+    def remove(self, path: str) -> None:
+        self._db.rows("DELETE FROM flow_documents WHERE flow = ? AND path = ?", (self._flow, path))
+
+    def fact(self, name: str) -> object:
+        """Something about the flow as it was at its last run."""
+        sql = "SELECT value FROM flow_facts WHERE flow = ? AND name = ?"
+        return self._db.value(sql, (self._flow, name))
+
+    def set_fact(self, name: str, value: str | int) -> None:
+        sql = "INSERT OR REPLACE INTO flow_facts VALUES (?, ?, ?)"
+        self._db.rows(sql, (self._flow, name, value))
+
+    def keep_finding(self, finding: str) -> None:
+        """Holds a digest's entry until the run ends, or until the next one if this is killed."""
+        self._db.rows("INSERT INTO flow_findings VALUES (NULL, ?, ?)", (self._flow, finding))
+
+    def take_findings(self) -> list[str]:
+        sql = "DELETE FROM flow_findings WHERE flow = ? RETURNING id, finding"
+        return [finding for _, finding in sorted(self._db.rows(sql, (self._flow,)))]
+
+
+def _fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,131 @@
+"""The only writes that a flow makes to a user's things: its own table, or its own note."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import PurePath
+
+from strongroom_core.extraction.parts import ExtractionParts
+from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.journal import Entry, Journal
+from strongroom_core.flows.schedule import local_time
+from strongroom_core.library.texts import StoredDocument
+from strongroom_core.passage import Passage
+from strongroom_core.workspace.exports.report import escape
+from strongroom_core.workspace.names import name_key
+from strongroom_core.workspace.references import cited_numbers
+from strongroom_core.workspace.table import Cell, Column
+
+# What a flow that takes nothing from its documents says about each.
+LISTING = (Column("title"), Column("listed", "date", "When the flow found it"))
+
+
+def columns_of(flow: Flow) -> list[Column]:
+    return [field.column for field in flow.wanted] or [*LISTING]
+
+
+def listing_cells(parts: ExtractionParts, document: StoredDocument) -> dict[str, Cell]:
+    title = parts.redactor.text(document.title)
+    return {"title": Cell(title), "listed": Cell(f"{datetime.now():%Y-%m-%d}")}
+
+
+class TableOutput:
+    def __init__(self, parts: ExtractionParts, flow: Flow) -> None:
+        self._parts = parts
+        self._tables = parts.workspace.tables
+        self._flow = flow
+
+    def prepare(self) -> int:
+        """Returns what tells this table from any other that had its name."""
+        self._tables.ensure(self._flow.table, columns_of(self._flow))
+        return self._tables.outline(self._flow.table).id
+
+    def write(self, entry: Entry, document: StoredDocument, cells: Mapping[str, Cell]) -> str:
+        """Returns what to log."""
+        cells = cells or listing_cells(self._parts, document)
+        self._tables.put_row(self._flow.table, entry.path, cells, entry.digest)
+        return "Row updated." if entry.listed else "Row added."
+
+    def withdraw(self, entry: Entry) -> str:
+        """For a document that no longer passes the gate. A row with anyone else's work stays."""
+        row = self._tables.row(self._flow.table, entry.path)
+        if row is None:
+            return ""
+        own = {name_key(column.name) for column in columns_of(self._flow)}
+        if any(c.state == "edited" or name_key(name) not in own for name, c in row.cells.items()):
+            return "Its earlier row is kept, since it holds your own work."
+        self._tables.delete_row(self._flow.table, entry.path)
+        return "Its earlier row is removed."
+
+    def move(self, old: str, new: str) -> None:
+        """The library follows most moves itself, but not a file that was away for a while."""
+        table = self._flow.table
+        row = self._tables.row(table, old)
+        if row and not self._tables.row(table, new):
+            self._tables.put_row(table, new, row.cells, row.digest)
+            self._tables.delete_row(table, old)
+
+    def finish(self) -> None:
+        """Rows are written one by one, so nothing is left to do."""
+
+
+class DigestOutput:
+    """Puts each run's findings on top of the note, and leaves the rest of it as it is."""
+
+    def __init__(self, parts: ExtractionParts, flow: Flow, journal: Journal) -> None:
+        self._parts = parts
+        self._flow = flow
+        self._journal = journal
+
+    def prepare(self) -> int:
+        return 0
+
+    def write(self, entry: Entry, document: StoredDocument, cells: Mapping[str, Cell]) -> str:
+        redact = self._parts.redactor.text
+        cited = [cell.evidence for cell in cells.values() if cell.evidence] or document.passages
+        title = escape(redact(document.title or PurePath(entry.path).name))
+        finding = {
+            "heading": f"**{title}**{' (changed)' if entry.listed else ''}",
+            "lines": [line for name, cell in cells.items() for line in _lines(name, cell)],
+            "passages": [asdict(replace(one, text=redact(one.text))) for one in cited[:1]],
+        }
+        self._journal.keep_finding(json.dumps(finding))
+        return "Added to the note."
+
+    def withdraw(self, entry: Entry) -> str:
+        """What a digest said at the time stays said."""
+        return ""
+
+    def move(self, old: str, new: str) -> None:
+        """A note has no rows to move."""
+
+    def finish(self) -> None:
+        notes = self._parts.workspace.notes
+        with self._parts.app_db.write():
+            findings = [json.loads(finding) for finding in self._journal.take_findings()]
+            if not findings:
+                return
+            note = notes.find(self._flow.note)
+            earlier, citations = (note.text, dict(note.citations)) if note else ("", {})
+            number = max([0, *citations, *cited_numbers(earlier)])
+            lines = [f"## {local_time(time.time())}", ""]
+            for finding in findings:
+                lines.append(f"- {finding['heading']}")
+                for passage in finding["passages"]:
+                    number += 1
+                    citations[number] = Passage(**passage)
+                    lines[-1] += f" [{number}]"
+                lines += (f"  - {line}" for line in finding["lines"])
+            notes.save(self._flow.note, "\n".join([*lines, "", earlier]), citations)
+
+
+def _lines(name: str, cell: Cell) -> list[str]:
+    if name == "summary" and cell.value:
+        return [escape(line.lstrip("-•* ")) for line in cell.value.splitlines() if line.strip()]
+    return [escape(f"{name}: {cell.shown}")]
+
+
+def output_of(parts: ExtractionParts, flow: Flow, journal: Journal) -> TableOutput | DigestOutput:
+    return TableOutput(parts, flow) if flow.table else DigestOutput(parts, flow, journal)

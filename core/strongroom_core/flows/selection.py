@@ -1,0 +1,92 @@
+"""Holds the documents that a flow selects against its journal, to find what is waiting."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+
+from strongroom_core.errors import NotFoundError
+from strongroom_core.extraction.parts import ExtractionParts
+from strongroom_core.flows.definition import Flow, Select
+from strongroom_core.flows.journal import Entry, Journal
+from strongroom_core.library.status import Source
+from strongroom_core.scope import Scope
+from strongroom_core.search.results import DocumentRow
+from strongroom_core.workspace.names import name_key
+
+DAY = 24 * 60 * 60
+
+
+def sources_of(parts: ExtractionParts, select: Select) -> list[Source]:
+    sources = parts.library.sources()
+    if not select.source:
+        return sources
+    named = [source for source in sources if name_key(source.name) == name_key(select.source)]
+    if not named:
+        names = ", ".join(source.name for source in sources[:20]) or "none yet"
+        raise NotFoundError(
+            f"select.source: the library has no source “{select.source}”. Sources: {names}."
+        )
+    return named
+
+
+def refresh_sources(
+    parts: ExtractionParts, select: Select, unattended: bool, stop: threading.Event | None = None
+) -> None:
+    """An open window reads scans in the background. With none, nothing else would."""
+    for source in sources_of(parts, select):
+        parts.library.refresh(source.name, stop)
+    for source in sources_of(parts, select):
+        if unattended and source.unread:
+            parts.library.finish(stop, source.name)
+
+
+def scope_of(select: Select) -> Scope:
+    return Scope(sources=(select.source,) if select.source else ())
+
+
+def matching(parts: ExtractionParts, select: Select) -> list[DocumentRow]:
+    return parts.search.documents(select.query, scope_of(select))
+
+
+def is_too_old(row: DocumentRow, select: Select) -> bool:
+    days = select.look_back_days
+    return days is not None and row.modified < time.time() - days * DAY
+
+
+@dataclass
+class Selection:
+    """Every selected document with its entry. `arrived` are those that the journal lacks."""
+
+    documents: list[tuple[DocumentRow, Entry]] = field(default_factory=list)
+    arrived: list[tuple[DocumentRow, Entry]] = field(default_factory=list)
+    moved: dict[str, Entry] = field(default_factory=dict)
+
+
+def select_documents(parts: ExtractionParts, flow: Flow, journal: Journal) -> Selection:
+    """Changes nothing."""
+    entries = journal.entries()
+    paths_by_digest: dict[str, list[str]] = {}
+    for entry in entries.values():
+        paths_by_digest.setdefault(entry.digest, []).append(entry.path)
+    selection = Selection()
+    for row in matching(parts, flow.select):
+        # Identical copies are one document, under whichever paths the flow already knows.
+        known = [entries[path] for path in (row.path, *row.copies) if path in entries]
+        if not known:
+            for old in paths_by_digest.get(row.digest, []):
+                if old not in selection.moved and parts.library.digest(old) is None:
+                    selection.moved[old] = entries[old]
+                    entries[old].path = row.path
+                    known = [entries[old]]
+                    break
+        for entry in known or [Entry(row.path, "")]:
+            if entry.digest != row.digest or _is_now_whole(parts, entry):
+                entry = Entry(entry.path, row.digest, listed=entry.listed)
+                selection.arrived.append((row, entry))
+            selection.documents.append((row, entry))
+    return selection
+
+
+def _is_now_whole(parts: ExtractionParts, entry: Entry) -> bool:
+    """OCR adds the scanned pages of a file later, without the file changing."""
+    return entry.partly_read and parts.library.document(entry.path).problem is None

@@ -1,0 +1,50 @@
+"""Tries a flow on a few documents. The calls are metered, and nothing else is saved."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from strongroom_core.errors import NotFoundError
+from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.gate import Answer, ask_gate
+from strongroom_core.flows.handling import require_switches
+from strongroom_core.flows.output import listing_cells
+from strongroom_core.flows.parts import FlowParts
+from strongroom_core.flows.selection import matching, sources_of
+from strongroom_core.workspace.table import Cell
+
+TRIAL_DOCUMENTS = 3
+
+
+@dataclass(frozen=True)
+class Tried:
+    """`gate` is None for a flow with no gate. A document that it refused has no cells."""
+
+    path: str
+    gate: Answer | None = None
+    cells: dict[str, Cell] = field(default_factory=dict)
+
+
+async def try_flow(parts: FlowParts, flow: Flow, on_tried: Callable[[Tried], object]) -> None:
+    for path in await asyncio.to_thread(_newest, parts, flow):
+        on_tried(await _try_document(parts, flow, path))
+
+
+def _newest(parts: FlowParts, flow: Flow) -> list[str]:
+    require_switches(parts, flow)
+    sources_of(parts, flow.select)
+    rows = sorted(matching(parts, flow.select), key=lambda row: -row.modified)
+    if not rows:
+        raise NotFoundError("No document matches yet, so there is nothing to try it on.")
+    return [row.path for row in rows[:TRIAL_DOCUMENTS]]
+
+
+async def _try_document(parts: FlowParts, flow: Flow, path: str) -> Tried:
+    answer = (await ask_gate(parts, flow.gate, path)).answer if flow.gate else None
+    if answer == "no":
+        return Tried(path, answer)
+    if flow.wanted:
+        cells = (await parts.extraction.take_fields(path, flow.wanted, "flows")).cells
+    else:
+        cells = await asyncio.to_thread(lambda: listing_cells(parts, parts.library.document(path)))
+    return Tried(path, answer, cells)

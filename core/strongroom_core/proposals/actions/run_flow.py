@@ -1,0 +1,61 @@
+"""Starts a flow's run, or stops it."""
+
+from typing import Any
+
+from strongroom_core.errors import BusyError, StrongroomError
+from strongroom_core.events import Surface
+from strongroom_core.flows.outline import outline
+from strongroom_core.proposals.action import Action, Preview
+from strongroom_core.proposals.parts import Parts
+
+
+class RunFlow(Action):
+    tool = "run_flow"
+    undoable = "never"
+
+    name: str
+
+    def preview(self, parts: Parts) -> Preview:
+        standing = parts.flows.get(self.name)
+        flow = standing.flow
+        if standing.is_running:
+            raise BusyError(f"“{flow.name}” is already running.")
+        effect = f"Its new and changed documents are written to {flow.target}."
+        return Preview(f"Run the flow “{flow.name}” now", f"{effect}\n\n{outline(flow)}")
+
+    def target(self, parts: Parts) -> Any:
+        flow = parts.flows.find(self.name)
+        return flow and flow.as_data()
+
+    def apply(self, parts: Parts) -> Any:
+        """The run is slow, so all of it is the follow-up."""
+
+    async def follow_up(self, parts: Parts, before: Any, surface: Surface, session: str) -> str:
+        run = await parts.flows.run(self.name)
+        if run.went_wrong:
+            raise StrongroomError(f"“{self.name}”: {run.sentence}")
+        return f"“{self.name}”: {run.sentence}"
+
+
+class StopFlow(Action):
+    tool = "run_flow"
+    undoable = "never"
+
+    name: str
+
+    def preview(self, parts: Parts) -> Preview:
+        standing = parts.flows.get(self.name)
+        if not standing.is_running:
+            raise StrongroomError(
+                f"“{standing.flow.name}” is not running. "
+                'To end its schedule, call save_flow with the schedule "none".'
+            )
+        text = "What it has finished is kept, and the next run carries on from there."
+        return Preview(f"Stop the run of “{standing.flow.name}”", text)
+
+    def target(self, parts: Parts) -> Any:
+        standing = parts.flows.get(self.name) if parts.flows.find(self.name) else None
+        return standing and standing.last and [standing.last.id, standing.is_running]
+
+    def apply(self, parts: Parts) -> Any:
+        parts.flows.stop(self.name)

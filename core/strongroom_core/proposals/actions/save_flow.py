@@ -1,0 +1,71 @@
+"""Creates a flow, or changes one."""
+
+import difflib
+from typing import Any
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.extraction.estimate import estimate
+from strongroom_core.flows.definition import Flow, flow_from
+from strongroom_core.flows.outline import outline
+from strongroom_core.flows.schedule import in_words
+from strongroom_core.proposals.action import Action, Preview
+from strongroom_core.proposals.parts import Parts
+from strongroom_core.workspace.wording import counted
+
+
+class SaveFlow(Action):
+    """`draft` is the unsaved flow in the editor that this one grew from, if any."""
+
+    tool = "save_flow"
+
+    flow: Flow
+    replaces: str = ""
+    draft: Flow | None = None
+
+    def preview(self, parts: Parts) -> Preview:
+        flow, old = self.flow, parts.flows.find(self.replaces)
+        if flow == old:
+            raise StrongroomError(f"The flow “{flow.name}” is already like that.")
+        parts.flows.check(flow, self.replaces)
+        earlier = old or self.draft
+        compared = difflib.ndiff(
+            outline(earlier).splitlines() if earlier else [], outline(flow).splitlines()
+        )
+        lines = [line for line in compared if not line.startswith("?")]
+        lines += ["  ", *(f"  {fact}" for fact in self._consequences(parts, old))]
+        verb = "Change" if old else "Create"
+        when = in_words(flow.schedule)
+        summary = f"{verb} the flow “{(old or flow).name}”, to run {when[0].lower()}{when[1:]}"
+        return Preview(summary, "\n".join(lines), is_diff=True)
+
+    def target(self, parts: Parts) -> Any:
+        found = (parts.flows.find(name) for name in (self.replaces, self.flow.name))
+        return [flow and flow.as_data() for flow in found]
+
+    def apply(self, parts: Parts) -> Any:
+        old = parts.flows.find(self.replaces)
+        parts.flows.save(self.flow, self.replaces)
+        return old and old.as_data()
+
+    def undo(self, parts: Parts, before: Any) -> None:
+        if before:
+            parts.flows.save(flow_from(before), self.flow.name)
+        else:
+            parts.flows.delete(self.flow.name)
+
+    def _consequences(self, parts: Parts, old: Flow | None) -> list[str]:
+        flow, paths = self.flow, parts.flows.selected(self.flow)
+        facts = [f"It selects {counted(len(paths), 'document')} now."]
+        if paths and flow.wanted:
+            cost = estimate(parts, paths, flow.wanted, "flows")
+            facts.append(f"Taking the fields of all of them would need {cost}.")
+        facts.append(f"It can write to {flow.target} and to nothing else.")
+        if old is None or old.target != flow.target:
+            if flow.table and any(
+                table.name.casefold() == flow.table.casefold()
+                for table in parts.workspace.tables.list()
+            ):
+                facts.append("That table exists. Its other columns and your edits are kept.")
+            if flow.note and parts.workspace.notes.find(flow.note):
+                facts.append("That note exists. Findings go above its text.")
+        return facts

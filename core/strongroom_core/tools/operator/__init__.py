@@ -1,0 +1,1 @@
+"""The tools for flows, sources and settings, one to a file."""

@@ -1,0 +1,46 @@
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+from strongroom_core.workspace.wording import counted
+
+SHOWN = 20
+
+
+class Which(Arguments):
+    file: str = ""
+
+
+def explain_unread(context: ToolContext, arguments: Which) -> Result:
+    def is_meant(path: str) -> bool:
+        return _plain(arguments.file) in _plain(path)
+
+    parts = context.parts
+    status = parts.library.status()
+    if problems := [problem for problem in status.problems if is_meant(problem.path)]:
+        return Result(
+            f"{counted(len(problems), 'file')} could not be read, wholly or in part.",
+            *(f"{p.path}: {p.reason}. {p.detail} {p.advice}" for p in problems[:SHOWN]),
+        )
+    if not arguments.file:
+        return Result("No file failed to be read.", parts.library.coverage().sentence)
+    rows = parts.search.documents("", context.scope)
+    if read := [path for row in rows for path in (row.path, *row.copies) if is_meant(path)]:
+        return Result("It was read, and can be searched:", *read[:SHOWN])
+    return Result(
+        f"The library has not met a file called “{arguments.file}”. It lies outside the sources, "
+        "is hidden, temporary or excluded, or is newer than the last refresh.",
+        parts.library.coverage().sentence,
+        *(f"“{s.name}” leaves out {', '.join(s.excludes)}." for s in status.sources if s.excludes),
+    )
+
+
+def _plain(path: str) -> str:
+    return path.replace("\\", "/").strip("\"' ").casefold()
+
+
+TOOL = Tool(
+    name="explain_unread",
+    description="Say why a file was not read, or list all such files.",
+    arguments=Which,
+    returns="reasons.",
+    run=explain_unread,
+    step=lambda arguments: f"Looked up why {arguments.file or 'files'} could not be read",
+)

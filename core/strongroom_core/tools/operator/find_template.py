@@ -1,0 +1,30 @@
+import re
+
+from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.templates import templates
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+
+
+class Wanted(Arguments):
+    about: str = ""
+
+
+def find_template(context: ToolContext, arguments: Wanted) -> Result:
+    stems = {word[:5] for word in re.findall(r"\w{4,}", arguments.about.lower())}
+    lines = sorted(map(_line, templates()), key=lambda line: -sum(s in line.lower() for s in stems))
+    return Result("Give a name to save_flow as its template.", *lines)
+
+
+def _line(flow: Flow) -> str:
+    fields = ", ".join(field.name for field in flow.wanted)
+    return f"{flow.name}: {flow.description}" + (f" Takes {fields}." if fields else "")
+
+
+TOOL = Tool(
+    name="find_template",
+    description="Find a ready-made flow.",
+    arguments=Wanted,
+    returns="templates.",
+    run=find_template,
+    step=lambda arguments: "Looked through the flow templates",
+)

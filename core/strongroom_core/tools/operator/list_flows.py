@@ -1,0 +1,39 @@
+from strongroom_core.flows.flows import Standing
+from strongroom_core.flows.outline import outline
+from strongroom_core.flows.schedule import in_words, local_time
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+
+
+class Which(Arguments):
+    name: str = ""
+
+
+def list_flows(context: ToolContext, arguments: Which) -> Result:
+    flows = context.parts.flows
+    if arguments.name:
+        standing = flows.get(arguments.name)
+        return Result(outline(standing.flow), _runs(standing))
+    lines = [
+        f"“{one.flow.name}”: {one.flow.select.words}, into {one.flow.target}. "
+        f"{in_words(one.flow.schedule)}. {_runs(one)}"
+        for one in flows.list()
+    ]
+    return Result(*lines or ["There are no flows yet."], more=lambda kept: "Ask for one by name.")
+
+
+def _runs(standing: Standing) -> str:
+    last = standing.last
+    past = f"Last run {local_time(last.started)}: {last.state}." if last else "It has not run yet."
+    return past + (f" Next run {local_time(standing.next_time)}." if standing.next_time else "")
+
+
+TOOL = Tool(
+    name="list_flows",
+    description="List the flows, or show one.",
+    arguments=Which,
+    returns="what they do and when.",
+    run=list_flows,
+    step=lambda arguments: (
+        f"Looked at the flow “{arguments.name}”" if arguments.name else "Listed the flows"
+    ),
+)

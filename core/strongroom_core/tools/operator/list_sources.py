@@ -1,0 +1,45 @@
+from strongroom_core.flows.definition import Flow
+from strongroom_core.library.status import Source
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+from strongroom_core.workspace.names import name_key
+from strongroom_core.workspace.wording import counted
+
+
+class Which(Arguments):
+    name: str = ""
+
+
+def list_sources(context: ToolContext, arguments: Which) -> Result:
+    sources = context.parts.library.status(look=True).sources
+    named = [source for source in sources if name_key(source.name) == name_key(arguments.name)]
+    flows = [standing.flow for standing in context.parts.flows.list()]
+    return Result(
+        *[f"No source is called “{arguments.name}”."] * bool(arguments.name and not named),
+        *[_described(source, flows) for source in named or sources] or ["There are no sources."],
+        more=lambda kept: "Ask for one by name.",
+    )
+
+
+def _described(source: Source, flows: list[Flow]) -> str:
+    # A flow that names no source reads them all.
+    users = [f.name for f in flows if name_key(f.select.source) in ("", name_key(source.name))]
+    facts = [
+        f"“{source.name}” is the {source.kind} {source.path}.",
+        "It can be reached now." if source.reachable else f"It cannot be reached. {source.note}",
+        f"It has {counted(source.documents, 'document')}.",
+        source.unread and f"{counted(source.unread, 'file')} could not be read.",
+        source.waiting and f"{counted(source.waiting, 'file')} still to be read.",
+        source.excludes and f"It leaves out {', '.join(source.excludes)}.",
+        f"Flows that use it: {', '.join(users) or 'none'}.",
+    ]
+    return " ".join(str(fact) for fact in facts if fact)
+
+
+TOOL = Tool(
+    name="list_sources",
+    description="List and test the sources (folders and shares).",
+    arguments=Which,
+    returns="their state and the flows using them.",
+    run=list_sources,
+    step=lambda arguments: "Checked the sources",
+)

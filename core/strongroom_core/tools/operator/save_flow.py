@@ -1,0 +1,96 @@
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.extraction.fields import field_from_text
+from strongroom_core.flows.definition import BadFlowError, flow_from
+from strongroom_core.flows.draft import Draft
+from strongroom_core.flows.schedule import ARRIVAL
+from strongroom_core.flows.templates import template
+from strongroom_core.proposals.actions.save_flow import SaveFlow
+from strongroom_core.tools.builtin.extract_table import _as_lines
+from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+from strongroom_core.workspace.names import name_key
+
+# Models fill in "" for what they have no opinion on, so removing something takes a word.
+CLEAR = "none"
+FieldLines = Annotated[list[str], BeforeValidator(_as_lines)]
+
+
+class Changes(Arguments):
+    name: str
+    template: str = ""
+    source: str = ""
+    query: str = Field("", description="Words that must all appear")
+    gate: str = Field("", description="Yes/no question that picks the documents")
+    fields: FieldLines = Field([], description="Columns to add")
+    drop_fields: FieldLines = Field([])
+    summary: str = Field("", description="What to summarise")
+    table: str = ""
+    note: str = Field("", description="Digest note, instead of a table")
+    schedule: str = Field("", description=f'Cron, like "0 7 * * 1-5", or "{ARRIVAL}"')
+
+
+def save_flow(context: ToolContext, changes: Changes) -> Result:
+    start = _starting_point(context, changes)
+    data = dict(start.data)
+    if changes.template and not start.saved_as:
+        data |= template(changes.template).as_data()
+        data["select"] |= start.data.get("select", {})
+        data["fields"] = [] if changes.fields else data.get("fields", [])
+    flow = flow_from(_changed(data, changes))
+    draft = None
+    with suppress(BadFlowError):
+        draft = flow_from(start.data)
+    return context.propose(SaveFlow(flow=flow, replaces=start.saved_as, draft=draft))
+
+
+def _starting_point(context: ToolContext, changes: Changes) -> Draft:
+    """The flow in the editor, unless another saved one is named."""
+    saved = context.parts.flows.find(changes.name)
+    editing = Draft.from_text(context.attachment)
+    if editing and (saved is None or name_key(saved.name) == name_key(editing.saved_as)):
+        return editing
+    return Draft(saved.as_data(), saved.name) if saved else Draft({})
+
+
+def _changed(data: dict[str, Any], changes: Changes) -> dict[str, Any]:
+    def given(*keys: str) -> dict[str, str]:
+        values = {key: getattr(changes, key) for key in keys}
+        return {k: "" if value.lower() == CLEAR else value for k, value in values.items() if value}
+
+    target = given("table", "note")
+    data = data | given("name", "gate", "summary", "schedule")
+    if any(target.values()):
+        data |= {"table": "", "note": ""} | target
+    elif not data.get("table") and not data.get("note"):
+        data["table"] = changes.name
+    select = data.get("select", {}) | given("source", "query")
+    return data | {"select": select, "fields": _fields(data.get("fields", []), changes)}
+
+
+def _fields(old: list[dict[str, str]], changes: Changes) -> list[dict[str, str]]:
+    fields = {name_key(field["name"]): field for field in old}
+    for line in changes.drop_fields:
+        if fields.pop(name_key(field_from_text(line).name), None) is None:
+            raise StrongroomError(f"There is no field {line} to drop.")
+    for line in changes.fields:
+        # A bare name that is there already is the model listing what should stay.
+        if name_key(line) not in fields:
+            field = field_from_text(line)
+            fields[name_key(field.name)] = field.model_dump()
+    return list(fields.values())
+
+
+TOOL = Tool(
+    name="save_flow",
+    description="Create, change or schedule a flow. "
+    f'Give only what changes; "{CLEAR}" clears a value.',
+    arguments=Changes,
+    returns="a proposal.",
+    run=save_flow,
+    step=lambda changes: f"Proposed the flow “{changes.name}”",
+    proposes=True,
+)
