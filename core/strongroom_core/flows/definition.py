@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, m
 
 from strongroom_core.errors import StrongroomError
 from strongroom_core.extraction.fields import MAX_FIELDS, Field
-from strongroom_core.flows import schedule
+from strongroom_core.flows.schedule import checked
 from strongroom_core.readers.text import decode
 from strongroom_core.workspace.names import name_key
 
@@ -58,7 +58,7 @@ class Flow(_Part):
     summary: Annotated[str, StringConstraints(max_length=500)] = ""
     table: Name = ""
     note: Name = ""
-    schedule: Annotated[Text, AfterValidator(schedule.checked)] = ""
+    schedule: Annotated[Text, AfterValidator(checked)] = ""
     max_documents: Count = 2_000
     max_tokens: Count = 5_000_000
 
