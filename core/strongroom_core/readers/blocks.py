@@ -1,11 +1,8 @@
 """Builds blocks the same way for every format."""
 
-import re
 from collections.abc import Iterable
 
 from strongroom_core.readers.document import Block
-
-_BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 def one_line(text: str) -> str:
@@ -19,8 +16,9 @@ def heading(text: str, level: int, page: int | None = None) -> list[Block]:
 
 def paragraphs(text: str, page: int | None = None) -> list[Block]:
     """Splits at blank lines, and keeps the line breaks within a paragraph."""
+    lines = text.replace("\xad", "").replace("\xa0", " ").split("\n")
     pieces = (
-        piece.rstrip().lstrip("\n ") for piece in _BLANK_LINES.split(text.replace("\xad", ""))
+        piece.lstrip("\n ").rstrip() for piece in "\n".join(map(str.rstrip, lines)).split("\n\n")
     )
     return [Block("paragraph", piece, 0, page) for piece in pieces if piece]
 

@@ -83,7 +83,7 @@ class File:
             raise UnreadError(*CUT_OFF) from error
         entries = archive.infolist()
         # The list of files is at the end. In a file that was cut, an inner ZIP's may be found.
-        if entries and min(entry.header_offset for entry in entries):
+        if min((entry.header_offset for entry in entries), default=0) > 0:
             raise UnreadError(*CUT_OFF)
         self._options.check_unpacked(sum(entry.file_size for entry in entries))
         return archive

@@ -1,0 +1,145 @@
+"""Gives a column its type, and says where its values can be read in more than one way."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from strongroom_core.tabular.dates import read_date
+from strongroom_core.tabular.layout import quoted
+from strongroom_core.tabular.numbers import is_currency, read_number
+
+Value = str | int | float | None
+Kind = Literal["text", "number", "date"]
+
+_MISSING = {"-", "--", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "k.a.", "null", "none", "nan"}
+_IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d[\d ]{9,}")
+_PROGRAM_WRITTEN = re.compile(r"-?\d+\.\d*[1-9]%?")
+_DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
+_SAMPLE = 500
+_OPTIONS = {
+    "number": 'decimal_mark "." or ","',
+    "date": 'date_order "day first" or "month first"',
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`doubt` is why a column cannot be computed with. It then holds its text as written."""
+
+    name: str
+    kind: Kind
+    values: Sequence[Value]
+    unit: str = ""
+    note: str = ""
+    doubt: str = ""
+
+
+class Cells:
+    """A column's text, with every reading that each distinct value allows."""
+
+    def __init__(self, name: str, texts: Sequence[str], typed: bool) -> None:
+        self._name, self._texts = name, texts
+        distinct = [text for text in dict.fromkeys(texts) if text]
+        self._missing = [text for text in distinct if text.lower() in _MISSING]
+        present = [text for text in distinct if text.lower() not in _MISSING]
+        self.kind = _kind([text for text in texts[:: len(texts) // _SAMPLE + 1] if text], present)
+        self._readings: dict[str, Mapping[str, Decimal | str]] = {}
+        self._units: dict[str, str] = {}
+        for text in present:
+            if self.kind == "number" and (number := read_number(text)):
+                self._readings[text], self._units[text] = number
+            elif self.kind == "date" and (dates := read_date(text)):
+                self._readings[text] = dates
+        self._odd = [text for text in present if text not in self._readings]
+        # The conventions that some value proves: 13/02/2026 is day first, 1,5 a decimal comma.
+        self.proven = {next(iter(each)) for each in self._readings.values() if len(each) == 1}
+        if typed and any(map(_PROGRAM_WRITTEN.fullmatch, self._readings)):
+            self.proven.add(".")
+
+    def columns(self, elsewhere: set[str], asked: str) -> list[Column]:
+        """The column, then any that are derived from it.
+
+        Its own values decide its convention; failing that the user, or the sheet's other columns.
+        """
+        if self.kind == "text":
+            return self._text_columns()
+        unclear = [text for text, each in self._readings.items() if len(set(each.values())) > 1]
+        is_asked = bool(asked and len(self.proven) != 1)
+        choices = {asked} if is_asked else self.proven or elsewhere
+        if unclear and len(choices) != 1:
+            one, other = self._readings[unclear[0]].values()
+            doubt = (
+                f'{self._name} is ambiguous: "{unclear[0]}" can mean {one} or {other}. '
+                f"Ask the user which, then call again with {_OPTIONS[self.kind]}."
+            )
+            return [Column(self._name, self.kind, self._as_written(), doubt=doubt)]
+        choice = min(choices, default="")
+        values = {
+            text: _stored(each[choice] if choice in each else next(iter(each.values())))
+            for text, each in self._readings.items()
+        }
+        notes = [f'In {self._name}, "{text}" was read as {values[text]}.' for text in unclear[:1]]
+        if self._missing:
+            notes.append(f"In {self._name}, {quoted(self._missing)} counts as empty.")
+        return self._computed([values.get(text) for text in self._texts], " ".join(notes))
+
+    def _computed(self, values: list[Value], note: str) -> list[Column]:
+        name, kind = self._name, self.kind
+        units = set(self._units.values())
+        if len(units) == 2 and any(map(is_currency, units)):
+            units.discard("")
+        if len(units) < 2 and not self._odd:
+            return [Column(name, kind, values, min(units, default=""), note)]
+        derived = f"{name}_{kind}"
+        if self._odd:
+            note += f" {derived} leaves out what is not a {kind} in {name}: {quoted(self._odd)}."
+        if len(units) < 2:
+            doubt = f"{name} is not all {kind}s: it has {quoted(self._odd)}. Use {derived}, which "
+            doubt += "leaves those out, and tell the user."
+            extra = []
+        else:
+            examples = {unit: text for text, unit in self._units.items()}.values()
+            doubt = f"{name} mixes units: {quoted(examples)}. Use {derived} and {name}_unit."
+            note += f" {derived} is in different units: group or convert it by {name}_unit."
+            extra = [Column(f"{name}_unit", "text", [self._units.get(t) for t in self._texts])]
+        written = Column(name, "text", self._as_written(), doubt=doubt)
+        return [written, Column(derived, kind, values, note=note.strip()), *extra]
+
+    def _text_columns(self) -> list[Column]:
+        name = self._name
+        spellings = Counter(text.lower() for text in self._odd)
+        alike = [text for text in self._odd if spellings[text.lower()] > 1 and text.isascii()]
+        note = f"In {name}, letter case is ignored: {quoted(alike)}." if alike else ""
+        if not self._odd or not all(map(_DURATION.fullmatch, self._odd)):
+            return [Column(name, "text", self._as_written(), note=note)]
+        clocks = {text: [*map(int, text.split(":")), 0] for text in self._odd}
+        hours = {text: h + m / 60 + s / 3600 for text, (h, m, s, *_) in clocks.items()}
+        padded = {text: f"{h:02}:{m:02}:{s:02}" for text, (h, m, s, *_) in clocks.items()}
+        note = f"{name}_hours reads {name} as hours:minutes."
+        return [
+            Column(name, "text", [padded.get(text) for text in self._texts]),
+            Column(f"{name}_hours", "number", [hours.get(t) for t in self._texts], "h", note),
+        ]
+
+    def _as_written(self) -> list[Value]:
+        return [text or None for text in self._texts]
+
+
+def _kind(sample: list[str], distinct: list[str]) -> Kind:
+    """What at least half of the values are. One id with a leading zero makes all of them text."""
+    sample = [text for text in sample if text.lower() not in _MISSING] or distinct[:_SAMPLE]
+    if not sample:
+        return "text"
+    if 2 * sum(bool(read_date(text)) for text in sample) >= len(sample):
+        return "date"
+    is_numbers = 2 * sum(bool(read_number(text)) for text in sample) >= len(sample)
+    return "number" if is_numbers and not any(map(_IDENTIFIER.fullmatch, distinct)) else "text"
+
+
+def _stored(value: Decimal | str) -> Value:
+    if isinstance(value, str):
+        return value
+    return int(value) if value == value.to_integral() and abs(value) < 2**63 else float(value)

@@ -1,0 +1,196 @@
+"""Tells a sheet's header and data from the titles, totals and footnotes around them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import accumulate, zip_longest
+
+from strongroom_core.tabular.dates import read_date
+from strongroom_core.tabular.numbers import read_number
+
+Row = list[str]
+
+_TOP_ROWS = 30
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SUMMARY = (
+    r"(?:grand |sub[- ]?)?total[es]?|sum|average|mean|overall|(?:gesamt|zwischen)?summe"
+    r"|(?:ins)?gesamt(?:ergebnis)?|sous-total|total général|totaal|suma|razem|celkem|итого|всего"
+    r"|合计|总计|合計|小計"
+)
+_IS_SUMMARY = re.compile(rf"(?:{_SUMMARY}) ?:?", re.IGNORECASE)
+_MAY_BE_SUMMARY = re.compile(rf"\b(?:{_SUMMARY})\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`notes` name every row that was left out, or that may not belong."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: list[str]
+
+
+def lay_out(cells: Sequence[Sequence[str]]) -> Layout:
+    rows = [row for row in map(_trimmed, cells) if row]
+    titles, header, rows = _split_at_header(rows)
+    rows = [row for row in rows if row != header]
+    end = len(rows)
+    while len(header) > 1 and end and _is_footnote(rows[end - 1]):
+        end -= 1
+    data, totals, doubtful = _without_totals(rows[:end], len(header))
+    longer = [row for row in data if header and len(row) > len(header)]
+    notes = [
+        f"{what}: {quoted(' '.join(filter(None, row)) for row in found)}."
+        for what, found in (
+            ("Left out as titles or notes", titles + rows[end:]),
+            ("Left out as totals, so that nothing counts twice", totals),
+            ("Kept as data, though they may be totals", doubtful),
+            ("These rows have more cells than the header, so their values may be shifted", longer),
+        )
+        if found
+    ]
+    return Layout(header, data, notes)
+
+
+def quoted(values: Iterable[str]) -> str:
+    """The first few, such as `"a", "b", "c" and 4 more`."""
+    distinct = list(dict.fromkeys(values))
+    more = f" and {len(distinct) - 3} more" if len(distinct) > 3 else ""
+    return ", ".join(f'"{value[:60]}"' for value in distinct[:3]) + more
+
+
+def _trimmed(cells: Sequence[str]) -> Row:
+    row = [cell.strip() for cell in cells]
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def _is_value(cell: str) -> bool:
+    return bool(read_number(cell) or read_date(cell))
+
+
+def _is_labels(row: Row) -> bool:
+    return not any(map(_is_value, row))
+
+
+def _split_at_header(rows: list[Row]) -> tuple[list[Row], Row, list[Row]]:
+    """(titles, header, the rest). The header is empty where the data begins at once."""
+    widths = Counter(len(row) for row in rows[:1000])
+    usual = max(widths, key=lambda width: (width > 1, widths[width], width), default=0)
+    margin = min((next(n for n, cell in enumerate(row) if cell) for row in rows[:1000]), default=0)
+    wide = [
+        number
+        for number, row in enumerate(rows[:_TOP_ROWS])
+        if len(row) >= usual
+        and sum(map(bool, row)) > (len(row) - margin) / 2
+        and not (row[margin].endswith(":") and not row[-1].endswith(":"))
+        and not row[margin].startswith("# ")
+    ]
+    headers = [n for n in wide[:6] if _is_labels(rows[n]) or _names_periods(rows[n : n + 2])]
+    if not headers:
+        first = wide[0] if wide else 0
+        return rows[:first], [], rows[first:]
+    at = headers[0]
+    # In a single column, a title is as wide as the header. The header is next to the values.
+    while usual == margin + 1 and any(map(_is_value, (row[-1] for row in rows[at + 2 : at + 5]))):
+        if not _is_labels(rows[at + 1]):
+            break
+        at += 1
+    for top in (at - 1, at):
+        if top >= 0 and _is_two_row_header(rows[top : top + 3], margin):
+            return rows[:top], _joined(rows[top], rows[top + 1]), rows[top + 2 :]
+    return rows[:at], rows[at], rows[at + 1 :]
+
+
+def _names_periods(rows: list[Row]) -> bool:
+    """A header such as "Site, 2024, 2025": years or dates over values that are neither."""
+
+    def is_period(cell: str) -> bool:
+        return bool(_YEAR.fullmatch(cell) or read_date(cell))
+
+    pairs = [pair for pair in zip_longest(*rows, fillvalue="") if _is_value(pair[0])]
+    return (
+        len(rows) == 2
+        and all(is_period(top) for top, _ in pairs)
+        and not all(is_period(below) or not below for _, below in pairs)
+    )
+
+
+def _is_two_row_header(rows: list[Row], margin: int) -> bool:
+    """Group names, each merged across some columns, over the names of those columns."""
+    if len(rows) < 3 or _is_labels(rows[2]) or not _is_labels(rows[1]):
+        return False
+    groups, names = rows[0][margin:], rows[1][margin:]
+    has_gap = any(name and not group for group, name in zip_longest(groups, names))
+    is_incomplete = not all(names) or len(set(names)) < len(names) or groups[0] == names[0]
+    return any(groups[1:]) and has_gap and is_incomplete
+
+
+def _joined(groups: Row, names: Row) -> Row:
+    padded = groups + [""] * (len(names) - len(groups))
+    spread: Iterable[str] = accumulate(padded, lambda left, group: group or left)
+    pairs = zip_longest(spread, names, fillvalue="")
+    return [name if group == name else f"{group} {name}".strip() for group, name in pairs]
+
+
+def _is_footnote(row: Row) -> bool:
+    text, *others = filter(None, row)
+    is_sentence = text.count(" ") >= 3 or ": " in text or text[0] in "*#("
+    return not others and is_sentence and not _is_value(text) and len(row) <= 2
+
+
+def _without_totals(rows: list[Row], width: int) -> tuple[list[Row], list[Row], list[Row]]:
+    """(data, totals, the data that looks like a total but does not add up to one)."""
+    data: list[Row] = []
+    totals: list[Row] = []
+    doubtful: list[Row] = []
+    sums = _Sums(data)
+    for number, row in enumerate(rows, 1):
+        is_total = False
+        if _MAY_BE_SUMMARY.search(" ".join(row[:3])) or number == len(rows):
+            labels = [cell for cell in row if any(map(str.isalpha, cell)) and not _is_value(cell)]
+            is_sparse = sum(map(bool, row)) < width
+            if len(labels) == 1 and _MAY_BE_SUMMARY.search(labels[0]):
+                is_placed = is_sparse or number > len(rows) - 3
+                is_total = sums.match(row) or (is_placed and bool(_IS_SUMMARY.fullmatch(labels[0])))
+                doubtful += [] if is_total else [row]
+            elif not labels and len(data) > 1 and not row[0] and data[-1][0]:
+                is_total = sums.match(row)
+        (totals if is_total else data).append(row)
+    return data, totals, doubtful
+
+
+class _Sums:
+    """Running sums of each column of a growing list of rows, under either decimal mark."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self._rows = rows
+        self._counted = 0
+        self._all: dict[tuple[int, str], Decimal] = defaultdict(Decimal)
+        self._group: dict[tuple[int, str], Decimal] = defaultdict(Decimal)
+
+    def match(self, total: Row) -> bool:
+        """Whether it holds the sum of all the rows, or of those since the last match."""
+        for row in self._rows[self._counted :]:
+            for key, value in _readings(row):
+                self._all[key] += value
+                self._group[key] += value
+        self._counted = len(self._rows)
+        found = any(
+            value and value in (round(self._all[key], 6), round(self._group[key], 6))
+            for key, value in ((key, round(value, 6)) for key, value in _readings(total))
+        )
+        if found:
+            self._group.clear()
+        return found
+
+
+def _readings(row: Row) -> Iterable[tuple[tuple[int, str], Decimal]]:
+    for column, cell in enumerate(row):
+        if number := read_number(cell):
+            for mark, value in number.readings.items():
+                if abs(value) < 10**15:
+                    yield (column, mark), value

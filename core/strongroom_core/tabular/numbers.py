@@ -1,0 +1,75 @@
+"""Reads a number as people write it: 1.234,50 €, (1,200), 12 kg, 7%."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[€£¥₹₽₩₺₪]|zł|kr\.?|Kč|Fr\.|USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|CNY|INR|SEK"
+    r"|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR)"
+)
+_SAME_CURRENCY = {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$"}
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+]?)"
+    r"(?P<digits>[.,]?[0-9][0-9.,' ]{0,40}(?<=[0-9]))(?P<power>[eE][-+]?[0-9]{1,2})?(?P<last>-?)"
+    r"(?P<gap> ?)(?P<after>[^\s\d.,:/-][^\s\d]{0,11}[23]?)?"
+)
+_CURRENCY_ALONE = re.compile(_CURRENCY)
+_UNIT = re.compile(
+    r"%|‰|°[cf]?|[kmc]?[gmlt]|m[23²³]|[kmg]?(?:wh?|b)|k|bn|h|hr|hour|std\.?|min|minute|m?s|sec|second"
+    r"|day|week|month|year|lb|oz|ft|mi|mile|tonne|ton|bar|psi|pc|piece|unit|stk\.?|km/h|mph|rpm"
+)
+_SAME_UNIT = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
+_LOOKALIKES = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+# With each decimal mark: plain digits, groups of three, or India's groups of two.
+_WRITTEN = {
+    mark: re.compile(
+        rf"(?:\d*|[1-9]\d{{0,2}}([{other}' ])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+        rf"(?:[{mark}]\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+class Number(NamedTuple):
+    """`readings` holds its value under each decimal mark, "." or ",", that it can have."""
+
+    readings: dict[str, Decimal]
+    unit: str = ""
+
+
+def read_number(text: str) -> Number | None:
+    if text.isascii() and text.isdigit():
+        return Number(dict.fromkeys(".,", Decimal(text)))
+    text = text.translate(_LOOKALIKES)
+    in_brackets = "(" in text[:5] and text.endswith(")")
+    match = _NUMBER.fullmatch(text[:-1].replace("(", "", 1).strip() if in_brackets else text)
+    if not match or (unit := _unit(match)) is None:
+        return None
+    is_negative = in_brackets or "-" in (match["sign"], match["inner"], match["last"])
+    digits = match["digits"]
+    readings = {
+        mark: Decimal(
+            "-" * is_negative + digits.translate(_GROUPING[mark]) + (match["power"] or "")
+        )
+        for mark, written in _WRITTEN.items()
+        if written.fullmatch(digits) and (mark == "." or digits.count(",") < 2)
+    }
+    return Number(readings, unit) if readings else None
+
+
+def is_currency(unit: str) -> bool:
+    return bool(_CURRENCY_ALONE.fullmatch(unit))
+
+
+def _unit(match: re.Match[str]) -> str | None:
+    """None where what follows the digits makes them a name, as in "12B" or "4 Elm"."""
+    before, after = match["before"] or "", match["after"] or ""
+    if after and not is_currency(after):
+        plain = after.lower().removesuffix("s") if len(after) > 2 else after
+        is_name = not match["gap"] and after.isupper() and after not in ("K", "M", "°C", "°F")
+        if is_name or not _UNIT.fullmatch(plain.lower()):
+            return None
+        after = _SAME_UNIT.get(plain, plain)
+    return " ".join(_SAME_CURRENCY.get(unit, unit) for unit in (before, after) if unit)

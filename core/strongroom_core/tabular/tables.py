@@ -1,0 +1,102 @@
+"""Sheets as typed tables, under names that SQL needs no quotes for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+
+import apsw
+
+from strongroom_core.errors import RefusedError
+from strongroom_core.tabular.columns import Cells, Column
+from strongroom_core.tabular.exact import shown
+from strongroom_core.tabular.layout import Layout, lay_out
+from strongroom_core.tabular.sheets import MAX_CELLS, Sheet
+
+ONLY_TABLE = "data"
+MAX_COLUMNS = 1000
+# Keywords that SQLite also accepts as names, and that people use as headers.
+_HARMLESS = {"ACTION", "END", "FIRST", "GROUPS", "KEY", "LAST", "NO", "PLAN", "RANGE", "TEMP"}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user says where a sheet does not show it."""
+
+    decimal_mark: str = ""
+    date_order: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    sheet: Sheet
+    columns: list[Column]
+    notes: list[str]
+
+    def describe(self) -> str:
+        rows = len(self.columns[0].values)
+        lines = [f"Table {self.name} has {rows} rows and these columns:"]
+        lines += map(_describe, self.columns)
+        remarks = (column.doubt or column.note for column in self.columns)
+        return "\n".join([*lines, *filter(None, remarks), *self.notes])
+
+
+def tables_of(sheets: Sequence[Sheet], conventions: Conventions) -> list[Table]:
+    tables = [table for sheet in sheets if (table := _table(sheet, conventions)).columns]
+    names = _distinct([table.name for table in tables]) if len(tables) > 1 else [ONLY_TABLE]
+    return [replace(table, name=name) for table, name in zip(tables, names, strict=False)]
+
+
+def sql_name(text: str) -> str:
+    """ "Downtime (h)" becomes downtime_h."""
+    name = "_".join(re.findall(r"[^\W_]+", text.lower().replace("%", " percent")))[:60]
+    if name.upper() in apsw.keywords - _HARMLESS:
+        return f"{name}_"
+    return f"_{name}" if name[:1].isdigit() else name
+
+
+def _table(sheet: Sheet, conventions: Conventions) -> Table:
+    layout = Layout(sheet.rows[0], sheet.rows[1:], []) if sheet.is_tidy else lay_out(sheet.rows)
+    width = max(map(len, [layout.header, *layout.rows]))
+    if width > MAX_COLUMNS or width * len(layout.rows) > MAX_CELLS:
+        limits = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+        raise RefusedError(f"{sheet.name} has more than {limits}, the most for a query.")
+    across = zip_longest(layout.header, *layout.rows, fillvalue="")
+    filled = [texts for texts in across if any(texts)]
+    names = _distinct([sql_name(texts[0]) or f"column_{n}" for n, texts in enumerate(filled, 1)])
+    cells = [Cells(name, texts[1:], sheet.typed) for name, texts in zip(names, filled, strict=True)]
+    asked = {"number": conventions.decimal_mark, "date": conventions.date_order}
+    proven = {
+        kind: {c for each in cells if each.kind == kind for c in each.proven} for kind in asked
+    }
+    columns = [
+        column
+        for each in cells
+        for column in each.columns(proven.get(each.kind, set()), asked.get(each.kind, ""))
+    ]
+    names = _distinct([column.name for column in columns])
+    columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    notes = layout.notes if layout.header else ["The sheet has no header row.", *layout.notes]
+    return Table(sql_name(sheet.name).removeprefix("sqlite_") or "sheet", sheet, columns, notes)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken: dict[str, int] = {}
+    for name in names:
+        free = name
+        while free in taken:
+            taken[name] += 1
+            free = f"{name}_{taken[name]}"
+        taken[free] = 1
+    return list(taken)
+
+
+def _describe(column: Column) -> str:
+    distinct = (value for value in dict.fromkeys(column.values[:1000]) if value is not None)
+    examples = [
+        repr(value[:30]) if isinstance(value, str) else shown(value)
+        for value in islice(distinct, 3)
+    ]
+    kind = "ambiguous" if column.doubt else f"{column.kind} in {column.unit}".removesuffix(" in ")
+    return f"- {column.name} ({kind}): {', '.join(examples) or 'empty'}"
