@@ -5,7 +5,7 @@ from collections.abc import Collection
 from strongroom_core.model.calls import Draft
 from strongroom_core.model.marks import Marks, Scanner
 from strongroom_core.model.messages import Emit, ReasoningDelta, Restarted, TextDelta
-from strongroom_core.model.printed_calls import CALL_MARKS, may_be_call, take_calls
+from strongroom_core.model.printed_calls import CALL_MARKS, TELLING_CHARS, may_be_call, take_calls
 
 _OPENING = ("<think>", "<thinking>", "[THINK]")
 _CLOSING = ("</think>", "</thinking>", "[/THINK]")
@@ -115,8 +115,10 @@ class Content:
     def _say(self, text: str) -> None:
         if text := text if self._answer else text.lstrip():
             self._answer.append(text)
-            self._calls.add(text)
-            self._release()
+            # Past this, what is held is held to the end, and needs no more scanning.
+            if len(self._calls.pending) < TELLING_CHARS:
+                self._calls.add(text)
+                self._release()
 
     def _release(self) -> None:
         """Shows the answer up to anything that may turn out to be a call."""

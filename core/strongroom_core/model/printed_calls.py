@@ -28,7 +28,8 @@ _JSON_STARTS = [
 ]
 CALL_MARKS = Marks(*_TAGS, *_JSON_STARTS)
 
-_TELLING_CHARS = 200
+# A call names its tool, or its arguments, this soon after it begins.
+TELLING_CHARS = 200
 _CALL_KEYS = {"name", "tool", "arguments", "parameters", "type", "id"}
 _NAME_FIRST = re.compile(r"(?:<function=|<｜tool▁sep｜>|\A\s*)([\w.-]{1,64})")
 _NAME_IN_JSON = re.compile(r'"(?:name|tool)"\s*:\s*"([\w.-]{1,64})"')
@@ -38,9 +39,9 @@ _CLOSING_FENCE = re.compile(r"\s*```")
 
 def may_be_call(mark: str, after: str, known: Collection[str]) -> bool:
     """Whether text from a mark onwards must wait for the end of the reply before it is shown."""
-    if mark in _TAGS or len(after) < _TELLING_CHARS:
+    if mark in _TAGS or len(after) < TELLING_CHARS:
         return True
-    start = mark + after[:_TELLING_CHARS]
+    start = mark + after[:TELLING_CHARS]
     return any(f'"{word}"' in start for word in (*known, "arguments"))
 
 
@@ -85,7 +86,7 @@ def _bare(text: str, mark: re.Match[str], known: Collection[str]) -> tuple[list[
     start = mark.end() - len(mark[0].lstrip("`json"))
     values, end = json_values(text, start)
     if not values:
-        name = _NAME_IN_JSON.search(text, start, start + _TELLING_CHARS)
+        name = _NAME_IN_JSON.search(text, start, start + TELLING_CHARS)
         if name and name[1] in known:
             return [Draft(name[1], [text[start:]])], len(text)
         return [], mark.end()

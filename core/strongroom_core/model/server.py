@@ -67,9 +67,10 @@ class Server:
                     known.facts = found
                 known.until = time.monotonic() + _FRESH_SECONDS
             except Failure as failure:
-                # Some servers hang or hang up on a path that they do not know, and always will.
-                passing = failure.kind in ("refused", "unreachable", "setup", "key") or failure.said
-                seconds = _FRESH_SECONDS_AFTER_FAILURE if passing else _FRESH_SECONDS
+                # Some servers hang on a path that they do not know, and always will.
+                seconds = (
+                    _FRESH_SECONDS if failure.kind == "broken" else _FRESH_SECONDS_AFTER_FAILURE
+                )
                 known.until = time.monotonic() + seconds
         return known.facts
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from strongroom_core.config.keys import Key
 
 _PROBE_SECONDS = 5
+_NOT_NOW = (401, 429, 502, 503, 504)
 _NOT_FOR_CHAT = re.compile(
     r"embed|minilm|rerank|whisper|dall-e|(^|[/_-])(bge|e5|gte|tts)($|[:_-])", re.I
 )
@@ -98,7 +99,7 @@ class Survey:
             return await self._network.ask_json(url, body, self._key, silence=silence)
         except NetworkError as error:
             failure = from_network(error, host_of(url))
-            if error.status in (401, 503) or (not error.status and error.reason != "malformed"):
+            if error.status in _NOT_NOW or (not error.status and error.reason != "malformed"):
                 raise failure from error
             return None
 

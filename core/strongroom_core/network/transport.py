@@ -7,7 +7,7 @@ import json
 import socket
 import ssl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -77,13 +77,34 @@ def _client(
     if address:
         context = tls.site_context(settings) if routes.is_encrypted(address) else None
         proxy = httpx.Proxy(address, ssl_context=context)
+    trust = tls.site_context(settings) if routes.is_encrypted(url) else tls.system_context()
+    kind = httpx.HTTPTransport if proxy else _Direct
     return httpx.Client(
-        verify=tls.site_context(settings) if routes.is_encrypted(url) else tls.system_context(),
-        proxy=proxy,
+        transport=kind(verify=trust, proxy=proxy),
         trust_env=False,
         follow_redirects=follow_redirects,
         timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
     )
+
+
+class _Direct(httpx.HTTPTransport):
+    """Tries localhost over IPv4 first. Windows starts with IPv6, on which most model servers do
+    not listen, and takes two seconds to be refused."""
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        if request.url.host != "localhost":
+            return super().handle_request(request)
+        request.extensions["sni_hostname"] = "localhost"
+        try:
+            return self._send_to("127.0.0.1", request)
+        except httpx.ConnectError:
+            with suppress(httpx.ConnectError):
+                return self._send_to("::1", request)
+            raise
+
+    def _send_to(self, address: str, request: httpx.Request) -> httpx.Response:
+        request.url = request.url.copy_with(host=address)
+        return super().handle_request(request)
 
 
 def _refusal(response: httpx.Response, url: str, secret: str) -> NetworkError:

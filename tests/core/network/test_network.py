@@ -313,3 +313,22 @@ def test_https_to_a_plain_port_says_so(runtime):
         threading.Thread(target=plain.handle_request, daemon=True).start()
         with pytest.raises(NetworkError, match="does not speak TLS"):
             runtime.network.post_json(f"https://127.0.0.1:{plain.server_address[1]}/", {})
+
+
+def test_localhost_keeps_its_name_and_is_tried_over_ipv4_first(
+    runtime, authority, trusting, monkeypatch
+):
+    tried, connect = [], socket.create_connection
+
+    def noted(address, *arguments, **options):
+        tried.append(address[0])
+        return connect(address, *arguments, **options)
+
+    monkeypatch.setattr(socket, "create_connection", noted)
+    with tls_server(authority, "localhost") as server:
+        url = f"https://localhost:{server.port}/v1/embeddings"
+        assert runtime.network.post_json(url, {"input": "a"})
+        assert server.received[0].headers["Host"] == f"localhost:{server.port}"
+    with pytest.raises(NetworkError, match=r"localhost.*refused"):
+        runtime.network.post_json(url, {"input": "a"})
+    assert tried == ["127.0.0.1", "127.0.0.1", "::1"]
