@@ -61,8 +61,8 @@ class LiveWidget(QWidget):
 
 
 class Page(LiveWidget):
-    # Whether the page opens and closes the reader by itself, as the cursor moves through a list.
-    leads_reader = False
+    # Stands in the reader's place while no document is open. With None, the page takes the room.
+    beside: QWidget | None = None
 
     def focus(self) -> None:
         """Puts the cursor where someone who has just come to the page would want it."""

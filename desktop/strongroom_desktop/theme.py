@@ -98,7 +98,7 @@ DARK = Colours(
     error_soft="#3b2224",
 )
 # A PDF page is white in both themes. These are multiplied into it, as a highlighter pen is.
-PAGE_PASSAGE, PAGE_MARK = LIGHT.passage, LIGHT.mark
+PAGE_PASSAGE, PAGE_MARK = "#fff4c9", "#ffd966"
 
 _current = LIGHT
 

@@ -50,11 +50,12 @@ class Gui:
         self.bugs = []
         self.open()
 
-    def open(self):
+    def open(self, resize=True):
         self.shell = Shell(self.runtime)
         self.shell.failed.connect(self._note_failure)
         self.window = Window(self.shell)
-        self.window.resize(1366, 768)
+        if resize:
+            self.window.resize(1366, 768)
         self.window.show()
 
     async def close(self):
@@ -63,12 +64,12 @@ class Gui:
         self.window.deleteLater()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    async def restart(self):
+    async def restart(self, resize=True):
         """Quits, and starts again on the same home."""
         self.window.close()
         await self.shell.save_memory()
         await self.close()
-        self.open()
+        self.open(resize)
         await self.settle()
 
     async def go(self, page, target=""):

@@ -11,7 +11,7 @@ from strongroom_core.records.sessions import Session
 from strongroom_core.scope import Scope
 from strongroom_desktop.ask.conversation import ConversationView
 from strongroom_desktop.kit import dialogs
-from strongroom_desktop.kit.buttons import Choice, IconButton
+from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.fields import SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import column, discard, panel, row, rule
@@ -22,7 +22,6 @@ from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP
 
-NEW = "New conversation"
 # In less room than this, as beside the reader, the list gives way to the conversation.
 ROOM_FOR_LIST = 760
 
@@ -35,6 +34,7 @@ class AskPage(Page):
         self._sessions: dict[str, Session] = {}
         self._roomy = True
         self._filter = SearchField("Search conversations")
+        self._filter.setProperty("look", "quiet")
         self._filter.textChanged.connect(lambda: self.reload(at_once=True))
         self._list = ListView[Session](
             "Conversations", self._describe, key=lambda each: each.id, menu=self._choices
@@ -43,15 +43,17 @@ class AskPage(Page):
         self._list.opened.connect(self.focus)
         self._none = Label(look="muted", wrap=True)
         self._none.setContentsMargins(GAP, GAP, GAP, 0)
-        self._side = panel(column(self._filter, self._none, (self._list, 1), margin=GAP))
+        self._side = panel(
+            column(self._filter, self._none, (self._list, 1), margin=(GAP, 12, GAP, 0))
+        )
         self._side.setMinimumWidth(180)
-        self._title = ElidedLabel(NEW, "strong")
+        self._title = ElidedLabel(look="strong")
         self._more = IconButton("more", "Conversation actions", menu=self._current_choices)
         header = row(
             IconButton("sidebar", "Show or hide conversations", self._toggle_list),
             (self._title, 1),
             self._more,
-            IconButton("plus", NEW, partial(self.reveal, "new")),
+            Button("New conversation", partial(self.reveal, "new"), "link", icon="plus"),
             gap=4,
             margin=(GAP, 10),
         )
@@ -146,7 +148,7 @@ class AskPage(Page):
         session = self._sessions.get(self._view.session or "")
         self.shell.memory.set("conversation", self._view.session)
         self._list.select(self._view.session, announce=False)
-        self._title.setText(session.title if session else NEW)
+        self._title.setText(session.title if session else "")
         self._more.setVisible(session is not None)
 
     def _current_choices(self) -> list[Choice | None]:

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 from shiboken6 import isValid
 
-from strongroom_desktop.kit.layout import panel, row
+from strongroom_desktop.kit.layout import row
 from strongroom_desktop.page import Page
 from strongroom_desktop.reader.request import Reading
 
 if TYPE_CHECKING:
     from strongroom_desktop.reader.reader import Reader
 
-READER_WIDTH = 360
+PAGE_WIDTH, READER_WIDTH = 280, 320
 
 
 class Desk(QWidget):
@@ -21,32 +21,37 @@ class Desk(QWidget):
         self.page = page
         self._reader: Reader | None = None
         self._came_from: QWidget | None = None
-        self._room = row()
-        self._pane = panel(self._room)
+        self._pane = QStackedWidget()
         self._pane.setMinimumWidth(READER_WIDTH)
-        widths = (480, 720) if page.leads_reader else (640, 560)
-        splitter = page.shell.splitter(f"{name}.reader", (page, widths[0]), (self._pane, widths[1]))
+        page.setMinimumWidth(PAGE_WIDTH)
+        own, other = (480, 720) if page.beside else (620, 580)
+        splitter = page.shell.splitter(f"{name}.reader", (page, own), (self._pane, other))
         splitter.setStretchFactor(0, 1)
         splitter.setStretchFactor(1, 1)
         self.setLayout(row(splitter))
-        self._pane.hide()
+        if page.beside:
+            self._pane.addWidget(page.beside)
+        self.read(None)
 
     @property
     def reader(self) -> "Reader | None":
         """The reader, if it is open."""
-        return None if self._pane.isHidden() else self._reader
+        is_open = not self._pane.isHidden() and self._pane.currentWidget() is self._reader
+        return self._reader if is_open else None
 
     def read(self, reading: Reading | None) -> None:
         if reading is None:
-            self._pane.hide()
+            self._pane.setCurrentIndex(0)
+            self._pane.setVisible(self.page.beside is not None)
             return
         if self._reader is None:
             from strongroom_desktop.reader.reader import Reader
 
-            self._reader = Reader(self.page.shell, closable=not self.page.leads_reader)
+            self._reader = Reader(self.page.shell, closable=self.page.beside is None)
             self._reader.left.connect(self._leave)
-            self._room.addWidget(self._reader)
+            self._pane.addWidget(self._reader)
         self._reader.open(reading)
+        self._pane.setCurrentWidget(self._reader)
         self._pane.show()
         if reading.takes_focus:
             self.enter_reader()
@@ -65,6 +70,6 @@ class Desk(QWidget):
             self.page.focus()
 
     def _leave(self) -> None:
-        if not self.page.leads_reader:
-            self._pane.hide()
+        if self.page.beside is None:
+            self.read(None)
         self.return_to_page()

@@ -1,13 +1,16 @@
 """Tells the user, once and plainly, about work that failed where no page was expecting it."""
 
+from collections.abc import Awaitable, Callable
+
 from PySide6.QtWidgets import QWidget
 
 from strongroom_core.errors import StrongroomError
 from strongroom_core.storage.database import DamagedDatabaseError
+from strongroom_desktop.frame.backups import DAMAGED_DATA, restore_and_close
 from strongroom_desktop.kit import dialogs
 from strongroom_desktop.shell import Shell
 
-DAMAGED = "The search index is damaged"
+DAMAGED_INDEX = "The search index is damaged"
 REBUILDING = (
     "Strongroom can empty it and read your sources again. "
     "Your documents, conversations, notes, tables and tags are not touched."
@@ -18,19 +21,29 @@ class Failures:
     def __init__(self, shell: Shell, window: QWidget) -> None:
         self._shell, self._window = shell, window
         self._showing: set[str] = set()
-        self._rebuild_declined = False
+        self._declined: set[str] = set()
 
     def report(self, error: BaseException) -> None:
         shell = self._shell
         if shell.closing.is_set():
             return
-        if isinstance(error, DamagedDatabaseError) and error.path == shell.runtime.paths.corpus_db:
-            if self._rebuild_declined:
-                shell.toast(f"{DAMAGED}.", ("Rebuild…", lambda: shell.run(self._offer_rebuild())))
-            else:
-                shell.run(self._offer_rebuild())
-        else:
+        if not isinstance(error, DamagedDatabaseError):
             shell.run(self._explain(error))
+        elif error.path == shell.runtime.paths.corpus_db:
+            self._offer(DAMAGED_INDEX, "Rebuild…", self._offer_rebuild)
+        else:
+            self._offer(DAMAGED_DATA, "Restore…", self._offer_restore)
+
+    def _offer(self, trouble: str, remedy: str, dialog: Callable[[], Awaitable[None]]) -> None:
+        """Every page meets the same damage. After one refusal, it is only mentioned."""
+
+        def show() -> None:
+            self._shell.run(self._once(trouble, dialog))
+
+        if trouble in self._declined:
+            self._shell.toast(f"{trouble}.", (remedy, show))
+        else:
+            show()
 
     async def _explain(self, error: BaseException) -> None:
         if isinstance(error, StrongroomError):
@@ -38,26 +51,26 @@ class Failures:
         else:
             title = "Something went wrong"
             text = await self._shell.call(self._shell.runtime.report_bug, error)
-        if text in self._showing:
-            return
-        self._showing.add(text)
-        try:
-            await dialogs.tell(self._window, title, text)
-        finally:
-            self._showing.discard(text)
+        await self._once(text, lambda: dialogs.tell(self._window, title, text))
+
+    async def _once(self, subject: str, dialog: Callable[[], Awaitable[None]]) -> None:
+        if subject not in self._showing:
+            self._showing.add(subject)
+            try:
+                await dialog()
+            finally:
+                self._showing.discard(subject)
+
+    async def _offer_restore(self) -> None:
+        await restore_and_close(self._shell, self._window, DAMAGED_DATA)
+        self._declined.add(DAMAGED_DATA)
 
     async def _offer_rebuild(self) -> None:
-        if DAMAGED in self._showing:
-            return
-        self._showing.add(DAMAGED)
-        try:
-            agreed = await dialogs.confirm(self._window, DAMAGED, REBUILDING, "Rebuild")
-            self._rebuild_declined = not agreed
-            if agreed:
-                await self._shell.call(self._rebuild)
-                self._shell.toast("Your sources are being read again.")
-        finally:
-            self._showing.discard(DAMAGED)
+        if await dialogs.confirm(self._window, DAMAGED_INDEX, REBUILDING, "Rebuild"):
+            await self._shell.call(self._rebuild)
+            self._shell.toast("Your sources are being read again.")
+        else:
+            self._declined.add(DAMAGED_INDEX)
 
     def _rebuild(self) -> None:
         from strongroom_core.library.rebuilding import reset_corpus

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from strongroom_desktop.frame import help_dialogs
+from strongroom_desktop.frame.backups import back_up, restore_and_close
 from strongroom_desktop.frame.sidebar import page_shortcut
 from strongroom_desktop.kit.buttons import Handler
 from strongroom_desktop.library.adding import add_file, add_folder, import_pack
@@ -40,6 +41,9 @@ def _menus(window: "Window") -> dict[str, list[Line]]:
             ("&Add a folder…", keys.Open, lambda: shell.run(add_folder(shell, window))),
             ("Add a single &file…", "", lambda: shell.run(add_file(shell, window))),
             ("&Import a pack…", "", lambda: shell.run(import_pack(shell, window))),
+            None,
+            ("&Back up your data…", "", lambda: shell.run(back_up(shell, window))),
+            ("&Restore a backup…", "", lambda: shell.run(restore_and_close(shell, window))),
             None,
             ("&Settings", "Ctrl+,", partial(shell.go, "settings")),
             ("&Quit", "Ctrl+Q", window.close),

@@ -91,7 +91,9 @@ async def choose_folder(parent: QWidget, title: str) -> Path | None:
     return await _chosen(dialog)
 
 
-async def choose_file(parent: QWidget, title: str, filters: Sequence[str] = ()) -> Path | None:
+async def choose_file(
+    parent: QWidget | None, title: str, filters: Sequence[str] = ()
+) -> Path | None:
     """A filter is written as "Flows (*.json)"."""
     dialog = _file_dialog(parent, title, QFileDialog.FileMode.ExistingFile)
     if filters:
@@ -117,9 +119,9 @@ async def choose_save(
     return await _chosen(dialog)
 
 
-def _file_dialog(parent: QWidget, title: str, mode: QFileDialog.FileMode) -> QFileDialog:
+def _file_dialog(parent: QWidget | None, title: str, mode: QFileDialog.FileMode) -> QFileDialog:
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    dialog = QFileDialog(parent.window(), title, documents)
+    dialog = QFileDialog(parent.window() if parent else None, title, documents)
     dialog.setFileMode(mode)
     return dialog
 

@@ -18,20 +18,21 @@ def _renderer(name: str, colour: str) -> QSvgRenderer:
 
 
 @cache
-def _icon(name: str, colour: str, size: int, gap: int) -> QIcon:
+def _icon(name: str, colour: str, disabled: str, size: int, gap: int) -> QIcon:
     drawn = QIcon()
-    for scale in (1, 2, 3):
-        pixmap = QPixmap((size + gap) * scale, size * scale)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            _renderer(name, colour).render(painter, QRectF(0, 0, size * scale, size * scale))
-        drawn.addPixmap(pixmap)
+    for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, disabled)):
+        for scale in (1, 2, 3):
+            pixmap = QPixmap((size + gap) * scale, size * scale)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                _renderer(name, ink).render(painter, QRectF(0, 0, size * scale, size * scale))
+            drawn.addPixmap(pixmap, mode)
     return drawn
 
 
 def icon(name: str, colour: str = "muted", size: int = 16, gap: int = 0) -> QIcon:
     """`gap` is empty space on the right, which Qt has no other way to put before a label."""
-    return _icon(name, getattr(theme.colours(), colour), size, gap)
+    return _icon(name, getattr(theme.colours(), colour), theme.colours().outline, size, gap)
 
 
 def paint_icon(painter: QPainter, area: QRectF, name: str, colour: str = "muted") -> None:

@@ -1,5 +1,6 @@
 """Numbers, times and files as people say them."""
 
+import re
 from datetime import date, datetime
 from pathlib import PureWindowsPath
 
@@ -41,3 +42,8 @@ def duration(seconds: float) -> str:
 def file_name(path: str) -> str:
     """The last part of a path, which may have come from another kind of system in a pack."""
     return PureWindowsPath(path).name
+
+
+def without_commands(message: str) -> str:
+    """The core's messages end with a command to type. In the window, a button takes its place."""
+    return " ".join(s for s in re.split(r"(?<=\.) ", message) if "`strongroom " not in s)

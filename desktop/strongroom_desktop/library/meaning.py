@@ -13,6 +13,7 @@ from strongroom_desktop.kit.icons import Icon
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import column, row
 from strongroom_desktop.kit.panels import Card, InlineNotice, ProgressBar
+from strongroom_desktop.kit.words import without_commands
 from strongroom_desktop.library.progress import JobLine
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP
@@ -33,7 +34,9 @@ class MeaningState(NamedTuple):
 def meaning_state(runtime: Runtime) -> MeaningState:
     embedders = runtime.embedders
     lacks = runtime.config.current.embedding.provider == "builtin" and not embedders.installed
-    return MeaningState(runtime.library.semantic_note(), lacks, embedders.can_download)
+    return MeaningState(
+        without_commands(runtime.library.semantic_note()), lacks, embedders.can_download
+    )
 
 
 class MeaningCard(Card):

@@ -1,7 +1,7 @@
 """Long jobs in words, with the time that they still need."""
 
-import time
 from collections import deque
+from time import monotonic
 
 from PySide6.QtWidgets import QWidget
 
@@ -44,7 +44,7 @@ class Pace:
 
     def time_left(self, progress: Progress) -> str:
         """Empty until there is enough to go on."""
-        now, seen = time.monotonic(), self._seen
+        now, seen = monotonic(), self._seen
         if progress.job != self._job or (seen and progress.done < seen[-1][1]):
             self._job = progress.job
             seen.clear()

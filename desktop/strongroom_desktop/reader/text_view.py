@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from strongroom_desktop import theme
@@ -28,7 +28,7 @@ class TextView(InertBrowser):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._outline = Outline("", [])
         self._typeset = Typeset(self.document(), self._outline, range(0))
-        self._passage: Span | None = None
+        self.passage: Span | None = None
         self._marks: Sequence[Span] = ()
         self._current: Span | None = None
         # What to keep in view when the width changes, and how far below the top.
@@ -39,7 +39,7 @@ class TextView(InertBrowser):
         self.verticalScrollBar().sliderReleased.connect(self._settle.start)
 
     def show_document(self, outline: Outline, passage: Span | None) -> None:
-        self._outline, self._passage, self._marks, self._current = outline, passage, (), None
+        self._outline, self.passage, self._marks, self._current = outline, passage, (), None
         self.scroll_to(passage[0] if passage else 0)
 
     def show_marks(self, marks: Sequence[Span], current: Span | None) -> None:
@@ -63,6 +63,17 @@ class TextView(InertBrowser):
             self.scroll_to(len(self._outline.text) if event.key() == Qt.Key.Key_End else 0)
         else:
             super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if parts := list(self._typeset.positions(self.passage)) if self.passage else None:
+            top = self.cursorRect(self._cursor(parts[0][0], parts[0][0])).top()
+            bottom = self.cursorRect(self._cursor(parts[-1][1], parts[-1][1])).bottom()
+            band = QRect(12, top - 4, self.viewport().width() - 24, bottom - top + 9)
+            with QPainter(self.viewport()) as painter:
+                painter.fillRect(band, theme.colour("passage"))
+                band.setWidth(3)
+                painter.fillRect(band, theme.colour("warning"))
+        super().paintEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setViewportMargins(*[max(self.width() - LINE_WIDTH, 0) // 2, 0] * 2)
@@ -110,12 +121,12 @@ class TextView(InertBrowser):
             return
         first = bisect_left(self._marks, (pieces[shown.start].start, 0))
         after = bisect_left(self._marks, (pieces[shown.stop - 1].end, 0))
-        wanted = [(self._passage, "passage", "text")]
-        wanted += [(mark, "mark", "text") for mark in self._marks[first:after]]
-        wanted += [(self._current, "fill", "on_fill")]
+        wanted = [(mark, "mark", "text") for mark in self._marks[first:after]]
+        if self._current:
+            wanted.append((self._current, "fill", "on_fill"))
         selections = []
         for span, behind, ink in wanted:
-            for start, end in self._typeset.positions(span) if span else ():
+            for start, end in self._typeset.positions(span):
                 selection = QTextEdit.ExtraSelection()
                 selection.cursor = self._cursor(start, end)
                 selection.format.setBackground(theme.colour(behind))

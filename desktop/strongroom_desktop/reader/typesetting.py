@@ -141,7 +141,7 @@ def _formats() -> dict[str, tuple[QTextBlockFormat, QTextCharFormat]]:
     proportional = QTextBlockFormat.LineHeightTypes.ProportionalHeight.value
     formats["paragraph"][0].setLineHeight(132, proportional)
     formats["code"][0].setLineHeight(115, proportional)
-    formats["code"][0].setBackground(theme.colour("chrome"))
+    formats["code"][0].setLeftMargin(12)
     formats["code"][1].setFontFamilies([theme.code_family()])
     formats["page"][0].setAlignment(Qt.AlignmentFlag.AlignHCenter)
     formats["page"][1].setForeground(theme.colour("muted"))

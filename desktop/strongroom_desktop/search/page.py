@@ -12,14 +12,14 @@ from strongroom_core.scope import Scope
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.fields import SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
-from strongroom_desktop.kit.layout import STRETCH, column, panel, row
+from strongroom_desktop.kit.layout import column, panel, row, rule
 from strongroom_desktop.kit.panels import EmptyState
-from strongroom_desktop.kit.words import count
+from strongroom_desktop.kit.words import count, without_commands
 from strongroom_desktop.page import Page
 from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.search.filters import Filters
 from strongroom_desktop.search.results import ResultList
-from strongroom_desktop.search.welcome import Tips, first_start
+from strongroom_desktop.search.welcome import Welcome, tips
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, WIDE
 from strongroom_desktop.work.tagging import tag_by_hand
@@ -34,7 +34,6 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 
 class SearchPage(Page):
     topics = ("library", "tags")
-    leads_reader = True
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -52,6 +51,10 @@ class SearchPage(Page):
         self._filters.changed.connect(self._start_over)
         self._correct = Button("Did you mean", lambda: self.reveal(self._suggestion), "link")
         self._note = Label(look="small", wrap=True)
+        self._set_up = Button("Set up", partial(shell.go, "library", "sources"), "link")
+        self._foot = panel(
+            column(rule(), row((self._note, 1), self._set_up, margin=(20, 6, GAP, 6)), gap=0)
+        )
         self._count = ElidedLabel(look="caption")
         self._list = ResultList(self._choices)
         self._list.chosen.connect(self._follow)
@@ -61,22 +64,23 @@ class SearchPage(Page):
         self._pause = QTimer(self, singleShot=True, interval=60)
         self._pause.timeout.connect(self._read_current)
         self._clear = Button("Clear the filters", self._filters.reset)
-        self._nothing = EmptyState("search", "Nothing found", "", self._clear)
-        self._tips, self._welcome = Tips(), first_start(shell, self)
+        self._nothing = EmptyState(
+            "search", "Nothing found", "Try fewer or other words.", self._clear
+        )
+        self.beside = self._welcome = Welcome(shell)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
         actions = IconButton("more", "Result actions", menu=self._all_choices)
-        summary = row((self._count, 1), actions, margin=(12, 0, 4, 0))
+        summary = row((self._count, 1), actions, margin=(12, 0, 12, 0))
         self._found = panel(column(summary, self._list, gap=0, margin=(GAP, 0, 2, 0)))
         self._body = QStackedWidget()
-        for state in (panel(row()), self._welcome, self._tips, self._nothing, self._found):
+        for state in (tips(), self._nothing, self._found):
             self._body.addWidget(state)
-        head = column(
-            self._box, self._filters, row(self._correct, STRETCH), row(self._note, margin=(4, 0))
-        )
-        head.setContentsMargins(WIDE, WIDE, WIDE, 0)
-        self.setLayout(column(head, (self._body, 1), gap=2))
-        self._correct.hide()
-        self._note.hide()
-        self._filters.hide()
+        head = column(self._box, self._filters, self._correct, margin=(WIDE, WIDE, WIDE, 2))
+        self.setLayout(column(head, (self._body, 1), self._foot, gap=0))
+        for later in (self._correct, self._foot, self._filters):
+            later.hide()
 
     def focus(self) -> None:
         self._box.setFocus()
@@ -89,16 +93,20 @@ class SearchPage(Page):
         self._box.setFocus()
 
     async def load(self) -> None:
-        searched = typed, prefix, scope = self._wanted()
-        documents = await self.shell.call(lambda: self.runtime.library.coverage().documents)
-        self._filters.setVisible(documents > 0)
-        if not (typed.strip() or self._filters.active):
-            await self._show_start(documents)
+        library = await self.shell.call(lambda: self.runtime.library)
+        coverage = await self.shell.call(library.coverage)
+        has_sources = coverage.documents > 0 or bool(await self.shell.call(library.sources))
+        self._welcome.show_coverage(coverage, has_sources)
+        self._filters.setVisible(has_sources)
+        if self._is_blank():
+            self._show_start()
             return
-        query, limit = prefix + typed, self._limit
-        search = await self.shell.call(lambda: self.runtime.search)
-        results = await self.shell.call(search.find, query, limit=limit, scope=scope, typing=True)
-        if self._wanted()[0].strip() or self._filters.active:
+        searched = typed, prefix, scope = self._wanted()
+        limit, search = self._limit, await self.shell.call(lambda: self.runtime.search)
+        results = await self.shell.call(
+            search.find, prefix + typed, limit=limit, scope=scope, typing=True
+        )
+        if not self._is_blank():
             self._show(results, limit, is_new=searched != self._searched)
             self._searched = searched
 
@@ -118,16 +126,13 @@ class SearchPage(Page):
         self._limit = HITS_AT_ONCE
         self.reload(at_once=True)
 
-    async def _show_start(self, documents: int) -> None:
-        has_sources = await self.shell.call(lambda: self.runtime.library.sources())
-        self._tips.text.setText(
-            f"Results from {count(documents, 'document')} come as you type."
-            if documents
-            else "No document has been read yet. The Library page shows how far reading has got."
-        )
-        self._body.setCurrentWidget(self._tips if has_sources else self._welcome)
+    def _is_blank(self) -> bool:
+        return not (self._box.text().strip() or self._filters.active)
+
+    def _show_start(self) -> None:
+        self._body.setCurrentIndex(0)
         self._correct.hide()
-        self._note.hide()
+        self._foot.hide()
         self._list.set_rows([])
         self._searched = None
         self._read(None)
@@ -137,8 +142,10 @@ class SearchPage(Page):
         self._suggestion = results.suggestion.removeprefix(self._filters.prefix)
         self._correct.set_text(f"Did you mean “{self._suggestion}”?")
         self._correct.setVisible(bool(self._suggestion))
-        self._note.say(results.note if hits else "")
-        self._nothing.text.setText(results.note or "Try fewer words, or other words.")
+        note = results.note.replace("Nothing matches.", "").strip()
+        self._note.setText(without_commands(note))
+        self._set_up.setVisible("embedder install" in note)
+        self._foot.setVisible(bool(note))
         self._clear.setVisible(self._filters.active)
         self._body.setCurrentWidget(self._found if hits else self._nothing)
         found = count(len(hits), "document")
@@ -150,6 +157,8 @@ class SearchPage(Page):
             self._read(None)
         elif self._list.current() is None:
             self._list.select(hits[0].passage.path)
+        else:
+            self._follow()
 
     def _more_at_the_end(self, scrolled: int) -> None:
         bar = self._list.verticalScrollBar()

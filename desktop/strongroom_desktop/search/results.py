@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QRect, QSize
+from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -66,10 +66,15 @@ class _HitDelegate(QStyledItemDelegate):
 def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> int:
     """Returns how many lines it took."""
     text, marks = shortened(hit.snippet, hit.marks)
-    layout, rest = _laid_out(text, area.width())
-    if rest:
-        text = text.encode("utf-16-le")[: 2 * max(rest - 3, 0)].decode("utf-16-le", "ignore")
-        layout, _ = _laid_out(f"{text.rstrip()}…", area.width())
+    layout = _laid_out(text, area.width())
+    if layout.lineCount() == SNIPPET_LINES:
+        units = 2 * layout.lineAt(SNIPPET_LINES - 1).textStart()
+        above = text.encode("utf-16-le")[:units].decode("utf-16-le", "ignore")
+        metrics = QFontMetrics(layout.font())
+        text = above + metrics.elidedText(
+            text[len(above) :], Qt.TextElideMode.ElideRight, area.width() - 1
+        )
+        layout = _laid_out(text, area.width())
     marked = QTextCharFormat()
     marked.setBackground(theme.colour("mark"))
     marked.setForeground(theme.colour("text"))
@@ -83,21 +88,18 @@ def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> int:
     return layout.lineCount()
 
 
-def _laid_out(text: str, width: int) -> tuple[QTextLayout, int]:
-    """The lines that fit, and where the rest begins if there is more."""
+def _laid_out(text: str, width: int) -> QTextLayout:
     layout = QTextLayout(text, theme.font())
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
     layout.beginLayout()
-    end = 0
     for number in range(SNIPPET_LINES):
         if (line := layout.createLine()).isValid():
             line.setLineWidth(width)
             line.setPosition(QPointF(0, number * (QFontMetrics(layout.font()).height() + 3)))
-            end = line.textStart() + line.textLength()
     layout.endLayout()
-    return layout, end if end < len(text.encode("utf-16-le")) // 2 else 0
+    return layout
 
 
 class ResultList(ListView["Hit"]):

@@ -1,14 +1,20 @@
 """What the Search page shows before anything is typed."""
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from strongroom_desktop.kit.buttons import Button
-from strongroom_desktop.kit.labels import Label
-from strongroom_desktop.kit.layout import STRETCH, centred, column, row
+from strongroom_desktop.kit.labels import ElidedLabel, Label
+from strongroom_desktop.kit.layout import STRETCH, column, panel
 from strongroom_desktop.kit.panels import EmptyState
+from strongroom_desktop.kit.words import count
 from strongroom_desktop.library.adding import add_folder
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP, MARGIN, WIDE
+from strongroom_desktop.theme import MARGIN, WIDE
+
+if TYPE_CHECKING:
+    from strongroom_core.library.status import Coverage
 
 TIPS = {
     '"relief valve"': "These exact words",
@@ -20,29 +26,54 @@ TIPS = {
 }
 
 
-def first_start(shell: Shell, parent: QWidget) -> QWidget:
-    return EmptyState(
-        "library",
-        "Add your documents",
-        "Choose a folder, or drop one on this window. Strongroom reads the files where they are, "
-        "and never changes them. You can search as soon as the first are read.",
-        Button(
-            "Add a folder", lambda: shell.run(add_folder(shell, parent)), "primary", icon="plus"
-        ),
-        Button("Read the manual", lambda: shell.go("search", "in:help")),
-    )
+HOW_TO_READ = (
+    "A result opens here, at the passage that matched. "
+    "The arrow keys move through the results, and Enter moves into the document."
+)
 
 
-class Tips(QWidget):
-    def __init__(self) -> None:
+class Welcome(QStackedWidget):
+    """Stands where the reader will be."""
+
+    def __init__(self, shell: Shell) -> None:
         super().__init__()
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(MARGIN)
-        grid.setVerticalSpacing(10)
-        for number, (example, meaning) in enumerate(TIPS.items()):
-            grid.addWidget(Label(example, "code"), number, 0)
-            grid.addWidget(Label(meaning, "muted"), number, 1)
-        self.title = Label("Type to search", "heading")
-        self.text = Label("", "muted", wrap=True)
-        words = column(self.title, self.text, GAP, row(grid, STRETCH))
-        self.setLayout(column(STRETCH, centred(words, 360), STRETCH, STRETCH, margin=WIDE))
+        self._first_start = EmptyState(
+            "library",
+            "Add your documents",
+            "Choose a folder, or drop one on this window. Strongroom reads the files where they "
+            "are, and never changes them. You can search as soon as the first are read.",
+            Button(
+                "Add a folder", lambda: shell.run(add_folder(shell, self)), "primary", icon="plus"
+            ),
+            Button("Read the manual", lambda: shell.go("search", "in:help ")),
+        )
+        self._ready = EmptyState("document", "")
+        for state in (QWidget(), self._first_start, self._ready):
+            self.addWidget(state)
+
+    def show_coverage(self, coverage: "Coverage", has_sources: bool) -> None:
+        self.setCurrentWidget(self._ready if has_sources else self._first_start)
+        if coverage.documents:
+            so_far = " so far" if coverage.waiting or coverage.unscanned else ""
+            self._ready.set(
+                f"{count(coverage.documents, 'document')} to search{so_far}", HOW_TO_READ
+            )
+        elif coverage.waiting or coverage.unscanned:
+            self._ready.set(
+                "Reading your documents…", "You can search as soon as the first are read."
+            )
+        else:
+            self._ready.set("No document was read", "The Library page says why, and what to do.")
+
+
+def tips() -> QWidget:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(WIDE)
+    grid.setVerticalSpacing(10)
+    grid.setColumnStretch(1, 1)
+    for number, (example, meaning) in enumerate(TIPS.items()):
+        grid.addWidget(Label(example, "code"), number, 0)
+        grid.addWidget(ElidedLabel(meaning, "muted"), number, 1)
+    return panel(
+        column(Label("Search tips", "caption"), grid, STRETCH, gap=12, margin=(20, MARGIN))
+    )

@@ -1,0 +1,92 @@
+"""From the check of the home folder to the last thing closed."""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import AsyncGenerator
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.paths import Paths
+from strongroom_core.runtime import Runtime
+from strongroom_core.storage.database import DamagedDatabaseError
+from strongroom_desktop.background import keep_going
+from strongroom_desktop.frame.backups import DAMAGED_DATA, restore
+from strongroom_desktop.instance import answer_knocks, claim
+from strongroom_desktop.kit.dialogs import tell
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.window import Window
+
+# Work that will not stop, such as a read from a dead share, is not waited for longer than this.
+# Every write is a transaction, so nothing is left half done.
+LEAVING_SECONDS = 4
+
+
+async def run(paths: Paths) -> int:
+    with ExitStack() as held:
+        runtime = Runtime(paths)
+        try:
+            if not claim(paths, held):
+                return 0
+            held.enter_context(runtime)
+            if not await _home_is_usable(runtime):
+                return 1
+            await _show_until_closed(runtime)
+        except Exception as error:
+            known = isinstance(error, StrongroomError)
+            message = str(error) if known else runtime.report_bug(error)
+            print(message, file=sys.stderr)
+            await tell(None, "Strongroom cannot start", message)
+            return 1
+    return 0
+
+
+async def _home_is_usable(runtime: Runtime) -> bool:
+    """Raises for one that is too new or read-only. A damaged index can wait for the window."""
+    with suppress(DamagedDatabaseError):
+        runtime.corpus_db.rows("SELECT count(*) FROM sqlite_schema")
+    try:
+        runtime.app_db.rows("SELECT count(*) FROM sqlite_schema")
+    except DamagedDatabaseError as damage:
+        print(damage, file=sys.stderr)
+        return bool(await restore(runtime, None, DAMAGED_DATA))
+    return True
+
+
+async def _show_until_closed(runtime: Runtime) -> None:
+    shell = Shell(runtime)
+    _catch_strays(shell)
+    window = Window(shell)
+    window.show()
+    answer_knocks(runtime.paths, window, window.come_forward)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(window.painted.wait(), 1)  # One that starts minimised never paints.
+    shell.run(keep_going(shell))
+    await window.closed.wait()
+    deadline = threading.Timer(LEAVING_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
+    with suppress(StrongroomError):
+        await shell.save_memory()
+    await shell.close()
+
+
+def _catch_strays(shell: Shell) -> None:
+    """Errors in slots, threads and callbacks are bugs like any other."""
+    loop = asyncio.get_running_loop()
+
+    def report(error: BaseException | None) -> None:
+        if error and not loop.is_closed():
+            loop.call_soon_threadsafe(shell.failed.emit, error)
+
+    def finish(stream: AsyncGenerator[Any, Any]) -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(shell.run, stream.aclose())
+
+    sys.excepthook = lambda _, error, __: report(error)
+    threading.excepthook = lambda stray: report(stray.exc_value)
+    loop.set_exception_handler(lambda _, context: report(context.get("exception")))
+    # qasync sets no such hook, and a stream that was left early would be closed outside a task.
+    sys.set_asyncgen_hooks(finalizer=finish)

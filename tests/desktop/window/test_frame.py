@@ -1,0 +1,180 @@
+import re
+import sqlite3
+from dataclasses import asdict
+
+import pytest
+from PySide6.QtWidgets import QSplitter
+
+import strongroom_resources
+from strongroom_core.events import Notice
+from strongroom_core.runtime import Runtime
+from strongroom_desktop import theme
+from strongroom_desktop.background import keep_going
+from strongroom_desktop.pages import PAGES
+from support.model_server import call
+
+
+def use_menu(gui, text):
+    menus = [action.menu() for action in gui.window.menuBar().actions()]
+    next(a for menu in menus for a in menu.actions() if a.text().replace("&", "") == text).trigger()
+
+
+@pytest.mark.parametrize("colours", [theme.LIGHT, theme.DARK], ids=["light", "dark"])
+def test_the_theme_meets_wcag_aa(colours):
+    named = asdict(colours)
+    tones = ("info", "success", "warning", "error")
+    grounds = ("surface", "chrome", "raised", "hover", "selected")
+    words = [(ink, ground) for ink in ("text", "muted", "accent", *tones) for ground in grounds]
+    words += [(ink, f"{tone}_soft") for tone in tones for ink in ("text", "accent", tone)]
+    words += [("text", "mark"), ("text", "passage"), ("on_fill", "fill"), ("on_fill", "fill_hover")]
+    shapes = [(ink, ground) for ink in ("outline", "fill") for ground in grounds[:3]]
+    too_faint = [
+        pair
+        for pairs, least in ((words, 4.5), (shapes, 3))
+        for pair in pairs
+        if theme.contrast(named[pair[0]], named[pair[1]]) < least
+    ]
+    assert too_faint == []
+
+
+def test_contrast_agrees_with_the_standards_own_examples():
+    assert theme.contrast("#000000", "#ffffff") == pytest.approx(21)
+    assert theme.contrast("#767676", "#ffffff") == pytest.approx(4.54, abs=0.01)
+
+
+def test_the_style_sheet_has_no_colour_of_its_own():
+    sheet = (strongroom_resources.FOLDER / "window.qss").read_text(encoding="utf-8")
+    assert not re.search(r"#[0-9a-fA-F]{3,8}\b|rgba?\(", sheet)
+
+
+async def test_every_control_on_every_page_has_a_name(gui, add_documents, server):
+    add_documents({"pump.txt": "The relief valve", "bad.pdf": b"%PDF-1.4 cut"})
+    server.script(call("save_note", title="Valve", text="It [1]."), "Proposed [1].")
+    gui.keys("valve")
+    await gui.find("Open original")
+    await gui.go("ask", "question:Which valve?")
+    await gui.find("Retry")
+    for page in PAGES:
+        await gui.go(page)
+        await gui.settle(0.2)
+    assert gui.unnamed() == []
+
+
+async def test_the_window_remembers_but_keeps_no_secret(gui, paths):
+    await gui.type("Search", "relief valve")
+    gui.window.resize(760, 560)
+    await gui.go("ask")
+    await gui.type("Question", "Why does password=hunter2secret fail?")
+    await gui.go("search")
+    splitter = gui.window.desk.findChild(QSplitter)
+    splitter.moveSplitter(300, 1)
+    await gui.go("ask")
+    await gui.restart(resize=False)
+    assert gui.window.size().toTuple() == (760, 560)
+    assert (await gui.find("Question")).toPlainText().startswith("Why does password=")
+    assert "hunter2secret" not in (paths.home / "window.json").read_text(encoding="utf-8")
+    await gui.go("search")
+    assert (await gui.find("Search")).text() == "relief valve"
+    assert gui.window.desk.findChild(QSplitter).sizes()[0] == pytest.approx(300, abs=2)
+
+
+@pytest.mark.parametrize(
+    "stored", ["", "[1]", '{"layout": {"page": 3, "geometry": 7}, "drafts": {}}']
+)
+async def test_a_spoilt_memory_is_forgotten(gui, paths, stored):
+    await gui.see("No documents yet")
+    await gui.close()
+    (paths.home / "window.json").write_text(stored, encoding="utf-8")
+    gui.open()
+    await gui.see("Add your documents")
+
+
+async def test_the_banner_and_a_broken_policy_are_shown(gui, runtime, paths):
+    paths.policy_file.write_text(
+        '[banner]\ntext = "<b>SECRET</b>"\n[ai]\nenbled = true\n', encoding="utf-8"
+    )
+    gui.shell.run(runtime.managed.keep_fresh())
+    await gui.go("library")
+    for words in ("<b>SECRET</b>", "line 4", "AI is off"):
+        await gui.see(words)
+
+
+async def test_the_status_bar_shows_an_unencrypted_endpoint(gui, runtime, server):
+    await gui.see("unencrypted")
+    assert "connected" not in gui.text()
+    server.script("Hello.")
+    await runtime.agent.ask("Hello?")
+    await gui.see("connected · unencrypted")
+
+
+async def test_a_bug_is_logged_and_told_plainly(gui, paths):
+    async def broken():
+        raise KeyError("a slip")
+
+    gui.shell.run(broken())
+    gui.shell.run(broken())
+    await gui.settle()
+    gui.bugs.clear()
+    await gui.see("unexpected error (KeyError)")
+    assert "Traceback" not in gui.text()
+    assert "a slip" in (paths.logs / "errors.log").read_text(encoding="utf-8")
+
+
+async def test_news_from_background_work_is_shown(gui, runtime):
+    runtime.events.publish(Notice("Incidents", "3 new rows."))
+    await gui.see("Incidents. 3 new rows.")
+
+
+async def test_changes_by_another_process_appear(gui, paths, tmp_path):
+    gui.shell.run(keep_going(gui.shell))
+    await gui.go("ask")
+    await gui.see("Your conversations appear here")
+    (tmp_path / "one.txt").write_text("Pump", encoding="utf-8")
+    # A second runtime shares nothing with the first but the files, as another process does.
+    with Runtime(paths) as other:
+        other.library.add(tmp_path / "one.txt")
+        await gui.shell.call(other.library.refresh)
+        await other.agent.ask("Asked in a terminal?", surface="cli")
+    await gui.see("1 document")
+    await gui.see("Asked in a terminal?")
+
+
+async def test_a_damaged_index_is_rebuilt_and_the_tags_stay(gui, runtime, paths, add_documents):
+    file = str(add_documents({"pump.txt": "The relief valve"}) / "pump.txt")
+    runtime.workspace.tags.add([file], "kept")
+    await gui.see("1 document")
+    with sqlite3.connect(paths.corpus_db) as corpus:
+        corpus.execute("UPDATE pieces SET text = x'00'")
+    corpus.close()
+    gui.keys("tag:kept valve")
+    await gui.click("Rebuild")
+    await gui.see("The relief valve")
+
+
+async def test_a_backup_is_made_and_restored_from_the_menu(gui, runtime, tmp_path):
+    runtime.workspace.tags.add(["/a"], "before")
+    use_menu(gui, "Back up your data…")
+    await gui.pick(tmp_path / "mine")
+    await gui.see("Backed up to mine.backup")
+    runtime.workspace.tags.add(["/a"], "after")
+    use_menu(gui, "Restore a backup…")
+    await gui.click("Choose a backup…")
+    await gui.pick(tmp_path / "mine.backup")
+    await gui.click("OK")
+    await gui.until(gui.window.closed.is_set)
+    assert runtime.workspace.tags.of("/a") == ["before"]
+
+
+async def test_help_opens_the_manual_beside_a_full_library(gui, add_documents):
+    add_documents({"pump.txt": "The relief valve"})
+    use_menu(gui, "Manual")
+    await gui.find("Document text")
+    assert "Strongroom manual" in gui.text()
+    assert "pump.txt" not in gui.text()
+
+
+async def test_about_shows_the_installers_notices(gui, monkeypatch, tmp_path):
+    (tmp_path / "notices.txt").write_text("zlib licence ©", encoding="utf-8")
+    monkeypatch.setattr(strongroom_resources, "FOLDER", tmp_path)
+    use_menu(gui, "About Strongroom")
+    assert (await gui.find("Third-party notices")).toPlainText() == "zlib licence ©"
