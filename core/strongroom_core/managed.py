@@ -1,4 +1,4 @@
-"""Pulls the settings that the site keeps at a URL or on a share. Nothing is sent but the request."""
+"""Pulls the settings that the site keeps at a URL or on a share."""
 
 import asyncio
 import time

@@ -55,7 +55,7 @@ def read_layer(source: Iterable[Statement], origin: Origin) -> Layer:
     layer = Layer()
     seen: set[tuple[str, bool, str]] = set()
     for statement in source:
-        scope = _Scope(statement.key) if origin == "user" else _scope(statement.key)
+        scope = _Scope(statement.key) if origin == "user" else _scope(statement)
         try:
             values = _values(statement, scope, origin)
             for address in values:
@@ -80,19 +80,20 @@ def _values(statement: Statement, scope: _Scope, origin: Origin) -> dict[Address
         raise SettingError(statement.error)
     if statement.value == {} and (not scope.key or is_section(scope.key)):
         return {}
-    values = checked(scope.key, statement.value)
+    values = checked(scope.key or statement.key, statement.value)
     if origin != "policy" and any(address.declaration.policy_only for address in values):
         raise SettingError(f"{scope.key} can be set only in the policy.")
     return values
 
 
-def _scope(key: str) -> _Scope:
-    parts = key.split(".")
+def _scope(statement: Statement) -> _Scope:
+    parts = statement.key.split(".")
     user = ""
     if parts[0].lower() == "users":
-        # A user's name can hold dots. It ends where a section's name begins.
-        starts = (at for at in range(2, len(parts)) if _begins_key(parts[at]))
-        end = next(starts, 2 if len(parts) > 2 else len(parts))
+        # A user's name can hold dots. It ends where a setting, or else a section, begins.
+        ends = [at for at in range(2, min(len(parts), 9)) if _begins_key(parts[at])]
+        exact = [at for at in ends if find(".".join(parts[at:]).removeprefix("preset."))]
+        end = [*exact, *ends, len(parts) if statement.value == {} else 2][0]
         user, parts = ".".join(parts[1:end]), parts[end:]
     preset = bool(parts) and parts[0].lower() == "preset"
     return _Scope(".".join(parts[preset:]), user, preset)

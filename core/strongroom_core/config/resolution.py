@@ -13,9 +13,10 @@ from strongroom_core.config.values import checked, nested, value_at
 _SPENDING = ("allowance.*", "pricing", "keys.personal")
 # A pin also locks the settings that would otherwise be a way around it.
 LOCKED_WITH: dict[str, tuple[str, ...]] = {
-    "model.endpoint": ("model.proxy", "embedding.endpoint"),
-    "embedding.endpoint": ("model.proxy",),
+    "model.endpoint": ("model.proxy", "model.no_proxy", "embedding.endpoint"),
+    "embedding.endpoint": ("model.proxy", "model.no_proxy"),
     "model.name": ("model.fallback", "model.gate", "model.for_*", "allowance.model"),
+    "model.for_*": ("model.fallback", "model.gate", "allowance.model"),
     "allowance.limit": _SPENDING,
     "allowance.balance": _SPENDING,
     "allowance.top_up": _SPENDING,
@@ -23,7 +24,8 @@ LOCKED_WITH: dict[str, tuple[str, ...]] = {
     "model.proxy": ("model.no_proxy",),
     "model.client_cert": ("model.client_key",),
     "banner.text": ("banner.colour",),
-    "sessions.retention_days": ("sessions.hold",),
+    "sessions.retention_days": ("sessions.hold", "tracing.log"),
+    "sessions.history": ("tracing.log",),
 }
 
 

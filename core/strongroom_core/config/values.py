@@ -144,7 +144,10 @@ def _from_text(address: Address, text: str) -> object:
         declaration = next(each for each in declaration.columns if each.key == address.inside[1])
     elif declaration.type == "table":
         return text
-    text = text.replace("\r\n", "\n").strip()
+    text = text.replace("\r\n", "\n")
+    if declaration.key.endswith("prefix"):
+        return text
+    text = text.strip()
     if declaration.type == "list":
         return _list_from(text, of_patterns=declaration.key.endswith("patterns"))
     if declaration.type == "choice":

@@ -108,4 +108,4 @@ class Audit:
 
     def _select(self, where: str, bindings: tuple[object, ...]) -> list[AuditRow]:
         rows = self._db.rows(f"SELECT * FROM audit WHERE {where}", bindings)
-        return [AuditRow(*row[:-1], json.loads(row[-1])) for row in rows]
+        return [AuditRow(*[*columns, json.loads(detail)]) for *columns, detail in rows]

@@ -9,6 +9,7 @@ from typing import Any
 
 from strongroom_core.config.config import Config
 from strongroom_core.config.keys import Keys
+from strongroom_core.records.secret_commands import placed_secrets
 from strongroom_core.records.secret_labels import is_secret_field, labelled_secrets
 from strongroom_core.records.secret_shapes import Span, shaped_secrets
 
@@ -19,14 +20,15 @@ _STAND_IN = re.compile(r"(?i)[a-z]{1,7}|.{1,5}|password|not-needed|lm-studio|any
 
 
 class Redactor:
-    def __init__(self, config: Config, keys: Keys | None = None) -> None:
+    def __init__(self, config: Config, keys: Keys) -> None:
         self._config = config
-        self._keys = keys or Keys(config)
+        self._keys = keys
         self._learned: dict[str, None] = {}
         self._lock = threading.Lock()
 
     def text(self, text: str) -> str:
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end in sorted(self._spans(text)):
             if start >= done and (start > done or not pieces):
                 pieces += [text[done:start], MARK]
@@ -74,5 +76,5 @@ class Redactor:
 
 
 def _recognised(text: str) -> Iterator[Span]:
-    spans = (*shaped_secrets(text), *labelled_secrets(text))
+    spans = (*shaped_secrets(text), *labelled_secrets(text), *placed_secrets(text))
     return (span for span in spans if not text.startswith(MARK, span[0]))

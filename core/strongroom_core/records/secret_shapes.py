@@ -35,8 +35,10 @@ _KEY_BEGINS = re.compile(
 _KEY_ENDS = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,60}-{4,5}|Private-MAC: \w+")
 # Without its last line, a block runs as far as its lines look like a key's.
 _KEY_BODY = re.compile(
-    r"(?:(?:\s|\\+[nr]|>)*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+))++"
-    r"(?:\s++[A-Za-z0-9+/]{1,15}+=++)?"
+    r"""(?: (?:\s|\\+[nr]|>)*+
+        (?:[A-Za-z0-9+/=]{16,}+ | (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+) )++
+    (?:\s++[A-Za-z0-9+/]{1,15}+=++)?""",
+    re.VERBOSE,
 )
 _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{40,}+={0,2}")
 _MAX_KEY_CHARS = 20_000

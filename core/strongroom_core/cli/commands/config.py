@@ -37,7 +37,6 @@ def _list(runtime: "Runtime", _: argparse.Namespace, output: Output) -> None:
         for key, value in values.items()
     ]
     output.result({key: _as_json(value) for key, value in values.items()}, columns(rows))
-    _warn(runtime, output)
 
 
 def _get(runtime: "Runtime", options: argparse.Namespace, output: Output) -> None:
@@ -47,7 +46,6 @@ def _get(runtime: "Runtime", options: argparse.Namespace, output: Output) -> Non
     output.result(_as_json(value), as_text(value.value))
     if not output.as_json:
         output.message(f"({_source(value)}{': ' if value.place else ''}{value.place})")
-    _warn(runtime, output)
 
 
 def _set(runtime: "Runtime", options: argparse.Namespace, output: Output) -> None:
@@ -95,12 +93,6 @@ def _changed(runtime: "Runtime", key: str, output: Output) -> None:
 
     value = _shown(runtime.config.get(key))
     output.result(_as_json(value), f"{key} is now {as_text(value.value) or 'empty'}.")
-    _warn(runtime, output)
-
-
-def _warn(runtime: "Runtime", output: Output) -> None:
-    if problem := runtime.config.problem:
-        output.message(problem)
 
 
 def _shown(value: "Value") -> "Value":

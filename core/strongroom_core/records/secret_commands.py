@@ -1,0 +1,65 @@
+"""Finds secrets that are told by their place in a header, a command or a turn of speech."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from strongroom_core.records import secret_looks as looks
+from strongroom_core.records.secret_shapes import Span
+
+_ARGUMENT = r"""["']?([^\s"']{1,256}+)"""
+_SAME_LINE = r"[^\n]{0,160}?(?<= )"
+
+# A word that must be present, which spares most texts the scan; the pattern; a test of its value.
+_RULES: list[tuple[str, str, Callable[[str], object]]] = [
+    (
+        "authorization",
+        r"""authorization\\?["']? ?[:=] {0,4}\\?["']?"""
+        r"(?:basic|bearer|token|negotiate|ntlm|apikey|bot) ([\w.~+/=-]{6,}+)",
+        lambda value: not re.fullmatch("[A-Za-z][a-z]{0,14}", value),
+    ),
+    ("authorization:", r"authorization: ([\w.~+/=-]{12,}+)", looks.stands_out),
+    ("bearer", r"\bbearer ([\w.~+/=-]{12,}+)", looks.looks_chosen),
+    ("cookie:", r"""\bcookie: [\w.-]{1,64}+=([^\r\n"'\\]{8,}+)""", lambda value: len(value) >= 16),
+    (
+        "identified",
+        r"(?:\b(?:user|role|to) \S{1,80}+ identified|(?-i:IDENTIFIED)) "
+        r"""(?:with \w{1,40}+ )?by ["']?([^\s"';]{1,256}+)""",
+        bool,
+    ),
+    ("-u", r"""(?<!\S)(?:-u|--user)[ =]["']?[a-z][\w.@\\-]{0,64}+:(?!/)([^\s"']{1,256}+)""", bool),
+    ("mysql", rf"\bmysql\w{{0,8}}+ {_SAME_LINE}(?-i:-p){_ARGUMENT}", bool),
+    ("-p ", rf"\b(?:sshpass|docker login|sqlcmd|ipmitool) {_SAME_LINE}-p {_ARGUMENT}", bool),
+    ("redis-cli", rf"\bredis-cli {_SAME_LINE}-a {_ARGUMENT}", bool),
+    ("securestring", r"""\bconvertto-securestring (?:-string )?["']([^"'\n]{1,256}+)""", bool),
+    ("sqlplus", r"\bsqlplus \w{1,64}+/([^\s@]{1,256}+)@", bool),
+    ("jdbc:oracle", r"\bjdbc:oracle:\w{1,8}+:\w{1,64}+/([^\s@]{1,256}+)@", bool),
+    ("net use", r"\bnet use [^\n]{0,160}?/user:\S{1,80}+ (?!/)(\S{1,256}+)", bool),
+    ("community", r"\b(?:snmp-server |r[ow])community (\S{1,256}+)", bool),
+    ("", r"\b(?:secret|password) [05789] (\S{4,256}+)", looks.looks_chosen),
+    (
+        ":",
+        r"(?m)^[\w.*-]{1,255}+:(?:\d{4,5}|\*):[\w*-]{1,64}+:[\w-]{1,64}+:([^\s:]{4,256}+)$",
+        bool,
+    ),
+    ("p:", r"\bu(?:ser)?: ?\S{1,64}+\s{1,4}+p: ?(\S{4,256}+)", looks.looks_chosen),
+    ("://", r"://([\w-]{20,}+)@", lambda value: looks.looks_random(value, 20)),
+    (
+        "",
+        r"\b(?:login|credentials|creds)(?: is| are|:) [\w.@\\-]{1,64}+ ?[/:] ?([^\s/,]{4,256}+)",
+        looks.stands_out,
+    ),
+    (
+        "password",
+        r"""(?<!\S)["']?([^\s"']{6,64}+)["']? (?:is|was|as) (?:the|my|our) (?:\w{1,20}+ )?password""",
+        looks.stands_out,
+    ),
+]
+
+
+def placed_secrets(text: str) -> Iterator[Span]:
+    lowered = text.lower()
+    for word, pattern, accepts in _RULES:
+        if word in lowered:
+            for match in re.finditer(pattern, text, re.IGNORECASE):
+                if looks.is_value(match[1]) and accepts(match[1]):
+                    yield match.span(1)
