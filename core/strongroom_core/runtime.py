@@ -9,9 +9,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-from strongroom_core.errors import StorageError
+from strongroom_core.errors import RefusedError, StorageError
 from strongroom_core.events import Events
 from strongroom_core.paths import Paths
 
@@ -85,6 +86,25 @@ class Runtime:
                 # The command may be the one that mends it.
                 troubles.append(str(error))
         return list(filter(None, [*troubles, self.config.problem]))
+
+    def back_up(self, file: Path) -> None:
+        from strongroom_core.backup import write_backup
+
+        if not self.config.current.sessions.history:
+            raise RefusedError(
+                "A backup holds stored conversations, and reading those is turned off "
+                "(sessions.history)."
+            )
+        write_backup(self.paths, self.app_db, file)
+        self.audit.record("decision", "backup written", {"file": str(file.absolute())})
+
+    def restore(self, file: Path) -> Path:
+        """Returns the folder that keeps what was there before."""
+        from strongroom_core.backup import restore_backup
+
+        kept = restore_backup(self.paths, self.app_db, file)
+        self.audit.record("decision", "backup restored", {"file": str(file.absolute())})
+        return kept
 
     def report_bug(self, error: BaseException) -> str:
         """Logs an unexpected error, and returns what to tell the user."""

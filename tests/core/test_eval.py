@@ -11,6 +11,11 @@ CLEAN = (
     "When is soup served?,canteen.md,noon|12:00,\n"
     "Who built the turbine?,,,yes\n"
 )
+SAVED = (
+    "Our questions;;;\r\n\r\nQuestion;Documents;Facts;No answer\r\n"
+    "When, exactly, does the valve open?;pump.md;7.5 bar;no\r\n;;;\r\n"
+    "When is soup served?;canteen.md;noon|12:00;\r\nWho built the turbine?;;;TRUE\r\n"
+)
 CASES = [
     Case("When, exactly, does the valve open?", ("pump.md",), ("7.5 bar",), False),
     Case("When is soup served?", ("canteen.md",), ("noon|12:00",), False),
@@ -31,14 +36,7 @@ def questions(tmp_path, add_documents):
     ("name", "content"),
     [
         ("q.csv", CLEAN.encode()),
-        (
-            "Q.CSV",
-            "Our questions;;;\r\n\r\nQuestion;Documents;Facts;No answer\r\n"
-            "When, exactly, does the valve open?;pump.md;7.5 bar;no\r\n;;;\r\n"
-            "When is soup served?;canteen.md;noon|12:00;\r\nWho built the turbine?;;;TRUE\r\n".encode(
-                "utf-16"
-            ),
-        ),
+        ("Q.CSV", SAVED.encode("utf-16")),
         ("q.jsonl", "\n\n".join(json.dumps(vars(case)) for case in CASES).encode("utf-8-sig")),
     ],
     ids=["clean", "spreadsheet", "json-lines"],

@@ -62,6 +62,7 @@ class Exchange:
             self.surface,
             self.scope,
             dict(self.turn.passages),
+            self.turn.question.attachment,
         )
         tokens = max(self._free_room() // sharing, SMALLEST_RESULT)
         return self.parts.toolbox.run(call, self.toolset, tool_context, tokens)

@@ -55,7 +55,8 @@ def annotated(ending: Ending) -> str:
 
 
 def conversation_report(sessions: Sessions, session: str) -> Report:
-    sections, sources = [], {}
+    sections: list[str] = []
+    sources: dict[int, Passage] = {}
     for turn in sessions.turns(session, live=False):
         quoted = "\n".join(f"> {line}" for line in turn.question.text.splitlines())
         remarks = [remark.text for remark in turn.remarks]

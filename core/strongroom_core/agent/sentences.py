@@ -94,5 +94,6 @@ def _spans(prose: str, markers: dict[int, Marker]) -> Iterator[tuple[int, int]]:
 
 
 def _unpunctuated(quote: re.Match[str], prose: str) -> str:
-    closes = quote[0][-2:-1] in ".!?" and prose[quote.end() : quote.end() + 2].strip().isupper()
+    following = _MARKER.sub("", prose[quote.end() : quote.end() + 60]).lstrip()
+    closes = quote[0][-2:-1] in ".!?" and following[:1].isupper()
     return "x" * (len(quote[0]) - 1) + ("." if closes else "x")

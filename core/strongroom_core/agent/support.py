@@ -89,10 +89,10 @@ def _words(text: str) -> list[str]:
 
 
 def _stems(text: str) -> set[str]:
-    return {
+    return figures(text) | {
         word.removesuffix("s")[:STEM_CHARS] if word.isalpha() else word
-        for word in _words(_NUMBERING.sub("", text))
-        if word not in _FILLER
+        for word in _words(text)
+        if word not in _FILLER and not word.isdigit()
     }
 
 

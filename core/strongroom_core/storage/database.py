@@ -4,7 +4,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,26 @@ class Database:
     def erase_deleted(self) -> bool:
         """Empties the write-ahead log, which still holds deleted text. False if it is in use."""
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def empty(self) -> None:
+        """Even if it is damaged. In place, since Windows cannot replace a file that is open."""
+        self._create_private_file()
+        with self._explained(), closing(apsw.Connection(str(self.path))) as connection:
+            connection.set_busy_timeout(BUSY_SECONDS * 1000)
+            with suppress(apsw.CorruptError, apsw.NotADBError):
+                # Reading first is what keeps the file in write-ahead mode.
+                connection.execute("SELECT count(*) FROM sqlite_schema").fetchall()
+            connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
+            connection.execute("VACUUM")
+            connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
+            self._initialise(connection)
+
+    def load(self, other: "Database") -> None:
+        """Takes on the whole content of `other`, in one transaction."""
+        with other._explained():
+            source = other._connection()
+        with self._explained(), self._connection().backup("main", source, "main") as copying:
+            copying.step()
 
     def close(self) -> None:
         for connection in list(self._connections):

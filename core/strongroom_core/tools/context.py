@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from strongroom_core.errors import NotFoundError, StrongroomError
 from strongroom_core.events import Surface
-from strongroom_core.library.stored import StoredDocument
+from strongroom_core.library.texts import StoredDocument
 from strongroom_core.passage import Passage
 from strongroom_core.proposals.action import Action
 from strongroom_core.proposals.parts import Parts
@@ -24,6 +24,7 @@ class ToolContext:
     surface: Surface
     scope: Scope
     cited: Mapping[int, Passage]
+    attachment: str = ""
 
     def propose(self, action: Action) -> Result:
         proposal = self.proposals.propose(action, self.session, self.surface)

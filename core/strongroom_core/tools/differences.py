@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from strongroom_core.errors import StrongroomError
-from strongroom_core.library.stored import StoredDocument
+from strongroom_core.library.texts import StoredDocument
 from strongroom_core.passage import Passage
 from strongroom_core.readers.document import BLOCK_SEPARATOR
 

@@ -31,7 +31,7 @@ def test_a_list_gives_the_total_and_pages_through_every_document(runtime, use, a
     add_documents({f"r{n}.txt": f"Heron report {n}" for n in range(130)} | {"bad.pdf": "%PDF-1.4"})
     runtime.config.set("tools.max_output_chars", 4000)
     steps = follow(use, "list_documents", query="heron")
-    assert "130 documents match" in steps[0].text and "1 could not be read" in steps[0].text
+    assert "130 documents match" in steps[0].text and "1 file could not be read" in steps[0].text
     listed = re.findall(r"\br(\d+)\.txt(?= \()", "".join(step.text for step in steps))
     assert sorted(map(int, listed)) == list(range(130))
     assert max(len(step.text) for step in steps) <= 4000
@@ -53,7 +53,7 @@ def test_a_result_never_passes_the_ceiling(runtime, use, add_documents):
 
 
 def test_an_outline_a_section_and_pages(use, add_documents):
-    add_documents({"three.pdf": make_pdf(["Page one", "Page two", "Page three"])})
+    add_documents({"three.pdf": make_pdf("Page one", "Page two", "Page three")})
     assert "## Bearings" in use("read_document", document="pump", outline=True).text
     section = use("read_document", document="Pump manual", section="bearings").text
     assert "2,000 hours" in section and "7.5 bar" not in section

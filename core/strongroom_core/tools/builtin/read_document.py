@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from strongroom_core.errors import NotFoundError, StrongroomError
-from strongroom_core.library.stored import StoredDocument
+from strongroom_core.library.texts import StoredDocument
 from strongroom_core.passage import Passage
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 

@@ -1,0 +1,64 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def backup(runtime, cli, add_documents, tmp_path):
+    folder = add_documents({"pump.md": "The relief valve opens at 7.5 bar."})
+    runtime.workspace.tags.add([str(folder / "pump.md")], "heron")
+    runtime.close()
+    cli("config", "set", "agent.max_rounds", "3")
+    cli("ask", "When does the valve open?")
+    assert cli("backup", tmp_path / "mine.backup").status == 0
+    return tmp_path / "mine.backup"
+
+
+def titles(cli):
+    return [row["title"] for row in cli("sessions", "list", "--json").json]
+
+
+def test_a_backup_brings_everything_to_an_empty_home(backup, cli, paths):
+    shutil.rmtree(paths.home)
+    assert cli("restore", backup).status == cli("refresh").status == 0
+    assert titles(cli) == ["When does the valve open?"]
+    assert cli("config", "get", "agent.max_rounds", "--json").json["value"] == 3
+    assert len(cli("search", "valve tag:heron", "--json").json["hits"]) == 1
+
+
+def test_a_restore_can_be_taken_back(backup, cli):
+    cli("ask", "A later question")
+    kept = cli("restore", backup, "--json").json["kept"]
+    assert len(titles(cli)) == 1
+    cli("restore", f"{kept}/strongroom.backup")
+    assert len(titles(cli)) == 2
+
+
+def test_a_damaged_database_is_replaced_and_kept(backup, cli, paths):
+    paths.app_db.write_bytes(b"garbage" * 1000)
+    assert "strongroom restore" in cli("sessions", "list").err
+    assert cli("restore", backup).status == 0
+    assert len(titles(cli)) == 1
+    assert [file.read_bytes() for file in paths.home.glob("*/app.db")] == [b"garbage" * 1000]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:200] + b"xxxx" + data[204:],
+        bytes.upper,
+    ],
+)
+def test_a_spoiled_backup_is_refused_with_nothing_changed(backup, cli, spoil):
+    cli("ask", "A later question")
+    backup.write_bytes(spoil(backup.read_bytes()))
+    refused = cli("restore", backup)
+    assert refused.status == 1 and backup.name in refused.err
+    assert len(titles(cli)) == 2
+
+
+def test_a_backup_never_overwrites_another_kind_of_file(cli, tmp_path):
+    (tmp_path / "report.docx").write_text("precious")
+    assert cli("backup", tmp_path / "report.docx").status == 1
+    assert (tmp_path / "report.docx").read_text() == "precious"
