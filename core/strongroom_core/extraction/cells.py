@@ -1,15 +1,15 @@
 """Turns what a model claims into a cell. The model's word is never taken for it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from strongroom_core.extraction.fields import Field
 from strongroom_core.extraction.plan import Call
 from strongroom_core.extraction.quotes import Shown, Span
 from strongroom_core.extraction.replies import Claim
 from strongroom_core.extraction.values import accept, has_only_figures_of
-from strongroom_core.library.stored import StoredDocument
+from strongroom_core.library.texts import StoredDocument
 from strongroom_core.passage import Passage
+from strongroom_core.records.redaction import MARK
 from strongroom_core.workspace.table import Cell
 
 CLAIM_CHARS_SHOWN = 120
@@ -24,6 +24,7 @@ class Checker:
         self._call = call
         self._shown = Shown(document.text, call.spans)
         self._redact = redact
+        self._redacted_text = redact(call.text)
 
     def cell(self, field: Field, claim: Claim) -> Cell:
         if not claim.value:
@@ -50,19 +51,22 @@ class Checker:
 
     def _found(self, value: str, note: str, span: Span) -> Cell:
         document, (start, end) = self._document, span
-        written = document.text[start:end]
-        quote = self._redact(written)
-        # Out of its sentence, a password no longer looks like one.
-        if value in written and value not in quote:
-            value = quote
+        quote = self._without_secrets(document.text[start:end])
         within = max((p for p in document.passages if p.start <= start), key=lambda p: p.start)
+        title, heading = self._redact(document.title), self._redact(within.heading)
         evidence = Passage(
-            document.path, document.title, within.heading, within.page, "", *span, document.digest
+            document.path, title, heading, within.page, quote, *span, document.digest
         )
-        return Cell(self._redact(value), "found", replace(evidence, text=quote), quote, note)
+        return Cell(self._without_secrets(value), "found", evidence, quote, note)
+
+    def _without_secrets(self, words: str) -> str:
+        """Cut off from its label, a password no longer looks like one, so its place decides."""
+        redacted = self._redact(words)
+        is_secret = words in self._call.text and words not in self._redacted_text
+        return MARK if is_secret and redacted == words else redacted
 
     def _refused(self, claim: Claim, why: str) -> Cell:
-        said = self._redact(" ".join(claim.value.split()))[:CLAIM_CHARS_SHOWN]
+        said = self._without_secrets(" ".join(claim.value.split()))[:CLAIM_CHARS_SHOWN]
         return self._without_value(f"The model suggested “{said}”, but {why}.")
 
     def _without_value(self, note: str) -> Cell:

@@ -11,6 +11,7 @@ from strongroom_core.extraction import plan
 from strongroom_core.extraction.fields import Field
 from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.model.tokens import estimate_tokens
+from strongroom_core.records.prices import money
 from strongroom_core.workspace.wording import counted
 
 SAMPLE = 30
@@ -25,13 +26,11 @@ class Estimate:
     tokens: int
     cost: Decimal
 
-    def __str__(self) -> str:
-        price = (
-            f"costing about {self.cost:,.{2 if self.cost >= Decimal('0.1') else 4}f}"
-            if self.cost
-            else "at no cost that is recorded here"
-        )
-        return f"about {counted(self.calls, 'model call')} and {self.tokens:,} tokens, {price}"
+    def sentence(self, currency: str) -> str:
+        work = f"{counted(self.calls, 'model call')}, {self.tokens:,} tokens"
+        if not self.cost:
+            return f"Expected cost: about {work}. No price is set for this model."
+        return f"Expected cost: about {money(self.cost, currency)} ({work})."
 
 
 def estimate(

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from strongroom_core.extraction.fields import Field
 
 MAX_REPLY_CHARS = 100_000
-MAX_STARTS = 20
+MAX_PIECES = 40
 MAX_DEPTH = 4
 _VALUE_KEYS = ("value", "answer")
 _QUOTE_KEYS = ("quote", "quotation", "evidence", "sentence", "source")
@@ -34,33 +34,43 @@ def read_reply(text: str, fields: Sequence[Field], is_whole: bool = True) -> dic
     """By field name. A field is absent if the reply could not be understood that far."""
     text = text[:MAX_REPLY_CHARS]
     names = {_key(field.name): field.name for field in fields} | {f.name: f.name for f in fields}
+    if "{" not in text:
+        return dict(_claims(_lines(text), names, 1)) if is_whole else {}
+    claims: dict[str, Claim] = {}
     for value, is_closed in _values(text):
-        claims = dict(_claims(value, names, MAX_DEPTH))
-        if not claims and len(fields) == 1 and _has_any(value, _VALUE_KEYS):
-            claims = {fields[0].name: _claim(value)}
-        if is_closed and (claims or value == {}):
-            return {field.name: Claim() for field in fields} | claims
-        if claims:
-            # Where the reply breaks off, only a field with both its parts can be trusted.
-            return {name: claim for name, claim in claims.items() if all(claim)}
-    return dict(_claims(_lines(text), names, 1)) if is_whole and "{" not in text else {}
+        found = dict(_claims(value, names, MAX_DEPTH))
+        if not found and len(fields) == 1 and _has_any(value, _VALUE_KEYS):
+            found = {fields[0].name: _claim(value)}
+        # Where the reply breaks off, only a field with both its parts can be trusted.
+        claims = {name: claim for name, claim in found.items() if is_closed or all(claim)} | claims
+        is_whole &= is_closed
+    is_understood = is_whole and (claims or text.strip() == "{}")
+    return {field.name: Claim() for field in fields if is_understood} | claims
 
 
 def _values(text: str) -> Iterator[tuple[Any, bool]]:
-    """Each reading of the text as data, and whether that data was written to its end."""
-    for opening in list(re.finditer(r"\[\s*\{|\{", text))[:MAX_STARTS]:
-        rest = text[opening.start() :]
-        mended = re.sub(r",\s*(?=[}\]])", "", rest)
-        for candidate in (rest, mended):
-            with suppress(ValueError, RecursionError):
-                yield _DECODER.raw_decode(candidate)[0], True
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            yield ast.literal_eval(rest[: rest.rfind("}") + 1]), True
-        with suppress(ValueError):
-            yield (
-                from_json(mended.rstrip("`\n ").encode(errors="replace"), allow_partial=True),
-                False,
-            )
+    """Each piece of data in the text, and whether it was written to its end."""
+    for _ in range(MAX_PIECES):
+        if not (opening := re.search(r"\[\s*\{|\{", text)):
+            return
+        value, is_closed, text = _next_value(text[opening.start() :])
+        yield value, is_closed
+
+
+def _next_value(text: str) -> tuple[Any, bool, str]:
+    """The data that the text begins with, whether it is whole, and the text after it."""
+    mended = re.sub(r",\s*(?=[}\]])", "", text)
+    for candidate in (text, mended):
+        with suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(candidate)
+            return value, True, candidate[end:]
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(text[: text.rfind("]" if text[0] == "[" else "}") + 1]), True, ""
+    with suppress(ValueError):
+        # A number at the very end may have lost digits.
+        begun = mended.rstrip("`\n 0123456789.").encode(errors="replace")
+        return from_json(begun, allow_partial=True), False, ""
+    return None, not text[1:].lstrip().startswith(('"', "{")), text[1:]
 
 
 # Numbers stay as they were written, and a line break may stand inside a string.

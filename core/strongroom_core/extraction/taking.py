@@ -14,7 +14,7 @@ from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.extraction.plan import PASSAGES_PER_FIELD, Call, plan_calls, reply_tokens
 from strongroom_core.extraction.quotes import Span
 from strongroom_core.extraction.replies import Claim, read_reply
-from strongroom_core.library.stored import StoredDocument
+from strongroom_core.library.texts import StoredDocument
 from strongroom_core.model.errors import ContextOverflowError, NoAnswerError
 from strongroom_core.model.messages import Request
 from strongroom_core.scope import Scope
@@ -65,10 +65,10 @@ class Taking:
         try:
             for call in calls:
                 missed = await self._ask(document, call, window)
-                # A reply that was cut short or garbled often comes right with less to say.
-                for each in missed:
-                    if await self._ask(document, replace(call, fields=(each,)), window):
-                        self._taken.cells[each.name] = NOT_UNDERSTOOD
+                # A reply that was cut short or garbled often comes right the second time.
+                if missed:
+                    missed = await self._ask(document, replace(call, fields=tuple(missed)), window)
+                self._taken.cells |= {each.name: NOT_UNDERSTOOD for each in missed}
         except ContextOverflowError as error:
             smaller = error.limit if error.limit and error.limit < window else window // 2
             if smaller < SMALLEST_WINDOW:

@@ -21,7 +21,8 @@ class Accepted(NamedTuple):
 
 
 def accept(kind: ColumnType, value: str, quote: str) -> Accepted | None:
-    value = " ".join(value.split())
+    if kind != "summary":
+        value = " ".join(value.split())
     match kind:
         case "date":
             return _date(value, quote)
@@ -39,7 +40,8 @@ def accept(kind: ColumnType, value: str, quote: str) -> Accepted | None:
 def has_only_figures_of(value: str, text: str) -> bool:
     """The one thing that code can check in a summary."""
     known = terms(text)
-    figures = (t for t in terms(value) if isinstance(t, Amount) and t.text[-1].isdigit())
+    unnumbered = re.sub(r"(?m)^ *\d+[.)] ", "", value)
+    figures = (t for t in terms(unnumbered) if isinstance(t, Amount) and t.text[-1].isdigit())
     return all(any(_same(figure, term) for term in known) for figure in figures)
 
 

@@ -3,12 +3,11 @@
 import difflib
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cache
+from importlib import import_module
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from strongroom_core.discovery import modules_in
 from strongroom_core.events import Surface
 from strongroom_core.proposals.parts import Parts
 
@@ -77,15 +76,15 @@ def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
-@cache
-def action_types() -> dict[str, type[Action]]:
-    """Every kind of action, by the name of its class."""
-    return {
-        name: value
-        for module in modules_in("strongroom_core.proposals.actions")
-        for name, value in vars(module).items()
-        if isinstance(value, type) and issubclass(value, Action)
-    }
+def kind_of(action: Action) -> str:
+    """Its file in `actions` and its class, such as "save_note.SaveNote"."""
+    return f"{type(action).__module__.rpartition('.')[2]}.{type(action).__name__}"
+
+
+def action_from(kind: str, stored: str) -> Action:
+    file, _, name = kind.partition(".")
+    action_type: type[Action] = getattr(import_module(f"{__package__}.actions.{file}"), name)
+    return action_type.model_validate_json(stored)
 
 
 def line_diff(old: str, new: str) -> str:

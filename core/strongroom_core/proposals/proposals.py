@@ -12,7 +12,7 @@ from typing import Any
 from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.events import Changed, Surface
 from strongroom_core.extraction.permission import require_permission
-from strongroom_core.proposals.action import Action, action_types
+from strongroom_core.proposals.action import Action, action_from, kind_of
 from strongroom_core.proposals.parts import Parts
 from strongroom_core.proposals.proposal import STATE_SENTENCES, Proposal, State
 
@@ -45,7 +45,7 @@ class Proposals:
         # The fingerprint comes first, so that an edit made during the preview makes it stale.
         fingerprint = _digest(action.target(parts))
         preview = action.preview(parts)
-        kind, stored = type(action).__name__, action.model_dump_json()
+        kind, stored = kind_of(action), action.model_dump_json()
         key = _digest([kind, stored, fingerprint, session])
         summary, text = (parts.redactor.text(shown) for shown in (preview.summary, preview.text))
         with self._db.write() as connection:
@@ -78,8 +78,8 @@ class Proposals:
         return found[0]
 
     def action(self, proposal_id: str) -> Action:
-        kind = self.get(proposal_id).kind
-        return action_types()[kind].model_validate_json(self._stored(proposal_id, "action"))
+        proposal = self.get(proposal_id)
+        return action_from(proposal.kind, self._stored(proposal.id, "action"))
 
     def approve(self, proposal_id: str, surface: Surface) -> Proposal:
         """Applies it, unless that is already done. Await `follow_up` afterwards."""
@@ -188,9 +188,7 @@ class Proposals:
         ]
 
     def _stored(self, proposal_id: str, column: str) -> str:
-        stored: str = self._db.value(
-            f"SELECT {column} FROM proposals WHERE id = ?", (proposal_id.strip().lower(),)
-        )
+        stored: str = self._db.value(f"SELECT {column} FROM proposals WHERE id = ?", (proposal_id,))
         return stored
 
 

@@ -20,7 +20,7 @@ class Workspace:
         db: Database,
         config: Config,
         events: Events,
-        source_paths: Callable[[], Iterable[str]] = tuple,
+        source_paths: Callable[[], Iterable[str]],
     ) -> None:
         self.notes = Notes(db, events)
         self.tables = Tables(db, events)

@@ -50,17 +50,15 @@ class _TableDialog(Dialog):
         fill.toggled.connect(query.setEnabled)
         self.made = ""
         self._shell, self._notice = shell, notice
-        self._answers = lambda: (
-            name.text(),
-            columns.toPlainText(),
-            query.text() if fill.isChecked() else None,
-        )
+        self._name, self._columns, self._query = name, columns, query
 
     def accept(self) -> None:
         self._shell.run(self._make(), owner=self, key="make", on_error=self._notice.fail)
 
     async def _make(self) -> None:
-        self.made = await self._shell.call(_make, self._shell.runtime, *self._answers())
+        query = self._query.text() if self._query.isEnabled() else None
+        answers = self._name.text(), self._columns.toPlainText(), query
+        self.made = await self._shell.call(_make, self._shell.runtime, *answers)
         self.done(Dialog.DialogCode.Accepted)
 
 

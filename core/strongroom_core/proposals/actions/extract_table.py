@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any, Self
 
 from strongroom_core.errors import BusyError, RefusedError, StrongroomError
@@ -12,6 +13,7 @@ from strongroom_core.extraction.run import TOOL_NAME
 from strongroom_core.proposals.action import Action, Preview
 from strongroom_core.proposals.parts import Parts
 from strongroom_core.scope import Scope
+from strongroom_core.search.query import parse
 from strongroom_core.workspace.names import clean_name, name_key
 from strongroom_core.workspace.table import Row, Table
 from strongroom_core.workspace.wording import counted
@@ -25,6 +27,7 @@ class ExtractTable(Action):
     table: str
     fields: tuple[Field, ...]
     paths: tuple[str, ...]
+    unread_elsewhere: int
     surface: Surface
 
     @classmethod
@@ -42,16 +45,25 @@ class ExtractTable(Action):
         if not 0 < len(fields) <= MAX_FIELDS:
             raise StrongroomError(f"Name between 1 and {MAX_FIELDS} fields to take.")
         paths = [row.path for row in parts.search.documents(query, scope)]
+        unread = parts.search.unread(query, scope)
         if not paths:
-            raise StrongroomError(f"No document matches {query or 'here'}. Try fewer words.")
-        paths += parts.search.unread(query, scope)
+            but = f" {counted(len(unread), 'file')} could not be read." if unread else ""
+            raise StrongroomError(f"No document matches {query or 'here'}.{but} Try fewer words.")
+        # Words cannot be looked for in an unread file. Its neighbours are the only sign.
+        included = _beside(unread, paths) if parse(query).wanted else unread
+        paths += included
         if len(paths) > (most := parts.config.current.work.max_documents):
             raise RefusedError(
                 f"{len(paths):,} documents match, and one extraction may have {most:,} "
                 "(work.max_documents). Narrow the query."
             )
-        name = clean_name(table, "table")
-        return cls(table=name, fields=tuple(fields), paths=tuple(paths), surface=surface)
+        return cls(
+            table=clean_name(table, "table"),
+            fields=tuple(fields),
+            paths=tuple(paths),
+            unread_elsewhere=len(unread) - len(included),
+            surface=surface,
+        )
 
     @property
     def subject(self) -> str:
@@ -68,11 +80,15 @@ class ExtractTable(Action):
         if not paths:
             raise StrongroomError(f"The table “{self.table}” already holds all of this.")
         unread = {path for path in paths if parts.library.digest(path) is None}
-        lines = [f"Expected: {estimate(parts, paths, self.fields, self.surface)}."]
+        expected = estimate(parts, paths, self.fields, self.surface)
+        lines = [expected.sentence(parts.config.current.allowance.currency)]
         if table:
             lines.append(_effect_on(table, paths, len(self.paths) - len(paths)))
         if unread:
             lines.append(f"{len(unread):,} could not be read, and will be marked unreadable.")
+        if self.unread_elsewhere:
+            others = counted(self.unread_elsewhere, "file")
+            lines.append(f"Left out: {others} in other folders that could not be read or searched.")
         lines += ["", "Fields"]
         lines += (str(field.column) for field in self.fields)
         lines += ["", "Documents", *(path + " (unreadable)" * (path in unread) for path in paths)]
@@ -133,6 +149,12 @@ class ExtractTable(Action):
 
         current = {row.path for row in table.rows if is_current(row)}
         return [path for path in self.paths if path not in current]
+
+
+def _beside(files: Sequence[str], matches: Sequence[str]) -> list[str]:
+    """The files that are in a folder with a match, or below one."""
+    folders = {PurePath(path).parent for path in matches}
+    return [path for path in files if not folders.isdisjoint(PurePath(path).parents)]
 
 
 def _effect_on(table: Table, paths: Sequence[str], current: int) -> str:

@@ -1,3 +1,5 @@
+import json
+from contextlib import suppress
 from typing import Annotated, Any
 
 import pydantic
@@ -10,8 +12,15 @@ from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 def _as_lines(given: Any) -> Any:
     """Small models give one string for a list, and large ones give objects."""
     if isinstance(given, str):
-        return [name for name in given.split(",") if name.strip()]
-    return [_as_line(item) for item in given] if isinstance(given, list) else given
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    if isinstance(given, str):
+        given = [given]
+    if not isinstance(given, list):
+        return given
+    if len(given) == 1 and isinstance(given[0], str) and ":" not in given[0]:
+        return [name for name in given[0].split(",") if name.strip()]
+    return [_as_line(item) for item in given]
 
 
 def _as_line(item: Any) -> Any:
