@@ -2,8 +2,10 @@
 
 import asyncio
 import inspect
+import os
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import qasync
@@ -28,9 +30,11 @@ from PySide6.QtWidgets import (
 
 from strongroom_core.errors import StrongroomError
 from strongroom_desktop import theme
+from strongroom_desktop.app import WORKER_THREADS
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.window import Window
 
+PATIENCE = float(os.environ.get("STRONGROOM_TEST_PATIENCE", 30))
 CONTROLS = (
     QAbstractButton,
     QAbstractItemView,
@@ -48,7 +52,20 @@ class Gui:
     def __init__(self, runtime, loop):
         self.runtime, self.loop = runtime, loop
         self.bugs = []
-        self.open()
+
+    def run(self, scenario):
+        """The window lives only inside the loop: between fixtures, pytest-qt runs Qt without it."""
+
+        async def with_window():
+            self.open()
+            try:
+                await scenario()
+            finally:
+                await self.close()
+
+        self.loop.run_until_complete(with_window())
+        if self.bugs:
+            raise self.bugs[0]
 
     def open(self, resize=True):
         self.shell = Shell(self.runtime)
@@ -80,7 +97,7 @@ class Gui:
     async def settle(self, seconds=0.05):
         await asyncio.sleep(seconds)
 
-    async def until(self, condition, seconds=30):
+    async def until(self, condition, seconds=PATIENCE):
         """Waits for `condition()` to give something true, and returns that."""
         deadline = time.monotonic() + seconds
         while not (value := condition()):
@@ -240,13 +257,12 @@ def gui(themed_app, runtime):
     """The open window, with no background work. A bug in any of its tasks fails the test."""
     loop = qasync.QEventLoop(themed_app)
     asyncio.set_event_loop(loop)
-    gui = Gui(runtime, loop)
-    yield gui
-    loop.run_until_complete(gui.close())
+    workers = ThreadPoolExecutor(WORKER_THREADS)
+    loop.set_default_executor(workers)
+    yield Gui(runtime, loop)
+    workers.shutdown()
     loop.close()
     asyncio.set_event_loop(None)
-    if gui.bugs:
-        raise gui.bugs[0]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -255,7 +271,7 @@ def pytest_pyfunc_call(pyfuncitem):
     if not (inspect.iscoroutinefunction(test) and "gui" in fixtures):
         return None
     arguments = {name: fixtures[name] for name in inspect.signature(test).parameters}
-    fixtures["gui"].loop.run_until_complete(test(**arguments))
+    fixtures["gui"].run(lambda: test(**arguments))
     return True
 
 
