@@ -123,8 +123,10 @@ class Handling:
     def _write(self, entry: Entry, document: StoredDocument, taken: Taken) -> None:
         with self._parts.app_db.write():
             self._spend(taken.tokens)
-            is_current = entry.written and not taken.cells
-            said = "Row kept." if is_current else self._output.write(entry, document, taken.cells)
+            if entry.written and not taken.cells:
+                self._conclude(entry, "kept", "It passes the changed gate, so its row stays.")
+                return
+            said = self._output.write(entry, document, taken.cells)
             entry.record_written(self._flow)
             if lacking := [name for name, cell in taken.cells.items() if not cell.value]:
                 said += f" No value for {', '.join(lacking)}."

@@ -12,7 +12,7 @@ from strongroom_core.workspace.wording import counted
 
 State = Literal["running", "done", "capped", "stopped", "paused", "failed", "interrupted"]
 Trigger = Literal["by hand", "on schedule", "on arrival", "to resume"]
-Outcome = Literal["written", "rejected", "failed"]
+Outcome = Literal["written", "kept", "rejected", "failed"]
 
 RUNS_KEPT = 200
 QUIET_RUNS_KEPT = 20
@@ -22,7 +22,8 @@ CREATE TABLE IF NOT EXISTS flow_runs(
     trigger TEXT NOT NULL, started REAL NOT NULL, state TEXT NOT NULL DEFAULT 'running',
     reason TEXT NOT NULL DEFAULT '', total INTEGER NOT NULL DEFAULT 0,
     written INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0,
-    failed INTEGER NOT NULL DEFAULT 0, tokens INTEGER NOT NULL DEFAULT 0,
+    kept INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0,
+    tokens INTEGER NOT NULL DEFAULT 0,
     stop_asked INTEGER NOT NULL DEFAULT 0, unseen INTEGER NOT NULL);
 CREATE INDEX IF NOT EXISTS flow_runs_by_flow ON flow_runs(flow);
 CREATE TABLE IF NOT EXISTS flow_log(
@@ -30,7 +31,7 @@ CREATE TABLE IF NOT EXISTS flow_log(
     time REAL NOT NULL, path TEXT NOT NULL, text TEXT NOT NULL, problem INTEGER NOT NULL);
 CREATE INDEX IF NOT EXISTS flow_log_by_run ON flow_log(run);
 """
-_COLUMNS = "id, trigger, started, state, reason, total, written, rejected, failed, tokens"
+_COLUMNS = "id, trigger, started, state, reason, total, written, kept, rejected, failed, tokens"
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,14 @@ class Run:
     reason: str
     total: int
     written: int
+    kept: int
     rejected: int
     failed: int
     tokens: int
 
     @property
     def handled(self) -> int:
-        return self.written + self.rejected + self.failed
+        return self.written + self.kept + self.rejected + self.failed
 
     @property
     def went_wrong(self) -> bool:
@@ -60,6 +62,7 @@ class Run:
     def counts(self) -> str:
         parts = {
             "written": self.written,
+            "already listed": self.kept,
             "left out by the gate": self.rejected,
             "failed": self.failed,
             "waiting": self.total - self.handled,

@@ -19,7 +19,7 @@ _SHORTHANDS = {
     "@yearly": "0 0 1 1 *",
 }
 _LONGEST_CLOCK_CHANGE = timedelta(hours=2)
-_ORDINARY = re.compile(r"\d+ (\* \* \*|\d+ \d+ \*|\d+ \* [\w,*-]+)")
+_ORDINARY = re.compile(r"\d+ (\* \* \* \*|\d+ \d+ \* \*|\d+ \* \* [\w,*-]+)")
 
 
 def checked(text: str) -> str:

@@ -242,7 +242,8 @@ def test_a_digest_adds_cited_findings_above_the_users_text(runtime, add_document
     digest = {"table": "", "note": "digest", "fields": [], "summary": "Say why."}
     run(incident_flow(**digest, select={"look_back_days": 7}))
     notes = runtime.workspace.notes
-    notes.edit(notes.get("digest"), "digest", notes.get("digest").text + "\nMy own remark.")
+    first = notes.get("digest")
+    notes.save("digest", first.text + "\nMy own remark.", first.citations)
     add_documents({"![x](y) [9].txt": report(3).replace("a worn seal", "<b>frost</b>")})
     os.utime(folder / "![x](y) [9].txt", (1e9, 1e9))
     run()

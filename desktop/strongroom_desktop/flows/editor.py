@@ -1,0 +1,160 @@
+"""The form for one flow, with the assistant beside it."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Signal
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.flows.definition import Flow, flow_from
+from strongroom_core.flows.draft import Draft
+from strongroom_core.proposals.actions.save_flow import SaveFlow
+from strongroom_core.proposals.proposal import State
+from strongroom_core.workspace.wording import counted
+from strongroom_desktop.ask.conversation import ConversationView
+from strongroom_desktop.flows.form import FlowForm
+from strongroom_desktop.flows.trial import show_trial
+from strongroom_desktop.kit.buttons import Button, IconButton
+from strongroom_desktop.kit.dialogs import confirm
+from strongroom_desktop.kit.labels import ElidedLabel
+from strongroom_desktop.kit.layout import column, panel, row, scrolling
+from strongroom_desktop.kit.panels import EmptyState, InlineNotice
+from strongroom_desktop.page import LiveWidget
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP, MARGIN, WIDE
+
+TYPING_SECONDS = 0.3
+
+
+class Editor(LiveWidget):
+    """`closed` gives the name under which the flow is saved, or ""."""
+
+    topics = ("library", "proposals")
+    closed = Signal(str)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._saved_as = ""
+        # The form as it was when last saved, and as the assistant last saw it.
+        self._clean: dict[str, Any] = {}
+        self._sent: dict[str, Any] = {}
+        self._decided: dict[str, State] = {}
+        self._title, self._notice = ElidedLabel(look="title"), InlineNotice()
+        header = row(
+            IconButton("left", "Back to flows", lambda: shell.run(self._leave(), owner=self)),
+            (self._title, 1),
+            Button("Try on three documents", self._try, icon="play"),
+            Button("Save flow", self._save, "primary"),
+        )
+        self._form = FlowForm()
+        self._form.changed.connect(self._count_soon)
+        self.assistant = ConversationView(
+            shell,
+            empty=EmptyState(
+                "ask",
+                "Assistant",
+                "Say what the flow should do, or what to change. The assistant sees the form, "
+                "and nothing changes until you approve.",
+            ),
+            toolset="operator",
+            placeholder="Describe a flow, or a change",
+            attachment=self._attachment,
+        )
+        top = column(header, self._notice, margin=(WIDE, MARGIN, MARGIN, GAP))
+        form = scrolling(column(self._form, margin=(MARGIN, GAP, MARGIN, WIDE)))
+        left = panel(column(top, (form, 1), gap=0))
+        panes = shell.splitter("flows.editor", (left, 720), (self.assistant, 440))
+        self.setLayout(column(panes))
+        self.setFocusProxy(self._form)
+
+    def open(self, data: Mapping[str, Any], saved_as: str = "") -> None:
+        self.assistant.open(None)
+        self._notice.clear()
+        self._form.set(data)
+        self._mark_saved(saved_as)
+
+    async def load(self) -> None:
+        sources = await self.shell.call(lambda: self.runtime.library.sources())
+        self._form.set_sources([source.name for source in sources])
+        self._count_soon()
+        session = self.assistant.session
+        for action, state in await self.shell.call(self._new_decisions, session):
+            if session == self.assistant.session:
+                await self._follow(action, state)
+
+    def _attachment(self) -> str:
+        self._sent = self._form.value()
+        is_blank = not self._saved_as and not self._sent["name"] and self._sent == self._clean
+        return "" if is_blank else Draft(self._sent, self._saved_as).as_text()
+
+    def _new_decisions(self, session: str | None) -> list[tuple[SaveFlow, State]]:
+        found = []
+        for proposal in reversed(self.runtime.proposals.list() if session else []):
+            is_decided = proposal.session == session and proposal.state in ("applied", "undone")
+            if is_decided and self._decided.get(proposal.id) != proposal.state:
+                self._decided[proposal.id] = proposal.state
+                action = self.runtime.proposals.action(proposal.id)
+                if isinstance(action, SaveFlow) and action.replaces in ("", self._saved_as):
+                    found.append((action, proposal.state))
+        return found
+
+    async def _follow(self, action: SaveFlow, state: State) -> None:
+        """Shows what was approved or undone, and keeps what the user has typed meanwhile."""
+        name = action.flow.name if state == "applied" else action.replaces
+        flow = await self.shell.call(self.runtime.flows.find, name)
+        typed = {k: value for k, value in self._form.value().items() if value != self._sent.get(k)}
+        shown = flow or action.draft
+        self._form.set(shown.as_data() if shown else {})
+        self._mark_saved(flow.name if flow else "")
+        self._form.set(self._clean | typed)
+
+    def _mark_saved(self, name: str) -> None:
+        self._saved_as = name
+        self._clean = self._sent = self._form.value()
+        self._title.setText(name or "New flow")
+
+    def _flow(self) -> Flow | None:
+        try:
+            flow = flow_from(self._form.value())
+        except StrongroomError as error:
+            self._notice.fail(str(error))
+            return None
+        self._notice.clear()
+        return flow
+
+    def _try(self) -> None:
+        if flow := self._flow():
+            self.shell.run(show_trial(self.shell, self, flow), owner=self)
+
+    def _save(self) -> None:
+        async def save(flow: Flow, replaces: str) -> None:
+            flows = await self.shell.call(lambda: self.runtime.flows)
+            # A flow that was deleted elsewhere in the meantime is saved anew.
+            await self.shell.call(
+                lambda: flows.save(flow, replaces if flows.find(replaces) else "")
+            )
+            self._mark_saved(flow.name)
+            self.closed.emit(flow.name)
+
+        if flow := self._flow():
+            self.shell.run(save(flow, self._saved_as), key="save flow", on_error=self._notice.fail)
+
+    async def _leave(self) -> None:
+        text = "What you changed in the form has not been saved."
+        if self._form.value() == self._clean or await confirm(
+            self, "Discard your changes?", text, "Discard", danger=True
+        ):
+            self.assistant.stop()
+            self.closed.emit(self._saved_as)
+
+    def _count_soon(self) -> None:
+        async def count() -> None:
+            await asyncio.sleep(TYPING_SECONDS)
+            flow = flow_from(
+                {"name": "any", "table": "any", "select": self._form.value()["select"]}
+            )
+            paths = await self.shell.call(lambda: self.runtime.flows.selected(flow))
+            self._form.matches.setText(f"Selects {counted(len(paths), 'document')} now.")
+
+        self.shell.run(count(), owner=self, key="count", on_error=self._form.matches.setText)

@@ -1,0 +1,146 @@
+"""Saved flows and their runs, the templates, and the editor."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QStackedWidget
+
+from strongroom_core.flows.definition import Flow, read_flow
+from strongroom_core.flows.flows import Standing
+from strongroom_core.flows.schedule import in_words
+from strongroom_core.workspace.names import name_key
+from strongroom_desktop.flows.detail import FILE_FILTER, FlowDetail, state_colour
+from strongroom_desktop.flows.editor import Editor
+from strongroom_desktop.flows.gallery import Gallery
+from strongroom_desktop.kit.buttons import Button
+from strongroom_desktop.kit.dialogs import choose_file
+from strongroom_desktop.kit.layout import column, panel
+from strongroom_desktop.kit.lists import Entry, ListView
+from strongroom_desktop.kit.panels import InlineNotice, PageHeader
+from strongroom_desktop.page import Page
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP, MARGIN, WIDE
+
+# A run in another process that is killed announces nothing, so a running flow is looked at.
+LOOK_MILLISECONDS = 1000
+NARROW = 760
+
+
+class FlowsPage(Page):
+    topics = ("flows",)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._wanted = ""
+        self._is_choosing = False
+        self._back = Button("Back to my flows", lambda: self._choose_new(False), "link")
+        self._new = Button("New flow", lambda: self._choose_new(True), icon="plus")
+        self._notice = InlineNotice()
+        header = PageHeader(
+            "Flows",
+            "Jobs that repeat: select documents, take what you need, keep a table or a digest.",
+            self._back,
+            Button("Import", self._import_soon, icon="import"),
+            self._new,
+        )
+        self._list = ListView[Standing]("Flows", _entry, key=lambda one: name_key(one.flow.name))
+        self._list.chosen.connect(lambda one: self.reveal(one.flow.name))
+        self._list.opened.connect(lambda one: self._edit(one.flow, ""))
+        self._side = panel(column(self._list, margin=(0, 0, GAP, 0)))
+        self._detail = FlowDetail(shell, self._edit)
+        self._detail.setContentsMargins(WIDE, 0, 0, 0)
+        self._saved = shell.splitter("flows", (self._side, 270), (self._detail, 860))
+        self._gallery = Gallery(shell, self._begin, self._describe)
+        self._body = QStackedWidget()
+        self._body.addWidget(self._gallery)
+        self._body.addWidget(self._saved)
+        self._body.hide()
+        self._overview = panel(
+            column(header, self._notice, (self._body, 100), None, gap=WIDE, margin=MARGIN)
+        )
+        self._editor = Editor(shell)
+        self._editor.closed.connect(self._on_editor_closed)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._overview)
+        self._stack.addWidget(self._editor)
+        self.setLayout(column(self._stack))
+        self._look = QTimer(self, singleShot=True, interval=LOOK_MILLISECONDS)
+        self._look.timeout.connect(lambda: self.isVisible() and self.reload())
+
+    async def load(self) -> None:
+        standings = await self.shell.call(lambda: self.runtime.flows.list())
+        self._list.set_rows(standings)
+        if standings:
+            if not self._list.select(name_key(self._wanted), announce=False):
+                self._list.select(name_key(standings[0].flow.name), announce=False)
+            await self._detail.show_flow(self._list.current() or standings[0])
+        self._show_body()
+        if any(standing.is_running for standing in standings):
+            self._look.start()
+
+    def focus(self) -> None:
+        if self._stack.currentWidget() is self._editor:
+            self._editor.setFocus()
+        else:
+            (self._list if self._body.currentWidget() is self._saved else self._gallery).setFocus()
+
+    def reveal(self, target: str) -> None:
+        """Takes a flow's name. An open editor stays open, since it may hold unsaved work."""
+        self._wanted, self._is_choosing = target, False
+        self.reload()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        # Beside the reader there is room for only one of the two.
+        self._side.setVisible(self.width() >= NARROW)
+
+    def _show_body(self) -> None:
+        is_gallery = self._is_choosing or not self._list.rows
+        is_first = self._body.isHidden()
+        self._body.setCurrentWidget(self._gallery if is_gallery else self._saved)
+        self._body.show()
+        self._new.setVisible(not is_gallery)
+        self._back.setVisible(is_gallery and bool(self._list.rows))
+        if is_first and self.isVisible():
+            self.focus()
+
+    def _choose_new(self, is_choosing: bool) -> None:
+        self._is_choosing = is_choosing
+        self._show_body()
+        self.focus()
+
+    def _begin(self, flow: Flow | None) -> None:
+        self._open_editor(flow, "", "")
+
+    def _describe(self, wish: str) -> None:
+        self._open_editor(None, "", wish)
+
+    def _edit(self, flow: Flow, question: str) -> None:
+        self._open_editor(flow, flow.name, question)
+
+    def _open_editor(self, flow: Flow | None, saved_as: str, question: str) -> None:
+        self._notice.clear()
+        self._editor.open(flow.as_data() if flow else {}, saved_as)
+        self._stack.setCurrentWidget(self._editor)
+        (self._editor.assistant if question else self._editor).setFocus()
+        if question:
+            self._editor.assistant.ask(question)
+
+    def _on_editor_closed(self, name: str) -> None:
+        self._stack.setCurrentWidget(self._overview)
+        if name:
+            self.reveal(name)
+        self.focus()
+
+    def _import_soon(self) -> None:
+        self.shell.run(self._import(), owner=self, on_error=self._notice.fail)
+
+    async def _import(self) -> None:
+        """Into the editor, so that nothing from a file is scheduled before it has been seen."""
+        if file := await choose_file(self, "Import a flow", [FILE_FILTER]):
+            self._begin(await self.shell.call(read_flow, file))
+
+
+def _entry(standing: Standing) -> Entry:
+    flow, last = standing.flow, standing.last
+    state, colour = (last.state.capitalize(), state_colour(last)) if last else ("", "muted")
+    return Entry(flow.name, in_words(flow.schedule), state, aside_colour=colour)
