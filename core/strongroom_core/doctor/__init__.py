@@ -1,0 +1,1 @@
+"""Checks an installation by using it, and writes what support needs to know."""
