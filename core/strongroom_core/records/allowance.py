@@ -66,12 +66,13 @@ class Allowance:
             renews=spending.period.next_first_day,
         )
 
-    def exemption(self) -> str:
+    def exemption(self, *, may_prompt: bool = True) -> str:
         """Why this user's calls are not charged, or empty."""
         settings = self._config.current
         if is_internal(settings.allowance):
             return "You are an internal user, so your calls are recorded but not charged."
-        key = self._keys.get(settings.model.endpoint) if settings.model.endpoint else None
+        url = settings.model.endpoint
+        key = self._keys.get(url, may_prompt=may_prompt) if url else None
         if key and key.kind == "personal":
             return "You use a personal key, so your calls are recorded but not charged."
         return ""

@@ -1,0 +1,137 @@
+"""Every setting, in tabs or as the results of a search. A change applies as it is made."""
+
+import asyncio
+from collections.abc import Iterator
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QTabBar, QWidget
+
+from strongroom_core.config.declarations import declarations
+from strongroom_core.config.resolution import Value
+from strongroom_desktop.kit.fields import SearchField
+from strongroom_desktop.kit.layout import STRETCH, column, panel, row, rule, scrolling
+from strongroom_desktop.kit.panels import EmptyState, InlineNotice, PageHeader
+from strongroom_desktop.page import Page
+from strongroom_desktop.settings.cards import GroupCard
+from strongroom_desktop.settings.groups import MEANING, SERVER, TABS, Group, groups
+from strongroom_desktop.settings.meaning_card import MeaningCard
+from strongroom_desktop.settings.rows import Changes
+from strongroom_desktop.settings.server_card import ServerCard
+from strongroom_desktop.shell import Shell
+from strongroom_desktop.theme import GAP, MARGIN, WIDE
+
+_CARDS: dict[str, type[GroupCard]] = {SERVER: ServerCard, MEANING: MeaningCard}
+_TARGETS = {"model": "model.endpoint", "embedding": "embedding.provider", "ocr": "ocr.program"}
+_FORM_WIDTH = 860
+
+
+class SettingsPage(Page):
+    topics = ("settings",)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._changes = Changes(shell)
+        self._groups = groups()
+        # Built when first shown: all of them at once would hold up the window.
+        self._cards: dict[int, GroupCard] = {}
+        self._target = ""
+        self._search = SearchField("Find a setting")
+        self._search.setFixedWidth(260)
+        self._search.textChanged.connect(self._on_view_changed)
+        self._tabs = QTabBar()
+        self._tabs.setAccessibleName("Groups of settings")
+        self._tabs.setExpanding(False)
+        for tab in TABS:
+            self._tabs.addTab(tab)
+        self._tabs.currentChanged.connect(self._on_view_changed)
+        self._trouble = InlineNotice()
+        self._nothing = EmptyState("search", "No setting matches", "Try another word.")
+        self._nothing.hide()
+        self._stack = column(gap=MARGIN)
+        form = panel(column(self._trouble, self._nothing, self._stack, STRETCH, gap=WIDE))
+        form.setMaximumWidth(_FORM_WIDTH)
+        self._scroller = scrolling(row((form, 1000), STRETCH, gap=0, margin=(MARGIN, WIDE)))
+        header = PageHeader("Settings", "Changes apply at once.", self._search)
+        top = column(header, self._tabs, gap=GAP, margin=(MARGIN, MARGIN, MARGIN, 0))
+        self.setLayout(column(top, rule(), (self._scroller, 1), gap=0))
+
+    def focus(self) -> None:
+        self._search.setFocus()
+
+    def reveal(self, target: str) -> None:
+        """`target` is a setting's key, or a short name for one."""
+        self._target = _TARGETS.get(target, target)
+        self._search.clear()
+        for group in self._groups:
+            if any(each.key == self._target for each in group.settings):
+                self._tabs.setCurrentIndex(TABS.index(group.tab))
+        self.reload(at_once=True)
+
+    async def load(self) -> None:
+        values, trouble = await self.shell.call(self._read)
+        self._trouble.say(trouble, "warning", ("Try again", self._pull))
+        query = self._search.text().strip()
+        wanted = [self._wanted(group, query, values) for group in self._groups]
+        self._tabs.setEnabled(not query)
+        self._nothing.setVisible(not any(wanted))
+        for number, card in self._cards.items():
+            if not wanted[number]:
+                card.hide()
+        for number, keys in enumerate(wanted):
+            if keys:
+                card = self._cards.get(number) or self._build(number)
+                card.show_values(values, keys)
+                card.show()
+                await asyncio.sleep(0.001)  # Lets the window paint between cards.
+        self._go_to_target()
+
+    def _read(self) -> tuple[dict[str, Value], str]:
+        config = self.runtime.config
+        values = {each.key: config.get(each.key) for each in declarations()}
+        return values, config.managed.problem if config.managed else ""
+
+    def _wanted(self, group: Group, query: str, values: dict[str, Value]) -> list[str]:
+        if not query and group.tab != TABS[self._tabs.currentIndex()]:
+            return []
+        is_managed = bool(values["managed.source"].value)
+        return [each.key for each in group.matching(query) if is_managed or not each.policy_only]
+
+    def _build(self, number: int) -> GroupCard:
+        group = self._groups[number]
+        card = _CARDS.get(group.title, GroupCard)(self._changes, group)
+        card.hide()
+        self._stack.insertWidget(sum(other < number for other in self._cards), card)
+        self._cards[number] = card
+        cards = (self._cards[each] for each in sorted(self._cards))
+        stops = [self._tabs, *(stop for each in cards for stop in _tab_stops(each))]
+        for first, second in pairwise(stops):
+            QWidget.setTabOrder(first, second)
+        return card
+
+    def _go_to_target(self) -> None:
+        for card in self._cards.values():
+            if (setting := card.rows.get(self._target)) and setting.isVisible():
+                self._target = ""
+                self._scroller.ensureWidgetVisible(card)
+                setting.setFocus()
+
+    def _on_view_changed(self) -> None:
+        self._scroller.verticalScrollBar().setValue(0)
+        self.reload(at_once=True)
+
+    def _pull(self) -> None:
+        async def pull() -> None:
+            await (await self.shell.call(lambda: self.runtime.managed)).pull()
+
+        self.shell.run(pull(), owner=self, key="pull")
+
+
+def _tab_stops(part: QWidget | QLayout) -> Iterator[QWidget]:
+    """In the order of the layouts. Qt's own order is that in which widgets were made."""
+    if isinstance(part, QWidget) and part.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield part
+    elif layout := part.layout():
+        for item in map(layout.itemAt, range(layout.count())):
+            if item and (inner := item.widget() or item.layout()):
+                yield from _tab_stops(inner)

@@ -1,0 +1,106 @@
+"""Connecting a model: endpoint, key, model, and a test of all three."""
+
+from collections.abc import Collection, Mapping
+from functools import partial
+
+from strongroom_core.config.resolution import Value
+from strongroom_core.model.checks import Check
+from strongroom_desktop.kit.buttons import Button, Choice, IconButton, pop_up
+from strongroom_desktop.kit.icons import Icon
+from strongroom_desktop.kit.labels import Label
+from strongroom_desktop.kit.layout import STRETCH, clear, column, panel, row
+from strongroom_desktop.kit.panels import InlineNotice
+from strongroom_desktop.settings.cards import GroupCard
+from strongroom_desktop.settings.editors import Line
+from strongroom_desktop.settings.key_row import KeyRow
+from strongroom_desktop.theme import GAP, WIDE
+
+_TONES = {True: "success", None: "warning", False: "error"}
+_VERDICTS = {True: "works", None: "caution", False: "failed"}
+
+
+class ServerCard(GroupCard):
+    def fill(self) -> None:
+        self._tested: object = None
+        self._key = KeyRow(self.changes, "Key", "model.endpoint")
+        self._test = Button("Test connection", self._start_test, "primary")
+        self._progress = Label(look="muted")
+        self._off = InlineNotice()
+        self._checks = column(gap=GAP)
+        endpoint, model = self.rows["model.endpoint"], self.rows["model.name"]
+        if isinstance(endpoint.editor, Line) and isinstance(model.editor, Line):
+            endpoint.editor.field.setPlaceholderText("https://llm.site.example/v1")
+            self._offer_models(model.editor)
+        testing = column(
+            self._off, row(self._test, self._progress, STRETCH, gap=WIDE), self._checks
+        )
+        self.add(endpoint, self._key, model, panel(testing))
+
+    def update_parts(self, values: Mapping[str, Value], wanted: Collection[str]) -> None:
+        self._key.refresh()
+        ai = values["ai.enabled"]
+        turn_on = None if ai.locked else ("Turn it on", self._turn_on)
+        off = "AI is off" + (", by your administrator's policy." if ai.locked else ".")
+        self._off.say("" if ai.value else off, "info", turn_on)
+        self._test.setEnabled(ai.value)
+        current = [values[key].value for key in self.rows]
+        if self._tested not in (None, current):
+            clear(self._checks)
+
+    def _turn_on(self) -> None:
+        self.shell.run(self.shell.call(lambda: self.runtime.config.set("ai.enabled", True)))
+
+    async def _entered(self) -> bool:
+        """A click on a button leaves the cursor in its field, with the text not yet applied."""
+        for setting in self.rows.values():
+            setting.editor.finish()
+        self._key.finish()
+        await self.changes.applied()
+        return not any(each.error.text() for each in (*self.rows.values(), self._key))
+
+    def _start_test(self) -> None:
+        self.shell.run(self._run_test(), owner=self, key="test")
+
+    async def _run_test(self) -> None:
+        clear(self._checks)
+        if not await self._entered():
+            return
+        self._progress.setText("Testing… A model that has to load first can take a minute.")
+        try:
+            model = await self.shell.call(lambda: self.runtime.model)
+            self._tested = await self.shell.call(
+                lambda: [self.runtime.config.get(key).value for key in self.rows]
+            )
+            for check in await model.test_connection():
+                self._add_check(check)
+        finally:
+            self._progress.clear()
+
+    def _add_check(self, check: Check) -> None:
+        name = Label(check.name, "strong")
+        name.setFixedWidth(name.fontMetrics().averageCharWidth() * 18)
+        name.setAccessibleName(f"{check.name}: {_VERDICTS[check.ok]}")
+        lead = row(Icon(_TONES[check.ok], _TONES[check.ok], 16), name)
+        detail = Label(check.detail, wrap=True, selectable=True)
+        self._checks.addLayout(row(column(lead, STRETCH, gap=0), (detail, 1)))
+
+    def _offer_models(self, line: Line) -> None:
+        error = self.rows["model.name"].error
+
+        async def offer() -> None:
+            error.say("")
+            if not await self._entered():
+                return
+            model = await self.shell.call(lambda: self.runtime.model)
+            names = await model.list_models()
+            choices = [Choice(name, partial(line.enter, name)) for name in names]
+            nothing = Choice("The server lists no models", lambda: None, enabled=False)
+            pop_up(self, line.mapToGlobal(line.rect().bottomLeft()), choices or [nothing])
+
+        line.add_button(
+            IconButton(
+                "down",
+                "Choose from the server's models",
+                lambda: self.shell.run(offer(), owner=self, key="models", on_error=error.say),
+            )
+        )
