@@ -1,6 +1,8 @@
 """What to take from each document."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Annotated, Any, get_args
 
 import pydantic
@@ -58,3 +60,28 @@ def field_from_text(text: str) -> Field:
     if len(description) > MAX_DESCRIPTION_CHARS:
         raise StrongroomError(f"Describe a field in at most {MAX_DESCRIPTION_CHARS} characters.")
     return Field(name=clean_name(name, "field"), type=_known_type(kind), description=description)
+
+
+def _as_lines(given: Any) -> Any:
+    """Small models give one string for a list, and large ones give objects."""
+    if isinstance(given, str):
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    if isinstance(given, str):
+        given = [given]
+    if not isinstance(given, list):
+        return given
+    if len(given) == 1 and isinstance(given[0], str) and ":" not in given[0]:
+        return [name for name in given[0].split(",") if name.strip()]
+    return [_as_line(item) for item in given]
+
+
+def _as_line(item: Any) -> Any:
+    if not isinstance(item, dict) or "name" not in item:
+        return item
+    kind = f" ({item['type']})" if item.get("type") else ""
+    return f"{item['name']}{kind}: {item.get('description') or ''}"
+
+
+# A tool's argument: a line for each field, as `field_from_text` reads it.
+FieldLines = Annotated[list[str], BeforeValidator(_as_lines)]

@@ -1,22 +1,20 @@
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from strongroom_core.errors import StrongroomError
-from strongroom_core.extraction.fields import field_from_text
+from strongroom_core.extraction.fields import FieldLines, field_from_text
 from strongroom_core.flows.definition import BadFlowError, flow_from
 from strongroom_core.flows.draft import Draft
 from strongroom_core.flows.schedule import ARRIVAL
 from strongroom_core.flows.templates import template
 from strongroom_core.proposals.actions.save_flow import SaveFlow
-from strongroom_core.tools.builtin.extract_table import _as_lines
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 from strongroom_core.workspace.names import name_key
 
 # Models fill in "" for what they have no opinion on, so removing something takes a word.
 CLEAR = "none"
-FieldLines = Annotated[list[str], BeforeValidator(_as_lines)]
 
 
 class Changes(Arguments):
