@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from strongroom_core.readers.document import UnreadError
+from strongroom_core.readers.document import Reason, UnreadError
 from strongroom_core.readers.text import decode
 
 if TYPE_CHECKING:
@@ -41,7 +41,9 @@ class Ocr:
                 "needs-ocr", f"Tesseract lacks a language of ocr.languages ({self.languages})."
             )
         if done.returncode:
-            raise UnreadError("damaged", f"Tesseract could not read it: {complaint[:200]}")
+            # pixRead is where Tesseract decodes the picture. Other failures are its own.
+            reason: Reason = "damaged" if "pixRead" in complaint else "needs-ocr"
+            raise UnreadError(reason, f"Tesseract could not read it: {complaint[:200]}")
         return decode(done.stdout, "utf-8").removesuffix("\f").split("\f")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from strongroom_core.tabular.dates import read_date
+from strongroom_core.tabular.dates import read_bare_date, read_date
 from strongroom_core.tabular.layout import quoted
 from strongroom_core.tabular.numbers import is_currency, read_number
 
@@ -18,6 +18,7 @@ _MISSING = {"-", "--", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "k.a.", "
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d[\d ]{9,}")
 _PROGRAM_WRITTEN = re.compile(r"-?\d+\.\d*[1-9]%?")
 _DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
+_DATE_HEADER = re.compile(r"(?:^|_)(?:date|fecha)(?:_|$)|datum")
 _SAMPLE = 500
 _OPTIONS = {
     "number": 'decimal_mark "." or ","',
@@ -45,13 +46,17 @@ class Cells:
         distinct = [text for text in dict.fromkeys(texts) if text]
         self._missing = [text for text in distinct if text.lower() in _MISSING]
         present = [text for text in distinct if text.lower() not in _MISSING]
-        self.kind = _kind([text for text in texts[:: len(texts) // _SAMPLE + 1] if text], present)
+        is_bare_dates = bool(_DATE_HEADER.search(name) and present) and all(
+            map(read_bare_date, present)
+        )
+        sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if text]
+        self.kind: Kind = "date" if is_bare_dates else _kind(sample, present)
         self._readings: dict[str, Mapping[str, Decimal | str]] = {}
         self._units: dict[str, str] = {}
         for text in present:
             if self.kind == "number" and (number := read_number(text)):
                 self._readings[text], self._units[text] = number
-            elif self.kind == "date" and (dates := read_date(text)):
+            elif self.kind == "date" and (dates := read_date(text) or read_bare_date(text)):
                 self._readings[text] = dates
         self._odd = [text for text in present if text not in self._readings]
         # The conventions that some value proves: 13/02/2026 is day first, 1,5 a decimal comma.
@@ -81,7 +86,10 @@ class Cells:
             text: _stored(each[choice] if choice in each else next(iter(each.values())))
             for text, each in self._readings.items()
         }
-        notes = [f'In {self._name}, "{text}" was read as {values[text]}.' for text in unclear[:1]]
+        inferred = unclear or [
+            text for text in values if self.kind == "date" and read_bare_date(text)
+        ]
+        notes = [f'In {self._name}, "{text}" was read as {values[text]}.' for text in inferred[:1]]
         if self._missing:
             notes.append(f"In {self._name}, {quoted(self._missing)} counts as empty.")
         return self._computed([values.get(text) for text in self._texts], " ".join(notes))

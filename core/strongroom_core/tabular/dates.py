@@ -1,7 +1,7 @@
 """Reads a date as people write it, into the ISO form that SQLite computes with."""
 
 import re
-from datetime import date, time
+from datetime import date, datetime, time, timedelta
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -42,6 +42,9 @@ _NAMED = [
     re.compile(rf"{_MONTH}{_GAP}{_DAY}(?:,? |[-/,])(?P<year>\d{{4}}|\d\d)"),
     re.compile(rf"(?P<year>\d{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}"),
 ]
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_DAY_COUNT = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
+_DAY_ZERO = datetime(1899, 12, 30)
 _LONGEST = 60
 
 
@@ -58,6 +61,15 @@ def read_date(text: str) -> dict[str, str]:
         except ValueError:
             continue
     return readings
+
+
+def read_bare_date(text: str) -> dict[str, str]:
+    """A date that lost its format: a spreadsheet's count of days, or 20260131."""
+    if match := _COMPACT.fullmatch(text):
+        return read_date("-".join(match.groups()))
+    if not _DAY_COUNT.fullmatch(text):
+        return {}
+    return read_date(str(_DAY_ZERO + timedelta(seconds=round(float(text) * 86400))))
 
 
 def _parts(text: str) -> dict[str, tuple[str, ...]]:

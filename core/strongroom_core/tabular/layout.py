@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import accumulate, zip_longest
 
 from strongroom_core.tabular.dates import read_date
-from strongroom_core.tabular.numbers import read_number
+from strongroom_core.tabular.numbers import is_unit, read_number
 
 Row = list[str]
 
@@ -36,6 +36,8 @@ def lay_out(cells: Sequence[Sequence[str]]) -> Layout:
     rows = [row for row in map(_trimmed, cells) if row]
     titles, header, rows = _split_at_header(rows)
     rows = [row for row in rows if row != header]
+    if len(rows) > 1 and _gives_units(rows[0], rows[1]):
+        titles.append(rows.pop(0))
     end = len(rows)
     while len(header) > 1 and end and _is_footnote(rows[end - 1]):
         end -= 1
@@ -136,9 +138,17 @@ def _joined(groups: Row, names: Row) -> Row:
     return [name if group == name else f"{group} {name}".strip() for group, name in pairs]
 
 
+def _gives_units(row: Row, below: Row) -> bool:
+    units = [cell.strip("()[]-") for cell in row]
+    is_over_number = any(
+        unit and read_number(cell) for unit, cell in zip(units, below, strict=False)
+    )
+    return is_over_number and all(map(is_unit, filter(None, units)))
+
+
 def _is_footnote(row: Row) -> bool:
     text, *others = filter(None, row)
-    is_sentence = text.count(" ") >= 3 or ": " in text or text[0] in "*#("
+    is_sentence = text.count(" ") >= 3 or ": " in text or text[0] in "*#(`"
     return not others and is_sentence and not _is_value(text) and len(row) <= 2
 
 

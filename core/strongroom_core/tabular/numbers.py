@@ -20,7 +20,9 @@ _UNIT = re.compile(
     r"|day|week|month|year|lb|oz|ft|mi|mile|tonne|ton|bar|psi|pc|piece|unit|stk\.?|km/h|mph|rpm"
 )
 _SAME_UNIT = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
-_LOOKALIKES = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+_LOOKALIKES = str.maketrans(
+    "−–’\xa0\u202f\u2009０１２３４５６７８９．，－％", "--'   0123456789.,-%"
+)
 # With each decimal mark: plain digits, groups of three, or India's groups of two.
 _WRITTEN = {
     mark: re.compile(
@@ -61,6 +63,10 @@ def read_number(text: str) -> Number | None:
 
 def is_currency(unit: str) -> bool:
     return bool(_CURRENCY_ALONE.fullmatch(unit))
+
+
+def is_unit(text: str) -> bool:
+    return is_currency(text) or bool(_UNIT.fullmatch(text.lower().removesuffix("s") or text))
 
 
 def _unit(match: re.Match[str]) -> str | None:

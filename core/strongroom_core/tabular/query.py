@@ -15,8 +15,6 @@ from strongroom_core.tabular.statement import REAL_DIVISION, check_use, prepared
 from strongroom_core.tabular.tables import ONLY_TABLE, Table, sql_name
 
 MAX_ROWS = 200
-_MAX_SECONDS = 10.0
-_MAX_MEMORY_BYTES = 500_000_000
 _MAX_VALUE_BYTES = 200_000
 _MAX_SQL_CHARS = 10_000
 _ALLOWED = (apsw.SQLITE_SELECT, apsw.SQLITE_READ, apsw.SQLITE_FUNCTION, apsw.SQLITE_RECURSIVE)
@@ -35,13 +33,15 @@ class QueryResult:
     notes: list[str]
 
 
-def run_query(tables: Sequence[Table], sql: str, seconds: float = _MAX_SECONDS) -> QueryResult:
+def run_query(
+    tables: Sequence[Table], sql: str, seconds: float = 10, megabytes: int = 500
+) -> QueryResult:
     if len(sql) > _MAX_SQL_CHARS:
         raise RefusedError(f"The SQL is longer than {_MAX_SQL_CHARS:,} characters.")
     names = {name for table in tables for name in (table.name, sql_name(table.sheet.name))}
     sql = prepared(sql, names | {column.name for table in tables for column in table.columns})
     with closing(_database(tables)) as connection:
-        guard = _Guard(connection, seconds)
+        guard = _Guard(connection, seconds, megabytes)
         try:
             header = _header(connection, sql)
             used = [table for table in tables if table.name in guard.read]
@@ -65,7 +65,8 @@ def run_query(tables: Sequence[Table], sql: str, seconds: float = _MAX_SECONDS) 
 def _header(connection: apsw.Connection, sql: str) -> list[str]:
     """Compiles the statement without running it, which also shows the guard what it reads."""
     about = query_info(connection, sql)
-    if (about.query_remaining or "").strip("; \n") or not about.is_readonly or about.is_explain:
+    is_select = about.description and about.is_readonly and not about.is_explain
+    if not is_select or (about.query_remaining or "").strip("; \n"):
         raise RefusedError(_ONLY_SELECT)
     return [name.replace(REAL_DIVISION, "/") for name, _ in about.description]
 
@@ -103,12 +104,12 @@ def _load(connection: apsw.Connection, table: Table) -> None:
 class _Guard:
     """Lets a connection read and compute, within limits, and notes what it reads."""
 
-    def __init__(self, connection: apsw.Connection, seconds: float) -> None:
+    def __init__(self, connection: apsw.Connection, seconds: float, megabytes: int) -> None:
         self.read: dict[str, set[str]] = {}
         self.exceeded = ""
-        self._seconds = seconds
+        self._seconds, self._megabytes = seconds, megabytes
         self._deadline = time.monotonic() + seconds
-        self._most_memory = apsw.memory_used() + _MAX_MEMORY_BYTES
+        self._most_memory = apsw.memory_used() + megabytes * 1_000_000
         connection.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         connection.limit(apsw.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
         connection.limit(apsw.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 500)
@@ -125,5 +126,5 @@ class _Guard:
         if time.monotonic() > self._deadline:
             self.exceeded = f"took more than {self._seconds:g} seconds"
         elif apsw.memory_used() > self._most_memory:
-            self.exceeded = f"needed more than {_MAX_MEMORY_BYTES // 1_000_000} MB of memory"
+            self.exceeded = f"needed more than {self._megabytes} MB of memory"
         return bool(self.exceeded)

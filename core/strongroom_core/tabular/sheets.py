@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from strongroom_core.errors import RefusedError
 from strongroom_core.readers.delimited import split_rows
@@ -35,7 +36,7 @@ def sheets_of(blocks: Sequence[Block], kind: str, name: str) -> list[Sheet]:
         raise RefusedError(f"{name} has more than {MAX_CELLS:,} cells, the most for a query.")
     if kind == "txt":
         text = BLOCK_SEPARATOR.join(block.text for block in blocks)
-        rows = split_rows(text)
+        rows = split_rows(normalize("NFC", text))
         is_table = sum(len(row) > 1 for row in rows) > max(1, sum(map(any, rows)) // 2)
         return [Sheet(name, rows, end=len(text))] if is_table else []
     sheets = []
@@ -45,7 +46,7 @@ def sheets_of(blocks: Sequence[Block], kind: str, name: str) -> list[Sheet]:
         if block.kind == "heading":
             name = block.text
         elif block.kind == "table":
-            rows = [line.split("\t") for line in block.text.split("\n")]
+            rows = [line.split("\t") for line in normalize("NFC", block.text).split("\n")]
             sheets.append(Sheet(name, rows, kind in _TYPED, page=block.page, start=start, end=end))
         start = end + len(BLOCK_SEPARATOR)
     return sheets

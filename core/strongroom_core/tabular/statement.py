@@ -29,6 +29,7 @@ class _Place(NamedTuple):
     neighbours: set[str]
     clause: str
     call: str
+    is_nested: bool
 
 
 def prepared(sql: str, names: set[str]) -> str:
@@ -46,7 +47,16 @@ def check_use(sql: str, columns: Sequence[Column]) -> None:
     """Refuses to compute with an ambiguous column, or to add and subtract dates as numbers."""
     doubted = {column.name: column for column in columns if column.doubt}
     dates = {column.name for column in columns if column.kind == "date"}
-    for place in _places(sql):
+    places = list(_places(sql))
+    # Behind a subquery or ORDER BY 1, a column is used without being named.
+    is_indirect = any(
+        (place.clause == "select" and place.is_nested)
+        or (place.clause == "order" and place.word.isdecimal())
+        for place in places
+    )
+    if doubted and is_indirect:
+        raise StrongroomError(next(iter(doubted.values())).doubt)
+    for place in places:
         if (column := doubted.get(place.word)) and _computes(place, column):
             raise StrongroomError(column.doubt)
         is_date = place.word in dates or _DATE_LITERAL.match(place.word)
@@ -59,7 +69,9 @@ def check_use(sql: str, columns: Sequence[Column]) -> None:
 
 def _computes(place: _Place, column: Column) -> bool:
     """Listing, counting and grouping hold however the values are read."""
-    unsafe = _ARITHMETIC | _RANKING | (set() if column.kind == "text" else _MATCHING | {"like"})
+    unsafe = (
+        _ARITHMETIC | _RANKING | (set() if column.kind == "text" else _MATCHING | {"like", "as"})
+    )
     return (
         place.clause == "order"
         or place.call not in _HARMLESS_CALLS
@@ -69,18 +81,23 @@ def _computes(place: _Place, column: Column) -> bool:
 
 def _places(sql: str) -> Iterator[_Place]:
     words = [t.lower() for t in _TOKEN.findall(sql) if t.strip() and not t.startswith(("--", "/*"))]
-    # The clause, and the function being called, at each depth of brackets.
-    levels = [("", "")]
+    # At each depth of brackets: the clause, the function called, and whether it is a subquery.
+    levels = [("", "", False)]
     padded = ["", "", "", *words, ""]
     for number, word in enumerate(words, 3):
         before = padded[number - 3] if padded[number - 1] == "." else padded[number - 1]
         after = padded[number + 1]
         if word == "(":
             is_call = before.isidentifier() and before not in _NOT_CALLS
-            levels.append((levels[-1][0], before if is_call else levels[-1][1]))
+            clause, call, is_nested = levels[-1]
+            levels.append((clause, before if is_call else call, is_nested))
         elif word == ")" and len(levels) > 1:
             levels.pop()
         elif word in _CLAUSES:
-            levels[-1] = (word, levels[-1][1])
+            levels[-1] = (
+                word,
+                levels[-1][1],
+                levels[-1][2] or (word == "select" and len(levels) > 1),
+            )
         elif after != "(":
             yield _Place(word, {before, after}, *levels[-1])

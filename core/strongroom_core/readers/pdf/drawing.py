@@ -74,7 +74,7 @@ class _Letters:
         while done + _ANCHOR <= len(wanted):
             start = self._text.find(wanted[done : done + _ANCHOR], spans[-1][1] if spans else 0)
             length = 1
-            if start >= 0:
+            if start >= 0 and self._begins_word(start):
                 pairs = enumerate(zip(wanted[done:] + "<", self._text[start:] + ">", strict=False))
                 length = next(count for count, (ours, theirs) in pairs if ours != theirs)
                 spans.append((start, start + length))
@@ -83,11 +83,14 @@ class _Letters:
 
     def words(self, term: str) -> Iterator[tuple[int, int]]:
         for match in re.finditer(re.escape(_plain(term)) or "(?!)", self._text):
-            first = self._index[match.start()]
-            before = self._printed[first - 1] if first else " "
-            # Chinese and Japanese put no space before a word.
-            if not before.isalnum() or unicodedata.east_asian_width(before) == "W":
+            if self._begins_word(match.start()):
                 yield match.span()
+
+    def _begins_word(self, position: int) -> bool:
+        index = self._index[position]
+        before = self._printed[index - 1] if index else " "
+        # Chinese and Japanese put no space before a word.
+        return not before.isalnum() or unicodedata.east_asian_width(before) == "W"
 
     def boxes(self, start: int, end: int) -> Iterator[Box]:
         first, last = self._index[start], self._index[end - 1]
