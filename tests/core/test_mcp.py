@@ -18,6 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from support.killing import kill_tree
 from support.model_server import call
+from support.real_keyring import real_keyring
 
 PACKAGED = os.environ.get("STRONGROOM_TEST_PROGRAM")
 PROGRAM = [PACKAGED] if PACKAGED else [sys.executable, "-m", "strongroom_desktop"]
@@ -62,6 +63,12 @@ def test_standard_input_and_output(library, cli):
     assert "search_documents" in cli("audit").out
 
 
+@pytest.fixture
+def with_keyring(paths):
+    with real_keyring() as environment:
+        yield environment
+
+
 @contextmanager
 def listening(environment):
     command = [*PROGRAM, "mcp", "--http", "--port", "0"]
@@ -78,9 +85,9 @@ def status(url, **headers):
     return connection.getresponse().status
 
 
-def test_http_needs_the_token_its_own_host_and_an_allowed_origin(runtime, library, real_keyring):
+def test_http_needs_the_token_its_own_host_and_an_allowed_origin(runtime, library, with_keyring):
     runtime.config.set("mcp.allowed_origins", ["https://tools.site.example"])
-    token = subprocess.check_output([*PROGRAM, "mcp", "--token"], env=real_keyring, text=True)
+    token = subprocess.check_output([*PROGRAM, "mcp", "--token"], env=with_keyring, text=True)
     bearer = {"Authorization": f"Bearer {token.strip()}"}
 
     async def connect(url):
@@ -88,7 +95,7 @@ def test_http_needs_the_token_its_own_host_and_an_allowed_origin(runtime, librar
         async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as web:
             await use_the_library(streamable_http_client(url, http_client=web), library)
 
-    with listening(real_keyring) as url:
+    with listening(with_keyring) as url:
         assert urlsplit(url).hostname == "127.0.0.1"
         asyncio.run(connect(url))
         assert status(url) == status(url, Authorization="Bearer wrong") == 401

@@ -16,7 +16,7 @@ class Started:
 
 @dataclass(frozen=True)
 class Working:
-    """A tool has begun. Its Step follows."""
+    """Something slow has begun. A Step usually follows."""
 
     label: str
 

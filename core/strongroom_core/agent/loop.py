@@ -30,6 +30,7 @@ class Loop:
         exchange = self._exchange
         why_no_model = self._model.unavailable()
         if not why_no_model:
+            self._emit(Working("Connecting to the model"))
             exchange.window = await self._model.context_tokens(exchange.surface)
         if opening := await to_thread(exchange.opening_search):
             await self._record(opening)
