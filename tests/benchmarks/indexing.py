@@ -51,7 +51,7 @@ def measure(command, environment):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
         with suppress(psutil.TimeoutExpired):
-            if process.wait(0.25):
+            if process.wait(1):
                 sys.exit(f"{command} failed")
     seconds, after = time.perf_counter() - start, os.times()
     return Cost(seconds, sum(after[2:4]) - sum(before[2:4]), peak / 1e6)

@@ -40,6 +40,10 @@ def endpoint_identity(settings: EmbeddingSettings) -> str:
     return identity
 
 
+def _prefixed(prefix: str, text: str) -> str:
+    return f"{prefix.rstrip()} {text}" if prefix else text
+
+
 class EndpointEmbedder:
     is_local = False
 
@@ -51,12 +55,12 @@ class EndpointEmbedder:
         self._url = readings(settings.embedding.endpoint)[0].url("embeddings")
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        inputs = [self._settings.passage_prefix + text for text in texts]
+        inputs = [_prefixed(self._settings.passage_prefix, text) for text in texts]
         batches = (inputs[start : start + _BATCH] for start in range(0, len(inputs), _BATCH))
         return self._unit([row for batch in batches for row in self._embed(batch, False)])
 
     def embed_query(self, text: str) -> Vectors:
-        query = self._settings.query_prefix + text[:_QUERY_CHARS]
+        query = _prefixed(self._settings.query_prefix, text[:_QUERY_CHARS])
         vector: Vectors = self._unit(self._embed([query], True))[0]
         return vector
 

@@ -31,6 +31,8 @@ class Filing:
 
     def store(self, connection: apsw.Connection, parcel: Parcel) -> None:
         head = parcel.head
+        if not head.is_document:
+            return
         file_id = self._row(connection)
         path = self._path + head.inner
         if not parcel.offset:

@@ -156,13 +156,10 @@ class Library:
         policy = json.dumps(stated) if any(stated) else None
         if policy == self._corpus.recall("policy") or self._config.problem:
             return
-        allowed = Allowed(settings.allowed_folders)
 
         def work(check: Check) -> None:
-            for source in self._sources.all("folder", "file"):
-                real_path = source.real_path or source.path
-                if not allowed.names(source.path) and not allowed.permits(real_path):
-                    self._refreshing.forbid(source, allowed)
+            if settings.allowed_folders:
+                self._refreshing.drop_forbidden(check)
             self.packs.keep_current(check)
             self._corpus.remember("policy", policy)
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import apsw
 
 from strongroom_core.embedding.embedders import Embedders
-from strongroom_core.errors import NotFoundError, StrongroomError
+from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.events import Events, Progress
 from strongroom_core.index.vectors import VectorIndex
 from strongroom_core.library.contents import Content, Contents
 from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.limits import limits_from
 from strongroom_core.library.pack_file import Manifest, Unpacked, peek, unpack
+from strongroom_core.library.parcels import shown_path
 from strongroom_core.library.patience import patiently
 from strongroom_core.library.pool import Pool
 from strongroom_core.library.sources import SourceRow, Sources
@@ -57,21 +60,20 @@ class PackImport:
         self._unread: list[tuple[str, str, str]] = []
         self._done = 0
 
-    def run(self, path: str, listed: bool, check: Check) -> str:
-        """Returns the source's name."""
+    def run(self, path: str, site_packs: Collection[str], check: Check) -> str:
+        """Returns the source's name. `site_packs` is library.packs."""
+        listed = path in site_packs
         try:
             manifest, checksum = patiently(lambda _: peek(path), check)
         except TimeoutError as error:
             raise NotFoundError(f"{path} cannot be read: {error.strerror}.") from error
         earlier = self._earlier(manifest, path)
         if earlier and earlier.checksum == checksum:
-            self._sources.update(earlier, path=path, note="", listed=listed or earlier.listed)
+            if listed or not earlier.listed:
+                self._sources.update(earlier, path=path, note="", listed=listed)
             return earlier.name
-        if earlier and earlier.built and earlier.built > manifest.built:
-            raise OlderPackError(
-                f'{path} is older than the build of "{earlier.name}" in the library. '
-                "Nothing was changed. To go back to it, remove that source first."
-            )
+        if earlier:
+            _require_replaceable(earlier, path, manifest, site_packs)
         try:
             self._stage(path, manifest, checksum, check)
             name = self._publish(earlier, path, listed, manifest, checksum)
@@ -162,10 +164,27 @@ class PackImport:
                 path=path,
                 note="",
                 waiting=0,
-                listed=listed or source.listed,
+                listed=listed,
+                real_path=shown_path(os.path.realpath(path)),
                 pack_name=manifest.name,
                 built=manifest.built,
                 checksum=checksum,
                 embedder=manifest.embedder,
             )
         return source.name
+
+
+def _require_replaceable(
+    earlier: SourceRow, path: str, manifest: Manifest, site_packs: Collection[str]
+) -> None:
+    if earlier.listed and path not in site_packs:
+        raise RefusedError(
+            f'"{earlier.name}" comes from library.packs, so {path} cannot take its place.'
+        )
+    # An operator who puts an earlier build in the list means to go back to it.
+    is_withdrawn = earlier.listed and (earlier.path == path or earlier.path not in site_packs)
+    if (earlier.built or 0) > manifest.built and not is_withdrawn:
+        raise OlderPackError(
+            f'{path} is older than the build of "{earlier.name}" in the library. '
+            "Nothing was changed. To go back to it, remove that source first."
+        )

@@ -59,7 +59,7 @@ class Packs:
         def work(check: Check) -> None:
             nonlocal name
             self._sources.reconcile()
-            name = self._import(path, listed=False, check=check)
+            name = self._import(path, check)
             self._sources.reconcile()
 
         try:
@@ -70,30 +70,34 @@ class Packs:
 
     def keep_current(self, check: Check) -> None:
         """Follows library.packs, and loads again what a rebuild forgot. Needs the reading turn."""
-        listed = [absolute(os.path.expandvars(p)) for p in self._config.current.library.packs]
+        listed = self._listed()
         failures = []
         for path in listed:
-            if error := self._try(path, listed=True, check=check):
+            if error := self._try(path, check):
                 reason = "unreadable" if isinstance(error, NotFoundError) else "damaged"
                 failures.append((path, reason, str(error)))
         self._drop_unlisted(listed, have_failures=bool(failures))
         for pack in self._sources.all("pack"):
             if pack.checksum is None and not pack.listed:
-                self._try(pack.path, listed=False, check=check)
+                self._try(pack.path, check)
         self._note_failures(failures)
         self._contents.sweep(check)
 
-    def _import(self, path: str, listed: bool, check: Check) -> str:
-        # The operator's own list needs no permission from the operator.
-        if not listed or self._config.get("library.packs").origin == "user":
-            Allowed(self._config.current.library.allowed_folders).require(path)
-        return self._importing().run(path, listed, check)
+    def _listed(self) -> list[str]:
+        stated = self._config.current.library.packs
+        return list(dict.fromkeys(absolute(os.path.expandvars(path)) for path in stated))
 
-    def _try(self, path: str, listed: bool, check: Check) -> StrongroomError | None:
+    def _import(self, path: str, check: Check) -> str:
+        # The operator's own list needs no permission from the operator.
+        if path not in self._listed() or self._config.get("library.packs").origin == "user":
+            Allowed(self._config.current.library.allowed_folders).require(path)
+        return self._importing().run(path, self._listed(), check)
+
+    def _try(self, path: str, check: Check) -> StrongroomError | None:
         from strongroom_core.library.pack_importing import OlderPackError
 
         try:
-            self._import(path, listed, check)
+            self._import(path, check)
         except (StorageError, BusyError):
             raise
         except OlderPackError:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,7 @@ PIECE_PASSAGES = 32
 # A huge document crosses the pipe in parts, so that no step holds up the parent for long.
 _PARCEL_PASSAGES = 8 * PIECE_PASSAGES
 _TITLE_CHARS = 300
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Head(NamedTuple):
@@ -34,6 +35,7 @@ class Head(NamedTuple):
     problem: Problem | None
     passage_count: int
     fingerprint: bytes
+    is_document: bool = True
 
     @property
     def is_unread(self) -> bool:
@@ -56,8 +58,8 @@ class Parcel(NamedTuple):
 
 
 def shown_path(path: str) -> str:
-    """A path as it is stored and shown: bytes that are not Unicode become escapes."""
-    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+    """A path as it is stored and shown: bytes that are not Unicode read like %E9."""
+    return _SURROGATE.sub(lambda found: f"%{ord(found[0]) & 0xFF:02X}", path)
 
 
 def file_name(path: str) -> str:
@@ -76,8 +78,9 @@ def read_parcels(
     for full_path, digest, document in read_file(path, options):
         inner = full_path[len(path) :]
         # An archive is no document itself, but an empty file is.
-        if empty and not inner.startswith(empty.head.inner + INSIDE):
-            yield empty
+        if empty:
+            is_document = not inner.startswith(empty.head.inner + INSIDE)
+            yield empty._replace(head=empty.head._replace(is_document=is_document))
         empty = None
         if only is None or inner in only:
             name = file_name(shown_path(path) + inner)

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import apsw
 
-from strongroom_core.errors import BusyError, StorageError
 from strongroom_core.events import Events
 from strongroom_core.index.keywords import KeywordIndex
 from strongroom_core.index.vectors import VectorIndex
@@ -12,8 +11,6 @@ from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.sources import Sources
 from strongroom_core.library.turns import Turns, Urgency
 from strongroom_core.storage.database import (
-    BUSY_SECONDS,
-    FORMAT_VERSION,
     DamagedDatabaseError,
     Database,
 )
@@ -29,7 +26,7 @@ def reset_corpus(corpus_db: Database, app_db: Database, locks: Locks, events: Ev
         # A corpus from a newer version raises something else here, and is left alone.
         with suppress(DamagedDatabaseError, apsw.SQLError):
             corpus_db.rows("SELECT * FROM sqlite_schema")
-        _empty(corpus_db)
+        corpus_db.empty()
         corpus = Corpus(corpus_db, events)
         KeywordIndex(corpus_db)
         VectorIndex(corpus_db)
@@ -40,28 +37,3 @@ def reset_corpus(corpus_db: Database, app_db: Database, locks: Locks, events: Ev
 
     turns = Turns(locks)
     turns.run("finishing", Urgency.REMOVAL, lambda _: turns.run("reading", Urgency.REMOVAL, reset))
-
-
-def _empty(db: Database) -> None:
-    """In place, since Windows cannot replace a file that a window has open."""
-    try:
-        connection = apsw.Connection(str(db.path))
-        try:
-            connection.set_busy_timeout(BUSY_SECONDS * 1000)
-            with suppress(apsw.CorruptError, apsw.NotADBError):
-                # Reading first is what keeps the file in write-ahead mode.
-                connection.execute("SELECT count(*) FROM sqlite_schema").fetchall()
-            connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
-            connection.execute("VACUUM")
-            connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
-            connection.pragma("journal_mode", "wal")
-            connection.pragma("user_version", FORMAT_VERSION)
-        finally:
-            connection.close()
-    except apsw.BusyError as error:
-        raise BusyError(f"{db.path} is in use. Close Strongroom's window and try again.") from error
-    except apsw.Error as error:
-        raise StorageError(
-            f"{db.path} could not be emptied ({error}). Close Strongroom, delete that file, and "
-            "run `strongroom refresh`."
-        ) from error

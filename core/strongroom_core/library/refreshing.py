@@ -74,7 +74,20 @@ class Refreshing:
         self._contents.sweep(check)
         self._optimize_after(added)
 
-    def forbid(self, source: SourceRow, allowed: Allowed) -> None:
+    def drop_forbidden(self, check: Check) -> None:
+        """Drops what was read before the policy forbade it, and reads nothing."""
+        allowed = Allowed(self._config.current.library.allowed_folders)
+        for source in self._sources.all():
+            if scan := source.kind != "pack" and self._scan(source, check):
+                gone: list[Gone] = []
+                self._compare(source, scan, [], gone)
+                drop(self._corpus, [file for file in gone if file.path in scan.refused])
+            # A mapped drive that is away cannot be resolved, so its stated path counts too.
+            elif not source.listed and not allowed.names(source.path):
+                if not allowed.permits(source.real_path or source.path):
+                    self._forbid(source, allowed)
+
+    def _forbid(self, source: SourceRow, allowed: Allowed) -> None:
         """A policy that cannot be read stops the reading, but erases nothing."""
         problem = self._config.problem
         if not problem:
@@ -94,7 +107,7 @@ class Refreshing:
         finally:
             self._events.publish(Progress("scanning", source.name, 0, 0, finished=True))
         if scan is None:
-            self.forbid(source, allowed)
+            self._forbid(source, allowed)
         return scan
 
     def _compare(

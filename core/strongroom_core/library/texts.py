@@ -8,7 +8,7 @@ from typing import NamedTuple
 import zstandard
 
 from strongroom_core.errors import NotFoundError
-from strongroom_core.library.parcels import blocks_from, file_name
+from strongroom_core.library.parcels import blocks_from, file_name, shown_path
 from strongroom_core.passage import Passage
 from strongroom_core.readers.document import Block, Problem
 from strongroom_core.storage.database import DamagedDatabaseError, Database
@@ -49,7 +49,7 @@ class Texts:
         with self._db.read():
             document_id = self._find(path, digest)
             if document_id is None:
-                raise NotFoundError(f"{path} is not in the library.")
+                raise NotFoundError(self._why_missing(shown_path(str(path))))
             return self.document_by_id(document_id)
 
     def document_by_id(self, document_id: int) -> StoredDocument:
@@ -132,9 +132,16 @@ class Texts:
             f"""SELECT documents.id FROM documents JOIN sources ON sources.id = source_id
             JOIN contents ON contents.id = content_id WHERE documents.path = ?
             ORDER BY digest = ? DESC, {_OWN_FIRST}, sources.id LIMIT 1""",
-            (str(path).encode(errors="replace").decode(), digest),
+            (shown_path(str(path)), digest),
         )
         return document_id
+
+    def _why_missing(self, path: str) -> str:
+        unread = self._db.rows("SELECT reason, detail FROM unread WHERE path = ?", (path,))
+        if not unread:
+            return f"{path} is not in the library."
+        reason, detail = unread[0]
+        return f"{path} could not be read ({reason}): {detail}"
 
     def _slices(self, spans: Iterable[tuple[int, int, int]]) -> Iterator[str]:
         """The text of each (id, start, end). Neighbours share the work of unpacking."""

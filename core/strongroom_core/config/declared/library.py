@@ -77,10 +77,10 @@ class EmbeddingSettings(Section):
     query_prefix: str = Field(
         "",
         title="Prefix for queries",
-        description='What the server\'s model expects before a query, such as "query: ".',
+        description='What the server\'s model expects before a query, such as "query:".',
     )
     passage_prefix: str = Field(
         "",
         title="Prefix for passages",
-        description='What the server\'s model expects before a passage, such as "passage: ".',
+        description='What the server\'s model expects before a passage, such as "passage:".',
     )

@@ -1,0 +1,55 @@
+"""Things for a child process to run. They are here because a child must be able to import them."""
+
+import ctypes
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from strongroom_core.errors import StrongroomError
+from strongroom_core.library.parcels import read_parcels
+
+
+def obedient(path, options):
+    """The real reader, after doing what the file's name says."""
+    file = Path(path)
+    with Path(os.environ["READ_LOG"]).open("a", encoding="utf-8") as log:
+        log.write(f"{file.name}\n")
+    if "dies" in file.name:
+        os._exit(70)
+    if "hangs" in file.name:
+        time.sleep(600)
+    if "slow" in file.name:
+        time.sleep(0.2)
+    if "swells" in file.name:
+        swell()
+    if "unplugs" in file.name:
+        file.parent.rename(file.parent.with_name("away"))
+    if "grows" in file.name and not file.read_bytes().endswith(b"EOF\n"):
+        parcels = list(read_parcels(path, options))
+        file.write_bytes(file.read_bytes() + b" ")
+        return parcels
+    return read_parcels(path, options)
+
+
+def swell():
+    held = b"x" * 300_000_000
+    time.sleep(600)
+    return held
+
+
+def count_then_fail(count):
+    print("noise from a parser")
+    yield from range(count)
+    raise StrongroomError("No more.")
+
+
+def start_program_and_hang():
+    yield subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid
+    yield os.getpid()
+    time.sleep(600)
+
+
+def segfault():
+    ctypes.string_at(0)
