@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 import threading
 from collections.abc import AsyncGenerator
@@ -61,6 +62,9 @@ async def _show_until_closed(runtime: Runtime) -> None:
     window = Window(shell)
     window.show()
     answer_knocks(runtime.paths, window, window.come_forward)
+    loop = asyncio.get_running_loop()
+    for request in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request, lambda *_: loop.call_soon_threadsafe(window.close))
     with suppress(TimeoutError):
         await asyncio.wait_for(window.painted.wait(), 1)  # One that starts minimised never paints.
     shell.run(keep_going(shell))

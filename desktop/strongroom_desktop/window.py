@@ -14,6 +14,7 @@ from strongroom_desktop.frame.menus import add_menus
 from strongroom_desktop.frame.notifier import Notifier
 from strongroom_desktop.frame.sidebar import Sidebar
 from strongroom_desktop.frame.status_bar import Coverage, Endpoint
+from strongroom_desktop.frame.tab_order import order_tab_stops
 from strongroom_desktop.frame.toast import Toast
 from strongroom_desktop.kit.layout import column, panel, row
 from strongroom_desktop.page import Page
@@ -87,6 +88,10 @@ class Window(QMainWindow):
         self.raise_()
         self.activateWindow()
         return True
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(next)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.painted.set()

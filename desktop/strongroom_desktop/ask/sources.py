@@ -24,7 +24,8 @@ class SourceLine(Button):
     def __init__(self, number: int, passage: Passage, *, cited: bool, excerpt: bool) -> None:
         super().__init__("", kind="line")
         self._number, self._passage, self._cited = number, passage, cited
-        self._excerpt = passage.text[:400] if excerpt else ""
+        section = passage.heading.rpartition(" > ")[2] or passage.title
+        self._excerpt = passage.text.removeprefix(section)[:400] if excerpt else ""
         self.setAccessibleName(f"Passage {number}: {passage.label}")
         self.setToolTip(tip(f"{passage.path}\n\n{' '.join(passage.text[:300].split())}…"))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -48,7 +49,7 @@ class SourceLine(Button):
             area = self.rect().adjusted(chip.right() + 10, 5, -8, 0)
             colour = "text" if self._cited else "muted"
             taken = paint_line(painter, area, self._passage.label, theme.font(), colour)
-            if area.width() - taken > 100:
+            if area.width() - taken > 150:
                 name = file_name(self._passage.path)
                 beside = area.adjusted(taken + 16, 1, 0, 0)
                 paint_line(painter, beside, name, small, "muted", right=True)
@@ -72,7 +73,7 @@ class Sources(QWidget):
         self._lines = column(gap=0)
         self._more = Button("Show more", partial(self._show, MORE_SHOWN), "link")
         title = Label("Best passages" if excerpts else "Passages given to the model", "caption")
-        self.setLayout(column(row(title, margin=(4, 0)), self._lines, self._more, gap=4))
+        self.setLayout(column(row(title, margin=(4, 6, 0, 0)), self._lines, self._more, gap=4))
         self._show(FIRST_SHOWN + 2 if len(passages) <= FIRST_SHOWN + 2 else FIRST_SHOWN)
 
     def _show(self, how_many: int) -> None:

@@ -9,12 +9,22 @@ from PySide6.QtWidgets import QWidget
 from strongroom_core.records.turns import Turn
 from strongroom_desktop.ask.turn import TurnView
 from strongroom_desktop.kit.buttons import Button
-from strongroom_desktop.kit.layout import STRETCH, centred, column, discard, row, scrolling
+from strongroom_desktop.kit.layout import (
+    STRETCH,
+    centred,
+    column,
+    discard,
+    reserve_scroll_bar,
+    row,
+    scrolling,
+)
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import MARGIN, WIDE
 
 LINE_WIDTH = 760
 TURNS_AT_ONCE = 12
+# The width of the scroll bar, which the question box below does not have.
+BAR = 12
 
 
 class Transcript(QWidget):
@@ -30,8 +40,14 @@ class Transcript(QWidget):
         self._most = TURNS_AT_ONCE
         self._turns = column(gap=MARGIN)
         self._earlier = Button("Show earlier questions", self._show_earlier, "link")
-        content = column(row(STRETCH, self._earlier, STRETCH), self._turns, STRETCH, margin=WIDE)
-        area = scrolling(centred(content, LINE_WIDTH))
+        content = column(
+            row(STRETCH, self._earlier, STRETCH),
+            self._turns,
+            STRETCH,
+            margin=(WIDE, WIDE, WIDE - BAR, WIDE),
+        )
+        area = scrolling(centred(content, LINE_WIDTH - BAR))
+        reserve_scroll_bar(area)
         self.setLayout(row(area))
         self._earlier.hide()
         self._bar = area.verticalScrollBar()

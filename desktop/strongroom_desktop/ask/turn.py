@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from strongroom_core.agent.events import TurnEvent, Working
@@ -12,6 +12,7 @@ from strongroom_core.model.messages import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.passage import Passage
 from strongroom_core.records.transcript import Ending, Remark, Step
 from strongroom_core.records.turns import Turn
+from strongroom_desktop import theme
 from strongroom_desktop.ask.sources import Sources
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import ElidedLabel, Label
@@ -76,8 +77,9 @@ class TurnView(QWidget):
         self._redraw = QTimer(self, singleShot=True, interval=40)
         self._redraw.timeout.connect(self._draw)
         asked = Label(question, "reading", wrap=True, selectable=True)
-        asked.setMaximumWidth(asked.fontMetrics().size(0, question[:2000]).width() * 11 // 10 + 8)
         bubble = panel(row(asked, margin=(14, 9)), "bubble")
+        metrics = QFontMetrics(theme.font("reading"))
+        bubble.setMaximumWidth(metrics.size(0, question[:2000]).width() * 101 // 100 + 32)
         self.setLayout(
             column(
                 row(WIDE * 3, STRETCH, (bubble, 1000), gap=0),

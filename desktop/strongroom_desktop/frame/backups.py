@@ -29,6 +29,7 @@ async def restore_and_close(
 ) -> None:
     """Every page holds things from before, so the window has to begin again."""
     if kept := await restore(shell.runtime, window, title):
+        shell.closing.set()
         await dialogs.tell(window, "Restored", f"{kept} Strongroom now closes: start it again.")
         window.close()
 

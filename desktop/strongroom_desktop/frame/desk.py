@@ -41,6 +41,8 @@ class Desk(QWidget):
 
     def read(self, reading: Reading | None) -> None:
         if reading is None:
+            if self._reader:
+                self._reader.forget()
             self._pane.setCurrentIndex(0)
             self._pane.setVisible(self.page.beside is not None)
             return

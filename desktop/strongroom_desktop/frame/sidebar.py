@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QButtonGroup
 
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import Badge
@@ -25,13 +24,11 @@ class Sidebar(LiveWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._buttons: dict[str, Button] = {}
-        group = QButtonGroup(self)
         for name in PAGES:
             button = Button(name.title(), partial(shell.go, name), "page", icon=name)
             button.setCheckable(True)
             keys = page_shortcut(name).toString(QKeySequence.SequenceFormat.NativeText)
             button.setToolTip(f"{name.title()} ({keys})")
-            group.addButton(button)
             self._buttons[name] = button
         self._waiting = Badge("", "warning")
         self._waiting.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -44,8 +41,8 @@ class Sidebar(LiveWidget):
         self.set_narrow(False)
 
     def mark(self, current: str) -> None:
-        self._buttons[current].setChecked(True)
         for name, button in self._buttons.items():
+            button.setChecked(name == current)
             button.set_icon(name, "accent" if name == current else "muted")
 
     async def load(self) -> None:

@@ -68,16 +68,17 @@ def text_styles() -> str:
     return f"""
         body {{ font-size: {size:.1f}pt; }}
         p {{ margin: 0 0 9px 0; line-height: 130%; }}
-        ul, ol {{ margin: 0 0 9px 22px; -qt-list-indent: 0; }}
+        ul, ol {{ margin: 0 0 9px 0; }}
         li {{ margin-bottom: 3px; line-height: 130%; }}
         .h1, .h2, .h3 {{ font-weight: 600; margin: 14px 0 6px 0; line-height: 110%; }}
         .h1 {{ font-size: {size * 1.45:.1f}pt; }}
         .h2 {{ font-size: {size * 1.2:.1f}pt; }}
         pre, code {{ font-family: '{theme.code_family()}'; font-size: {size * 0.92:.1f}pt; }}
-        pre {{ white-space: pre-wrap; background-color: {c.chrome}; margin: 0 0 9px 0; }}
+        pre {{ white-space: pre-wrap; margin: 0; }}
         blockquote {{ color: {c.muted}; margin: 0 0 9px 16px; }}
         table {{ border-collapse: collapse; margin: 2px 0 12px 0; }}
         td, th {{ border: 1px solid {c.line}; padding: 4px 8px; text-align: left; }}
+        td.code {{ background-color: {c.chrome}; padding: 8px 10px; }}
         th {{ font-weight: 600; background-color: {c.chrome}; }}
         a {{ text-decoration: none; font-weight: 600; font-size: {size * 0.88:.1f}pt; }}
         a.verified {{ color: {c.accent}; background-color: {c.selected}; }}
@@ -119,7 +120,9 @@ def _parser() -> "MarkdownIt":
 
 def _to_html(markdown: str, citations: Mapping[int, Standing]) -> str:
     body: str = _parser().render(markdown, {"citations": citations})
-    return body.replace("\n</code></pre>", "</code></pre>")
+    # Qt pads only table cells.
+    body = body.replace("<pre>", '<table width="100%"><tr><td class="code"><pre>')
+    return re.sub("\n?</code></pre>", "</code></pre></td></tr></table>", body)
 
 
 class MarkdownView(InertBrowser):
@@ -135,6 +138,7 @@ class MarkdownView(InertBrowser):
         self._grows = grows
         self._html = ""
         self.document().setDocumentMargin(0)
+        self.document().setIndentWidth(24)
         self.anchorClicked.connect(lambda url: self.cited.emit(int(url.path())))
         if grows:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

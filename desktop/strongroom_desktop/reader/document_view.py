@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_desktop.reader.controls import Controls
-from strongroom_desktop.reader.opening import Opened, marks_in, stretches
-from strongroom_desktop.reader.outline import Outline, Span, quoted_in
+from strongroom_desktop.reader.opening import NOTHING, Opened, marks_in, stretches
+from strongroom_desktop.reader.outline import Span, quoted_in
 from strongroom_desktop.reader.page_view import PageRequest, PageView
 from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.reader.text_view import TextView
@@ -25,7 +25,7 @@ class DocumentView(QStackedWidget):
         super().__init__()
         self._shell, self._controls = shell, controls
         self._reading = Reading("")
-        self._opened = Opened("", "", Outline("", []), None)
+        self._opened = NOTHING
         self._marks: list[Span] = []
         self._match: int | None = None
         self._offset = 0
@@ -49,10 +49,13 @@ class DocumentView(QStackedWidget):
         self._reading, self._opened = reading, opened
         self._marks, self._match = [], None
         self._offset = opened.passage[0] if opened.passage else 0
-        self._controls.find_field.blockSignals(True)
-        self._controls.find_field.clear()
-        self._controls.find_field.blockSignals(False)
         self.show_as(pages=opened.is_pdf)
+        self.mark(reading)
+
+    def mark(self, reading: Reading) -> None:
+        """The same place, for another query."""
+        self._reading = reading
+        self._controls.find_field.clear()
         self._look_for_matches(jump=False)
 
     def show_as(self, *, pages: bool) -> None:

@@ -30,6 +30,9 @@ class Opened:
     warning: str = ""
 
 
+NOTHING = Opened("", "", Outline("", []), None)
+
+
 def open_reading(runtime: Runtime, reading: Reading) -> Opened:
     cited = reading.passage
     try:

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from strongroom_desktop import theme
+from strongroom_desktop.kit.layout import reserve_scroll_bar
 from strongroom_desktop.shell import Shell
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class PageView(QScrollArea):
         self.setAccessibleName("Document page")
         self.setProperty("panel", "chrome")
         self.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        reserve_scroll_bar(self)
         self.sheet = _Sheet()
         self.setWidget(self.sheet)
         self.sheet.setAutoFillBackground(False)

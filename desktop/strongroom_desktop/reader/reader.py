@@ -1,18 +1,21 @@
 """The pane beside a page in which a document is read."""
 
+import asyncio
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from strongroom_core.errors import NotFoundError
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.labels import ElidedLabel
 from strongroom_desktop.kit.layout import STRETCH, column, panel, row, rule
 from strongroom_desktop.kit.panels import EmptyState, InlineNotice
 from strongroom_desktop.reader.controls import Controls
 from strongroom_desktop.reader.document_view import DocumentView
-from strongroom_desktop.reader.opening import LOST, Opened, open_reading
+from strongroom_desktop.reader.opening import LOST, NOTHING, Opened, open_reading
 from strongroom_desktop.reader.original import open_original, show_in_folder
 from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.reader.tagging import TagChooser
@@ -30,6 +33,8 @@ class Reader(QStackedWidget):
         self._shell = shell
         self._reading = Reading("")
         self._opened: Opened | None = None
+        self._wanted: Reading | None = None
+        self._opening: asyncio.Task[None] | None = None
         self._title, self._place = ElidedLabel("", "heading"), ElidedLabel("", "small", middle=True)
         self._controls, self._notice = Controls(), InlineNotice()
         self.view = DocumentView(shell, self._controls)
@@ -59,6 +64,7 @@ class Reader(QStackedWidget):
             *([Button("Close", self.left.emit)] if closable else []),
         )
         self._content = panel(column(header, rule(), (self.view, 1), self._foot, gap=0))
+        self.addWidget(QWidget())
         self.addWidget(self._content)
         self.addWidget(self._failure)
         self.setFocusProxy(self.view)
@@ -74,15 +80,42 @@ class Reader(QStackedWidget):
             shortcut.activated.connect(action)
 
     def open(self, reading: Reading) -> None:
-        self._shell.run(self._open(reading), owner=self, key="open", on_error=self._fail)
+        self._wanted = reading
+        if self._opening is None or self._opening.done():
+            self._opening = self._shell.run(self._open_latest(), owner=self)
+
+    def forget(self) -> None:
+        """Lets go of the document, so that the next one never opens over a glimpse of it."""
+        if self._opening:
+            self._opening.cancel()
+        self._reading, self._opened, self._wanted, self._opening = Reading(""), None, None, None
+        self.view.show_document(self._reading, NOTHING)
+        self.setCurrentIndex(0)
 
     def start_finding(self) -> None:
         self._controls.find_field.setFocus()
         self._controls.find_field.selectAll()
 
-    async def _open(self, reading: Reading) -> None:
-        opened = await self._shell.call(open_reading, self._shell.runtime, reading)
+    async def _open_latest(self) -> None:
+        """One at a time, since a huge document cannot be stopped once it is being fetched."""
+        while reading := self._wanted:
+            self._wanted = None
+            shown = self._reading
+            if reading.query != shown.query and replace(reading, query=shown.query) == shown:
+                self._reading = reading
+                self.view.mark(reading)
+                continue
+            try:
+                opened = await self._shell.call(open_reading, self._shell.runtime, reading)
+            except NotFoundError as error:
+                self._fail(str(error))
+            else:
+                if self._wanted is None:
+                    self._show(reading, opened)
+
+    def _show(self, reading: Reading, opened: Opened) -> None:
         self._reading, self._opened = reading, opened
+        had_focus = self.hasFocus()
         self.setCurrentWidget(self._content)
         self._title.setText(opened.title)
         self._place.setText(opened.place)
@@ -95,8 +128,11 @@ class Reader(QStackedWidget):
             self._shell.open_path = reading.path
             self._tags.show_document(reading.path)
         self.view.show_document(reading, opened)
+        if had_focus:
+            self.view.setFocus()
 
     def _fail(self, why: str) -> None:
+        self._reading = Reading("")
         self._failure.text.setText(why)
         self.setCurrentWidget(self._failure)
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QTextC
 from PySide6.QtWidgets import QTextEdit
 
 from strongroom_desktop import theme
+from strongroom_desktop.kit.layout import reserve_scroll_bar
 from strongroom_desktop.kit.markdown import InertBrowser
 from strongroom_desktop.reader.outline import Outline, Span
 from strongroom_desktop.reader.typesetting import Typeset
@@ -25,7 +26,7 @@ class TextView(InertBrowser):
     def __init__(self) -> None:
         super().__init__("Document text")
         self.document().setDocumentMargin(theme.MARGIN)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        reserve_scroll_bar(self)
         self._outline = Outline("", [])
         self._typeset = Typeset(self.document(), self._outline, range(0))
         self.passage: Span | None = None

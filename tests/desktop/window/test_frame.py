@@ -120,7 +120,8 @@ async def test_a_bug_is_logged_and_told_plainly(gui, paths):
     assert "a slip" in (paths.logs / "errors.log").read_text(encoding="utf-8")
 
 
-async def test_news_from_background_work_is_shown(gui, runtime):
+async def test_news_from_background_work_is_shown(gui, runtime, monkeypatch):
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
     runtime.events.publish(Notice("Incidents", "3 new rows."))
     await gui.see("Incidents. 3 new rows.")
 

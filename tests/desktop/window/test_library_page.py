@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -26,7 +26,7 @@ def drop(gui, path):
     data.setUrls([QUrl.fromLocalFile(path)])
     offer = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPoint(300, 300), offer, data, Qt.LeftButton, Qt.ShiftModifier)
+        event = kind(QPointF(300, 300), offer, data, Qt.LeftButton, Qt.ShiftModifier)
         QApplication.sendEvent(gui.window.centralWidget(), event)
     return event.dropAction()
 

@@ -45,7 +45,7 @@ async def test_a_misspelt_word_is_corrected_with_the_filters_kept(gui, add_docum
     add_documents(PLANT)
     await gui.click("Type")
     await gui.choose("Word and text")
-    await gui.type("Search", "reliefe ")
+    await gui.type("Search", "releif ")
     await gui.click(re.compile("^Did you mean “relief ?”"))
     await gui.see("Pump manual")
     assert (await gui.find("Search")).text().strip() == "relief"
