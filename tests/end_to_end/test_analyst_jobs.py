@@ -23,7 +23,7 @@ from strongroom_core.runtime import Runtime
 sys.path[:0] = sys.argv[2:]
 from support.gui import Gui
 
-async def work(gui):
+async def work():
     await gui.go("ask")
     await gui.type("Question", sys.argv[1])
     await gui.click("Send")
@@ -33,7 +33,8 @@ async def work(gui):
 
 loop = qasync.QEventLoop(QApplication([]))
 asyncio.set_event_loop(loop)
-loop.run_until_complete(work(Gui(Runtime(Paths.for_user()), loop)))
+gui = Gui(Runtime(Paths.for_user()), loop)
+gui.run(work)
 """
 
 

@@ -58,7 +58,7 @@ def terms(text: str) -> list[Term]:
 
 
 def _scale(word: str, found: list[Term]) -> int | None:
-    """ "5m" is five million only after a currency. Otherwise it may be metres."""
+    """Such as "5m", which is five million only after a currency: it may be metres."""
     is_money = len(found) > 1 and found[-2] in ("usd", "gbp", "eur")
     return _SCALES.get(word) or (_SHORT_SCALES.get(word) if is_money else None)
 
@@ -67,7 +67,7 @@ def _add_spelled(found: list[Term], word: str, continues: bool) -> None:
     number, last = Decimal(_NUMBER_WORDS[word]), found[-1] if found else None
     if continues and isinstance(last, Amount):
         earlier = max(last.readings)
-        if earlier >= 20 and earlier % (10 if number < 10 else 100) == 0:
+        if 20 <= earlier < 10**15 and earlier % (10 if number < 10 else 100) == 0:
             found.pop()
             number, word = earlier + number, f"{last.text} {word}"
     found.append(Amount(word, frozenset([number]), frozenset([number])))

@@ -52,7 +52,7 @@ class Checker:
     def _found(self, value: str, note: str, span: Span) -> Cell:
         document, (start, end) = self._document, span
         quote = self._without_secrets(document.text[start:end])
-        within = max((p for p in document.passages if p.start <= start), key=lambda p: p.start)
+        within = next((p for p in document.passages if p.end > start), document.passages[-1])
         title, heading = self._redact(document.title), self._redact(within.heading)
         evidence = Passage(
             document.path, title, heading, within.page, quote, *span, document.digest

@@ -25,6 +25,7 @@ class EvidenceView(QWidget):
         self._caveat = Badge()
         self._words = TextField("Evidence", HINT, lines=3)
         self._words.setReadOnly(True)
+        self._words.setProperty("look", "quiet")
         self._edit = Button("Edit value", edit, "quiet", icon="edit")
         self._open = Button("Open evidence", self.open, "quiet", icon="open")
         top = row((self._place, 1), self._caveat, self._edit, self._open)

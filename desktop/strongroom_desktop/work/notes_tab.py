@@ -1,9 +1,11 @@
 """Notes: read them with their sources, write them, export them."""
 
-from typing import NamedTuple
+from collections.abc import Coroutine
+from typing import Any, NamedTuple
+
+from PySide6.QtWidgets import QWidget
 
 from strongroom_core.passage import Passage
-from strongroom_core.workspace.exports.report import Report
 from strongroom_core.workspace.notes import Note
 from strongroom_desktop.kit.buttons import Button, IconButton
 from strongroom_desktop.kit.dialogs import confirm
@@ -51,12 +53,12 @@ class NotesTab(Shelf):
         self._sources.clicked.connect(self._open_current)
         self._sources.opened.connect(self._open_current)
         self._foot = panel(column(rule(), Label("Sources", "caption"), self._sources))
-        tools = [
-            Button("Edit", lambda: self.write(self._note), icon="edit"),
-            Button("Export", self._export, icon="export"),
-            IconButton("trash", "Delete note", lambda: shell.run(self._delete(self._note.name))),
+        tools: list[QWidget] = [
+            Button("Edit", lambda: self._run(self._edit()), icon="edit"),
+            Button("Export", lambda: self._run(self._export()), icon="export"),
+            IconButton("trash", "Delete note", lambda: self._run(self._delete(self.name))),
         ]
-        self.set_detail([*tools], (self._text, 1), self._foot)
+        self.set_detail(tools, (self._text, 1), self._foot)
         self._editor = NoteEditor(shell)
         self._editor.closed.connect(self._stop_writing)
         self.content.addWidget(self._editor, 1)
@@ -101,9 +103,15 @@ class NotesTab(Shelf):
         if source := self._sources.current():
             self._open(source.number)
 
-    def _export(self) -> None:
-        report = Report(self._note.name, self._note.text, self._note.citations)
-        self.shell.run(export_report(self.shell, self, report), on_error=self.notice.fail)
+    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+        self.shell.run(work, on_error=self.notice.fail)
+
+    async def _edit(self) -> None:
+        self.write(await self.shell.call(self.runtime.workspace.notes.get, self.name))
+
+    async def _export(self) -> None:
+        report = await self.shell.call(self.runtime.workspace.note_report, self.name)
+        await export_report(self.shell, self, report)
 
     async def _delete(self, name: str) -> None:
         if await confirm(

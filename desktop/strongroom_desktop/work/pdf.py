@@ -56,6 +56,10 @@ def _font(weight: QFont.Weight) -> QFont:
     font = QFont()
     font.setPointSizeF(10)
     font.setWeight(weight)
+    # Hinted or substituted glyphs come out as wrong text when the PDF is searched or copied from.
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    for feature in ("calt", "liga"):
+        font.setFeature(QFont.Tag(feature), 0)
     return font
 
 
@@ -68,6 +72,7 @@ def _laid_out(report: Report, writer: QPdfWriter, size: QSizeF) -> QTextDocument
     document = QTextDocument()
     document.documentLayout().setPaintDevice(writer)
     document.setDefaultFont(_font(QFont.Weight.Normal))
+    document.setUseDesignMetrics(True)
     document.setDefaultStyleSheet(STYLE)
     document.setHtml(parser.render(to_markdown(report, banner="")))
     document.setPageSize(size)

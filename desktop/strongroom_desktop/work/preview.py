@@ -27,6 +27,7 @@ class PreviewView(TextField):
     def __init__(self, fills_page: bool) -> None:
         super().__init__("Preview of the change")
         self.setReadOnly(True)
+        self.setProperty("look", "quiet")
         self._text = ""
         self._colours = _DiffColours(self.document())
         if not fills_page:

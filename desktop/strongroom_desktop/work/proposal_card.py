@@ -11,7 +11,7 @@ from strongroom_core.events import Surface
 from strongroom_core.proposals.proposal import STATE_SENTENCES, Proposal, State
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import Badge, Label
-from strongroom_desktop.kit.layout import column, row
+from strongroom_desktop.kit.layout import Item, column, panel, row
 from strongroom_desktop.kit.panels import Card, InlineNotice
 from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
@@ -36,7 +36,9 @@ class ProposalCard(LiveWidget):
         super().__init__(shell)
         self._id = proposal_id
         self._subject = ""
-        self._summary = Label(look="strong", wrap=True, selectable=True)
+        self._summary = Label(
+            look="heading" if fills_page else "strong", wrap=True, selectable=True
+        )
         self._badge = Badge()
         self._preview = PreviewView(fills_page)
         self._notice = InlineNotice()
@@ -48,14 +50,14 @@ class ProposalCard(LiveWidget):
         self._undo = Button("Undo", lambda: shell.run(self._decide("undo")), icon="undo")
         self._open = Button("Open", lambda: shell.go("work", self._subject))
         self._buttons = [self._undo, self._open, self._reject, self._approve]
-        self._card = Card(
+        items: list[Item] = [
             row((self._summary, 1), self._badge),
             (self._preview, 1),
             *filter(None, [self._jobs]),
             self._notice,
             row((self._state, 1), *self._buttons),
-            gap=12,
-        )
+        ]
+        self._card = panel(column(*items, gap=12)) if fills_page else Card(*items, gap=12)
         self.setLayout(column(self._card))
         self._card.hide()
 

@@ -27,6 +27,7 @@ class ProposalsTab(Shelf):
         self._conversation = Button(
             "Open its conversation", lambda: shell.go("ask", f"session:{self._session}"), "link"
         )
+        self.heading.set_look("muted")
         self.set_detail([self._conversation], (self._holder, 1))
 
     def listing(self) -> list[Listed]:

@@ -62,7 +62,7 @@ class TablesTab(Shelf):
         self.change(lambda: tables.edit_cell(name, row_id, column, value))
 
     def _export(self) -> None:
-        self.shell.run(export_table(self.shell, self, self._table.name), on_error=self.notice.fail)
+        self.shell.run(export_table(self.shell, self, self.name), on_error=self.notice.fail)
 
     def _changes(self) -> Choices:
         run, tables, name = self.shell.run, self.runtime.workspace.tables, self._table.name

@@ -49,10 +49,10 @@ async def tag_matches(shell: Shell, parent: QWidget, tag: str = "") -> None:
     dialog = Dialog(parent, "Tag documents", *items, accept="Tag documents", width=600)
 
     def chosen() -> "Sequence[DocumentRow]":
-        return found.selected() or found.rows
+        return found.selected() or (found.rows if query.text().strip() else [])
 
     def describe() -> None:
-        advice = " Choose some in the list to tag only those." if len(found.rows) > 1 else ""
+        advice = " Search for them, or choose them in the list." * (not found.selected())
         tally.setText(f"{count(len(chosen()), 'document')} will be tagged.{advice}")
         dialog.accept_button.setEnabled(bool(chosen() and name.text().strip()))
 

@@ -149,6 +149,16 @@ def test_what_is_shown_is_what_is_saved_and_neither_holds_a_secret(runtime, path
     assert not any(b"Tr0ub4dor" in file.read_bytes() for file in paths.home.glob("app.db*"))
 
 
+def test_adding_to_a_note_leaves_the_users_own_words_alone(runtime):
+    runtime.workspace.notes.save("Valve", "password: Tr0ub4dor&3x")
+    addition = SaveNote(name="Valve", text="More", citations={}, append=True)
+    proposal = runtime.proposals.approve(runtime.proposals.propose(addition, "", "cli").id, "cli")
+    assert runtime.workspace.notes.get("Valve").text == "password: Tr0ub4dor&3x\n\nMore"
+    assert "Tr0ub4dor" not in proposal.preview
+    with pytest.raises(StrongroomError, match="already saved"):
+        runtime.proposals.propose(addition, "", "cli")
+
+
 def test_a_deleted_conversation_takes_its_proposals_with_it(runtime, paths):
     session = runtime.sessions.create()
     propose(runtime, "Marmalade", session)

@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from strongroom_core.passage import Passage
+from strongroom_core.workspace.exports.report import Report, to_markdown
 from strongroom_core.workspace.table import Cell, Column
 
 PASSAGE = Passage("/share/pump_1.pdf", "Pump *manual*", "Valve", 14, "Opens at 7 bar.", 0, 15, "d")
@@ -120,6 +121,11 @@ def test_markdown_has_the_banner_and_sources_and_loads_nothing(export_note):
     assert "<code>/share/pump_1.pdf</code>" in html
     assert "<code>&lt;kept&gt;</code>" in html
     assert "<img" not in html
+
+
+@pytest.mark.parametrize("text", ["\\`![x](a.png)`", "``a` ![x](a.png) `", "~~~\n```\n~~~\n<img>"])
+def test_an_image_cannot_pass_for_code(text):
+    assert "<img" not in MarkdownIt().render(to_markdown(Report("T", text, {}), ""))
 
 
 def test_docx_has_the_banner_on_every_page_with_structure_and_sources(export_note):

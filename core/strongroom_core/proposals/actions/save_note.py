@@ -7,14 +7,18 @@ from strongroom_core.errors import StrongroomError
 from strongroom_core.passage import Passage
 from strongroom_core.proposals.action import Action, Preview, line_diff
 from strongroom_core.proposals.parts import Parts
+from strongroom_core.workspace.notes import Note
 
 
 class SaveNote(Action):
+    """With `append`, `text` is only the addition, so redaction never touches a user's own words."""
+
     tool = "save_note"
 
     name: str
     text: str
     citations: dict[int, Passage]
+    append: bool = False
 
     @property
     def subject(self) -> str:
@@ -22,13 +26,12 @@ class SaveNote(Action):
 
     def preview(self, parts: Parts) -> Preview:
         old = parts.workspace.notes.find(self.name)
+        new = self._result(old)
         if old is None:
-            return Preview(f"Save the note “{self.name}”", self.text + _sources(self.citations))
-        if (old.text, old.citations) == (self.text, self.citations):
+            return Preview(f"Save the note “{self.name}”", _with_sources(new))
+        if new == old:
             raise StrongroomError(f"The note “{old.name}” is already saved with this text.")
-        changes = line_diff(
-            old.text + _sources(old.citations), self.text + _sources(self.citations)
-        )
+        changes = line_diff(_with_sources(old), _with_sources(new))
         return Preview(f"Change the note “{old.name}”", changes, is_diff=True)
 
     def target(self, parts: Parts) -> Any:
@@ -38,7 +41,8 @@ class SaveNote(Action):
 
     def apply(self, parts: Parts) -> Any:
         old = parts.workspace.notes.find(self.name)
-        parts.workspace.notes.save(self.name, self.text, self.citations)
+        new = self._result(old)
+        parts.workspace.notes.save(new.name, new.text, new.citations)
         return old and asdict(old)
 
     def undo(self, parts: Parts, before: Any) -> None:
@@ -48,7 +52,15 @@ class SaveNote(Action):
         citations = {int(n): Passage(**cited) for n, cited in before["citations"].items()}
         parts.workspace.notes.save(self.name, before["text"], citations)
 
+    def _result(self, old: Note | None) -> Note:
+        if old is None or not self.append:
+            return Note(old.name if old else self.name, self.text, self.citations)
+        # A repeated call must not add the same text twice.
+        if f"\n\n{old.text}".endswith(f"\n\n{self.text}"):
+            return old
+        return Note(old.name, f"{old.text.rstrip()}\n\n{self.text}", old.citations | self.citations)
 
-def _sources(citations: dict[int, Passage]) -> str:
-    lines = [f"[{n}] {cited.label} ({cited.path})" for n, cited in sorted(citations.items())]
-    return "\n".join(["\n\nSources", *lines]) if lines else ""
+
+def _with_sources(note: Note) -> str:
+    lines = [f"[{n}] {cited.label} ({cited.path})" for n, cited in sorted(note.citations.items())]
+    return "\n".join([note.text, "", "Sources", *lines]) if lines else note.text

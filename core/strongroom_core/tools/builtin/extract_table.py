@@ -7,10 +7,8 @@ from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 
 class Extracting(Arguments):
     table: str = Field(description="Name for the table")
-    fields: FieldLines = Field(
-        description='Columns, like "owner" or "cost (number): yearly fee"'
-    )
-    query: str = pydantic.Field("", description="Words that must all appear, or filters")
+    fields: FieldLines = Field(description='Columns, like "owner" or "cost (number): yearly fee"')
+    query: str = Field("", description="Words that must all appear, or filters")
 
 
 def extract_table(context: ToolContext, arguments: Extracting) -> Result:

@@ -20,15 +20,16 @@ class NoteArguments(Arguments):
 def save_note(context: ToolContext, arguments: NoteArguments) -> Result:
     name = clean_name(arguments.title, "note")
     old = context.parts.workspace.notes.find(name) if arguments.append else None
-    citations = dict(old.citations) if old else {}
     given = {n: context.cited[n] for n in cited_numbers(arguments.text) if n in context.cited}
-    numbers = _free_numbers(given, citations)
-    citations |= {numbers[number]: passage for number, passage in given.items()}
-    text = resolve(arguments.text, numbers)
-    if old:
-        # A repeated call must not add the same text twice.
-        text = old.text if old.text.endswith(text) else f"{old.text.rstrip()}\n\n{text}"
-    return context.propose(SaveNote(name=name, text=text, citations=citations))
+    numbers = _free_numbers(given, old.citations if old else {})
+    return context.propose(
+        SaveNote(
+            name=name,
+            text=resolve(arguments.text, numbers),
+            citations={numbers[number]: passage for number, passage in given.items()},
+            append=arguments.append,
+        )
+    )
 
 
 def _free_numbers(given: Mapping[int, Passage], taken: Mapping[int, Passage]) -> dict[int, int]:

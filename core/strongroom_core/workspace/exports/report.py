@@ -25,7 +25,7 @@ class Report:
 def to_markdown(report: Report, banner: str) -> str:
     """The other formats are made from this. No viewer of it will load an image or a page."""
     mark = f"**{escape(banner)}**" if banner.strip() else ""
-    body = rewrite_prose(report.markdown.strip("\n"), _without_fetches)
+    body = _inert(report.markdown.strip("\n"))
     heading = f"# {escape(report.title)}"
     blocks = [mark, "" if body.partition("\n")[0] == heading else heading, _closed(body)]
     if report.sources:
@@ -47,6 +47,16 @@ def inert_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula when it is opened or pasted."""
     is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r"))
     return f"'{text}" if is_formula else text
+
+
+def _inert(markdown: str) -> str:
+    """Code is spared, unless a real parser shows that what looked like code was not."""
+    from markdown_it import MarkdownIt
+
+    spared = rewrite_prose(markdown, _without_fetches)
+    tokens = (t for block in MarkdownIt().parse(spared) for t in (block, *(block.children or ())))
+    fetches = any(token.type in ("image", "html_inline", "html_block") for token in tokens)
+    return _without_fetches(spared) if fetches else spared
 
 
 def _without_fetches(prose: str) -> str:
