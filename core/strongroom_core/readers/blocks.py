@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from strongroom_core.readers.document import Block
 
+# Merged cells are laid out up to this column, so a few bytes cannot ask for a vast grid.
+_WIDEST_MERGE = 256
+
 
 def one_line(text: str) -> str:
     return " ".join(text.replace("\xad", "").split())
@@ -49,7 +52,8 @@ def spread(rows: Iterable[Iterable[tuple[str, int, int]]]) -> list[list[str]]:
         for text, across, down in cells:
             while covered_until.get(len(row), 0) > number:
                 row.append("")
-            if down > 1:
+            across = max(1, min(across, _WIDEST_MERGE - len(row)))
+            if down > 1 and len(row) < _WIDEST_MERGE:
                 covered_until |= dict.fromkeys(range(len(row), len(row) + across), number + down)
             row += [text, *[""] * (across - 1)]
         grid.append(row)

@@ -29,7 +29,6 @@ _BOXES = (
 _WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre"))
 # XHTML may close these in their own tag. Read as HTML, they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
-_MAX_SPAN = 1000
 
 _Held = dict[str, list[Block]]
 
@@ -111,7 +110,7 @@ def _rows(table: LexborNode) -> list[list[str]]:
 
 def _span(cell: LexborNode, name: str) -> int:
     value = cell.attrs.get(name)
-    return min(max(int(value[:9]), 1), _MAX_SPAN) if value and value.isdecimal() else 1
+    return int(value[:9]) if value and value.isdecimal() else 1
 
 
 def _flat(text: str) -> str:

@@ -13,7 +13,7 @@ class ReadOptions:
     """`max_unpacked_bytes` and `max_members` are shared by everything inside one file."""
 
     max_file_bytes: int = 1000 * MEGABYTE
-    max_unpacked_bytes: int = 4000 * MEGABYTE
+    max_unpacked_bytes: int = 8000 * MEGABYTE
     max_depth: int = 8
     max_members: int = 200_000
     ocr: Ocr | None = None

@@ -20,6 +20,7 @@ def test_every_encoding_reads_alike(tmp_path, name, encoding):
     ("text", "encoding"),
     [
         ("Größe", "cp1252"),
+        ("Tolerance is ±0.5 mm; film is 20 µm.", "cp1252"),
         ("L’été était très chaud à Besançon.", "cp1252"),
         ("Ciśnienie w zbiorniku jest zbyt duże.", "cp1250"),
         ("Давление в баке слишком высокое.", "cp1251"),
@@ -35,6 +36,13 @@ def test_a_declared_charset_is_believed_and_an_unknown_one_is_not():
     assert decode("Я".encode("cp1251"), "windows-1251") == "Я"
     assert decode(b"\x93ok\x94", "iso-8859-1") == "“ok”"
     assert decode(GERMAN.encode(), "x-unknown") == GERMAN
+
+
+@pytest.mark.parametrize("opening", ['<meta charset="{}">', '<?xml version="1.0" encoding="{}"?>'])
+@pytest.mark.parametrize(("word", "charset"), [("śą", "ISO-8859-2"), ("Я", "windows-1251")])
+def test_markup_is_read_in_the_charset_that_it_declares(tmp_path, opening, word, charset):
+    content = f"{opening.format(charset)}<p>{word}</p>".encode(charset)
+    assert texts(read_one(tmp_path, "a.html", content))[0].endswith(word)
 
 
 def test_an_accent_far_into_a_file_decides_its_encoding():

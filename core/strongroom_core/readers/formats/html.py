@@ -11,7 +11,8 @@ _OPENING = re.compile(
     rb"(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]",
     re.DOTALL,
 )
-_DECLARES_UTF8 = re.compile(rb"<meta [^<>]*?charset=[\"']?utf-8", re.IGNORECASE)
+# `decode` finds the other declarations itself. Being told of UTF-8 saves a quarter of the time.
+_DECLARED = re.compile(rb"<meta [^<>]*?charset=[\"']?(utf-8|iso-8859-(?!1\b)\d+)", re.IGNORECASE)
 
 
 def _recognises(file: File) -> bool:
@@ -23,8 +24,8 @@ def _recognises(file: File) -> bool:
 def _read(file: File, options: ReadOptions) -> Document:
     from strongroom_core.readers.markup import read_html
 
-    # Most pages say so, and taking their word saves a quarter of the time that they cost.
-    return read_html(file.text("utf-8" if _DECLARES_UTF8.search(file.head) else None))
+    declared = _DECLARED.search(file.head)
+    return read_html(file.text(declared[1].decode() if declared else None))
 
 
 FORMAT = Format(_read, ("html", "htm", "xhtml"), _recognises, is_text=True)

@@ -12,6 +12,8 @@ from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
 
+# `decode` finds the other declarations itself.
+_DECLARED = re.compile(rb"<\?xml [^>]*?encoding=[\"'](iso-8859-(?!1\b)\d+)", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
 _NOT_TEXT = ("script", "style", "binData", "binary-data", "tracked-changes", "del")
 
@@ -22,7 +24,8 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    text = file.text().lstrip()
+    declared = _DECLARED.match(file.head)
+    text = file.text(declared[1].decode() if declared else None).lstrip()
     try:
         root = ElementTree.fromstring(text)
         is_drawing = _name(root.tag) == "svg"

@@ -63,6 +63,7 @@ def _calculate(sql: str) -> Result:
     advice = "To query a spreadsheet, give its file name as table."
     if not sql:
         raise StrongroomError(f"Give sql, such as SELECT 12.5 * 8. {advice}")
+    sql = sql if "select" in sql.lower() else f"SELECT {sql}"
     try:
         return Result(_report(sql, run_query([], sql)))
     except StrongroomError as error:
