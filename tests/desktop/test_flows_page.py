@@ -100,3 +100,11 @@ async def test_unsaved_changes_are_not_dropped_unasked(gui, runtime):
     await gui.click("Back to flows")
     await gui.click("Cancel")
     assert (await gui.find("Query")).text() == "pump"
+    await gui.restart()
+    await gui.go("flows")
+    assert (await gui.find("Query")).text() == "pump"
+    await gui.click("Back to flows")
+    await gui.click("Discard")
+    await gui.restart()
+    await gui.go("flows")
+    await gui.see("Or start from a template")

@@ -14,13 +14,15 @@ class Draft:
 
     @classmethod
     def from_text(cls, text: str) -> "Draft | None":
-        if not text.startswith("{"):
+        try:
+            value = json.loads(text)
+        except ValueError:
             return None
-        value = json.loads(text)
-        return cls(value["flow"], value.get("saved_as", ""))
+        saved_as = value.pop("saved_as", "")
+        return cls(value, saved_as)
 
     def as_text(self) -> str:
         """For the model too, so without the empty values that would only fill its window."""
         shown = {key: value for key, value in self.data.items() if value or key == "select"}
         saved = {"saved_as": self.saved_as} if self.saved_as else {}
-        return json.dumps({"flow": shown, **saved}, ensure_ascii=False)
+        return json.dumps(shown | saved, ensure_ascii=False)

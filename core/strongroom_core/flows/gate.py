@@ -18,7 +18,7 @@ Answer = Literal["yes", "no", "unclear"]
 
 MOST_TEXT_TOKENS = 1500
 # One word is enough, but some models think first.
-REPLY_TOKENS = 512
+MOST_REPLY_TOKENS = 1024
 _PASSAGES = 3
 # "No idea" and "No way to tell" are not a no, so the word must stand alone.
 _VERDICT = re.compile(r"\W*(?:answer\W+)?(yes|no)(?: *(?:$|[^\w /-])| -)", re.IGNORECASE)
@@ -44,8 +44,7 @@ def read_answer(reply: str) -> Answer:
 
 async def ask_gate(parts: ExtractionParts, question: str, path: str) -> Verdict:
     window = await parts.model.context_tokens("flows", "gate")
-    room = min(window // 2, MOST_TEXT_TOKENS)
-    request = await asyncio.to_thread(_request, parts, question, path, room)
+    request = await asyncio.to_thread(_request, parts, question, path, window)
     try:
         reply = await parts.model.chat(request)
     except (NoAnswerError, ContextOverflowError):
@@ -53,11 +52,12 @@ async def ask_gate(parts: ExtractionParts, question: str, path: str) -> Verdict:
     return Verdict(read_answer(reply.text), reply.input_tokens + reply.output_tokens)
 
 
-def _request(parts: ExtractionParts, question: str, path: str, room: int) -> Request:
+def _request(parts: ExtractionParts, question: str, path: str, window: int) -> Request:
+    room, most = min(window // 2, MOST_TEXT_TOKENS), min(window // 4, MOST_REPLY_TOKENS)
     text = _shown(parts, parts.library.document(path), question, room)
     asked = f"<document>\nFile: {PurePath(path).name}\n\n{text}\n</document>\n\n{question}"
     messages = [Message("system", prompt("gate")), Message("user", asked)]
-    return Request(messages, (), "flows", "action", "gate", max_tokens=REPLY_TOKENS)
+    return Request(messages, (), "flows", "action", "gate", max_tokens=most)
 
 
 def _shown(parts: ExtractionParts, document: StoredDocument, question: str, room: int) -> str:

@@ -41,10 +41,13 @@ class Preparation:
         selection = select_documents(self._parts, flow, self._journal)
         with self._parts.app_db.write():
             self._record(selection)
-        self._note(f"{flow.select.words}: {len(selection.documents):,}.")
+        self._note(f"The flow selects {counted(len(selection.documents), 'document')}.")
         if unread := self._parts.search.unread(flow.select.query, scope_of(flow.select)):
             files = counted(len(unread), "file")
-            self._note(f"{files} there could not be read. The Library page says why.", problem=True)
+            self._note(
+                f"{files} could not be read, so may be missed. The Library page says why.",
+                problem=True,
+            )
         waiting = [entry for _, entry in selection.documents if entry.is_waiting(flow)]
         tried = [e for e in waiting if e.failures < MOST_TRIES or trigger == "by hand"]
         if left := len(waiting) - len(tried):

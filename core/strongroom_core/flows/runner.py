@@ -72,7 +72,8 @@ class Runner:
         return ("paused", out_of_reach) if out_of_reach and ending[0] == "done" else ending
 
     async def _handle_all(self, waiting: list[Entry]) -> Ending:
-        flow, failures = self._flow, []
+        flow = self._flow
+        failures: list[str] = []
         for done, entry in enumerate(waiting):
             self._publish(done, len(waiting))
             if done >= flow.max_documents:

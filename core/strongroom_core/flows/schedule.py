@@ -91,7 +91,10 @@ class Ordinary:
         if not _ORDINARY.fullmatch(schedule):
             return None
         minute, hour, day, _, _ = schedule.split()
-        weekdays = CronSim(schedule, datetime.now()).weekdays
+        try:
+            weekdays = CronSim(schedule, datetime.now()).weekdays
+        except CronSimError:
+            return None
         days = frozenset(day or 7 for day in weekdays if isinstance(day, int))
         # "The last Friday" and the like are pairs, and some months have no day past the 28th.
         if any(isinstance(day, tuple) for day in weekdays) or (day != "*" and int(day) > 28):

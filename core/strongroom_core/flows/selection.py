@@ -35,8 +35,8 @@ def refresh_sources(
     """An open window reads scans in the background. With none, nothing else would."""
     for source in sources_of(parts, select):
         parts.library.refresh(source.name, stop)
-    for source in sources_of(parts, select):
-        if unattended and source.unread:
+        problems = parts.library.status().problems if unattended else []
+        if any(one.reason == "needs-ocr" and one.source == source.name for one in problems):
             parts.library.finish(stop, source.name)
 
 

@@ -64,7 +64,7 @@ class FlowDetail(QWidget):
         self._runs = TableView("Runs", RUN_COLUMNS)
         self._runs.chosen.connect(lambda _: shell.run(self._load_log(), owner=self, key="log"))
         self._log = TableView("Log of the run", LOG_COLUMNS)
-        self._log.opened.connect(lambda line: line.path and shell.open_document(line.path))
+        self._log.opened.connect(self._open_document)
         self._body = QStackedWidget()
         self._body.addWidget(
             EmptyState("clock", "No runs yet", "Run it now, or leave it to its schedule.")
@@ -84,7 +84,7 @@ class FlowDetail(QWidget):
         self._title.setText(flow.name)
         coming = f", next on {local_time(standing.next_time)}" if standing.next_time else ""
         self._about.setText(
-            f"{flow.select.words} go to {flow.target}. {in_words(flow.schedule)}{coming}."
+            f"{flow.select.words}, into {flow.target}. {in_words(flow.schedule)}{coming}."
         )
         self._result.set_text("Open table" if flow.table else "Open note")
         self._result.set_icon("table" if flow.table else "note")
@@ -140,6 +140,10 @@ class FlowDetail(QWidget):
     def _ask_to_stop(self) -> None:
         stopping = self._shell.call(self._shell.runtime.flows.stop, self._flow.name)
         self._shell.run(stopping, on_error=self._notice.fail)
+
+    def _open_document(self, line: LogLine) -> None:
+        if line.path:
+            self._shell.open_document(line.path)
 
     def _open_result(self) -> None:
         flow = self._flow

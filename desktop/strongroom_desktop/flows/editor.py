@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 
 from strongroom_core.errors import StrongroomError
 from strongroom_core.flows.definition import Flow, flow_from
@@ -25,6 +26,8 @@ from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, MARGIN, WIDE
 
 TYPING_SECONDS = 0.3
+NARROW = 860
+DRAFT = "flow"
 
 
 class Editor(LiveWidget):
@@ -49,6 +52,7 @@ class Editor(LiveWidget):
         )
         self._form = FlowForm()
         self._form.changed.connect(self._count_soon)
+        self._form.changed.connect(self._keep_draft)
         self.assistant = ConversationView(
             shell,
             empty=EmptyState(
@@ -62,10 +66,10 @@ class Editor(LiveWidget):
             attachment=self._attachment,
         )
         top = column(header, self._notice, margin=(WIDE, MARGIN, MARGIN, GAP))
-        form = scrolling(column(self._form, margin=(MARGIN, GAP, MARGIN, WIDE)))
-        left = panel(column(top, (form, 1), gap=0))
-        panes = shell.splitter("flows.editor", (left, 720), (self.assistant, 440))
-        self.setLayout(column(panes))
+        self._scrolled = scrolling(column(self._form, margin=(MARGIN, GAP, MARGIN, WIDE)))
+        left = panel(column(top, (self._scrolled, 1), gap=0))
+        self._panes = shell.splitter("flows.editor", (left, 720), (self.assistant, 440))
+        self.setLayout(column(self._panes))
         self.setFocusProxy(self._form)
 
     def open(self, data: Mapping[str, Any], saved_as: str = "") -> None:
@@ -73,6 +77,23 @@ class Editor(LiveWidget):
         self._notice.clear()
         self._form.set(data)
         self._mark_saved(saved_as)
+        self._scrolled.verticalScrollBar().setValue(0)
+
+    def restore(self) -> bool:
+        """Brings back a form that was unsaved when the window last closed."""
+        draft = Draft.from_text(self.shell.memory.draft(DRAFT))
+        if draft:
+            self.open(draft.data, draft.saved_as)
+            self._clean = {}
+            self._keep_draft()
+        return draft is not None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        is_narrow = self.width() < NARROW
+        self._panes.setOrientation(
+            Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal
+        )
 
     async def load(self) -> None:
         sources = await self.shell.call(lambda: self.runtime.library.sources())
@@ -95,7 +116,10 @@ class Editor(LiveWidget):
             if is_decided and self._decided.get(proposal.id) != proposal.state:
                 self._decided[proposal.id] = proposal.state
                 action = self.runtime.proposals.action(proposal.id)
-                if isinstance(action, SaveFlow) and action.replaces in ("", self._saved_as):
+                if isinstance(action, SaveFlow) and self._saved_as in (
+                    action.replaces,
+                    action.flow.name,
+                ):
                     found.append((action, proposal.state))
         return found
 
@@ -108,11 +132,18 @@ class Editor(LiveWidget):
         self._form.set(shown.as_data() if shown else {})
         self._mark_saved(flow.name if flow else "")
         self._form.set(self._clean | typed)
+        self._keep_draft()
 
     def _mark_saved(self, name: str) -> None:
         self._saved_as = name
         self._clean = self._sent = self._form.value()
         self._title.setText(name or "New flow")
+        self._keep_draft()
+
+    def _keep_draft(self) -> None:
+        value = self._form.value()
+        unsaved = Draft(value, self._saved_as).as_text() if value != self._clean else ""
+        self.shell.memory.set_draft(DRAFT, unsaved)
 
     def _flow(self) -> Flow | None:
         try:
@@ -146,6 +177,7 @@ class Editor(LiveWidget):
             self, "Discard your changes?", text, "Discard", danger=True
         ):
             self.assistant.stop()
+            self._mark_saved(self._saved_as)
             self.closed.emit(self._saved_as)
 
     def _count_soon(self) -> None:

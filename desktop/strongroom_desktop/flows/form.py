@@ -31,7 +31,10 @@ class FlowForm(QWidget):
             "summary": LineField("Summary", "Optional, such as: Say in two sentences what is new"),
             "description": LineField("Description"),
             "look_back_days": LineField("Days that the first run looks back", "No limit"),
-            **{key: LineField(title) for key, title in CAPS.items()},
+            **{
+                key: LineField(title, f"{Flow.model_fields[key].default:,}")
+                for key, title in CAPS.items()
+            },
         }
         self._source = Dropdown("Source", [("Every source", "")])
         self._source.setMaximumWidth(220)
@@ -60,7 +63,7 @@ class FlowForm(QWidget):
 
     def set(self, data: Mapping[str, Any]) -> None:
         select = data.get("select", {})
-        values = {key: Flow.model_fields[key].default for key in CAPS} | {**data, **select}
+        values = {**data, **select}
         for key, field in self._texts.items():
             field.setText("" if values.get(key) is None else str(values[key]))
             field.setCursorPosition(0)
@@ -75,8 +78,6 @@ class FlowForm(QWidget):
         data: dict[str, Any] = {key: field.text().strip() for key, field in self._texts.items()}
         for key in ("look_back_days", *CAPS):
             data[key] = _number(data[key])
-        for key in CAPS:
-            data[key] = None if data[key] == Flow.model_fields[key].default else data[key]
         select = {key: data.pop(key) for key in ("query", "look_back_days")}
         select["source"] = self._source.currentData()
         return data | {

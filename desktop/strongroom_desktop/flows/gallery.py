@@ -33,6 +33,7 @@ class Gallery(LiveWidget):
         self._grid = QGridLayout()
         self._grid.setSpacing(12)
         content = column(
+            TIGHT,
             Label("Say what you want done", "heading"),
             row((self._wish, 1), Button("Build it", self._describe, "primary", icon="send")),
             GAP,

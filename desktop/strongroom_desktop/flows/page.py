@@ -1,5 +1,7 @@
 """Saved flows and their runs, the templates, and the editor."""
 
+from functools import partial
+
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
@@ -11,7 +13,7 @@ from strongroom_core.workspace.names import name_key
 from strongroom_desktop.flows.detail import FILE_FILTER, FlowDetail, state_colour
 from strongroom_desktop.flows.editor import Editor
 from strongroom_desktop.flows.gallery import Gallery
-from strongroom_desktop.kit.buttons import Button
+from strongroom_desktop.kit.buttons import Button, Choice, Choices, IconButton
 from strongroom_desktop.kit.dialogs import choose_file
 from strongroom_desktop.kit.layout import column, panel
 from strongroom_desktop.kit.lists import Entry, ListView
@@ -34,10 +36,12 @@ class FlowsPage(Page):
         self._is_choosing = False
         self._back = Button("Back to my flows", lambda: self._choose_new(False), "link")
         self._new = Button("New flow", lambda: self._choose_new(True), icon="plus")
+        self._others = IconButton("down", "Choose a flow", menu=self._choices)
         self._notice = InlineNotice()
         header = PageHeader(
             "Flows",
             "Jobs that repeat: select documents, take what you need, keep a table or a digest.",
+            self._others,
             self._back,
             Button("Import", self._import_soon, icon="import"),
             self._new,
@@ -47,7 +51,6 @@ class FlowsPage(Page):
         self._list.opened.connect(lambda one: self._edit(one.flow, ""))
         self._side = panel(column(self._list, margin=(0, 0, GAP, 0)))
         self._detail = FlowDetail(shell, self._edit)
-        self._detail.setContentsMargins(WIDE, 0, 0, 0)
         self._saved = shell.splitter("flows", (self._side, 270), (self._detail, 860))
         self._gallery = Gallery(shell, self._begin, self._describe)
         self._body = QStackedWidget()
@@ -62,9 +65,11 @@ class FlowsPage(Page):
         self._stack = QStackedWidget()
         self._stack.addWidget(self._overview)
         self._stack.addWidget(self._editor)
+        if self._editor.restore():
+            self._stack.setCurrentWidget(self._editor)
         self.setLayout(column(self._stack))
         self._look = QTimer(self, singleShot=True, interval=LOOK_MILLISECONDS)
-        self._look.timeout.connect(lambda: self.isVisible() and self.reload())
+        self._look.timeout.connect(lambda: self._on_changed("flows"))
 
     async def load(self) -> None:
         standings = await self.shell.call(lambda: self.runtime.flows.list())
@@ -91,7 +96,15 @@ class FlowsPage(Page):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         # Beside the reader there is room for only one of the two.
-        self._side.setVisible(self.width() >= NARROW)
+        is_narrow = self.width() < NARROW
+        self._side.setVisible(not is_narrow)
+        self._others.setVisible(is_narrow)
+        self._detail.setContentsMargins(0 if is_narrow else WIDE, 0, 0, 0)
+
+    def _choices(self) -> Choices:
+        for standing in self._list.rows:
+            name = standing.flow.name
+            yield Choice(name, partial(self.reveal, name), standing == self._list.current())
 
     def _show_body(self) -> None:
         is_gallery = self._is_choosing or not self._list.rows

@@ -233,7 +233,7 @@ def test_a_source_that_is_away_pauses_and_one_removed_fails(
 
 def test_unread_files_are_named_as_a_gap(runtime, add_documents, model, run):
     add_documents({**reports(1), "broken.pdf": b"%PDF-1.7 nothing more"})
-    assert "1 file there could not be read" in log_of(runtime, run(incident_flow()))
+    assert "1 file could not be read" in log_of(runtime, run(incident_flow()))
 
 
 def test_a_digest_adds_cited_findings_above_the_users_text(runtime, add_documents, model, run):

@@ -75,7 +75,7 @@ def run(runtime: Runtime, options: Namespace, output: Output) -> int:
     import asyncio
 
     _show_progress(runtime, output)
-    done = asyncio.run(runtime.flows.run(options.name))
+    done = asyncio.run(runtime.flows.run(options.name, unattended=True))
     _show_problems(runtime, done, output)
     output.result(_run(done), "" if done.went_wrong else done.sentence)
     return int(done.went_wrong)

@@ -1,5 +1,6 @@
 """Starts a flow's run, or stops it."""
 
+import asyncio
 from typing import Any
 
 from strongroom_core.errors import BusyError, StrongroomError
@@ -31,10 +32,12 @@ class RunFlow(Action):
         """The run is slow, so all of it is the follow-up."""
 
     async def follow_up(self, parts: Parts, before: Any, surface: Surface, session: str) -> str:
-        run = await parts.flows.run(self.name)
+        run = await parts.flows.run(self.name, unattended=surface != "window")
+        outcome = f"“{self.name}”: {run.sentence}"
+        await asyncio.to_thread(lambda: parts.sessions.add_outcome(session, outcome))
         if run.went_wrong:
-            raise StrongroomError(f"“{self.name}”: {run.sentence}")
-        return f"“{self.name}”: {run.sentence}"
+            raise StrongroomError(outcome)
+        return outcome
 
 
 class StopFlow(Action):

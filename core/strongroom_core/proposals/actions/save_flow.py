@@ -28,15 +28,19 @@ class SaveFlow(Action):
             raise StrongroomError(f"The flow “{flow.name}” is already like that.")
         parts.flows.check(flow, self.replaces)
         earlier = old or self.draft
-        compared = difflib.ndiff(
-            outline(earlier).splitlines() if earlier else [], outline(flow).splitlines()
-        )
-        lines = [line for line in compared if not line.startswith("?")]
-        lines += ["  ", *(f"  {fact}" for fact in self._consequences(parts, old))]
+        before = outline(earlier).splitlines() if earlier else []
+        compared = list(difflib.ndiff(before, outline(flow).splitlines()))
+        # A card shows only the first lines unscrolled, so what changes comes first.
+        blocks = [
+            [line for line in compared if line[0] in "+-"],
+            [f"  {fact}" for fact in self._consequences(parts, old)],
+            [line for line in compared if line[0] == " "],
+        ]
+        text = "\n  \n".join("\n".join(lines) for lines in blocks if lines)
         verb = "Change" if old else "Create"
         when = in_words(flow.schedule)
         summary = f"{verb} the flow “{(old or flow).name}”, to run {when[0].lower()}{when[1:]}"
-        return Preview(summary, "\n".join(lines), is_diff=True)
+        return Preview(summary, text, is_diff=True)
 
     def target(self, parts: Parts) -> Any:
         found = (parts.flows.find(name) for name in (self.replaces, self.flow.name))
