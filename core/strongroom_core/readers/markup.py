@@ -128,11 +128,14 @@ def _hold(node: LexborNode, found: list[Block], held: _Held) -> None:
 
 def _cut(text: str, held: _Held) -> list[Block]:
     found: list[Block] = []
-    for piece in filter(None, map(str.strip, text.replace("\xad", "").split(_EDGE))):
+    text = text.replace("\xad", "")
+    for space in "\n\t\r\f\xa0":
+        text = text.replace(space, " ")
+    for piece in filter(None, map(str.strip, text.split(_EDGE))):
         if piece in held:
             found += held[piece]
         elif _LINE in piece:
             found += blocks.paragraphs("\n".join(map(blocks.one_line, piece.split(_LINE))))
         else:
-            found.append(Block("paragraph", " ".join(piece.split())))
+            found.append(Block("paragraph", " ".join(piece.split()) if "  " in piece else piece))
     return found
