@@ -83,7 +83,9 @@ async def test_a_pdf_has_the_sources_and_the_banner_on_every_page(
 ):
     add_documents({"pump.txt": "The pump is blue."})
     runtime.config.set("banner.text", "OFFICIAL")
-    text = "\n\n".join(f"Finding {number} [1]" for number in range(70))
+    text = "\n\n".join(
+        f"Finding {number} is that {'the pump is blue and ' * 5}so on [1]" for number in range(70)
+    )
     runtime.workspace.notes.save("Pump", text, {1: runtime.search.passages("pump", limit=1)[0]})
     await gui.go("work", "note:Pump")
     await gui.click("Export")

@@ -141,7 +141,7 @@ async def test_downtime_is_totalled_exactly(gui, server, add_documents):
     rows = [["North" if n % 3 else "South", n * 0.25] for n in range(1, 401)]
     sheet = [["Downtime log 2031"], [], ["Site", "Hours"], *rows[:200], [], *rows[200:]]
     add_documents({"downtime.xlsx": make_xlsx({"Log": sheet})})
-    sql = "SELECT Site, sum(Hours) FROM Log GROUP BY Site"
+    sql = "SELECT Site, sum(Hours) FROM data GROUP BY Site"
     server.script(call("query_table", table="downtime.xlsx", sql=sql), tool_results)
     await ask(gui, "Total the downtime by site in this spreadsheet")
     for site in ("North", "South"):

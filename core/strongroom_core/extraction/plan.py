@@ -49,13 +49,13 @@ class Call:
 
     @property
     def schema(self) -> dict[str, Any]:
-        claim = _object({"quote": {"type": "string"}, "value": {"type": "string"}})
+        claim = _object({"value": {"type": "string"}, "quote": {"type": "string"}})
         return _object({field.name: claim for field in self.fields})
 
 
 def instructions(fields: Sequence[Field]) -> str:
     lines = (f"- {f.name}{_HINTS[f.type]}: {f.description}".rstrip(": ") for f in fields)
-    form = {field.name: {"quote": "", "value": ""} for field in fields}
+    form = {field.name: {"value": "", "quote": ""} for field in fields}
     return prompt("extract").format(
         fields="\n".join(lines), form=json.dumps(form, ensure_ascii=False)
     )

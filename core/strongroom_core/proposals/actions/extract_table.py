@@ -27,6 +27,7 @@ class ExtractTable(Action):
     table: str
     fields: tuple[Field, ...]
     paths: tuple[str, ...]
+    copies: int
     unread_elsewhere: int
     surface: Surface
 
@@ -44,7 +45,8 @@ class ExtractTable(Action):
         fields = list({name_key(field.name): field for field in fields}.values())
         if not 0 < len(fields) <= MAX_FIELDS:
             raise StrongroomError(f"Name between 1 and {MAX_FIELDS} fields to take.")
-        paths = [row.path for row in parts.search.documents(query, scope)]
+        matches = parts.search.documents(query, scope)
+        paths = [row.path for row in matches]
         unread = parts.search.unread(query, scope)
         if not paths:
             but = f" {counted(len(unread), 'file')} could not be read." if unread else ""
@@ -61,6 +63,7 @@ class ExtractTable(Action):
             table=clean_name(table, "table"),
             fields=tuple(fields),
             paths=tuple(paths),
+            copies=sum(len(row.copies) for row in matches),
             unread_elsewhere=len(unread) - len(included),
             surface=surface,
         )
@@ -86,6 +89,8 @@ class ExtractTable(Action):
             lines.append(_effect_on(table, paths, len(self.paths) - len(paths)))
         if unread:
             lines.append(f"{len(unread):,} could not be read, and will be marked unreadable.")
+        if self.copies:
+            lines.append(f"Left out: {counted(self.copies, 'identical copy', 'identical copies')}.")
         if self.unread_elsewhere:
             others = counted(self.unread_elsewhere, "file")
             lines.append(f"Left out: {others} in other folders that could not be read or searched.")
