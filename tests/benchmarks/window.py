@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
@@ -118,8 +119,7 @@ async def _work(shell, window, keep_going, endpoint):
 
     def note(name):
         waits, own = (
-            sorted(1000 * (b - a) for a, b in zip(clock, clock[1:], strict=False))
-            for clock in zip(*beats, strict=True)
+            sorted(1000 * (b - a) for a, b in pairwise(clock)) for clock in zip(*beats, strict=True)
         )
         holds[name] = waits[-1], waits[len(waits) * 99 // 100], own[-1]
         beats.clear()

@@ -179,6 +179,11 @@ class Gui:
 
     async def press(self, keys):
         """Such as "Return" or "Ctrl+2", to whatever has the focus."""
+        top = self.dialog() or self.window
+        if not top.isActiveWindow():
+            # With no window manager, nothing gives the keyboard back after a dialog.
+            top.activateWindow()
+            await self.until(top.isActiveWindow)
         QTest.keySequence(QApplication.activePopupWidget() or self.focused(), keys)
         await self.settle(0.01)
 

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from strongroom_desktop.frame import help_dialogs
+from strongroom_desktop.frame.about import about
 from strongroom_desktop.frame.backups import back_up, restore_and_close
+from strongroom_desktop.frame.doctor import DoctorDialog
 from strongroom_desktop.frame.sidebar import page_shortcut
 from strongroom_desktop.kit.buttons import Handler
+from strongroom_desktop.kit.dialogs import show
 from strongroom_desktop.library.adding import add_file, add_folder, import_pack
 from strongroom_desktop.pages import PAGES
 
@@ -67,9 +69,9 @@ def _menus(window: "Window") -> dict[str, list[Line]]:
         ],
         "&Help": [
             ("&Manual", "F1", partial(shell.go, "search", "in:help ")),
-            ("&Check the installation…", "", lambda: shell.run(help_dialogs.check(shell, window))),
+            ("&Check the installation…", "", lambda: shell.run(show(DoctorDialog(shell, window)))),
             None,
-            ("&About Strongroom", "", lambda: shell.run(help_dialogs.about(shell, window))),
+            ("&About Strongroom", "", lambda: shell.run(about(shell, window))),
         ],
     }
 

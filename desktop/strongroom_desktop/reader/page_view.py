@@ -169,7 +169,7 @@ class PageView(QScrollArea):
             drawn = wanted
             pixels = self._width() * self.devicePixelRatioF()
             picture = await self._shell.call(self._renderer(request, pixels))
-            if request is self._request:
+            if request == self._request:
                 self._show(request, *picture)
 
     def _renderer(

@@ -1,5 +1,5 @@
 import re
-import sqlite3
+import zipfile
 from dataclasses import asdict
 
 import pytest
@@ -140,13 +140,11 @@ async def test_changes_by_another_process_appear(gui, paths, tmp_path):
     await gui.see("Asked in a terminal?")
 
 
-async def test_a_damaged_index_is_rebuilt_and_the_tags_stay(gui, runtime, paths, add_documents):
+async def test_a_damaged_index_is_rebuilt_and_the_tags_stay(gui, runtime, add_documents):
     file = str(add_documents({"pump.txt": "The relief valve"}) / "pump.txt")
     runtime.workspace.tags.add([file], "kept")
     await gui.see("1 document")
-    with sqlite3.connect(paths.corpus_db) as corpus:
-        corpus.execute("UPDATE pieces SET text = x'00'")
-    corpus.close()
+    runtime.corpus_db.rows("UPDATE pieces SET text = x'00'")
     gui.keys("tag:kept valve")
     await gui.click("Rebuild")
     await gui.see("The relief valve")
@@ -179,3 +177,12 @@ async def test_about_shows_the_installers_notices(gui, monkeypatch, tmp_path):
     monkeypatch.setattr(strongroom_resources, "FOLDER", tmp_path)
     use_menu(gui, "About Strongroom")
     assert (await gui.find("Third-party notices")).toPlainText() == "zlib licence ©"
+
+
+async def test_the_installation_is_checked_and_a_bundle_saved(gui, tmp_path):
+    use_menu(gui, "Check the installation…")
+    await gui.click("Save a support bundle…")
+    assert gui.all("Readers: works", gui.window)
+    await gui.pick(tmp_path / "support")
+    await gui.see("Saved support.zip")
+    assert zipfile.is_zipfile(tmp_path / "support.zip")

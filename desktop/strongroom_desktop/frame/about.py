@@ -1,4 +1,4 @@
-"""About, and the check of the installation."""
+"""Help > About Strongroom."""
 
 from PySide6.QtCore import qVersion
 from PySide6.QtWidgets import QWidget
@@ -33,9 +33,3 @@ async def about(shell: Shell, parent: QWidget) -> None:
     await dialogs.show(
         dialogs.Dialog(parent, title, *items, accept="Close", cancel="", width=width)
     )
-
-
-async def check(shell: Shell, parent: QWidget) -> None:
-    from strongroom_desktop.frame.doctor import check_installation
-
-    await check_installation(shell, parent)
