@@ -60,7 +60,11 @@ def measure(command, environment):
 def run_strongroom(pages, home):
     home.mkdir()
     (home / "settings.toml").write_text('embedding.provider = "none"\n', encoding="utf-8")
-    environment = {"STRONGROOM_HOME": str(home)}
+    # Compiled once, as an installed program is.
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home.parent / "compiled")}
+    environment = {"STRONGROOM_HOME": str(home), **compiled}
+    measure([*STRONGROOM, "add", str(next(pages.rglob("*.html"))), "--name", "warm"], environment)
+    measure([*STRONGROOM, "remove", "warm"], environment)
     first = measure([*STRONGROOM, "add", str(pages)], environment)
     return *first, megabytes(home), *measure([*STRONGROOM, "refresh"], environment)[:2]
 

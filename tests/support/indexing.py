@@ -8,7 +8,7 @@ from pathlib import Path
 import apsw
 import psutil
 
-from strongroom_core.library import library, pool  # noqa: F401  (loaded once, before each fork)
+from strongroom_core.library import pool
 from strongroom_core.runtime import Runtime
 
 

@@ -5,7 +5,7 @@ import os
 import apsw
 
 from strongroom_core.library.contents import Content, Contents
-from strongroom_core.library.parcels import Parcel, shown_path
+from strongroom_core.library.parcels import Head, Parcel, shown_path
 from strongroom_core.library.scan import OnDisk
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.readers.document import Problem
@@ -33,8 +33,6 @@ class Filing:
         head = parcel.head
         if not head.is_document:
             return
-        file_id = self._row(connection)
-        path = self._path + head.inner
         if not parcel.offset:
             self._content = self._contents.find(head, by_ocr=self._by_ocr)
             if self._content is None and not head.is_unread:
@@ -43,15 +41,16 @@ class Filing:
             assert head.problem
             self.note(connection, head.problem, head.inner)
             return
-        self._contents.fill(connection, self._content, parcel)
-        if parcel.is_last if self._content.is_new else not parcel.offset:
-            modified = self._disk.modified
-            self._contents.link(self._content, self._source_id, file_id, path, head.type, modified)
-            self._documents.add(path)
-            if self._by_ocr:
-                connection.execute(
-                    "DELETE FROM unread WHERE source_id = ? AND path = ?", (self._source_id, path)
-                )
+        if not self._content.is_new:
+            if not parcel.offset:
+                self._link(connection, self._content, head)
+            return
+        # A copy that was being read at the same time may have been finished first.
+        twin = parcel.offset and parcel.is_last and self._contents.find(head, by_ocr=self._by_ocr)
+        if not twin:
+            self._contents.fill(connection, self._content, parcel)
+        if parcel.is_last:
+            self._link(connection, twin or self._content, head)
 
     def note(self, connection: apsw.Connection, problem: Problem, inner: str = "") -> None:
         path = self._path + inner
@@ -82,6 +81,15 @@ class Filing:
             )
             stale = [(rowid,) for rowid, path in rows if path not in kept]
             connection.executemany(f"DELETE FROM {table} WHERE rowid = ?", stale)
+
+    def _link(self, connection: apsw.Connection, content: Content, head: Head) -> None:
+        path, file_id = self._path + head.inner, self._row(connection)
+        self._contents.link(content, self._source_id, file_id, path, head.type, self._disk.modified)
+        self._documents.add(path)
+        if self._by_ocr:
+            connection.execute(
+                "DELETE FROM unread WHERE source_id = ? AND path = ?", (self._source_id, path)
+            )
 
     def _row(self, connection: apsw.Connection) -> int:
         if self._file_id is None:

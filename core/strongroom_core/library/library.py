@@ -222,10 +222,11 @@ class Library:
         self, names: set[str] | None, stop: threading.Event | None, urgency: Urgency
     ) -> bool:
         def work(check: Check) -> None:
-            sources = self._chosen(names)
-            self._vectorising.run(sources, check)
-            if self._recognition.run(sources, check):
-                self._vectorising.run(sources, check)
+            def embed() -> None:
+                self._vectorising.run(self._chosen(names), check)
+
+            embed()
+            self._recognition.run(self._chosen(names), check, after_some=embed)
 
         try:
             return self._turns.run("finishing", urgency, work, stop) and (

@@ -19,6 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from strongroom_core.errors import NotFoundError, StrongroomError
 from strongroom_core.library.parcels import Parcel, file_name, parcels
+from strongroom_core.library.scan import LATEST_TIME
 from strongroom_core.readers.document import Block, Document, Problem, Reason
 from strongroom_core.storage.files import replacing
 
@@ -33,8 +34,8 @@ _UNPACKED_TIMES = 200
 _UNPACKED_ALLOWANCE = 200_000_000
 
 Small = Annotated[int, Field(ge=0, le=10**9)]
-Time = Annotated[float, Field(ge=-(10**10), le=3 * 10**10)]
-Name = Annotated[str, Field(min_length=1, max_length=32_000)]
+Time = Annotated[float, Field(ge=0, le=LATEST_TIME)]
+Name = Annotated[str, Field(max_length=100_000)]
 Short = Annotated[str, Field(max_length=2000)]
 
 
@@ -53,7 +54,7 @@ class Entry(BaseModel):
     digest: Annotated[str, Field(pattern="^[0-9a-f]{0,64}$")] = ""
     title: str = ""
     pages: Small | None = None
-    problem: tuple[Reason, Short] | None = None
+    problem: tuple[Reason, Name] | None = None
     blocks: list[
         tuple[Literal["heading", "paragraph", "table", "code"], str, Small, Small | None]
     ] = []

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import subprocess
+import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 # A long scan needs longer: it gets the time limit once more for each of these.
 _BYTES_PER_TIME_LIMIT = 1_000_000
+_INTERVAL_SECONDS = 60
 
 
 class _Waiting(NamedTuple):
@@ -55,31 +57,35 @@ class Recognition:
         self._config = config
         self._events = events
 
-    def run(self, sources: list[SourceRow], check: Check) -> bool:
-        """Whether there was anything to read."""
+    def run(self, sources: list[SourceRow], check: Check, after_some: Callable[[], None]) -> None:
+        """Calls `after_some` now and then, and at the end, since OCR can take days."""
         settings = self._config.current
         ocr = find_ocr(settings.ocr)
         if ocr is None or not self._corpus.db.value(
             "SELECT 1 FROM problems WHERE reason = 'needs-ocr'"
         ):
-            return False
+            return
         setup = _setup(ocr)
         groups = self._waiting(sources, setup)
         if not groups:
-            return False
+            return
         limits = limits_from(settings.library)
         limits = limits._replace(options=replace(limits.options, ocr=ocr))
         subject = sources[0].name if len(sources) == 1 else ""
         done = 0
+        called = time.monotonic()
 
         def store(batch: list[tuple[list[_Waiting], _Read]]) -> None:
-            nonlocal done
+            nonlocal done, called
             with self._contents.storing() as connection:
                 for copies, read in batch:
                     for file in copies:
                         self._store(connection, file, read, setup)
             done += len(batch)
             self._events.publish(Progress("ocr", subject, done, len(groups)))
+            if time.monotonic() - called > _INTERVAL_SECONDS:
+                after_some()
+                called = time.monotonic()
 
         self._events.publish(Progress("ocr", subject, 0, len(groups)))
         pool: Pool[list[_Waiting], _Read] = Pool(
@@ -91,7 +97,7 @@ class Recognition:
             pool.run(groups, store, check)
         finally:
             self._events.publish(Progress("ocr", subject, done, len(groups), finished=True))
-        return True
+        after_some()
 
     def _waiting(self, sources: list[SourceRow], setup: str) -> list[list[_Waiting]]:
         """Files that this set-up has not been tried on, identical ones together, small first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -83,9 +84,12 @@ class Refreshing:
                 self._compare(source, scan, [], gone)
                 drop(self._corpus, [file for file in gone if file.path in scan.refused])
             # A mapped drive that is away cannot be resolved, so its stated path counts too.
-            elif not source.listed and not allowed.names(source.path):
-                if not allowed.permits(source.real_path or source.path):
-                    self._forbid(source, allowed)
+            elif not (
+                source.listed
+                or allowed.names(source.path)
+                or allowed.permits(source.real_path or source.path)
+            ):
+                self._forbid(source, allowed)
 
     def _forbid(self, source: SourceRow, allowed: Allowed) -> None:
         """A policy that cannot be read stops the reading, but erases nothing."""
@@ -154,7 +158,9 @@ class Refreshing:
         self, sources: list[SourceRow], unseen: list[Unseen], limits: Limits, check: Check
     ) -> int:
         reading = Reading(self._contents, self._events, limits)
-        reading.run(unseen, check)
+        # A small source that was just added need not wait for a large one.
+        counts = Counter(file.source.id for file in unseen)
+        reading.run(sorted(unseen, key=lambda file: counts[file.source.id]), check)
         for source in sources:
             if note := reading.lost.get(source.id):
                 self._sources.update(source, note=note)

@@ -14,6 +14,8 @@ from strongroom_core.library.skipping import Skipping
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.readers.document import Problem
 
+# Windows cannot show a date before 1970 or after 3000, which damaged files do claim.
+LATEST_TIME = 3e10
 _LOOKS_UNMOUNTED = "It is empty and is not the folder that was indexed, like an unmounted share"
 
 
@@ -44,14 +46,14 @@ def on_disk(status: os.stat_result) -> OnDisk:
     # The change time catches an edit that kept the size and put the date back. Windows has none.
     changed = 0 if sys.platform == "win32" else status.st_ctime_ns
     stamp = f"{status.st_size}:{status.st_mtime_ns}:{changed}"
-    return OnDisk(status.st_size, status.st_mtime, stamp)
+    return OnDisk(status.st_size, min(max(status.st_mtime, 0), LATEST_TIME), stamp)
 
 
 def reach(source: SourceRow) -> os.stat_result:
     """Raises OSError if the source is away."""
     root = Path(source.path)
     status = root.stat()
-    if source.kind in ("folder", "help"):
+    if source.kind == "folder":
         skipping = Skipping(source.path, ())
         with os.scandir(root) as entries:
             is_empty = all(skipping.skips(entry.name) for entry in entries)
@@ -95,7 +97,7 @@ class Scanner:
         folders = self._list(source.path, "", status, alive)
         while folders:
             folders += self._enter(*folders.pop(), alive)
-        if _identity(reach(source)) != _identity(status):
+        if reach(source).st_dev != status.st_dev:
             raise OSError(0, "It went away while it was being listed")
         if scan.files or scan.held:
             scan.anchors[""] = _identity(status)

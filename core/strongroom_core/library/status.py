@@ -180,8 +180,9 @@ class Reporting:
         embedder = self._embedders.current()
         if embedder is None:
             return False, self._embedders.why_not()
-        if failure := self._corpus.recall("embedder failure"):
-            return False, f"The embedder failed. {failure}"
+        failure = self._corpus.recall("embedder failure") or ""
+        if f"({embedder.identity})" in failure:
+            return False, failure
         foreign = [
             f'The pack "{pack.name}" was built with another embedder ({pack.embedder}), '
             "so it is searched by keyword only."

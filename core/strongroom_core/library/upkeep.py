@@ -16,11 +16,15 @@ from strongroom_core.library.watching import Watched, Watcher
 if TYPE_CHECKING:
     from strongroom_core.config.config import Config
 
-# Names of sources, or None for all; and the event that ends the job early.
+# Takes names of sources, or None for all, and an event that stops it. False if it was stopped.
 Job = Callable[[set[str] | None, threading.Event], bool]
 
-_TICK_SECONDS = 1.0
-_FIRST_RETRY_SECONDS = 15.0
+_TICK_SECONDS = 0.25
+_FIRST_RETRY_SECONDS = 10.0
+_LAST_RETRY_SECONDS = 300.0
+_LONGEST_REST_SECONDS = 10.0
+# How soon a Tesseract that has appeared, or an endpoint that is back, is noticed.
+_FINISH_SECONDS = 60.0
 
 
 class Upkeep:
@@ -41,21 +45,24 @@ class Upkeep:
         self._events = events
         self._refresh = refresh
         self._finish = finish
-        self._watcher = Watcher(corpus.db.path.parent, self.wake)
+        self._watcher = Watcher(corpus.db.path.parent, self._hear)
         self._threads: list[threading.Thread] = []
         self._report_bug: Callable[[Exception], str] = repr
-        self._halt = threading.Event()
         self._closed = threading.Event()
-        self._woken = threading.Event()
-        self._unfinished = threading.Event()
-        self._lock = threading.Lock()
+        self._halted = threading.Event()
+        self._interrupted = threading.Event()
+        self._finish_due = threading.Event()
+        self._lock = threading.RLock()
         self._due: set[str] | None = set()
-        self._last_notice = ""
+        self._is_reading = False
         self._settings: object = None
+        self._told: dict[object, str] = {}
+        self._rescanned = self._retried = self._rest_until = time.monotonic()
+        self._retry_seconds = _FIRST_RETRY_SECONDS
 
     @property
     def paused(self) -> bool:
-        return self._halt.is_set()
+        return self._halted.is_set()
 
     def start(self, report_bug: Callable[[Exception], str] = repr) -> None:
         """`report_bug` logs an unexpected error and returns what to tell the user."""
@@ -63,77 +70,69 @@ class Upkeep:
             if self._threads or self._closed.is_set():
                 return
             self._report_bug = report_bug
-            self._threads = [
-                threading.Thread(target=lane, name="library upkeep", daemon=True)
-                for lane in (self._keep_reading, self._keep_finishing)
-            ]
-            for thread in self._threads:
-                thread.start()
-        self.wake()
+            self.wake()
+            for lane in (self._keep_reading, self._keep_finishing):
+                self._threads.append(threading.Thread(target=lane, name="upkeep", daemon=True))
+                self._threads[-1].start()
 
     def pause(self, paused: bool) -> None:
         if paused:
-            self._halt.set()
+            self._halted.set()
         elif not self._closed.is_set():
-            self._halt.clear()
-            self.wake()
+            self._halted.clear()
+        self.wake()
         self._events.publish(Changed("library"))
 
     def wake(self, name: str | None = None) -> None:
-        """Has one source, or every source, looked at now."""
+        """Has one source, or every source, looked at now, even in the middle of a long run."""
         with self._lock:
-            self._due = None if name is None or self._due is None else self._due | {name}
-        self._woken.set()
+            self._make_due(None if name is None else {name})
+            self._rest_until = 0
+            self._interrupted.set()
 
     def close(self) -> None:
-        for event in (self._closed, self._halt, self._woken, self._unfinished):
-            event.set()
+        with self._lock:
+            for event in (self._closed, self._halted, self._interrupted, self._finish_due):
+                event.set()
         for thread in self._threads:
             thread.join(10)
         self._watcher.close()
 
-    def _keep_reading(self) -> None:
-        rescanned = retried = time.monotonic()
-        retry_seconds = _FIRST_RETRY_SECONDS
-        succeeded = True
-        while not self._closed.is_set():
-            if self._woken.wait(_TICK_SECONDS):
-                self._woken.clear()
-            if self.paused:
-                continue
-            now = time.monotonic()
-            if now - rescanned > self._config.current.library.rescan_minutes * 60:
-                rescanned = now
-                self.wake()
-            elif now - retried > retry_seconds:
-                retried = now
-                is_troubled = not succeeded or self._safely(self._wake_troubled)
-                retry_seconds = retry_seconds * 2 if is_troubled else _FIRST_RETRY_SECONDS
-                if not succeeded:
-                    self.wake()
-            if self._safely(self._notice_changes) and self._due != set():
-                succeeded = self._safely(self._read_due)
+    def _hear(self, name: str) -> None:
+        self._retry_seconds = _FIRST_RETRY_SECONDS
+        self._make_due({name})
 
-    def _read_due(self) -> bool:
+    def _make_due(self, names: set[str] | None) -> None:
         with self._lock:
-            due, self._due = self._due, set()
-        self._refresh(due, self._halt)
-        self._unfinished.set()
-        return True
+            self._due = None if names is None or self._due is None else self._due | names
+
+    def _keep_reading(self) -> None:
+        while not self._closed.is_set():
+            if not self.paused and self._safely(self._look_around) and self._due != set():
+                self._safely(self._read_due)
+            self._closed.wait(_TICK_SECONDS)
 
     def _keep_finishing(self) -> None:
-        while self._unfinished.wait() and not self._closed.is_set():
-            self._unfinished.clear()
-            if not self.paused:
-                self._safely(lambda: self._finish(None, self._halt))
+        while not self._closed.is_set():
+            is_due = self._finish_due.wait(_FINISH_SECONDS)
+            self._finish_due.clear()
+            if not self.paused and (is_due or not self._is_reading):
+                self._safely(self._finish_all)
 
-    def _notice_changes(self) -> bool:
-        """Follows changes of the settings and the sources, also those made by a command."""
+    def _look_around(self) -> None:
+        """Follows the clock, and changes of the settings and sources, also those of a command."""
         current = self._config.current
         settings = (current.library, current.ocr, current.embedding, current.ai)
-        if self._settings not in (None, settings):
-            self.wake()
-        self._settings = settings
+        now = time.monotonic()
+        if (
+            settings != self._settings
+            or now - self._rescanned > current.library.rescan_minutes * 60
+        ):
+            self._settings, self._rescanned = settings, now
+            self._make_due(None)
+        elif now - self._retried > self._retry_seconds:
+            self._retried = now
+            self._retry_troubled()
         self._watcher.watch(
             [
                 Watched(s.name, s.path, s.kind == "folder", s.excludes, s.anchors.get("", ""))
@@ -141,31 +140,53 @@ class Upkeep:
                 if s.real_path and not s.note
             ]
         )
-        return True
 
-    def _wake_troubled(self) -> bool:
-        """A locked file, a share that is away and a failing embedder are tried again soon."""
-        names = self._corpus.db.rows(
-            """SELECT name FROM sources WHERE kind IN ('folder', 'file') AND (note != ''
-            OR waiting IS NOT 0
-            OR id IN (SELECT source_id FROM unread WHERE reason = 'unreadable'))"""
+    def _retry_troubled(self) -> None:
+        """A locked file or a share that is away is tried again soon, then less and less often."""
+        rows = self._corpus.db.rows(
+            """SELECT name FROM sources WHERE kind != 'help' AND (note != '' OR waiting IS NOT 0
+            OR kind != 'pack' AND id IN (SELECT source_id FROM unread WHERE reason = 'unreadable'))
+            """
         )
-        for (name,) in names:
-            self.wake(name)
-        is_failing = bool(self._corpus.recall("embedder failure"))
-        # This is also how waiting scans are picked up when Tesseract appears.
-        self._unfinished.set()
-        return bool(names) or is_failing
+        self._make_due({name for (name,) in rows})
+        longer = min(2 * self._retry_seconds, _LAST_RETRY_SECONDS)
+        self._retry_seconds = longer if rows else _FIRST_RETRY_SECONDS
 
-    def _safely(self, step: Callable[[], bool]) -> bool:
-        """The thread outlives any failure, and says the same thing only once."""
+    def _read_due(self) -> None:
+        with self._lock:
+            if self.paused or time.monotonic() < self._rest_until:
+                return
+            due, self._due = self._due, set()
+            was_asked = self._interrupted.is_set()
+            self._interrupted.clear()
+        began, self._is_reading = time.monotonic(), True
         try:
-            return step()
-        except StrongroomError as error:
-            message = str(error)
+            is_done = self._refresh(due, self._interrupted)
+        finally:
+            self._is_reading = False
+        with self._lock:
+            if not is_done:
+                self._make_due(due)
+            elif not was_asked and not self._interrupted.is_set():
+                # A file that is written all day must not keep a core busy all day.
+                now = time.monotonic()
+                self._rest_until = now + min(now - began, _LONGEST_REST_SECONDS)
+        if is_done:
+            self._finish_due.set()
+
+    def _finish_all(self) -> None:
+        self._finish(None, self._halted)
+
+    def _safely(self, step: Callable[[], None]) -> bool:
+        """The thread outlives any failure, and tells of one that persists only once."""
+        try:
+            step()
         except Exception as error:
-            message = self._report_bug(error)
-        if message != self._last_notice and not self._closed.is_set():
-            self._last_notice = message
-            self._events.publish(Notice("Indexing stopped", message, failed=True))
-        return False
+            if self._told.get(step) != repr(error) and not self._closed.is_set():
+                self._told[step] = repr(error)
+                is_expected = isinstance(error, StrongroomError)
+                message = str(error) if is_expected else self._report_bug(error)
+                self._events.publish(Notice("Indexing stopped", message, failed=True))
+            return False
+        self._told.pop(step, None)
+        return True

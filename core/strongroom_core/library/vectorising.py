@@ -46,6 +46,10 @@ class _EmbedderFailed(Exception):
     pass
 
 
+class _SettingsChanged(Exception):
+    pass
+
+
 class _StartedOver(Exception):
     """The index held another embedder's vectors, and has been emptied."""
 
@@ -75,6 +79,9 @@ class Vectorising:
             failure = "Its vectors keep changing in length."
         except _EmbedderFailed as error:
             failure = str(error)
+        except _SettingsChanged:
+            return
+        failure = failure and f"The embedder ({embedder.identity}) failed. {failure}"
         if failure != self._corpus.recall("embedder failure"):
             with self._corpus.change():
                 self._corpus.remember("embedder failure", failure)
@@ -107,7 +114,7 @@ class Vectorising:
             run.store(results)
             self._events.publish(Progress("embedding", subject, run.done, max(run.done, total)))
             if (now := self._embedders.current()) is None or now.identity != embedder.identity:
-                raise _EmbedderFailed("Its settings changed before it had finished.")
+                raise _SettingsChanged
 
         size = min(usable_cores(), 1 + total // (4 * _BATCH_PASSAGES)) if embedder.is_local else 2
         pool: Pool[_Batch, _Embedded] = Pool(

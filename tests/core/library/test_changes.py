@@ -66,6 +66,13 @@ def test_moved_and_copied_files_keep_vectors_and_tags(add_documents, runtime, li
     }
 
 
+def test_large_copies_that_are_read_at_once_are_stored_once(add_documents, runtime):
+    text = "\n\n".join(f"Valve {number} was checked." for number in range(40_000))
+    add_documents({"a.txt": text, "a - Copy.txt": text})
+    assert runtime.corpus_db.value("SELECT count(*) FROM contents") == 1
+    assert [len(hit.copies) for hit in runtime.search.find("valve").hits] == [1]
+
+
 def test_deleting_the_last_file_is_a_deletion(add_documents, library):
     (add_documents({"a.txt": "valve"}) / "a.txt").unlink()
     library.refresh()

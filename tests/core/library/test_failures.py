@@ -3,13 +3,14 @@ import os
 import random
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from strongroom_core.errors import StorageError
 from strongroom_core.library import patience, reading
+from strongroom_core.storage.database import Database
 from support.files import make_pdf, make_zip
 from support.indexing import found, index_contents, problems, refresh_until_killed
 
@@ -179,7 +180,7 @@ def test_fifty_kills_leave_the_index_of_a_clean_run(runtime, library, desk, tmp_
     library.add(folder)
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
     context.set_forkserver_preload(
-        ["strongroom_core.library.library", "strongroom_core.config.config"]
+        ["pytest", "strongroom_core.library.library", "strongroom_core.config.config"]
     )
     kills = 0
     while kills < 50:
@@ -190,7 +191,9 @@ def test_fifty_kills_leave_the_index_of_a_clean_run(runtime, library, desk, tmp_
         process.join()
         assert process.exitcode != 1, "It failed by itself."
         kills += process.exitcode != 0
-        assert runtime.corpus_db.rows("PRAGMA integrity_check") == [("ok",)]
+        # On a connection that has used the keyword index, the check trusts an outdated list.
+        with closing(Database(runtime.paths.corpus_db)) as fresh:
+            assert fresh.rows("PRAGMA integrity_check") == [("ok",)]
     library.refresh()
     desk.library.add(folder)
     desk.library.refresh()

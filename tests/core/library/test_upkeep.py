@@ -38,7 +38,7 @@ def test_a_command_goes_ahead_of_the_window_which_then_resumes(
 ):
     for name in ("big", "small"):
         (tmp_path / name).mkdir()
-    for number in range(2000):
+    for number in range(800):
         (tmp_path / "big" / f"slow {number}.txt").write_bytes(b"valve %d" % number)
     (tmp_path / "small" / "a.txt").write_bytes(b"pump")
     library.add(tmp_path / "big")
@@ -48,6 +48,11 @@ def test_a_command_goes_ahead_of_the_window_which_then_resumes(
     assert small["documents"] == 1
     assert big["waiting"] > 0
     eventually(lambda: len(found(runtime, "valve")) > big["documents"] + 2)
+
+    (tmp_path / "late.txt").write_bytes(b"pump")
+    library.add(tmp_path / "late.txt")
+    eventually(lambda: found(runtime, "pump") == ["a.txt", "late.txt"])
+    assert library.coverage().waiting > 0
 
     library.upkeep.pause(True)
     eventually(lambda: not runtime.locks.is_held("library reading"))
@@ -63,4 +68,4 @@ def test_a_command_goes_ahead_of_the_window_which_then_resumes(
     assert (
         library.coverage().documents,
         runtime.corpus_db.value("SELECT count(*) FROM passages"),
-    ) == (1, 1)
+    ) == (2, 1)

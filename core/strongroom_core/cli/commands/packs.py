@@ -31,6 +31,9 @@ def build(runtime: Runtime, options: Namespace, output: Output) -> None:
         file = library.packs.build(options.name, options.file)
     if note := library.semantic_note():
         output.message(note)
+    for source in library.sources():
+        if source.note and source.name.casefold() == options.name.casefold():
+            output.message(f'"{source.name}" was packed as it was last read. {source.note}')
     size = file.stat().st_size
     output.result({"file": str(file), "bytes": size}, f"Wrote {file} ({size / 1e6:,.1f} MB).")
 
