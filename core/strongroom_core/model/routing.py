@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from asyncio import sleep
 from dataclasses import replace
 from itertools import count
@@ -11,6 +12,9 @@ from strongroom_core.model.line import Line
 from strongroom_core.model.messages import Delta, Emit, ModelNotice, Reply, Request, Restarted
 
 LONGEST_WAIT_SECONDS = 60
+# One more try covers a server that is restarting; more would keep the user waiting. Windows has
+# made its own further tries by the time that it reports a refusal.
+RETRIES_WHEN_REFUSED = 0 if sys.platform == "win32" else 1
 
 
 async def route(line: Line, request: Request, model: str, emit: Emit) -> Reply:
@@ -52,8 +56,8 @@ async def _persist(line: Line, request: Request, model: str, emit: Emit) -> Repl
 
 def _wait_before_retry(failure: Failure, retries_made: int, line: Line) -> float:
     """Raises the failure if it is not worth one."""
-    # One more try covers a server that is restarting; more would keep the user waiting.
-    allowed = {"busy": line.settings.retries, "refused": min(line.settings.retries, 1)}
+    retries = line.settings.retries
+    allowed = {"busy": retries, "refused": min(retries, RETRIES_WHEN_REFUSED)}
     if failure.wait and failure.wait > LONGEST_WAIT_SECONDS:
         failure.message += f" It asks for a wait of {_duration(failure.wait)}."
         raise failure

@@ -6,6 +6,7 @@ Everything here blocks, the import included, so it runs on worker threads only.
 import json
 import socket
 import ssl
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,11 +14,14 @@ from typing import Any
 import httpx
 
 from strongroom_core import __version__
-from strongroom_core.config.declared.model import ModelSettings
+from strongroom_core.config.declared.model import ModelSettings, is_loopback
 from strongroom_core.network import routes, tls
 from strongroom_core.network.errors import NetworkError
 
 CONNECT_SECONDS = 8
+# Windows goes on knocking for two seconds after it is refused. A server on this computer is
+# connected to at once if it listens at all, so any wait means that it does not.
+LOOPBACK_SECONDS = 0.4 if sys.platform == "win32" else None
 _MAX_ERROR_BYTES = 64 * 1024
 _CLIENT_CERT = "If it asks for a client certificate, check model.client_cert."
 
@@ -88,12 +92,11 @@ def _client(
 
 
 class _Direct(httpx.HTTPTransport):
-    """Tries localhost over IPv4 first. Windows starts with IPv6, on which most model servers do
-    not listen, and takes two seconds to be refused."""
+    """Tries localhost over IPv4 first: most model servers do not listen on IPv6."""
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         if request.url.host != "localhost":
-            return super().handle_request(request)
+            return self._send(request)
         request.extensions["sni_hostname"] = "localhost"
         try:
             return self._send_to("127.0.0.1", request)
@@ -104,7 +107,18 @@ class _Direct(httpx.HTTPTransport):
 
     def _send_to(self, address: str, request: httpx.Request) -> httpx.Response:
         request.url = request.url.copy_with(host=address)
-        return super().handle_request(request)
+        return self._send(request)
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        # The time to connect is also the time for TLS, which can really take longer.
+        is_instant = request.url.scheme == "http" and is_loopback(str(request.url))
+        if not (LOOPBACK_SECONDS and is_instant):
+            return super().handle_request(request)
+        request.extensions["timeout"] |= {"connect": LOOPBACK_SECONDS}
+        try:
+            return super().handle_request(request)
+        except httpx.ConnectTimeout:
+            raise httpx.ConnectError("refused") from ConnectionRefusedError()
 
 
 def _refusal(response: httpx.Response, url: str, secret: str) -> NetworkError:

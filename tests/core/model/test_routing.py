@@ -1,3 +1,4 @@
+import sys
 import time
 from email.utils import formatdate
 
@@ -116,11 +117,11 @@ def test_a_broken_answer_stays_if_the_fallback_fails_too(chat):
     assert heard.shown == "Half an" and "small, failed too" in str(heard.error)
 
 
-def test_a_refused_connection_gets_one_more_try(server, chat, waits):
+def test_a_refused_connection_gets_one_more_try_unless_the_system_made_it(server, chat, waits):
     server.close()
     heard = chat()
     assert isinstance(heard.error, ModelUnavailableError) and "is running" in str(heard.error)
-    assert waits == [1] and "small" not in heard.notices
+    assert waits == ([] if sys.platform == "win32" else [1]) and "small" not in heard.notices
 
 
 def test_each_surface_and_the_gate_can_have_a_model(runtime, server, chat):

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from strongroom_core.config.declared.model import ModelSettings
 from strongroom_core.errors import StrongroomError
 from strongroom_core.model.messages import Message, Request
-from strongroom_core.network import NetworkError, routes
+from strongroom_core.network import NetworkError, routes, transport
 from support.model_server import ModelServer, error, events, raw
 
 KEY = "sk-site/0123456789"
@@ -332,3 +332,14 @@ def test_localhost_keeps_its_name_and_is_tried_over_ipv4_first(
     with pytest.raises(NetworkError, match=r"localhost.*refused"):
         runtime.network.post_json(url, {"input": "a"})
     assert tried == ["127.0.0.1", "127.0.0.1", "::1"]
+
+
+def test_where_a_refusal_is_slow_a_wait_on_this_computer_counts_as_one(runtime, monkeypatch):
+    monkeypatch.setattr(transport, "LOOPBACK_SECONDS", 0.1)
+    # With its queue full, a listener leaves the next caller waiting.
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as full,
+        socket.create_connection(full.getsockname()),
+        pytest.raises(NetworkError, match="connection was refused"),
+    ):
+        runtime.network.post_json(f"http://127.0.0.1:{full.getsockname()[1]}/", {}, silence=1)
