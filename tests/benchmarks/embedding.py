@@ -1,12 +1,8 @@
-"""Compares the library's embedding rate with bare onnxruntime's, and prints the table.
-
-    apt-get install postgresql-doc-15
-    python tests/benchmarks/embedding.py MODEL_FOLDER [--pages 300]
+"""The library's embedding rate beside bare onnxruntime's.
 
 The bare run is given its tokens ready made and its model already loaded, and stores nothing.
 """
 
-import argparse
 import multiprocessing
 import os
 import shutil
@@ -18,13 +14,14 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.cache import MissingInputError, folder_in, open_home
+from benchmarks.table import print_table
 from strongroom_core.embedding.builtin import load_model
 from strongroom_core.library.pool import usable_cores
 from strongroom_core.library.splitting import embedded_text
-from strongroom_core.paths import Paths
-from strongroom_core.runtime import Runtime
 
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
+PAGES = 400
 
 
 def bare(folder, texts, barrier, results):
@@ -59,7 +56,7 @@ def run_library(library):
     memory, done = [], threading.Event()
 
     def sample():
-        while not done.wait(1):
+        while not done.wait(2):
             with suppress(psutil.Error):
                 family = [psutil.Process(), *psutil.Process().children()]
                 memory.append(sum(member.memory_info().rss for member in family) / 1e6)
@@ -72,18 +69,17 @@ def run_library(library):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, metavar="MODEL_FOLDER")
-    parser.add_argument("--pages", type=int, default=300)
-    options = parser.parse_args()
+    model = folder_in("STRONGROOM_TEST_EMBEDDER")
+    if not MANUAL.is_dir():
+        raise MissingInputError("Debian's postgresql-doc-15 is not installed")
     with tempfile.TemporaryDirectory() as scratch:
         pages, home = Path(scratch, "pages"), Path(scratch, "home")
         pages.mkdir()
-        for page in sorted(MANUAL.glob("*.html"))[: options.pages]:
+        for page in sorted(MANUAL.glob("*.html"))[:PAGES]:
             shutil.copy(page, pages)
-        with Runtime(Paths(home, home / "policy.toml")) as runtime:
+        with open_home(home) as runtime:
             library = runtime.library
-            runtime.embedders.install(options.model)
+            runtime.embedders.install(model)
             library.add(pages)
             library.refresh()
             passages = library.passages(range(1, library.coverage().passages + 1)).values()
@@ -91,16 +87,12 @@ def main():
             *ours, memory = run_library(library)
             assert library.coverage().embedded == len(texts)
     cores = usable_cores()
-    theirs = run_bare(options.model, texts, cores)
+    theirs = run_bare(model, texts, cores)
     print(f"{len(texts):,} passages, {cores} cores\n")
-    print("| | Strongroom | Bare onnxruntime | Ratio |\n|---|---|---|---|")
-    for label, a, b in zip(("a second", "a CPU second"), ours, theirs, strict=True):
-        print(f"| Passages {label} | {len(texts) / a:.1f} | {len(texts) / b:.1f} | {b / a:.2f} |")
+    rows = [
+        (f"Passages {label}", f"{len(texts) / a:.1f}", f"{len(texts) / b:.1f}", f"{b / a:.2f}")
+        for label, a, b in zip(("a second", "a CPU second"), ours, theirs, strict=True)
+    ]
     early, late = (memory[len(memory) * tenths // 10] for tenths in (2, 9))
-    print(
-        f"| Memory of all processes at 20% and 90% of the job (MB) | {early:.0f}, {late:.0f} | | |"
-    )
-
-
-if __name__ == "__main__":
-    main()
+    rows.append(("Memory at 20% and at 90% of the job (MB)", f"{early:.0f}, {late:.0f}", "", ""))
+    print_table(("", "Strongroom", "Bare onnxruntime", "Ratio"), rows)

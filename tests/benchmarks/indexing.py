@@ -1,10 +1,5 @@
-"""Indexes three Debian manuals with Strongroom and with Recoll, and prints the table.
+"""Three Debian manuals, indexed by Strongroom and by Recoll as whole commands."""
 
-apt-get install postgresql-doc-15 python3.11-doc linux-doc-6.1 recollcmd
-python tests/benchmarks/indexing.py [--runs 3]
-"""
-
-import argparse
 import os
 import shutil
 import statistics
@@ -18,8 +13,12 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.cache import MissingInputError
+from benchmarks.table import print_table
+
 DOCUMENTATION = Path("/usr/share/doc")
 MANUALS = ("postgresql-doc-15", "python3.11/html", "linux-doc-6.1")
+RUNS = 3
 STRONGROOM = [sys.executable, "-m", "strongroom_desktop"]
 
 
@@ -45,14 +44,16 @@ def megabytes(folder):
 def measure(command, environment):
     before, start, peak = os.times(), time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen(command, env=os.environ | environment, **quiet)
+    process = subprocess.Popen(command, env=os.environ | environment, **quiet)
     while process.poll() is None:
         with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
+            parent = psutil.Process(process.pid)
+            family = [parent, *parent.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(1):
-                sys.exit(f"{command} failed")
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(1)
+    if process.returncode:
+        sys.exit(f"{command} failed")
     seconds, after = time.perf_counter() - start, os.times()
     return Cost(seconds, sum(after[2:4]) - sum(before[2:4]), peak / 1e6)
 
@@ -78,19 +79,19 @@ def run_recoll(pages, home):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3)
-    runs = parser.parse_args().runs
+    if not shutil.which("recollindex") or not all((DOCUMENTATION / m).is_dir() for m in MANUALS):
+        raise MissingInputError(
+            "it needs Debian's recollcmd, postgresql-doc-15, python3.11-doc and linux-doc-6.1"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         pages = Path(scratch, "pages")
         count, size = copy_pages(pages)
         ours, theirs = [], []
-        for run in range(runs):
+        for run in range(RUNS):
             ours.append(run_strongroom(pages, Path(scratch, f"strongroom-{run}")))
             theirs.append(run_recoll(pages, Path(scratch, f"recoll-{run}")))
-    print(f"{count:,} pages, {size:.0f} MB, {os.cpu_count()} cores, median of {runs}\n")
-    print("| | Strongroom | Recoll | Ratio |\n|---|---|---|---|")
-    rows = [
+    print(f"{count:,} pages, {size:.0f} MB, {os.cpu_count()} cores, median of {RUNS}\n")
+    labels = [
         "Until searchable by keyword (s)",
         "CPU time (s)",
         "Peak memory, all processes (MB)",
@@ -98,10 +99,11 @@ def main():
         "Refresh, nothing changed (s)",
         "CPU time of that refresh (s)",
     ]
-    for column, label in enumerate(rows):
-        a, b = (statistics.median(run[column] for run in each) for each in (ours, theirs))
-        print(f"| {label} | {a:.3g} | {b:.3g} | {a / b:.2f} |")
-
-
-if __name__ == "__main__":
-    main()
+    medians = [map(statistics.median, zip(*each, strict=True)) for each in (ours, theirs)]
+    print_table(
+        ("", "Strongroom", "Recoll", "Ratio"),
+        [
+            (label, f"{a:.3g}", f"{b:.3g}", f"{a / b:.2f}")
+            for label, a, b in zip(labels, *medians, strict=True)
+        ],
+    )

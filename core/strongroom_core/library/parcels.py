@@ -20,6 +20,7 @@ PIECE_PASSAGES = 32
 # A huge document crosses the pipe in parts, so that no step holds up the parent for long.
 _PARCEL_PASSAGES = 8 * PIECE_PASSAGES
 _TITLE_CHARS = 300
+_HASHED_CHARS = 1_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -103,7 +104,8 @@ def parcels(document: Document, digest: str, name: str, inner: str = "") -> Iter
     )
     layout = json.dumps([(b.kind, len(b.text), b.level, b.page) for b in blocks]).encode()
     fingerprint = hashlib.sha256(json.dumps([stated, document.pages, problem]).encode() + layout)
-    fingerprint.update(text.encode())
+    for start in range(0, len(text), _HASHED_CHARS):
+        fingerprint.update(text[start : start + _HASHED_CHARS].encode())
     head = Head(
         inner=inner,
         digest=digest,
@@ -146,4 +148,4 @@ def _piece(text: str, spans: Sequence[Span], first: int) -> tuple[int, int, byte
 
 def _storable(text: str) -> str:
     """Of the same length, without the halves of surrogate pairs that broken files hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else _SURROGATE.sub("?", text)
