@@ -8,6 +8,7 @@ from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesHeaderParser
+from email.policy import Compat32
 from itertools import pairwise
 
 from strongroom_core.readers import blocks
@@ -18,6 +19,7 @@ from strongroom_core.readers.pictures import picture_kind
 from strongroom_core.readers.text import decode
 
 _SHOWN = ("From", "To", "Cc", "Bcc", "Date")
+_ENCODED_WORDS = re.compile(r"(?:=\?[\w*.:-]++\?[bqBQ]\?[ ->@-~]*+\?=(?:\s++(?==\?))?)++", re.ASCII)
 _LINK = re.compile(r"(?:https?://|mailto:|cid:)\S+")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _ENCRYPTED = NEEDS_PASSWORD._replace(detail="It is encrypted for its recipients.")
@@ -25,8 +27,15 @@ _ENCRYPTED = NEEDS_PASSWORD._replace(detail="It is encrypted for its recipients.
 _DECORATION_BYTES = 10_000
 
 
+class _AnyHeaders(Compat32):
+    """Headers ought to be ASCII, but subjects and file names are also sent as they are."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value if value.isascii() else decode(value.encode("ascii", "surrogateescape"))
+
+
 def read_mail(data: bytes, kind: str) -> Document:
-    message = message_from_bytes(data)
+    message = message_from_bytes(data, policy=_AnyHeaders())
     subject = header(message["Subject"])
     document = Document(kind, subject, blocks.heading(subject, 1))
     if kind != "mhtml":
@@ -45,22 +54,30 @@ def read_mail(data: bytes, kind: str) -> Document:
 
 
 def attachments(data: bytes) -> Iterator[Member]:
-    return _attachments(message_from_bytes(data))
+    return _attachments(message_from_bytes(data, policy=_AnyHeaders()))
 
 
 def name_of(data: bytes) -> str:
     """A message's subject, fit to be part of a file name."""
-    subject = header(BytesHeaderParser().parsebytes(data[:50_000])["Subject"])
+    subject = header(BytesHeaderParser(policy=_AnyHeaders()).parsebytes(data[:50_000])["Subject"])
     return subject.replace("/", "-").replace("\\", "-")[:80].strip() or "No subject"
 
 
 def header(value: str | None) -> str:
+    return blocks.one_line(_ENCODED_WORDS.sub(_decoded_words, value or ""))
+
+
+def _decoded_words(match: re.Match[str]) -> str:
     try:
-        pieces = decode_header(value or "")
+        return "".join(decode(text, charset) for text, charset in decode_header(match[0]))
     except HeaderParseError:
-        return blocks.one_line(str(value))
-    decoded = (text if isinstance(text, str) else decode(text, charset) for text, charset in pieces)
-    return blocks.one_line("".join(decoded))
+        return match[0]
+
+
+def _text(part: Message) -> str:
+    # Programs write us-ascii by default, whatever they then send.
+    charset = part.get_content_charset()
+    return decode(_content(part), None if charset == "us-ascii" else charset).replace("\r\n", "\n")
 
 
 def _parts(part: Message) -> list[Message]:
@@ -82,13 +99,13 @@ def _is_body(part: Message) -> bool:
 
 def _body(part: Message) -> list[Block]:
     if _is_body(part):
-        text = decode(_content(part), part.get_content_charset()).replace("\r\n", "\n")
+        text = _text(part)
         is_html = part.get_content_subtype() == "html"
         return read_html(text).blocks if is_html else blocks.paragraphs(text)
     if part.get_content_maintype() != "multipart":
         return []
     if not part.is_multipart():  # Its boundary never came.
-        return blocks.paragraphs(decode(_content(part)))
+        return blocks.paragraphs(_text(part))
     versions = [_body(inner) for inner in _parts(part)]
     if part.get_content_subtype() == "alternative":
         return _merged(versions)

@@ -69,13 +69,15 @@ class _Walk:
             if depth and not member.size:
                 self._spend(len(file.data), 0)
             document = chosen.read(file, self._options)
-        except Exception as error:  # Parsers raise anything at all on a bad file.
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A bad file raises anything, even a panic in Rust.
             document = Document(file.extension, problem=_problem(error))
         else:
             try:
                 members = self._admit(chosen, file, depth)
             except Exception as error:
-                document.problem = _problem(error)
+                document.problem = document.problem or _problem(error)
         yield path, digest, document
         for inner in members:
             yield from self.read(path + INSIDE + inner.name, inner, depth + 1)
@@ -118,12 +120,14 @@ def _named_apart(members: Iterable[Member]) -> Iterator[Member]:
         yield replace(member, name=name)
 
 
-def _problem(error: Exception) -> Problem:
+def _problem(error: BaseException) -> Problem:
     if isinstance(error, UnreadError):
         return error.problem
     if isinstance(error, MemoryError):
         return Problem("too-large", "Reading it needs more memory than the limit allows.")
     if isinstance(error, OSError) and error.strerror:
         return Problem("unreadable", f"{error.strerror}.")
+    if isinstance(error, ImportError):
+        return Problem("crashed", f"Its parser did not load, so reinstall Strongroom ({error}).")
     cause = " ".join(str(error).split())[:200] or type(error).__name__
     return Problem("damaged", f"It is cut off or corrupt ({cause}).")

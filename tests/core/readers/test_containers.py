@@ -62,6 +62,24 @@ def test_mail_headers_are_text(tmp_path):
     ]
 
 
+def test_mail_that_breaks_the_rules_on_encodings(tmp_path):
+    source = (
+        "Subject: Größe =?utf-8?q?f=C3=BCr?=\n =?iso-8859-1?b?INZs?= C:\\users\n"
+        "Content-Type: multipart/mixed; boundary=b\n\n"
+        "--b\nContent-Type: text/plain; charset=us-ascii\n\nDie Größe\n"
+        '--b\nContent-Disposition: attachment; filename="Maße.txt"\n\nx\n--b--\n'
+    )
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        documents = read_all(tmp_path, "a.eml", source.encode(encoding))
+        assert list(documents) == ["a.eml", "a.eml!/Maße.txt"]
+        assert texts(documents["a.eml"])[:2] == ["Größe für Öl C:\\users", "Die Größe"]
+
+
+@pytest.mark.parametrize("note", ["Received: 5 pumps\nTo: stores", "From Monday\nNote: closed"])
+def test_a_note_that_looks_like_mail_is_text(tmp_path, note):
+    assert texts(read_one(tmp_path, "a.txt", note)) == [note]
+
+
 def test_two_versions_of_a_body_are_read_once_and_lose_nothing(tmp_path):
     message = EmailMessage()
     message.set_content("The seal is worn.\n\nOnly in the plain version.")

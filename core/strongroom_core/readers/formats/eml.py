@@ -10,7 +10,8 @@ from strongroom_core.readers.options import ReadOptions
 
 # A memo may begin with From and Subject too, but only a program writes these.
 _HEADERS = re.compile(
-    rb"(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?(?:received|message-id|mime-version|return-path):"
+    rb"(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?"
+    rb"(?:received: (?:from|by) .*\.|message-id:\s*<|mime-version: 1|return-path: <)"
 )
 _WEB_PAGE = ("mhtml", "mht")
 
@@ -20,16 +21,21 @@ def _kind(file: File) -> str:
     return "mhtml" if is_saved or file.extension in _WEB_PAGE else "eml"
 
 
+def _data(file: File) -> bytes:
+    """A text editor may have saved it again, with a byte order mark."""
+    return file.data if file.head[:1].isascii() else file.text().encode()
+
+
 def _read(file: File, options: ReadOptions) -> Document:
     from strongroom_core.readers.mail import read_mail
 
-    return read_mail(file.data, _kind(file))
+    return read_mail(_data(file), _kind(file))
 
 
 def _members(file: File) -> Iterable[Member]:
     from strongroom_core.readers.mail import attachments
 
-    return attachments(file.data) if _kind(file) == "eml" else ()
+    return attachments(_data(file)) if _kind(file) == "eml" else ()
 
 
 FORMAT = Format(

@@ -9,15 +9,12 @@ from strongroom_core.readers.file import File, Member
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
 
-_ENVELOPE = re.compile(
-    rb"^From (?:\S+ +\w{3},? [^\n]{6,14}\d:\d\d[^\n]{0,40}\n|\S* ?\r?\n(?=[\w-]+:))", re.MULTILINE
-)
+_ENVELOPE = re.compile(rb"^From \S+ +\w{3},? [^\n]{6,14}\d:\d\d[^\n]{0,40}\n", re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 
 
 def _recognises(file: File) -> bool:
-    is_mailbox = file.extension == "mbox" and file.head.startswith(b"From ")
-    return is_mailbox or (file.extension != "eml" and bool(_ENVELOPE.match(file.head)))
+    return file.extension != "eml" and bool(_ENVELOPE.match(file.head))
 
 
 def _members(file: File) -> Iterator[Member]:

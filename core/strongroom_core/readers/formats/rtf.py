@@ -10,7 +10,7 @@ from strongroom_core.readers.options import ReadOptions
 def _read(file: File, options: ReadOptions) -> Document:
     from strongroom_core.readers.office.rich_text import read_rich_text
 
-    found = read_rich_text(file.data)
+    found = read_rich_text(file.data[file.data.index(b"{") :])
     groups = file.data.replace(b"\\\\", b"").replace(b"\\{", b"").replace(b"\\}", b"")
     is_whole = groups.count(b"{") <= groups.count(b"}") or b"\\bin" in groups
     problem = None if is_whole else CUT_OFF
