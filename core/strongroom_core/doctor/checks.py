@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 
 import apsw
 
@@ -34,8 +35,8 @@ def run_checks(runtime: Runtime) -> list[Check]:
         "Readers": _readers,
         "Keyword search": _keyword_search,
         "Search by meaning": _embedder,
-        "Your data": lambda runtime: _database(runtime.app_db),
-        "Index": lambda runtime: _database(runtime.corpus_db),
+        "Your data": lambda runtime: _database(runtime.paths.app_db),
+        "Index": lambda runtime: _database(runtime.paths.corpus_db),
         "Policy": _policy,
         "Keyring": _keyring,
         "OCR": _ocr,
@@ -55,10 +56,6 @@ def _attempt(check: Callable[[Runtime], Verdict], runtime: Runtime) -> Verdict:
         return False, str(error)
     except Exception as error:  # A broken installation fails in any way at all.
         return False, runtime.report_bug(error)
-
-
-def _tool_names() -> set[str]:
-    return {*discover("analyst"), *discover("operator")}
 
 
 def _program(_: Runtime) -> Verdict:
@@ -112,23 +109,27 @@ def _embedder(runtime: Runtime) -> Verdict:
     return True, f"{embedder.identity} ranked the related sentence first."
 
 
-def _database(database: Database) -> Verdict:
-    if database.value("PRAGMA quick_check(1)") != "ok":
-        raise DamagedDatabaseError(database.path)
-    try:
-        # Only a write shows that a file is read-only. This one changes nothing.
-        with database.write() as connection:
-            connection.pragma("user_version", connection.pragma("user_version"))
-    except BusyError as error:
-        return None, str(error)
-    return True, f"{database.path} is intact and can be written."
+def _database(file: Path) -> Verdict:
+    # A connection of its own: one that has used the keyword index before another process merged
+    # it reports damage where there is none.
+    with closing(Database(file)) as database:
+        if database.value("PRAGMA quick_check(1)") != "ok":
+            raise DamagedDatabaseError(file)
+        try:
+            # Only a write shows that a file is read-only. This one changes nothing.
+            with database.write() as connection:
+                connection.pragma("user_version", connection.pragma("user_version"))
+        except BusyError as error:
+            return None, str(error)
+    return True, f"{file} is intact and can be written."
 
 
 def _policy(runtime: Runtime) -> Verdict:
     config = runtime.config
     if config.policy_problem:
         return False, config.policy_problem
-    notes = [config.problem, config.managed and config.managed.problem, _unknown_tools(runtime)]
+    managed = config.managed
+    notes = [config.problem, managed.problem if managed else "", _unknown_tools(runtime)]
     if any(notes):
         return None, " ".join(filter(None, notes))
     locked = sum(value.locked for value in config.values().values())
@@ -136,7 +137,8 @@ def _policy(runtime: Runtime) -> Verdict:
 
 
 def _unknown_tools(runtime: Runtime) -> str:
-    known = _tool_names()
+    # "ask" is offered only to external clients.
+    known = {*discover("analyst"), *discover("operator"), "ask"}
     disabled = runtime.config.current.tools.disabled
     if unknown := [name for name in disabled if name.strip().lower() not in known]:
         return (

@@ -1,0 +1,47 @@
+"""Makes the folder that every installer holds."""
+
+import json
+import shutil
+import urllib.request
+from pathlib import Path
+
+from packing.places import CACHE, INSTALLER, ROOT, bundle_folder, work_folder
+from packing.steps import BuildError, say
+from packing.target import Target
+from strongroom_core.embedding import model_files
+
+MODEL = CACHE / "model"
+
+
+def resources_in(bundle: Path) -> Path:
+    return bundle / "_internal" / "strongroom_resources"
+
+
+def fetch_model(given: Path | None) -> None:
+    if given:
+        model_files.copy_model(given, MODEL)
+    elif not model_files.holds_model(MODEL):
+        say(f"Downloading {model_files.MODEL}")
+        MODEL.mkdir(parents=True, exist_ok=True)
+        try:
+            for file in model_files.FILES:
+                urllib.request.urlretrieve(f"{model_files.HUB}/{file.hub_path}", MODEL / file.name)
+        except OSError as error:
+            raise BuildError(f"The model did not download ({error}). Use --model.") from error
+
+
+def freeze(target: Target) -> list[Path]:
+    """Returns the file that each part of the bundle was made from."""
+    say("Freezing the program")
+    platform = target.environment.platform
+    work, bundle = work_folder(platform), bundle_folder(platform)
+    target.python(
+        *("-m", "PyInstaller", "--noconfirm", "--log-level=WARN"),
+        *("--distpath", target.path(work), "--workpath", target.path(work / "pyinstaller")),
+        target.path(INSTALLER / "packing" / "frozen" / "strongroom.spec"),
+    )
+    # This checks each file's hash.
+    model_files.copy_model(MODEL, resources_in(bundle) / "model")
+    shutil.copytree(ROOT / "docs", resources_in(bundle) / "manual")
+    shutil.copyfile(INSTALLER / "policy.example.toml", bundle / "policy.example.toml")
+    return [target.host_path(each) for each in json.loads((work / "origins.json").read_bytes())]

@@ -1,0 +1,1 @@
+"""What runs in the platform's own Python: PyInstaller's part, and the program's start."""

@@ -1,0 +1,77 @@
+"""Traces each file of a bundle to the package that it came from."""
+
+from collections.abc import Iterator
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from packing.environment import Environment
+from packing.licences import wheels
+from packing.licences.component import Component
+from packing.licences.known import KNOWN, standard_text, text_of
+from packing.places import SOURCES, work_folder
+from packing.steps import output_of
+from strongroom_core.embedding.model_files import MODEL, WEIGHTS
+
+
+def take_inventory(environment: Environment, origins: list[Path]) -> list[Component]:
+    # PyInstaller's work folder holds only an archive of Python's own modules.
+    ours = [*SOURCES, work_folder(environment.platform)]
+    unclaimed = {file for file in origins if not any(map(file.is_relative_to, ours))}
+    found = {_model(), *_from_wheels(environment.wheels, unclaimed)}
+    found |= set(_from_conda(environment, unclaimed))
+    found |= {_from_elsewhere(file) for file in unclaimed}
+    return sorted(found, key=lambda component: component.title.lower())
+
+
+def _from_wheels(folder: Path, unclaimed: set[Path]) -> Iterator[Component]:
+    for distribution in distributions(path=[str(folder.resolve())]):
+        used = {
+            path: file for path, file in wheels.files_of(distribution).items() if file in unclaimed
+        }
+        if used:
+            unclaimed -= set(used.values())
+            yield wheels.describe(distribution)
+            yield from (each for path in used for each in wheels.carried_by(path))
+
+
+def _from_conda(environment: Environment, unclaimed: set[Path]) -> Iterator[Component]:
+    folder = environment.folder.resolve()
+    for package in environment.conda_packages():
+        if used := unclaimed & {folder / path for path in package["files"]}:
+            unclaimed -= used
+            yield _conda_package(package, environment.notices / package["name"])
+
+
+def _conda_package(package: dict[str, Any], notices: Path) -> Component:
+    name, version = package["name"], package["version"]
+    files = [file for file in sorted(notices.rglob("*")) if file.is_file()]
+    return Component(
+        name,
+        version,
+        package.get("license") or "",
+        f"pkg:conda/{name}@{version}?build={package['build']}&channel=conda-forge",
+        tuple(text_of(file) for file in files if file.suffix.lower() not in (".docx", ".rtf")),
+    )
+
+
+def _from_elsewhere(file: Path) -> Component:
+    if not file.is_relative_to("/usr/lib"):
+        return Component(str(file), "", "")
+    name = output_of("dpkg-query", "--search", f"*/{file.name}").partition(":")[0]
+    version = output_of("dpkg-query", "--show", "--showformat=${Version}", f"{name}:amd64")
+    notice = text_of(Path("/usr/share/doc", name, "copyright"))
+    purl = f"pkg:deb/debian/{name}@{version}"
+    return Component(name, version, KNOWN["debian"].get(name, ""), purl, (notice,))
+
+
+def _model() -> Component:
+    note = "The sentence-transformers model all-MiniLM-L6-v2, converted to ONNX by Xenova."
+    return Component(
+        MODEL,
+        f"sha256-{WEIGHTS.sha256[:12]}",
+        "Apache-2.0",
+        f"pkg:huggingface/{MODEL}",
+        (note, standard_text("Apache-2.0")),
+        kind="machine-learning-model",
+    )

@@ -1,0 +1,1 @@
+"""The Debian package, and what the bundle needs of a Linux system."""

@@ -1,0 +1,1 @@
+"""The MSI and the templates for Group Policy."""

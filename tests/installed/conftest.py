@@ -1,0 +1,3 @@
+"""Checks of built programs and installers. `installer/check` names these files and runs them."""
+
+collect_ignore_glob = ["test_*.py"]

@@ -1,0 +1,90 @@
+"""Uses a packaged program from outside, as its user would."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import psutil
+
+from support.files import make_docx, make_eml, make_pdf, make_pptx, make_xlsx
+from support.killing import kill_tree
+
+KEY = "sk-site-0123456789abcdef"
+DOCUMENTS = {
+    "pump.pdf": make_pdf("Contents", "The relief valve opens at 7.5 bar."),
+    "fleet.docx": make_docx("The automobile would not start because its battery was flat."),
+    "stores.xlsx": make_xlsx({"Stock": [["Part", "Count"], ["Gasket QX-204", 12]]}),
+    "briefing.pptx": make_pptx(("Canteen", "Lunch is served at noon.")),
+    "Prüfung.eml": make_eml("Inspection", "The crane is inspected on Friday."),
+}
+
+
+@dataclass
+class Program:
+    """`spell` gives a path as the program's own system writes it."""
+
+    command: list
+    env: dict = field(default_factory=lambda: dict(os.environ))
+    spell: Any = str
+
+    def run(self, *arguments, typed=""):
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.run(
+            command, input=typed, env=self.env, capture_output=True, encoding="utf-8", timeout=600
+        )
+
+    def __call__(self, *arguments, typed=""):
+        done = self.run(*arguments, "--json", typed=typed)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    @contextmanager
+    def started(self):
+        process = subprocess.Popen(self.command, env=self.env, stdin=subprocess.DEVNULL)
+        try:
+            yield process
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                kill_tree(process.pid)
+
+    def wait_for_window(self, process):
+        """Returns its X11 identity."""
+        search = ["xdotool", "search", "--onlyvisible", "--name", "Strongroom$"]
+        deadline = time.monotonic() + 180
+        while not (found := subprocess.run(search, env=self.env, capture_output=True).stdout):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.02)
+        return found.split()[-1].decode()
+
+
+def checks_of(program):
+    return {check["name"]: check["ok"] for check in program("doctor")["checks"]}
+
+
+def index_and_search(program, folder):
+    folder.mkdir()
+    for name, content in DOCUMENTS.items():
+        (folder / name).write_bytes(content)
+    status = program("add", program.spell(folder))
+    assert (status["documents"], status["semantic"], status["problems"]) == (5, True, [])
+    for query, mode, name in [
+        ("QX-204", "keyword", "stores.xlsx"),
+        ("crane", "keyword", "Prüfung.eml"),
+        ("my car does not run", "semantic", "fleet.docx"),
+        ("when can we eat", "semantic", "briefing.pptx"),
+    ]:
+        found = program("search", query, "--mode", mode)
+        assert (found["mode"], found["hits"][0]["path"]) == (mode, program.spell(folder / name))
+
+
+def store_a_key_and_ask(program, server):
+    program("key", "set", typed=KEY)
+    server.script("It opens at 7.5 bar [1].")
+    turn = program("ask", "When does the relief valve open?")
+    [citation] = turn["citations"]
+    assert (turn["stop"], citation["page"], citation["valid"]) == ("answered", 2, True)
+    assert server.received[-1].headers["Authorization"] == f"Bearer {KEY}"
