@@ -6,7 +6,7 @@ from collections import Counter
 
 from support.flows import careful_reader, incident_flow, is_taking, report, reports, text_of
 from support.killing import kill_tree
-from support.model_server import call, error, stall
+from support.model_server import call, chunk, error, events, stall
 
 WISH = (
     "Every weekday morning, take any new incident reports from the share and add their date, "
@@ -82,10 +82,10 @@ def test_a_thousand_documents_killed_and_resumed_give_a_thousand_rows(
     runtime, server, add_documents
 ):
     add_documents(reports(1000))
-    runtime.flows.save(incident_flow(gate=""))
+    runtime.flows.save(incident_flow(gate="", fields=[{"name": "system"}]))
     stalled = stall()
-    server.script(*[careful_reader] * 400, stalled)
-    server.respond = careful_reader
+    server.respond = lambda body: events(chunk("stop", content=careful_reader(body)))
+    server.script(*[server.respond] * 400, stalled)
     command = [sys.executable, "-m", "strongroom_desktop", "flows", "run", "incidents"]
     with subprocess.Popen(command) as process:
         reached = stalled.reached.wait(300)
@@ -96,7 +96,7 @@ def test_a_thousand_documents_killed_and_resumed_give_a_thousand_rows(
 
     assert asyncio.run(runtime.flows.run("incidents")).written == 600
     rows = runtime.workspace.tables.plain("register")[1:]
-    assert [row[2] for row in rows] == [f"pump-{number}" for number in range(1000)]
+    assert [row[1] for row in rows] == [f"pump-{number}" for number in range(1000)]
     # Only the call that the kill cut off is made again.
     asked = Counter(text_of(body) for body in server.requests if is_taking(body))
     assert Counter(asked.values()) == {1: 999, 2: 1}

@@ -50,10 +50,11 @@ def careful_reader(body):
     system, document = body["messages"][0]["content"], body["messages"][-1]["content"]
     if is_gate(body):
         return "Yes" if "Incident report" in document else "No."
+    if "Fields:" not in system:
+        return "\n".join(re.findall(r"^Cause: .*$", document, re.MULTILINE)) or "None."
     form = {}
     for name in re.findall(r"^- (\w+)", system.partition("Fields:")[2], re.MULTILINE):
-        label = "cause" if name == "summary" else name
-        found = re.search(rf"^{label}: (.*)$", document, re.MULTILINE | re.IGNORECASE)
+        found = re.search(rf"^{name}: (.*)$", document, re.MULTILINE | re.IGNORECASE)
         form[name] = {"quote": found[0], "value": found[1]} if found else {"quote": "", "value": ""}
     return json.dumps(form)
 

@@ -15,6 +15,7 @@ from strongroom_core.readers.text import decode
 from strongroom_core.workspace.names import name_key
 
 MAX_FILE_BYTES = 200_000
+SUMMARY = "summary"
 
 Name = Annotated[str, StringConstraints(max_length=120, pattern=r"^[^\x00-\x1f]*$")]
 Text = Annotated[str, StringConstraints(max_length=1000)]
@@ -79,7 +80,7 @@ class Flow(_Part):
         """All that is taken from a document: the fields, then the summary."""
         if not self.summary:
             return self.fields
-        return (*self.fields, Field(name="summary", type="summary", description=self.summary))
+        return (*self.fields, Field(name=SUMMARY, type="summary", description=self.summary))
 
     @property
     def needs_model(self) -> bool:

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.extraction.plan import GAP
+from strongroom_core.flows.excerpts import opening
 from strongroom_core.library.texts import StoredDocument
 from strongroom_core.model.errors import ContextOverflowError, NoAnswerError
 from strongroom_core.model.messages import Message, Request
-from strongroom_core.model.tokens import estimate_tokens
 from strongroom_core.scope import Scope
 from strongroom_resources import prompt
 
@@ -62,19 +62,11 @@ def _request(parts: ExtractionParts, question: str, path: str, window: int) -> R
 
 def _shown(parts: ExtractionParts, document: StoredDocument, question: str, room: int) -> str:
     """A long document's opening says what it is. The answer may also lie further in."""
-    opening = _cut(document.text, room)
-    if opening == document.text:
-        return opening
-    opening = _cut(opening, room // 2)
+    if opening(document.text, room) == document.text:
+        return document.text
+    start = opening(document.text, room // 2)
     words = " ".join(re.findall(r"[^\W_]+", question.lower()))
     scope = Scope(paths=(document.path,))
     found = parts.search.passages(words, limit=_PASSAGES, scope=scope, per_document=_PASSAGES)
-    further = [passage.text for passage in found if passage.end > len(opening)]
-    return _cut(GAP.join([opening, *further]) if further else document.text, room)
-
-
-def _cut(text: str, tokens: int) -> str:
-    text = text[: 10 * tokens]
-    while estimate_tokens(text) > tokens:
-        text = text[: len(text) * 9 // 10]
-    return text
+    further = [passage.text for passage in found if passage.end > len(start)]
+    return opening(GAP.join([start, *further]) if further else document.text, room)

@@ -1,18 +1,20 @@
 """One document's way through a flow. Each result is saved with its journal entry, or not at all."""
 
 import asyncio
+from dataclasses import replace
 
 from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.extraction.permission import require_permission
 from strongroom_core.extraction.run import TOOL_NAME
 from strongroom_core.extraction.taking import NOT_UNDERSTOOD, Taken
-from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.definition import SUMMARY, Flow
 from strongroom_core.flows.gate import Verdict, ask_gate
 from strongroom_core.flows.journal import Entry, Journal
 from strongroom_core.flows.output import output_of
 from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.runs import Outcome, Runs
 from strongroom_core.flows.store import SavedFlow
+from strongroom_core.flows.summary import Summarising
 from strongroom_core.library.texts import StoredDocument
 from strongroom_core.model.errors import (
     ContextOverflowError,
@@ -22,6 +24,7 @@ from strongroom_core.model.errors import (
     QuotaError,
 )
 from strongroom_core.model.messages import Message, ModelRole, Request
+from strongroom_core.workspace.table import Cell
 
 
 class DocumentError(StrongroomError):
@@ -52,7 +55,7 @@ class Handling:
             document = await asyncio.to_thread(self._open, entry)
             if entry.needs_gate(self._flow) and not await self._gate(entry):
                 return ""
-            taken = await self._take(entry)
+            taken = await self._take(entry, document)
             await asyncio.to_thread(self._write, entry, document, taken)
         except DocumentError as error:
             await asyncio.to_thread(self._fail, entry, str(error))
@@ -79,24 +82,35 @@ class Handling:
         await asyncio.to_thread(self._keep_verdict, entry, verdict)
         return verdict.passed
 
-    async def _take(self, entry: Entry) -> Taken:
-        fields = entry.fields_needed(self._flow)
-        if not fields:
-            return Taken()
+    async def _take(self, entry: Entry, document: StoredDocument) -> Taken:
+        needed = entry.fields_needed(self._flow)
+        fields = [field for field in needed if field in self._flow.fields]
         try:
-            taken = await self._parts.extraction.take_fields(entry.path, fields, "flows")
+            # The summary comes first, since its replies are journalled until the row is written.
+            summary = {SUMMARY: await self._summary(entry, document)} if needed != fields else {}
+            extraction = self._parts.extraction
+            taken = await extraction.take_fields(entry.path, fields, "flows") if fields else Taken()
         except ModelError as error:
             raise await self._blamed(error, "main") from error
-        if all(cell == NOT_UNDERSTOOD for cell in taken.cells.values()):
+        if fields and all(cell == NOT_UNDERSTOOD for cell in taken.cells.values()):
             await asyncio.to_thread(self._spend, taken.tokens)
             raise DocumentError(NOT_UNDERSTOOD.note)
-        return taken
+        return replace(taken, cells=taken.cells | summary)
+
+    async def _summary(self, entry: Entry, document: StoredDocument) -> Cell:
+        def keep(request: str, reply: str, tokens: int) -> None:
+            with self._parts.app_db.write():
+                self._journal.keep_reply(entry.path, request, reply)
+                self._spend(tokens)
+
+        paid = await asyncio.to_thread(self._journal.replies, entry.path)
+        return await Summarising(self._parts, self._flow.summary, paid, keep).summarise(document)
 
     async def _blamed(self, error: StrongroomError, role: ModelRole) -> StrongroomError:
         """A server can fail for one document just as it does for all, so ask it something else."""
         if isinstance(error, NoModelError | QuotaError):
             return error
-        if not isinstance(error, ContextOverflowError | NotFoundError):
+        if not isinstance(error, ContextOverflowError | NoAnswerError | NotFoundError):
             probe = Request([Message("user", "Say OK.")], (), "flows", "action", role, max_tokens=8)
             try:
                 await self._parts.model.chat(probe)
@@ -128,6 +142,7 @@ class Handling:
                 return
             said = self._output.write(entry, document, taken.cells)
             entry.record_written(self._flow)
+            self._journal.forget_replies(entry.path)
             if lacking := [name for name, cell in taken.cells.items() if not cell.value]:
                 said += f" No value for {', '.join(lacking)}."
             self._conclude(entry, "written", said)

@@ -15,6 +15,9 @@ CREATE TABLE IF NOT EXISTS flow_documents(
 CREATE TABLE IF NOT EXISTS flow_facts(
     flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE, name TEXT NOT NULL, value,
     PRIMARY KEY(flow, name)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS flow_replies(
+    flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE, path TEXT NOT NULL,
+    request TEXT NOT NULL, reply TEXT NOT NULL, PRIMARY KEY(flow, path, request));
 CREATE TABLE IF NOT EXISTS flow_findings(
     id INTEGER PRIMARY KEY, flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE,
     finding TEXT NOT NULL);
@@ -42,10 +45,10 @@ class Entry:
     def needs_gate(self, flow: Flow) -> bool:
         # A digest records what was new at the time, so a changed flow never goes back over it.
         settled = bool(flow.note) and self.written
-        return bool(flow.gate) and self.gate != _fingerprint(flow.gate) and not settled
+        return bool(flow.gate) and self.gate != fingerprint(flow.gate) and not settled
 
     def fields_needed(self, flow: Flow) -> list[Field]:
-        return [one for one in flow.wanted if _fingerprint(repr(one)) not in self.taken]
+        return [one for one in flow.wanted if fingerprint(repr(one)) not in self.taken]
 
     def is_waiting(self, flow: Flow) -> bool:
         if self.too_old or (flow.note and self.written):
@@ -56,10 +59,10 @@ class Entry:
         return through and (not self.written or bool(self.fields_needed(flow)))
 
     def record_verdict(self, flow: Flow, passed: bool) -> None:
-        self.gate, self.passed = _fingerprint(flow.gate), passed
+        self.gate, self.passed = fingerprint(flow.gate), passed
 
     def record_written(self, flow: Flow) -> None:
-        self.taken = [_fingerprint(repr(one)) for one in flow.wanted]
+        self.taken = [fingerprint(repr(one)) for one in flow.wanted]
         self.written = self.listed = True
         self.failures = 0
 
@@ -94,6 +97,18 @@ class Journal:
         sql = "INSERT OR REPLACE INTO flow_facts VALUES (?, ?, ?)"
         self._db.rows(sql, (self._flow, name, value))
 
+    def replies(self, path: str) -> dict[str, str]:
+        """Those towards a summary that is not written yet, by their request's fingerprint."""
+        sql = "SELECT request, reply FROM flow_replies WHERE flow = ? AND path = ?"
+        return dict(self._db.rows(sql, (self._flow, path)))
+
+    def keep_reply(self, path: str, request: str, reply: str) -> None:
+        sql = "INSERT OR REPLACE INTO flow_replies VALUES (?, ?, ?, ?)"
+        self._db.rows(sql, (self._flow, path, request, reply))
+
+    def forget_replies(self, path: str) -> None:
+        self._db.rows("DELETE FROM flow_replies WHERE flow = ? AND path = ?", (self._flow, path))
+
     def keep_finding(self, finding: str) -> None:
         """Holds a digest's entry until the run ends, or until the next one if this is killed."""
         self._db.rows("INSERT INTO flow_findings VALUES (NULL, ?, ?)", (self._flow, finding))
@@ -103,5 +118,5 @@ class Journal:
         return [finding for _, finding in sorted(self._db.rows(sql, (self._flow,)))]
 
 
-def _fingerprint(text: str) -> str:
+def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,6 +1,7 @@
 """The only writes that a flow makes to a user's things: its own table, or its own note."""
 
 import json
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -8,7 +9,7 @@ from datetime import datetime
 from pathlib import PurePath
 
 from strongroom_core.extraction.parts import ExtractionParts
-from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.definition import SUMMARY, Flow
 from strongroom_core.flows.journal import Entry, Journal
 from strongroom_core.flows.schedule import local_time
 from strongroom_core.library.texts import StoredDocument
@@ -20,6 +21,7 @@ from strongroom_core.workspace.table import Cell, Column
 
 # What a flow that takes nothing from its documents says about each.
 LISTING = (Column("title"), Column("listed", "date", "When the flow found it"))
+_BULLET = re.compile(r"^\s*[-•*] ")
 
 
 def columns_of(flow: Flow) -> list[Column]:
@@ -59,13 +61,17 @@ class TableOutput:
         self._tables.delete_row(self._flow.table, entry.path)
         return "Its earlier row is removed."
 
-    def move(self, old: str, new: str) -> None:
-        """The library follows most moves itself, but not a file that was away for a while."""
+    def move(self, old: str, new: str) -> bool:
+        """The library follows most moves itself, but not a file that was away for a while.
+
+        Returns whether the document is still listed.
+        """
         table = self._flow.table
         row = self._tables.row(table, old)
         if row and not self._tables.row(table, new):
             self._tables.put_row(table, new, row.cells, row.digest)
             self._tables.delete_row(table, old)
+        return self._tables.row(table, new) is not None
 
     def finish(self) -> None:
         """Rows are written one by one, so nothing is left to do."""
@@ -84,13 +90,17 @@ class DigestOutput:
 
     def write(self, entry: Entry, document: StoredDocument, cells: Mapping[str, Cell]) -> str:
         redact = self._parts.redactor.text
-        cited = [cell.evidence for cell in cells.values() if cell.evidence] or document.passages
         title = escape(redact(document.title or PurePath(entry.path).name))
-        finding = {
-            "heading": f"**{title}**{' (changed)' if entry.listed else ''}",
-            "lines": [line for name, cell in cells.items() for line in _lines(name, cell)],
-            "passages": [asdict(replace(one, text=redact(one.text))) for one in cited[:1]],
-        }
+        first = [replace(one, text=redact(one.text)) for one in document.passages[:1]]
+        lines = [(f"- **{title}**{' (changed)' if entry.listed else ''}", first)]
+        for name, cell in cells.items():
+            if name == SUMMARY and cell.value:
+                said = filter(str.strip, cell.value.splitlines())
+                lines += ((f"  - {escape(_BULLET.sub('', line))}", []) for line in said)
+            else:
+                cited = [cell.evidence] if cell.evidence else []
+                lines.append((f"  - {escape(f'{name}: {cell.shown}')}", cited))
+        finding = [(text, [asdict(passage) for passage in cited]) for text, cited in lines]
         self._journal.keep_finding(json.dumps(finding))
         return "Added to the note."
 
@@ -98,8 +108,8 @@ class DigestOutput:
         """What a digest said at the time stays said."""
         return ""
 
-    def move(self, old: str, new: str) -> None:
-        """A note has no rows to move."""
+    def move(self, old: str, new: str) -> bool:
+        return True
 
     def finish(self) -> None:
         notes = self._parts.workspace.notes
@@ -111,20 +121,12 @@ class DigestOutput:
             earlier, citations = (note.text, dict(note.citations)) if note else ("", {})
             number = max([0, *citations, *cited_numbers(earlier)])
             lines = [f"## {local_time(time.time())}", ""]
-            for finding in findings:
-                lines.append(f"- {finding['heading']}")
-                for passage in finding["passages"]:
+            for text, cited in (line for finding in findings for line in finding):
+                for passage in cited:
                     number += 1
                     citations[number] = Passage(**passage)
-                    lines[-1] += f" [{number}]"
-                lines += (f"  - {line}" for line in finding["lines"])
+                lines.append(f"{text} [{number}]" if cited else text)
             notes.save(self._flow.note, "\n".join([*lines, "", earlier]), citations)
-
-
-def _lines(name: str, cell: Cell) -> list[str]:
-    if name == "summary" and cell.value:
-        return [escape(line.lstrip("-•* ")) for line in cell.value.splitlines() if line.strip()]
-    return [escape(f"{name}: {cell.shown}")]
 
 
 def output_of(parts: ExtractionParts, flow: Flow, journal: Journal) -> TableOutput | DigestOutput:

@@ -64,7 +64,8 @@ class Preparation:
         self._journal.set_fact("table name", self._flow.table)
         is_new_selection = self._differs("select", self._flow.select.model_dump_json())
         for old, entry in selection.moved.items():
-            output.move(old, entry.path)
+            if not output.move(old, entry.path):
+                entry.forget_written()
             self._journal.remove(old)
             self._journal.put(entry)
         if is_new_target:

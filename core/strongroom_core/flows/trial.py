@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from strongroom_core.errors import NotFoundError
-from strongroom_core.flows.definition import Flow
+from strongroom_core.flows.definition import SUMMARY, Flow
 from strongroom_core.flows.gate import Answer, ask_gate
 from strongroom_core.flows.handling import require_switches
 from strongroom_core.flows.output import listing_cells
 from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.selection import matching, sources_of
+from strongroom_core.flows.summary import Summarising
 from strongroom_core.workspace.table import Cell
 
 TRIAL_DOCUMENTS = 3
@@ -43,8 +44,11 @@ async def _try_document(parts: FlowParts, flow: Flow, path: str) -> Tried:
     answer = (await ask_gate(parts, flow.gate, path)).answer if flow.gate else None
     if answer == "no":
         return Tried(path, answer)
-    if flow.wanted:
-        cells = (await parts.extraction.take_fields(path, flow.wanted, "flows")).cells
-    else:
-        cells = await asyncio.to_thread(lambda: listing_cells(parts, parts.library.document(path)))
+    document = await asyncio.to_thread(parts.library.document, path)
+    cells = {} if flow.wanted else await asyncio.to_thread(listing_cells, parts, document)
+    if flow.fields:
+        cells |= (await parts.extraction.take_fields(path, flow.fields, "flows")).cells
+    if flow.summary:
+        unsaved = Summarising(parts, flow.summary, paid={}, on_reply=lambda *_: None)
+        cells[SUMMARY] = await unsaved.summarise(document)
     return Tried(path, answer, cells)

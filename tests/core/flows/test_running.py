@@ -253,6 +253,36 @@ def test_a_digest_adds_cited_findings_above_the_users_text(runtime, add_document
     assert runtime.workspace.tables.list() == []
 
 
+def long_report(paragraphs):
+    filler = "The weather was mild, and nothing else of note took place.\n\n" * paragraphs
+    return f"Cause: rust\n\n{filler}Cause: frost\n"
+
+
+def test_a_long_document_is_summarised_whole_and_resumes_in_the_middle(
+    runtime, add_documents, model, run, register
+):
+    runtime.config.set("model.context_tokens", 4096)
+    add_documents({"long.txt": long_report(300)})
+    model.script(careful_reader)
+    model.respond = lambda body: error(503)
+    assert run(incident_flow(gate="", fields=[], summary="List the causes.")).state == "paused"
+    model.respond = careful_reader
+    model.requests.clear()
+    run()
+    assert register()["long.txt"] == ["Cause: rust\nCause: frost"]
+    assert not any("Cause: rust\n\nThe weather" in text_of(body) for body in model.requests)
+    assert runtime.app_db.rows("SELECT * FROM flow_replies") == []
+
+
+def test_a_summary_says_what_is_in_doubt(runtime, add_documents, model, run, register):
+    runtime.config.set("model.context_tokens", 4096)
+    add_documents({"huge.txt": long_report(5000), "short.txt": report(1)})
+    model.respond = lambda body: "It cost 950." if "pump" in text_of(body) else careful_reader(body)
+    run(incident_flow(gate="", fields=[], summary="List the causes."))
+    assert "Only the first" in register()["huge.txt"][0]
+    assert "a figure that the document does not" in register()["short.txt"][0]
+
+
 def test_another_process_cannot_run_it_but_can_stop_it(runtime, paths, add_documents, model, run):
     add_documents(reports(2))
     runtime.flows.save(incident_flow())
