@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import importlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import get_args
@@ -10,7 +9,9 @@ from typing import get_args
 from strongroom_core.errors import StrongroomError
 from strongroom_core.events import Topic
 from strongroom_core.runtime import Runtime
-from strongroom_desktop.pages import PAGES
+from strongroom_desktop.kit.markdown import to_html
+from strongroom_desktop.loading import load
+from strongroom_desktop.pages import PAGES, load_page
 from strongroom_desktop.shell import Shell
 
 DAY_SECONDS = 24 * 60 * 60
@@ -39,7 +40,9 @@ def _warm_up(runtime: Runtime) -> None:
     with suppress(StrongroomError):
         runtime.search.warm()
     for name in PAGES:
-        importlib.import_module(f"strongroom_desktop.{name}.page")
+        load_page(name)
+    load("strongroom_desktop.reader.reader")
+    to_html("", {})
     # A full collection would walk all those modules, with every thread stopped.
     gc.freeze()
 

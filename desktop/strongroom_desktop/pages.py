@@ -1,12 +1,18 @@
 """The pages of the window. Each is imported on its first visit, which keeps the start quick."""
 
+from strongroom_desktop.loading import load
 from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
 
 PAGES = ("search", "ask", "library", "work", "flows", "activity", "settings")
 
 
+def load_page(name: str) -> None:
+    load(f"strongroom_desktop.{name}.page")
+
+
 def build_page(name: str, shell: Shell) -> Page:
+    load_page(name)
     match name:
         case "search":
             from strongroom_desktop.search.page import SearchPage

@@ -13,12 +13,15 @@ from strongroom_core.events import Changed, Event, Notice, Progress
 from strongroom_core.passage import Passage
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.kit.buttons import Handler
+from strongroom_desktop.loading import load
 from strongroom_desktop.memory import Memory
 from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.tasks import Tasks
 
 T = TypeVar("T")
 P = ParamSpec("P")
+# Every page needs these, and at the start they all ask at once.
+FOUNDATION = ("strongroom_core.config.config", "strongroom_core.library.library")
 
 
 class Shell(QObject):
@@ -43,6 +46,7 @@ class Shell(QObject):
         # The path of the document that a reader showed last.
         self.open_path = ""
         self._tasks = Tasks()
+        self._imported: asyncio.Future[None] | None = None
         self._published.connect(self._announce, Qt.ConnectionType.QueuedConnection)
         self._unsubscribe = runtime.events.subscribe(self._published.emit)
 
@@ -69,6 +73,9 @@ class Shell(QObject):
 
     async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs disk work on a worker thread. The first use of a runtime part is disk work too."""
+        if self._imported is None:
+            self._imported = asyncio.get_running_loop().run_in_executor(None, load, *FOUNDATION)
+        await asyncio.shield(self._imported)
         return await asyncio.to_thread(function, *args, **kwargs)
 
     def go(self, page: str, target: str = "") -> None:

@@ -1,5 +1,6 @@
 """Starts Qt, or says which package this system lacks. Qt by itself would abort with a riddle."""
 
+import builtins
 import ctypes
 import os
 import sys
@@ -33,11 +34,15 @@ COMMANDS_WORK = "The commands work without a window: see `strongroom --help`."
 
 
 def start_qt() -> "QApplication":
+    plain_import = builtins.__import__
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise StrongroomError(why_no_window(str(error))) from error
+    # PySide's hook, there for features that are not used, reads the source of each module that
+    # is imported. That is slow, and it trips over pydantic's lazy attributes.
+    builtins.__import__ = plain_import
 
     def hear(kind: QtMsgType, _: object, text: str) -> None:
         if kind == QtMsgType.QtFatalMsg:

@@ -18,7 +18,7 @@ from strongroom_desktop.frame.tab_order import order_tab_stops
 from strongroom_desktop.frame.toast import Toast
 from strongroom_desktop.kit.layout import column, panel, row
 from strongroom_desktop.page import Page
-from strongroom_desktop.pages import PAGES, build_page
+from strongroom_desktop.pages import PAGES, build_page, load_page
 from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.shell import Shell
 
@@ -34,6 +34,8 @@ class Window(QMainWindow):
         self.setWindowTitle("Strongroom")
         self._desks: dict[str, Desk] = {}
         self._sidebar, self._stack = Sidebar(shell), QStackedWidget()
+        self.desk = Desk("", Page(shell))
+        self._stack.addWidget(self.desk)
         body = panel(column(Banner(shell), (row(self._sidebar, (self._stack, 1), gap=0), 1), gap=0))
         self.setCentralWidget(body)
         self.statusBar().setSizeGripEnabled(False)
@@ -115,4 +117,14 @@ class Window(QMainWindow):
             width, height = FIRST_SIZE
             self.resize(min(width, screen.width() - 40), min(height, screen.height() - 60))
         last = memory.get("page")
-        self.go(last if last in PAGES else PAGES[0])
+        if last in PAGES[1:]:
+            self._sidebar.mark(last)
+            self.shell.run(self._resume(last))
+        else:
+            self.go(PAGES[0])
+
+    async def _resume(self, name: str) -> None:
+        """Any page but the first takes a while to import, and the window does not wait for it."""
+        await self.shell.call(load_page, name)
+        if not self._desks:
+            self.go(name)

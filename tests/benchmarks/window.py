@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from itertools import pairwise
 from pathlib import Path
 
@@ -96,7 +97,7 @@ def _child(job, endpoint=""):
                 figures = await _work(shell, window, keep_going, endpoint)
             print(json.dumps(figures))
         except Exception as error:
-            print(repr(error), file=sys.stderr)
+            traceback.print_exception(error)
         finally:
             window.close()
 

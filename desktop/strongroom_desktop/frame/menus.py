@@ -14,6 +14,7 @@ from strongroom_desktop.kit.buttons import Handler
 from strongroom_desktop.kit.dialogs import show
 from strongroom_desktop.library.adding import add_file, add_folder, import_pack
 from strongroom_desktop.pages import PAGES
+from strongroom_desktop.search.manual import MANUAL
 
 if TYPE_CHECKING:
     from strongroom_desktop.window import Window
@@ -68,7 +69,7 @@ def _menus(window: "Window") -> dict[str, list[Line]]:
             ("Between the page and the &reader", "F6", window.switch_pane),
         ],
         "&Help": [
-            ("&Manual", "F1", partial(shell.go, "search", "in:help ")),
+            ("&Manual", "F1", partial(shell.go, "search", MANUAL)),
             ("&Check the installation…", "", lambda: shell.run(show(DoctorDialog(shell, window)))),
             None,
             ("&About Strongroom", "", lambda: shell.run(about(shell, window))),

@@ -25,6 +25,7 @@ class Coverage(LiveWidget):
         self._counts = Button("Library", self._open, "status")
         self._doing = ElidedLabel("", "small")
         self.setLayout(row(self._counts, (self._doing, 1)))
+        self._counts.hide()
         shell.progress.connect(self._on_progress)
 
     async def load(self) -> None:
@@ -38,6 +39,7 @@ class Coverage(LiveWidget):
         if 0 < coverage.embedded < coverage.passages:
             parts.append(f"meaning index {100 * coverage.embedded // coverage.passages}%")
         self._counts.set_text(" · ".join(parts))
+        self._counts.show()
         self._counts.setToolTip(tip(coverage.sentence))
 
     def _on_progress(self, progress: Progress) -> None:
@@ -55,12 +57,14 @@ class Endpoint(LiveWidget):
         super().__init__(shell)
         self._state = Button("Model", partial(shell.go, "settings", "model"), "status")
         self.setLayout(row(self._state))
+        self._state.hide()
 
     async def load(self) -> None:
         status = await self.shell.call(lambda: self.runtime.model.status)
         text, icon, tone = _described(status)
         self._state.set_text(text)
         self._state.set_icon(icon, tone or "muted")
+        self._state.show()
         restyle(self._state, "tone", tone)
 
 

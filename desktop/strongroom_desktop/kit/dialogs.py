@@ -123,6 +123,8 @@ def _file_dialog(parent: QWidget | None, title: str, mode: QFileDialog.FileMode)
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     dialog = QFileDialog(parent.window() if parent else None, title, documents)
     dialog.setFileMode(mode)
+    # Qt's own dialog, used where the desktop lends none, could otherwise rename and delete files.
+    dialog.setOption(QFileDialog.Option.ReadOnly, mode != QFileDialog.FileMode.AnyFile)
     return dialog
 
 

@@ -118,7 +118,7 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-def _to_html(markdown: str, citations: Mapping[int, Standing]) -> str:
+def to_html(markdown: str, citations: Mapping[int, Standing]) -> str:
     body: str = _parser().render(markdown, {"citations": citations})
     # Qt pads only table cells.
     body = body.replace("<pre>", '<table width="100%"><tr><td class="code"><pre>')
@@ -147,7 +147,7 @@ class MarkdownView(InertBrowser):
 
     def set_markdown(self, text: str, citations: Mapping[int, Standing] | None = None) -> None:
         """Each `[n]` whose number is in `citations` becomes a link."""
-        self._show(_to_html(text, citations or {}))
+        self._show(to_html(text, citations or {}))
 
     def set_checked(self, text: str, chips: Sequence[Chip]) -> None:
         """For an answer in which each use of a number has a standing of its own."""
@@ -156,7 +156,7 @@ class MarkdownView(InertBrowser):
         for index, chip in sorted(enumerate(chips), key=lambda pair: pair[1].start):
             pieces += [text[done : chip.start], f"{_OPEN}{index}{_CLOSE}"]
             done = max(done, chip.end)
-        body = _to_html("".join([*pieces, text[done:]]), {})
+        body = to_html("".join([*pieces, text[done:]]), {})
         unused = dict(enumerate(chips))
 
         def place(found: re.Match[str]) -> str:

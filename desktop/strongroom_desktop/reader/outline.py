@@ -17,7 +17,7 @@ PIECE_CHARS = 2000
 # What laying out a line or a table cell costs, counted in characters of plain text.
 LINE_COST, CELL_COST = 40, 90
 # What the reader lays out on each side of the place in view.
-REACH = 16_000
+REACH = 12_000
 
 
 class Piece(NamedTuple):

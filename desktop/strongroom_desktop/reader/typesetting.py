@@ -109,13 +109,16 @@ class Typeset:
             return False
         table = self._cursor.insertTable(len(rows), columns, _table_format())
         cell_format, offset = _cell_format(), piece.start
+        has_header = len(rows) > 2 and piece.block.text.startswith("\t".join(rows[0]))
         for number, cells in enumerate(rows):
             for column in range(columns):
                 cell = table.cellAt(number, column)
                 cell.setFormat(cell_format)
                 if column < len(cells):
                     self._cursor.setPosition(cell.firstPosition())
-                    self._cursor.setCharFormat(self._formats["cell"][1])
+                    self._cursor.setCharFormat(
+                        self._formats["header" if has_header and not number else "cell"][1]
+                    )
                     self._write(offset, cells[column])
                     offset += len(cells[column]) + 1
         self._cursor.movePosition(QTextCursor.MoveOperation.End)
@@ -131,6 +134,7 @@ def _formats() -> dict[str, tuple[QTextBlockFormat, QTextCharFormat]]:
         ("heading3", "reading", True, 12, 6),
         ("code", "small", False, 0, 12),
         ("cell", "body", False, 0, 0),
+        ("header", "body", True, 0, 0),
         ("page", "small", True, 20, 10),
     ):
         block, characters = QTextBlockFormat(), QTextCharFormat()

@@ -18,6 +18,7 @@ from strongroom_desktop.kit.words import count, without_commands
 from strongroom_desktop.page import Page
 from strongroom_desktop.reader.request import Reading
 from strongroom_desktop.search.filters import Filters
+from strongroom_desktop.search.manual import MANUAL, contents
 from strongroom_desktop.search.results import ResultList
 from strongroom_desktop.search.welcome import Welcome, tips
 from strongroom_desktop.shell import Shell
@@ -87,7 +88,7 @@ class SearchPage(Page):
         self._box.selectAll()
 
     def reveal(self, target: str) -> None:
-        if "in:help" in target:
+        if target.startswith("in:"):
             self._filters.reset()
         self._box.setText(target)
         self._box.setFocus()
@@ -103,9 +104,12 @@ class SearchPage(Page):
             return
         searched = typed, prefix, scope = self._wanted()
         limit, search = self._limit, await self.shell.call(lambda: self.runtime.search)
-        results = await self.shell.call(
-            search.find, prefix + typed, limit=limit, scope=scope, typing=True
-        )
+        if prefix + typed.strip() == MANUAL.strip():
+            results = await self.shell.call(contents, search)
+        else:
+            results = await self.shell.call(
+                search.find, prefix + typed, limit=limit, scope=scope, typing=True
+            )
         if not self._is_blank():
             self._show(results, limit, is_new=searched != self._searched)
             self._searched = searched
@@ -170,8 +174,13 @@ class SearchPage(Page):
         self._pause.start()
 
     def _read_current(self) -> None:
-        if (hit := self._list.current()) and self.isVisible():
-            self._read(Reading(hit.passage.path, hit.passage, self._box.text(), takes_focus=False))
+        from strongroom_core.search.query import parse
+
+        if hit := self._list.current():
+            typed = self._box.text()
+            # With filters alone, no passage is better than another.
+            passage = hit.passage if parse(typed).wanted else None
+            self._read(Reading(hit.passage.path, passage, typed, takes_focus=False))
 
     def _read(self, reading: Reading | None) -> None:
         if reading != self._reading and self.isVisible():

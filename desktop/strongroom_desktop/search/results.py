@@ -30,12 +30,21 @@ def facts(hit: "Hit") -> str:
     return " · ".join(filter(None, parts))
 
 
-def shortened(snippet: str, marks: list[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
-    if not marks or marks[0][0] <= LEAD_CHARS:
-        return snippet, marks
-    first = marks[0][0]
-    cut = snippet.find(" ", first - LEAD_CHARS, first) + 1 or first - LEAD_CHARS // 2
-    return f"…{snippet[cut:]}", [(start - cut + 1, end - cut + 1) for start, end in marks]
+def shortened(hit: "Hit") -> tuple[str, list[tuple[int, int]]]:
+    """The snippet without the heading that stands above it, and from near its first match."""
+    snippet, marks, passage = hit.snippet, hit.marks, hit.passage
+    cut = 0
+    for heading in dict.fromkeys((passage.title, passage.heading.rpartition(" > ")[2])):
+        if heading and snippet.startswith(f"{heading} ", cut) and f"{heading}\n" in passage.text:
+            cut += len(heading) + 1
+    if marks and marks[-1][0] < cut:
+        cut = 0
+    marks = [mark for mark in marks if mark[0] >= cut]
+    lead = ""
+    if marks and (first := marks[0][0]) > cut + LEAD_CHARS:
+        lead, cut = "…", snippet.find(" ", first - LEAD_CHARS, first) + 1 or first - LEAD_CHARS // 2
+    shift = len(lead) - cut
+    return lead + snippet[cut:], [(start + shift, end + shift) for start, end in marks]
 
 
 class _HitDelegate(QStyledItemDelegate):
@@ -65,7 +74,7 @@ class _HitDelegate(QStyledItemDelegate):
 
 def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> int:
     """Returns how many lines it took."""
-    text, marks = shortened(hit.snippet, hit.marks)
+    text, marks = shortened(hit)
     layout = _laid_out(text, area.width())
     if layout.lineCount() == SNIPPET_LINES:
         units = 2 * layout.lineAt(SNIPPET_LINES - 1).textStart()

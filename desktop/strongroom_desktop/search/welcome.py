@@ -10,6 +10,7 @@ from strongroom_desktop.kit.layout import STRETCH, column, panel
 from strongroom_desktop.kit.panels import EmptyState
 from strongroom_desktop.kit.words import count
 from strongroom_desktop.library.adding import add_folder
+from strongroom_desktop.search.manual import MANUAL
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import MARGIN, WIDE
 
@@ -45,7 +46,7 @@ class Welcome(QStackedWidget):
             Button(
                 "Add a folder", lambda: shell.run(add_folder(shell, self)), "primary", icon="plus"
             ),
-            Button("Read the manual", lambda: shell.go("search", "in:help ")),
+            Button("Read the manual", lambda: shell.go("search", MANUAL)),
         )
         self._ready = EmptyState("document", "")
         for state in (QWidget(), self._first_start, self._ready):

@@ -1,0 +1,15 @@
+"""Imports the heavy parts of the program one thread at a time.
+
+Two threads that enter numpy or pydantic together can each be handed a half-loaded module.
+"""
+
+import importlib
+import threading
+
+_turn = threading.RLock()
+
+
+def load(*modules: str) -> None:
+    for module in modules:
+        with _turn:
+            importlib.import_module(module)

@@ -1,0 +1,23 @@
+"""The manual's table of contents, which is what the Search page shows for `in:help` alone."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from strongroom_desktop.kit.words import file_name
+
+if TYPE_CHECKING:
+    from strongroom_core.search.results import Hit, Results
+    from strongroom_core.search.search import Search
+
+MANUAL = "in:help "
+FIRST_PAGES = ("start.md", "window.md")
+
+
+def contents(search: "Search") -> "Results":
+    def place(hit: "Hit") -> tuple[int, bool, str]:
+        name, title = file_name(hit.passage.path), hit.passage.title
+        first = FIRST_PAGES.index(name) if name in FIRST_PAGES else len(FIRST_PAGES)
+        return first, title.startswith("Figures"), title
+
+    found = search.find(MANUAL, limit=1000, mode="keyword")
+    return replace(found, hits=sorted(found.hits, key=place))
