@@ -39,6 +39,8 @@ async def test_a_sentence_becomes_a_flow_that_runs_by_itself(
     )
     await ask(gui, WISH)
     await gui.see("Create the flow “Incidents”, to run every weekday at 07:00")
+    await gui.see("It selects 3 documents now.")
+    await gui.see("Expected cost: about 3 model calls")
     await gui.see("waiting for your approval")
     assert runtime.flows.list() == []
     await gui.click("Approve")

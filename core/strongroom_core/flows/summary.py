@@ -21,7 +21,7 @@ _NOTHING = re.compile(r"\W*none\W*", re.IGNORECASE)
 
 
 class Summarising:
-    """`paid` holds earlier replies by their request's key. `on_reply` gets key, reply and tokens."""
+    """`paid` holds earlier replies by key. `on_reply` gets each new key, reply and token count."""
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, MARGIN, WIDE
 
 TYPING_SECONDS = 0.3
+FORM_WIDTH, ASSISTANT_WIDTH = 720, 440
 NARROW = 860
 DRAFT = "flow"
 
@@ -68,7 +69,9 @@ class Editor(LiveWidget):
         top = column(header, self._notice, margin=(WIDE, MARGIN, MARGIN, GAP))
         self._scrolled = scrolling(column(self._form, margin=(MARGIN, GAP, MARGIN, WIDE)))
         left = panel(column(top, (self._scrolled, 1), gap=0))
-        self._panes = shell.splitter("flows.editor", (left, 720), (self.assistant, 440))
+        self._panes = shell.splitter(
+            "flows.editor", (left, FORM_WIDTH), (self.assistant, ASSISTANT_WIDTH)
+        )
         self.setLayout(column(self._panes))
         self.setFocusProxy(self._form)
 
@@ -90,10 +93,11 @@ class Editor(LiveWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        is_narrow = self.width() < NARROW
-        self._panes.setOrientation(
-            Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal
-        )
+        ways = Qt.Orientation
+        way = ways.Vertical if self.width() < NARROW else ways.Horizontal
+        if way != self._panes.orientation():
+            self._panes.setOrientation(way)
+            self._panes.setSizes([FORM_WIDTH, ASSISTANT_WIDTH])
 
     async def load(self) -> None:
         sources = await self.shell.call(lambda: self.runtime.library.sources())

@@ -28,8 +28,8 @@ class _Line(QWidget):
         self.meaning = LineField("What the field means", "What it means")
         self.meaning.setText(field.get("description", ""))
         self.meaning.setCursorPosition(0)
-        self.remove = IconButton("close", "Remove this field", lambda: owner.remove(self))
-        self.setLayout(row((self.name, 2), self.type, (self.meaning, 4), self.remove, gap=TIGHT))
+        remove = IconButton("close", "Remove this field", lambda: owner.remove(self))
+        self.setLayout(row((self.name, 2), self.type, (self.meaning, 4), remove, gap=TIGHT))
         for signal in (self.name.textChanged, self.type.activated, self.meaning.textChanged):
             signal.connect(lambda _: owner.changed.emit())
 
@@ -73,9 +73,4 @@ class FieldList(QWidget):
         line = _Line(field, self)
         self._lines.append(line)
         self._column.addWidget(line)
-        # Qt would put new controls at the very end of the window's tab order.
-        previous = self._add.previousInFocusChain() or self._add
-        for control in (line.name, line.type, line.meaning, line.remove, self._add):
-            QWidget.setTabOrder(previous, control)
-            previous = control
         return line

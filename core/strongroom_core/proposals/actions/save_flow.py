@@ -60,9 +60,10 @@ class SaveFlow(Action):
     def _consequences(self, parts: Parts, old: Flow | None) -> list[str]:
         flow, paths = self.flow, parts.flows.selected(self.flow)
         facts = [f"It selects {counted(len(paths), 'document')} now."]
-        if paths and flow.wanted:
+        if paths and flow.wanted and (old is None or _work(old) != _work(flow)):
             cost = estimate(parts, paths, flow.wanted, "flows")
-            facts.append(f"Taking the fields of all of them would need {cost}.")
+            facts.append(cost.sentence(parts.config.current.allowance.currency))
+            facts += ["That is if all of them pass the gate."] * bool(flow.gate)
         facts.append(f"It can write to {flow.target} and to nothing else.")
         if old is None or old.target != flow.target:
             if flow.table and any(
@@ -73,3 +74,8 @@ class SaveFlow(Action):
             if flow.note and parts.workspace.notes.find(flow.note):
                 facts.append("That note exists. Findings go above its text.")
         return facts
+
+
+def _work(flow: Flow) -> object:
+    """What decides whether documents are read again. A new name or schedule costs nothing."""
+    return flow.select, flow.gate, flow.wanted, flow.target
