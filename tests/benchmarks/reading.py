@@ -14,7 +14,7 @@ from strongroom_core.readers.read import ReadOptions, read_file
 from strongroom_core.readers.text import decode
 from strongroom_core.tabular.query import run_query
 from strongroom_core.tabular.sheets import Sheet
-from strongroom_core.tabular.tables import Conventions, tables_of
+from strongroom_core.tabular.tables import tables_of
 
 MANUALS = [
     Path("/usr/share/doc", name, "html")
@@ -93,7 +93,7 @@ def query(count):
     ]
     started = time.process_time()
     run_query(
-        tables_of([Sheet("log", rows)], Conventions()),
+        tables_of([Sheet("log", rows)]),
         "SELECT site, SUM(hours) FROM data GROUP BY site",
     )
     return f"{time.process_time() - started:.1f}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from strongroom_core.tabular.dates import read_bare_date, read_date
+from strongroom_core.tabular.dates import DAY_FIRST, MONTH_FIRST, read_bare_date, read_date
 from strongroom_core.tabular.layout import quoted
 from strongroom_core.tabular.numbers import is_currency, read_number
 
@@ -20,9 +20,9 @@ _PROGRAM_WRITTEN = re.compile(r"-?\d+\.\d*[1-9]%?")
 _DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
 _DATE_HEADER = re.compile(r"(?:^|_)(?:date|fecha)(?:_|$)|datum")
 _SAMPLE = 500
-_OPTIONS = {
-    "number": 'decimal_mark "." or ","',
-    "date": 'date_order "day first" or "month first"',
+_CONVENTIONS = {
+    "number": {".": "decimal_point", ",": "decimal_comma"},
+    "date": {DAY_FIRST: "day_first", MONTH_FIRST: "month_first"},
 }
 
 
@@ -59,43 +59,49 @@ class Cells:
             elif self.kind == "date" and (dates := read_date(text) or read_bare_date(text)):
                 self._readings[text] = dates
         self._odd = [text for text in present if text not in self._readings]
+        self._unclear = [t for t, each in self._readings.items() if len(set(each.values())) > 1]
         # The conventions that some value proves: 13/02/2026 is day first, 1,5 a decimal comma.
         self.proven = {next(iter(each)) for each in self._readings.values() if len(each) == 1}
         if typed and any(map(_PROGRAM_WRITTEN.fullmatch, self._readings)):
             self.proven.add(".")
 
-    def columns(self, elsewhere: set[str], asked: str) -> list[Column]:
+    def columns(self, elsewhere: set[str]) -> list[Column]:
         """The column, then any that are derived from it.
 
-        Its own values decide its convention; failing that the user, or the sheet's other columns.
+        Its own values decide its convention, or failing that the sheet's other columns. No
+        argument does: a small model fills in every argument that it is offered.
         """
         if self.kind == "text":
             return self._text_columns()
-        unclear = [text for text, each in self._readings.items() if len(set(each.values())) > 1]
-        is_asked = bool(asked and len(self.proven) != 1)
-        choices = {asked} if is_asked else self.proven or elsewhere
-        if unclear and len(choices) != 1:
-            one, other = self._readings[unclear[0]].values()
-            doubt = (
-                f'{self._name} is ambiguous: "{unclear[0]}" can mean {one} or {other}. '
-                f"Ask the user which, then call again with {_OPTIONS[self.kind]}."
-            )
-            return [Column(self._name, self.kind, self._as_written(), doubt=doubt)]
-        choice = min(choices, default="")
+        choices = self.proven or elsewhere
+        if not self._unclear or len(choices) == 1:
+            return self._read_as(self._name, min(choices, default=""))
+        names = {
+            each: f"{self._name}_if_{label}" for each, label in _CONVENTIONS[self.kind].items()
+        }
+        readings = self._readings[self._unclear[0]]
+        ways = " or ".join(f"{readings[each]} (column {name})" for each, name in names.items())
+        doubt = f'{self._name} is ambiguous: "{self._unclear[0]}" can mean {ways}. '
+        doubt += "Ask the user which, or give both results."
+        either = (column for each, name in names.items() for column in self._read_as(name, each))
+        return [Column(self._name, self.kind, self._as_written(), doubt=doubt), *either]
+
+    def _read_as(self, name: str, convention: str) -> list[Column]:
         values = {
-            text: _stored(each[choice] if choice in each else next(iter(each.values())))
+            text: _stored(each[convention] if convention in each else next(iter(each.values())))
             for text, each in self._readings.items()
         }
-        inferred = unclear or [
-            text for text in values if self.kind == "date" and read_bare_date(text)
-        ]
-        notes = [f'In {self._name}, "{text}" was read as {values[text]}.' for text in inferred[:1]]
+        bare = [text for text in values if self.kind == "date" and read_bare_date(text)]
+        inferred = (self._unclear or bare)[:1]
+        notes = [f'In {name}, "{text}" was read as {values[text]}.' for text in inferred]
+        if name != self._name:
+            notes.append("The sheet does not show whether that is right: tell the user.")
         if self._missing:
-            notes.append(f"In {self._name}, {quoted(self._missing)} counts as empty.")
-        return self._computed([values.get(text) for text in self._texts], " ".join(notes))
+            notes.append(f"In {name}, {quoted(self._missing)} counts as empty.")
+        return self._computed(name, [values.get(text) for text in self._texts], " ".join(notes))
 
-    def _computed(self, values: list[Value], note: str) -> list[Column]:
-        name, kind = self._name, self.kind
+    def _computed(self, name: str, values: list[Value], note: str) -> list[Column]:
+        kind = self.kind
         units = set(self._units.values())
         if len(units) == 2 and any(map(is_currency, units)):
             units.discard("")

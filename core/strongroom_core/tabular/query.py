@@ -38,8 +38,7 @@ def run_query(
 ) -> QueryResult:
     if len(sql) > _MAX_SQL_CHARS:
         raise RefusedError(f"The SQL is longer than {_MAX_SQL_CHARS:,} characters.")
-    names = {name for table in tables for name in (table.name, sql_name(table.sheet.name))}
-    sql = prepared(sql, names | {column.name for table in tables for column in table.columns})
+    sql = prepared(sql, tables)
     with closing(_database(tables)) as connection:
         guard = _Guard(connection, seconds, megabytes)
         try:

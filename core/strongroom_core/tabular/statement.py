@@ -1,12 +1,15 @@
 """Reads SQL for the slips that SQLite would answer wrongly without complaint."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import apsw
+
 from strongroom_core.errors import StrongroomError
 from strongroom_core.tabular.columns import Column
-from strongroom_core.tabular.tables import sql_name
+from strongroom_core.tabular.tables import Table, sql_name
 
 _TOKEN = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*+`|\[[^\]]*+\]"""
@@ -32,15 +35,35 @@ class _Place(NamedTuple):
     is_nested: bool
 
 
-def prepared(sql: str, names: set[str]) -> str:
-    """7/2 is 3.5 here, and a quoted header such as "Downtime (h)" finds its column."""
-    tokens = _TOKEN.findall(_FENCE.sub("", sql.strip()).strip())
-    for number, token in enumerate(tokens):
-        if token == "/":
-            tokens[number] = REAL_DIVISION
-        elif token[0] in '"`[' and (name := sql_name(token)) in names:
-            tokens[number] = name
-    return "".join(tokens)
+def prepared(sql: str, tables: Sequence[Table]) -> str:
+    """7/2 is 3.5 here, and a header finds its column even when it is copied as the sheet has it."""
+    names = {name for table in tables for name in (table.name, sql_name(table.sheet.name))}
+    names |= {column.name for table in tables for column in table.columns}
+    # After HAVING, a name given with AS must go on meaning the total, not the column.
+    aliases = re.findall(r"\bas\s+(\w+)", sql.lower()) if "having" in sql.lower() else []
+    spellings = _spellings(tables, names | set(aliases))
+    headers = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
+
+    def mend(match: re.Match[str]) -> str:
+        token = match[0]
+        if token[0] in '"`[' and sql_name(token) in names:
+            return sql_name(token)
+        return REAL_DIVISION if token == "/" else spellings.get(token.lower().strip('"`'), token)
+
+    tokens = re.compile(rf"(?:{headers})(?!\w|\s*\()|{_TOKEN.pattern}", re.DOTALL | re.IGNORECASE)
+    return tokens.sub(mend, _FENCE.sub("", sql.strip()).strip())
+
+
+def _spellings(tables: Sequence[Table], names: set[str]) -> dict[str, str]:
+    """ "Downtime (h)" and "Downtime" for downtime_h, where they can mean nothing else."""
+    meanings = defaultdict(set)
+    for table in tables:
+        for header, name in table.headers.items():
+            for spelling in (header.lower(), re.split(r"[(\[]", header.lower())[0].strip()):
+                first = re.match(r"[^\W\d]\w*", spelling)
+                if first and first[0] not in names and first[0].upper() not in apsw.keywords:
+                    meanings[spelling].add(name)
+    return {spelling: min(each) for spelling, each in meanings.items() if len(each) == 1}
 
 
 def check_use(sql: str, columns: Sequence[Column]) -> None:

@@ -1,6 +1,7 @@
 """Sheets as typed tables, under names that SQL needs no quotes for."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
@@ -20,18 +21,13 @@ _HARMLESS = {"ACTION", "END", "FIRST", "GROUPS", "KEY", "LAST", "NO", "PLAN", "R
 
 
 @dataclass(frozen=True)
-class Conventions:
-    """What the user says where a sheet does not show it."""
-
-    decimal_mark: str = ""
-    date_order: str = ""
-
-
-@dataclass(frozen=True)
 class Table:
+    """`headers` gives the name of the column under each header as the sheet writes it."""
+
     name: str
     sheet: Sheet
     columns: list[Column]
+    headers: dict[str, str]
     notes: list[str]
 
     def describe(self) -> str:
@@ -42,8 +38,8 @@ class Table:
         return "\n".join([*lines, *filter(None, remarks), *self.notes])
 
 
-def tables_of(sheets: Sequence[Sheet], conventions: Conventions) -> list[Table]:
-    tables = [table for sheet in sheets if (table := _table(sheet, conventions)).columns]
+def tables_of(sheets: Sequence[Sheet]) -> list[Table]:
+    tables = [table for sheet in sheets if (table := _table(sheet)).columns]
     names = _distinct([table.name for table in tables]) if len(tables) > 1 else [ONLY_TABLE]
     return [replace(table, name=name) for table, name in zip(tables, names, strict=False)]
 
@@ -56,7 +52,7 @@ def sql_name(text: str) -> str:
     return f"_{name}" if name[:1].isdigit() else name
 
 
-def _table(sheet: Sheet, conventions: Conventions) -> Table:
+def _table(sheet: Sheet) -> Table:
     layout = Layout(sheet.rows[0], sheet.rows[1:], []) if sheet.is_tidy else lay_out(sheet.rows)
     width = max(map(len, [layout.header, *layout.rows]))
     if width > MAX_COLUMNS or width * len(layout.rows) > MAX_CELLS:
@@ -66,19 +62,17 @@ def _table(sheet: Sheet, conventions: Conventions) -> Table:
     filled = [texts for texts in across if any(texts)]
     names = _distinct([sql_name(texts[0]) or f"column_{n}" for n, texts in enumerate(filled, 1)])
     cells = [Cells(name, texts[1:], sheet.typed) for name, texts in zip(names, filled, strict=True)]
-    asked = {"number": conventions.decimal_mark, "date": conventions.date_order}
-    proven = {
-        kind: {c for each in cells if each.kind == kind for c in each.proven} for kind in asked
-    }
-    columns = [
-        column
-        for each in cells
-        for column in each.columns(proven.get(each.kind, set()), asked.get(each.kind, ""))
-    ]
+    proven: dict[str, set[str]] = defaultdict(set)
+    for each in cells:
+        proven[each.kind] |= each.proven
+    columns = [column for each in cells for column in each.columns(proven[each.kind])]
+    headers = {texts[0]: name for name, texts in zip(names, filled, strict=True)}
     names = _distinct([column.name for column in columns])
     columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
     notes = layout.notes if layout.header else ["The sheet has no header row.", *layout.notes]
-    return Table(sql_name(sheet.name).removeprefix("sqlite_") or "sheet", sheet, columns, notes)
+    return Table(
+        sql_name(sheet.name).removeprefix("sqlite_") or "sheet", sheet, columns, headers, notes
+    )
 
 
 def _distinct(names: list[str]) -> list[str]:

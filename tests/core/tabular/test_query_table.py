@@ -72,7 +72,9 @@ def test_an_ambiguous_column_waits_for_the_user_s_word(query, add_documents):
     add_documents({"a.csv": "site;cost\nNorth;1.200\nSouth;3.400\n"})
     sql = "SELECT SUM(cost) FROM data"
     assert "cost is ambiguous" in query(table="a.csv", sql=sql).text
-    assert query(table="a.csv", sql=sql, decimal_mark=",").text.endswith("\n4600")
+    assert query(table="a.csv", sql=sql.replace("cost", "cost_if_decimal_comma")).text.endswith(
+        "\n4600"
+    )
 
 
 def test_a_saved_table_is_queried_within_the_scope(runtime, query, add_documents):

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from strongroom_core.errors import StrongroomError
 from strongroom_core.tabular.query import run_query
 from strongroom_core.tabular.sheets import Sheet
-from strongroom_core.tabular.tables import Conventions, tables_of
+from strongroom_core.tabular.tables import tables_of
 
 
-def ask(text, sql, typed=False, **conventions):
+def ask(text, sql, typed=False):
     """`text` has a row on each line, with | between the cells."""
     sheet = Sheet("Costs", [line.split("|") for line in text.split("\n")], typed)
-    return run_query(tables_of([sheet], Conventions(**conventions)), sql)
+    return run_query(tables_of([sheet]), sql)
 
 
 def column(*values, sql="SELECT x FROM data", **options):
@@ -126,7 +126,7 @@ def test_other_values_settle_how_a_value_is_read():
 @pytest.mark.parametrize(
     ("written", "sql", "message"),
     [
-        (["1.234", "2.500"], "SELECT SUM(x) FROM data", "1.234 or 1234.*decimal_mark"),
+        (["1.234", "2.500"], "SELECT SUM(x) FROM data", "1.234 .*decimal_point.* or 1234 .*comma"),
         (["1,5", "2.5", "1,234"], "SELECT name FROM data WHERE data.x > 2", "ambiguous"),
         (["1.234"], 'SELECT "X" * 2 FROM costs', "ambiguous"),
         (["1.234"], "SELECT SUM(y) FROM (SELECT x AS y FROM data)", "ambiguous"),
@@ -134,7 +134,7 @@ def test_other_values_settle_how_a_value_is_read():
         (
             ["01/02/2026"],
             "SELECT strftime('%m', x) FROM data",
-            "2026-02-01 or 2026-01-02.*date_order",
+            "2026-02-01 .*day_first.* or 2026-01-02",
         ),
         (["01/02/2026"], "SELECT name FROM data WHERE x = '2026-02-01'", "ambiguous"),
         (["5 kg", "300 g"], "SELECT SUM(x) FROM data", "mixes units.*x_unit"),
@@ -156,10 +156,11 @@ def test_an_ambiguous_column_can_be_listed_and_does_not_hold_up_the_others():
     assert ask(text, "SELECT SUM(cost) FROM data").notes == []
 
 
-def test_the_user_settles_an_ambiguous_column_but_cannot_overrule_a_clear_one():
-    assert column("1.234", decimal_mark=",") == ["1234"]
-    assert column("01/02/2026", date_order="month first") == ["2026-01-02"]
-    assert column("1.234", "0.5", decimal_mark=",") == ["1.234", "0.5"]
+def test_each_reading_of_an_ambiguous_column_is_a_column_that_says_what_it_assumes():
+    result = ask("name|x\na|1.234", "SELECT x_if_decimal_point, SUM(x_if_decimal_comma) FROM data")
+    assert result.rows == [["1.234", "1234"]]
+    assert all("tell the user" in note for note in result.notes) and len(result.notes) == 2
+    assert column("01/02/2026", sql="SELECT x_if_month_first FROM data") == ["2026-01-02"]
 
 
 def test_derived_columns_compute_what_can_be_and_say_what_they_leave_out():

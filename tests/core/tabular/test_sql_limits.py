@@ -3,9 +3,9 @@ import pytest
 from strongroom_core.errors import RefusedError, StrongroomError
 from strongroom_core.tabular.query import MAX_ROWS, run_query
 from strongroom_core.tabular.sheets import Sheet
-from strongroom_core.tabular.tables import Conventions, tables_of
+from strongroom_core.tabular.tables import tables_of
 
-TABLES = tables_of([Sheet("Log", [["Day", "Downtime (h)"], ["2026-03-04", "7"]])], Conventions())
+TABLES = tables_of([Sheet("Log", [["Day", "Downtime (h)"], ["2026-03-04", "7"]])])
 FOR_EVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
 
 
@@ -16,6 +16,10 @@ FOR_EVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
         ("SELECT 100.1 - 100", "0.1"),
         ("SELECT 0.1 + 0.2 - 0.3", "0"),
         ("SELECT 7/2", "3.5"),
+        ("SELECT 2 * SUM(downtime_h) AS downtime FROM data HAVING downtime > 10", "14"),
+        ("SELECT SUM(Downtime (h)) FROM data", "7"),
+        ("SELECT SUM(downtime) AS downtime FROM data ORDER BY downtime", "7"),
+        ("SELECT 'Downtime (h)'", "Downtime (h)"),
         ("SELECT 1/3000000", "0.000000333333333333333"),
         ("SELECT '7/2'; ", "7/2"),
         ("SELECT date('2026-01-31', '+30 days')", "2026-03-02"),

@@ -15,7 +15,7 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    from strongroom_core.readers.office import microsoft
+    from strongroom_core.readers.office import microsoft, old_powerpoint
 
     kind: Literal["ppt", "pptx"] = "ppt" if "PowerPoint Document" in file.parts else "pptx"
     slides = microsoft.parse(file.data, kind)["sections"]
@@ -25,6 +25,10 @@ def _read(file: File, options: ReadOptions) -> Document:
         for part in ("elements", "speaker_notes")
         for block in microsoft.blocks_of(slide.get(part), number)
     ]
+    if kind == "ppt":
+        found = sorted(
+            found + old_powerpoint.comments(file.data), key=lambda block: block.page or 0
+        )
     # The stated title is nearly always the template's, so the first slide's is taken.
     document = Document(
         kind, blocks.first_heading(found), found + microsoft.margins(slides), len(slides)

@@ -17,6 +17,7 @@ from strongroom_core.readers.document import NEEDS_PASSWORD, Block, UnreadError
 from strongroom_core.readers.file import File
 from strongroom_core.readers.office import cells, microsoft
 from strongroom_core.readers.office.microsoft import Node
+from strongroom_core.readers.office.old_excel import boxes_and_margins
 from strongroom_core.readers.office.sheet_notes import sheet_notes
 
 _SHOWN_NUMBER = re.compile(r"-?[\d,.]+%?")
@@ -29,7 +30,7 @@ def read_workbook(file: File, kind: str) -> list[Block]:
         raise UnreadError(*NEEDS_PASSWORD) from error
     sections = [] if kind == "xlsb" else _sections(file, kind)
     elements = {section.get("title"): section.get("elements") or [] for section in sections}
-    notes = sheet_notes(file) if kind == "xlsx" else {}
+    notes = boxes_and_margins(file.data) if kind == "xls" else sheet_notes(file)
     found: list[Block] = []
     for about in book.sheets_metadata:
         shown = elements.get(about.name, [])
@@ -37,7 +38,8 @@ def read_workbook(file: File, kind: str) -> list[Block]:
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
             found += blocks.table(_rows(sheet, _number_styles(shown)))
-        found += _beside_the_cells(shown) if kind == "xls" else notes.get(about.name, [])
+        found += _comments(shown) if kind == "xls" else []
+        found += notes.get(about.name, [])
     return found + microsoft.margins(sections)
 
 
@@ -95,11 +97,8 @@ def _style(cell: Node) -> str:
     return "%" if text.endswith("%") else "0" if pattern.strip("0") else pattern
 
 
-def _beside_the_cells(shown: list[Node]) -> Iterator[Block]:
-    """The comments and text boxes of a sheet in an XLS file."""
+def _comments(shown: list[Node]) -> Iterator[Block]:
     for node in shown:
         if node["type"] == "endnote":
             place = (node.get("marker") or "").partition(" ")[0]
             yield from blocks.paragraphs(f"{place}: {microsoft.cell_text(node)}")
-        elif node["type"] == "text_box":
-            yield from microsoft.blocks_of([node])

@@ -1,6 +1,5 @@
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Literal
 
 from pydantic import Field
 
@@ -9,7 +8,7 @@ from strongroom_core.passage import Passage
 from strongroom_core.scope import Scope
 from strongroom_core.tabular.query import MAX_ROWS, QueryResult, run_query
 from strongroom_core.tabular.sheets import Sheet, sheets_of
-from strongroom_core.tabular.tables import Conventions, Table, tables_of
+from strongroom_core.tabular.tables import Table, tables_of
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 
 # A citation opens at the head of the table that the figure came from.
@@ -22,14 +21,9 @@ class Query(Arguments):
     table: str = Field(
         "", description="File name, passage number or saved table. Empty for arithmetic"
     )
+    # No example: a small model copies an example's columns instead of the sheet's.
     sql: str = Field(
-        "",
-        description="SQLite, such as: SELECT site, SUM(cost) FROM data GROUP BY site. "
-        "Empty lists the columns",
-    )
-    decimal_mark: Literal[".", ",", ""] = Field("", description="Only if the user said")
-    date_order: Literal["day first", "month first", ""] = Field(
-        "", description="Only if the user said"
+        "", description="SQLite SELECT from the table named data, by its headers. Empty lists them"
     )
 
 
@@ -37,7 +31,7 @@ def query(context: ToolContext, arguments: Query) -> Result:
     if not arguments.table:
         return _calculate(arguments.sql)
     sheets, cite, warning = _saved(context, arguments.table) or _document(context, arguments.table)
-    tables = tables_of(sheets, Conventions(arguments.decimal_mark, arguments.date_order))
+    tables = tables_of(sheets)
     if not tables:
         raise StrongroomError(f"{arguments.table} holds no table. {warning}Use read_document.")
     if not arguments.sql:
@@ -49,7 +43,9 @@ def query(context: ToolContext, arguments: Query) -> Result:
     try:
         result = run_query(tables, arguments.sql)
     except StrongroomError as error:
-        raise StrongroomError(f"{error}\n{_columns(tables)}") from error
+        raise StrongroomError(
+            f"{error}\n{_columns(tables)}\nCall query_table again with other sql."
+        ) from error
     text = warning + _report(arguments.sql, result)
     if not result.rows or not any(result.rows[0]):
         text += "\n" + "\n".join(table.describe() for table in result.used)
