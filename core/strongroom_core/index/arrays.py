@@ -22,3 +22,14 @@ def resized(values: NDArray[T], size: int, fill: float = 0) -> NDArray[T]:
     if len(values) >= size:
         return values[:size]
     return np.concatenate([values, np.full(size - len(values), fill, values.dtype)])
+
+
+def highest(values: Floats, count: int, above: float) -> Integers:
+    """The indexes of the `count` highest values, in no order, leaving out any not `above`."""
+    # What a thin sample needs to make the cut, the whole needs at least. That spares most of it.
+    sample = values[::64]
+    least = np.partition(sample, -count)[-count] if len(sample) > count else above
+    indexes = np.flatnonzero(values >= least if least > above else values > above)
+    if len(indexes) > count:
+        indexes = indexes[np.argpartition(values[indexes], -count)[-count:]]
+    return indexes

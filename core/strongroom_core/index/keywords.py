@@ -30,6 +30,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS keyword_places USING fts5vocab(keywords, inst
 CREATE TABLE IF NOT EXISTS keyword_lengths (
     block INTEGER PRIMARY KEY, version INTEGER NOT NULL, lengths BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS keyword_lengths_by_version ON keyword_lengths (version);
+CREATE TABLE IF NOT EXISTS keyword_epoch AS SELECT random() AS epoch;
 CREATE TABLE IF NOT EXISTS keyword_removals (passages INTEGER NOT NULL, in_place INTEGER NOT NULL);
 """
 
@@ -82,6 +83,11 @@ class KeywordIndex:
     def optimize(self) -> None:
         with self._db.write() as connection:
             _rewrite(connection)
+
+    def epoch(self) -> int:
+        """Changes when the corpus is rebuilt, after which passage ids are given out again."""
+        epoch: int = self._db.value("SELECT epoch FROM keyword_epoch")
+        return epoch
 
     def postings(self, connection: apsw.Connection, size: int) -> Postings:
         # Reading needs numpy, which indexing does without.

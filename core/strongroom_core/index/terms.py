@@ -24,7 +24,7 @@ SIGNED = "§"
 
 _NOT_ASCII = re.compile("([^\0-\x7f]+)")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_GAP = re.compile(rf"(?<=[{UNSPACED}])(?![ \n][{UNSPACED}])[\W_]+(?=[{UNSPACED}])")
+_GAP = re.compile(rf"(?<=[{UNSPACED}])(?![ \n][{UNSPACED}])[^\w{UNSPACED}]+(?=[{UNSPACED}])")
 _ASCII_SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and glyph selectors.
 _ACCENTS = re.compile(

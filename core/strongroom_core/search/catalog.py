@@ -13,6 +13,10 @@ from strongroom_core.index.arrays import Floats, Integers, Mask, integers, resiz
 from strongroom_core.index.postings import Lengths
 
 
+def _zeros() -> Integers:
+    return np.zeros(1, np.int64)
+
+
 def _none() -> Integers:
     return np.zeros(0, np.int64)
 
@@ -21,12 +25,13 @@ def _none() -> Integers:
 class Catalog:
     """A snapshot that threads can share. Content 0 stands for none."""
 
+    epoch: int = 0
     lengths: Lengths = field(default_factory=Lengths)
     # By passage id.
-    content_of: NDArray[np.int32] = field(default_factory=lambda: np.zeros(1, np.int32))
+    content_of: Integers = field(default_factory=_zeros)
     # By content id. A removed content keeps its entry, but no document leads to it.
-    first_passage: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
-    passage_count: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
+    first_passage: Integers = field(default_factory=_zeros)
+    passage_count: Integers = field(default_factory=_zeros)
     # One entry for each document, in the order of their contents.
     document_ids: Integers = field(default_factory=_none)
     document_contents: Integers = field(default_factory=_none)
@@ -37,26 +42,25 @@ class Catalog:
         return len(self.content_of)
 
     @cached_property
-    def passage_lengths(self) -> NDArray[np.uint8]:
-        return resized(self.lengths.units, self.size)
+    def passage_lengths(self) -> Floats:
+        """As multiples of the average."""
+        return _relative(resized(self.lengths.units, self.size))
 
     @cached_property
-    def content_lengths(self) -> Integers:
-        sums = np.concatenate([[0], np.cumsum(self.passage_lengths, dtype=np.int64)])
-        lengths: Integers = sums[self.first_passage + self.passage_count] - sums[self.first_passage]
-        return lengths
+    def content_lengths(self) -> Floats:
+        sums = np.zeros(len(self.first_passage), np.float32)
+        contents, starts = self._ranges
+        if len(contents):
+            sums[contents] = np.add.reduceat(self.passage_lengths, starts)
+        return _relative(sums)
 
     @cached_property
     def passage_total(self) -> int:
-        return max(1, int(np.count_nonzero(self.passage_lengths)))
+        return int(np.count_nonzero(self.lengths.units))
 
     @cached_property
     def content_total(self) -> int:
-        return max(1, int(np.count_nonzero(self.content_lengths)))
-
-    @cached_property
-    def total_length(self) -> int:
-        return max(1, int(self.content_lengths.sum()))
+        return int(np.count_nonzero(self.content_lengths))
 
     def passages_of(self, content: int) -> Integers:
         first = self.first_passage[content]
@@ -80,8 +84,10 @@ class Catalog:
     def contents_of(self, documents: Mask) -> Mask:
         return self._content_mask(self.document_contents[documents])
 
-    def caught_up(self, connection: apsw.Connection) -> Catalog:
+    def caught_up(self, connection: apsw.Connection, epoch: int) -> Catalog:
         """Passages and contents are read once. Only the documents' ids are read again."""
+        if epoch != self.epoch:
+            return Catalog(epoch).caught_up(connection, epoch)
         ids, contents = connection.execute(
             "SELECT group_concat(id), group_concat(content_id)"
             " FROM (SELECT id, content_id FROM documents ORDER BY content_id)"
@@ -99,7 +105,7 @@ class Catalog:
         contents = contents[np.argsort(self.first_passage[contents], kind="stable")]
         return contents, self.first_passage[contents]
 
-    def _content_mask(self, contents: NDArray[np.integer]) -> Mask:
+    def _content_mask(self, contents: Integers) -> Mask:
         mask = np.zeros(len(self.first_passage), np.bool_)
         mask[contents] = True
         return mask
@@ -122,3 +128,8 @@ class Catalog:
         return replace(
             self, content_of=content_of, first_passage=first_passage, passage_count=passage_count
         )
+
+
+def _relative(lengths: NDArray[np.uint8] | Floats) -> Floats:
+    scale = np.count_nonzero(lengths) / max(1.0, float(lengths.sum()))
+    return lengths.astype(np.float32) * np.float32(scale)

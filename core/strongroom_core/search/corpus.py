@@ -56,14 +56,15 @@ class Corpus:
         return contents[contents < len(self.catalog.first_passage)]
 
     def documents(self, document_ids: Iterable[int]) -> list[DocumentRow]:
-        """One row for each content, by path. A user's own file goes before a pack's copy of it."""
+        """One row for each content. Of copies, the shortest path is likely the original."""
         rows = self.connection.execute(
             """
-            SELECT content_id, documents.path, iif(titled, title, NULL), type, name, modified, digest
+            SELECT content_id, documents.path, iif(titled, title, NULL),
+                type, name, modified, digest
             FROM documents JOIN contents ON contents.id = content_id
             JOIN sources ON sources.id = source_id
             WHERE documents.id IN (SELECT value FROM json_each(?))
-            ORDER BY kind = 'pack', documents.path, source_id
+            ORDER BY kind = 'pack', length(documents.path), documents.path, source_id
             """,
             (json.dumps(list(document_ids)),),
         )

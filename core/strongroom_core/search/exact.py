@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from strongroom_core.index.arrays import Floats, Mask
+from strongroom_core.index.arrays import Floats, Mask, highest
 from strongroom_core.index.postings import phrase
 from strongroom_core.index.terms import UNSPACED, fold, is_unspaced, signed_words, words
 from strongroom_core.search.corpus import Corpus
@@ -15,18 +14,21 @@ from strongroom_core.search.query import Query
 from strongroom_core.search.query_terms import is_name
 
 # Scores lie between 0 and 1 before a lift, so this one puts a passage ahead of all the rest.
-FIRST = 1.0
-SAME_FORM = 0.1
-PLAIN = 1.0
-NAME_POWER = 2
+FIRST = 1.25
+# For a single word in the very form that was typed.
+SAME_FORM = 0.25
+# For a string that has a line or a cell to itself, or opens a signature: there it is defined.
+DEFINED = 0.2
+_SHORT_QUERY = 3
 _MAX_NAMES = 8
-_MOST_READ = 600
+_MOST_READ = 400
 _MOST_READ_FOR_A_WORD = 48
 
 _AROUND = "\"'`.,:;!?()[]{}<>。？！"
 _SPACE_IN_A_WORD = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
 # What shows that a string is only a piece of a longer name: `QX-204-B`, `4.2.1.7`, `C++`.
 _GOES_ON = re.compile(r"\w[-_]\w|\d\.\d|\w\+\+|\w#(?!\w)")
+_DEFINITION = re.compile(r" *(?:$|[\t(:—]|- )")
 _CAME_BEFORE = re.compile(r"\w[-_]\w|\d\.\d")
 
 
@@ -37,39 +39,40 @@ class Literal(NamedTuple):
 
 def literals(query: Query) -> list[Literal]:
     """The whole query first, then the names in it. A name counts less the more is around it."""
-    if not query.wanted and not words(query.pasted):
-        return []
     whole = _trimmed(query.pasted)
-    if len(words(whole)) == 1 and not is_name(whole):
-        return [Literal(whole, SAME_FORM)]
-    found = {
-        whole: FIRST if is_name(whole) or len(words(whole)) > 3 or len(query.wanted) == 1 else PLAIN
-    }
+    typed = words(whole)
+    if len(typed) <= 1 and not is_name(whole):
+        return [Literal(whole, SAME_FORM)] if typed else []
+    lifts = {whole: FIRST}
     names = [_trimmed(text.text) for text in query.wanted if is_name(text.text)]
     for name in names[:_MAX_NAMES]:
-        found.setdefault(name, FIRST * min(1, 3 / len(query.wanted)) ** NAME_POWER)
-    return [Literal(*entry) for entry in found.items()]
+        lifts.setdefault(name, FIRST * min(1, _SHORT_QUERY / len(query.wanted)) ** 2)
+    return [Literal(*entry) for entry in lifts.items()]
 
 
-def passages_with(
+def lifts_for(
     corpus: Corpus, literal: Literal, scores: Floats, contents: Mask, wanted: int, each: int
-) -> Iterator[int]:
-    """The best `each` passages that have it, in the best `wanted` of those contents."""
+) -> dict[int, float]:
+    """By passage: the best `each` that have it, in enough of `contents` to fill `wanted` hits."""
     content_of = corpus.catalog.content_of
-    typed = words(literal.text)
-    parts = [phrase(typed), *(phrase([word]) for word in signed_words(literal.text))]
-    passages = corpus.postings.matching(" AND ".join(parts))
+    parts = [words(literal.text), *([word] for word in signed_words(literal.text))]
+    passages = corpus.postings.matching(" AND ".join(map(phrase, parts)))
     passages = passages[contents[content_of[passages]]]
+    most = max(wanted, _MOST_READ_FOR_A_WORD if literal.lift == SAME_FORM else _MOST_READ)
+    passages = passages[highest(scores[passages], most, above=-1)]
     passages = passages[np.argsort(-scores[passages], kind="stable")]
+    lifts: dict[int, float] = {}
     taken: Counter[int] = Counter()
-    unfilled = (int(passage) for passage in passages if taken[content_of[passage]] < each)
-    most = _MOST_READ_FOR_A_WORD if literal.lift == SAME_FORM else _MOST_READ
-    for read, (passage_id, passage) in enumerate(corpus.read(unfilled), 1):
+    # A document's definition may score below its first mentions, so read a few more of each.
+    unfilled = (int(p) for p in passages if taken[content_of[p]] < each + 2)
+    for passage_id, passage in corpus.read(unfilled):
         if holds(passage.text, literal.text) or holds(passage.title, literal.text):
             taken[content_of[passage_id]] += 1
-            yield passage_id
-        if read >= most or len(taken) > wanted:
-            return
+            is_defined = literal.lift in (FIRST, SAME_FORM) and _defines(passage.text, literal.text)
+            lifts[passage_id] = literal.lift + DEFINED * is_defined
+        if len(taken) > 2 * wanted:
+            break
+    return lifts
 
 
 def holds(text: str, literal: str) -> bool:
@@ -81,6 +84,12 @@ def holds(text: str, literal: str) -> bool:
     while start >= 0 and not _stands_alone(text, start, start + len(literal)):
         start = text.find(literal, start + 1)
     return start >= 0
+
+
+def _defines(text: str, literal: str) -> bool:
+    literal = _plain(literal)
+    lines = (line for line in fold(text).splitlines() if line.startswith(literal))
+    return any(_DEFINITION.match(line, len(literal)) for line in lines)
 
 
 def _trimmed(text: str) -> str:

@@ -1,55 +1,73 @@
-"""Joins the evidence for each passage into one score between 0 and 1."""
+"""Joins what a passage's words and its meaning say into one score from 0 to 1."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from strongroom_core.index.arrays import resized
+from strongroom_core.index.arrays import Floats, Integers, Mask, highest, resized
 from strongroom_core.index.matrix import ABSENT
+from strongroom_core.search.language import is_latin
+from strongroom_core.search.meaning import Meaning
+from strongroom_core.search.query import Query
+from strongroom_core.search.query_terms import Term, is_name
 
-DOCUMENT_SHARE = 0.3
 MEANING_SHARE = 0.4
+# Meaning is scaled from the last of this many nearest passages to the first.
 DEPTH = 300
-FEEDBACK = 0.0
-FEEDBACK_DOCS = 3
-COVER = 0.0
-COVER_POWER = 2
-DOC_DENSE = 0.0
-DOC_MEAN = 0.0
+# The query's vector is moved towards the best few passages, which finds more like them.
+FEEDBACK_PASSAGES = 3
+FEEDBACK = 1.0
+_TIE_BREAK = 0.02
+# Keeps the nearest of passages that are all far off from counting as a perfect match.
+_CLEAR_MATCH = 0.15
 
 
-def by_keyword(catalog, keywords, contents):
-    passages = keywords.passages * contents[catalog.content_of]
-    top = passages.max()
-    if not top:
-        return passages
-    whole = keywords.contents * contents
-    whole *= DOCUMENT_SHARE / whole.max()
-    scores = passages * ((1 - DOCUMENT_SHARE) / top) + whole[catalog.content_of] * (passages > 0)
-    scores += COVER * keywords.cover**COVER_POWER * (passages > 0)
-    return scores / scores.max()
+class Trust(NamedTuple):
+    """The share of the score that meaning gets, and whether it makes a hit with no word."""
+
+    share: float
+    alone: bool
 
 
-def with_meaning(catalog, keyword, meaning, contents, share, alone):
-    cosines = resized(meaning.matrix.similarities(meaning.vector), catalog.size, ABSENT)
-    cosines[~contents[catalog.content_of]] = ABSENT
-    eligible = (keyword > 0) | (cosines >= (meaning.floor if alone else 2))
+def trust_in(meaning: Meaning, query: Query, terms: list[Term]) -> Trust:
+    if meaning.english_only and not all(is_latin(word) for term in terms for word in term.words):
+        return Trust(_TIE_BREAK, alone=False)
+    # What is near a part number in meaning is another part number.
+    is_literal = all(is_name(t.text) or t.text.isdigit() or t.prefix for t in query.wanted)
+    return Trust(MEANING_SHARE, alone=not is_literal)
 
-    def fuse(cosines):
-        top = np.partition(cosines, -min(DEPTH, len(cosines)))[-DEPTH:]
-        high, low = top.max(), max(0, top.min())
-        near = np.clip((cosines - low) / max(high - low, 1e-6), 0, 1)
-        if DOC_DENSE:
-            near = (1 - DOC_DENSE) * near + DOC_DENSE * catalog.best_of_each(near)[
-                catalog.content_of
-            ]
-        return (((1 - share) * keyword + share * near + 1e-6) * eligible).astype(np.float32)
 
-    scores = fuse(cosines)
-    if FEEDBACK:
-        best = np.argpartition(-scores, FEEDBACK_DOCS)[:FEEDBACK_DOCS]
-        best = best[cosines[best] > ABSENT]
-        if len(best):
-            v = meaning.vector + FEEDBACK * meaning.matrix.vectors(best).mean(axis=0)
-            c = resized(meaning.matrix.similarities(v / np.linalg.norm(v)), catalog.size, ABSENT)
-            c[cosines == ABSENT] = ABSENT
-            scores = fuse(c)
+def fused(by_words: Floats, meaning: Meaning, allowed: Mask, trust: Trust) -> Floats:
+    """All three arrays are by passage id. A passage that is no hit scores 0."""
+    cosines = resized(meaning.matrix.similarities(meaning.vector), len(by_words), ABSENT)
+    np.putmask(cosines, ~allowed, ABSENT)
+    scores = by_words * np.float32(1 - trust.share)
+    if trust.alone:
+        close = np.flatnonzero(cosines >= meaning.floor)
+        scores[close] += cosines[close] * np.float32(_TIE_BREAK)
+    nearest = highest(cosines, DEPTH, above=ABSENT)
+    pool = np.union1d(nearest, highest(by_words, DEPTH // 3, above=0))
+    pool = pool[(scores[pool] > 0) & (cosines[pool] > ABSENT)]
+    if len(pool):
+        low = max(0.0, float(cosines[nearest].min()))
+        near = _nearness(cosines[pool], low, meaning)
+        if len(nearest) == DEPTH:
+            near = _with_feedback(
+                meaning, pool, cosines[pool], scores[pool] + trust.share * near, low
+            )
+        scores[pool] += trust.share * near
     return scores
+
+
+def _with_feedback(
+    meaning: Meaning, pool: Integers, cosines: Floats, scores: Floats, low: float
+) -> Floats:
+    vectors = meaning.matrix.vectors(pool)
+    best = vectors[highest(scores, FEEDBACK_PASSAGES, above=0)].mean(axis=0)
+    likeness = FEEDBACK * np.einsum("ij,j->i", vectors, best)
+    return _nearness(cosines + likeness, low + float(np.quantile(likeness, 0.3)), meaning)
+
+
+def _nearness(cosines: Floats, low: float, meaning: Meaning) -> Floats:
+    high = max(float(cosines.max()), meaning.floor + _CLEAR_MATCH)
+    return np.clip((cosines - low) / max(high - low, 1e-6), 0, 1)

@@ -1,11 +1,12 @@
-"""Scores passages and whole documents by their words: BM25, with a lift for words that are near."""
+"""Scores passages by their words: BM25 of the passage and of its document, and near words."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from strongroom_core.index.arrays import Floats, Integers, Mask
 from strongroom_core.index.postings import PASSAGE_SHIFT, POSITION_BITS
@@ -15,48 +16,99 @@ from strongroom_core.search.query_terms import Term
 
 # For the body, title, heading and parts of names.
 COLUMN_WEIGHTS = np.array([1.0, 3.0, 3.0, 0.5], np.float32)
-K1, B = 1.2, 0.75
-DOCUMENT_K1, DOCUMENT_B = 2.0, 0.75
-NEXT_WEIGHT = 0.2
-NEAR_WEIGHT = 0.1
+K1, B = 1.0, 0.5
+DOCUMENT_SHARE = 0.3
+# A pair of the query's words counts as one more term: in a row, and within a few words.
+IN_A_ROW = 0.4
+NEAR = 0.2
 NEAR_WORDS = 6
-RESPELT_WEIGHT = 0.5
-DOC_PAIR = 1.0
-DOC_COL = np.array([1.0, 1.0, 1.0, 0.5], np.float32)
-DOC_TITLE = 3.0
-COVER = 0.0
-IDFMIX = 0.0
+RESPELT = 0.5
+# For holding all of the query, by the rarity of its words. Half of it earns a quarter of this.
+COMPLETE = 0.3
 
 
-@dataclass
-class KeywordScores:
-    """By passage id and by content id. `absent` are typed terms that nothing searched holds."""
+class KeywordScores(NamedTuple):
+    """Scores from 0 to 1 by passage id, and the typed terms that nothing searched holds."""
 
     passages: Floats
-    contents: Floats
     absent: list[Term]
-    cover: Floats
 
 
-def score_keywords(catalog: Catalog, found: dict[Term, Found], searched: Mask) -> KeywordScores:
+def score_keywords(
+    catalog: Catalog, found: dict[Term, Found], searched: Mask, possible: Mask
+) -> KeywordScores:
+    """Of the `searched` contents, only the `possible` ones get a score."""
     scorer = _Scorer(catalog)
     absent = []
-    cover = np.zeros(catalog.size, np.float32)
-    total = 0.0
-    for term, (places, _) in found.items():
-        passages, contents, idf = scorer.add(places, RESPELT_WEIGHT if term.position is None else 1)
-        if term.position is not None and len(passages):
-            cover[passages] += idf
-            total += idf
-        if term.position is not None and not searched[contents].any():
+    for term, each in found.items():
+        if term.position is None:
+            scorer.add(_tally(catalog, each.places), RESPELT)
+        elif not searched[scorer.add_typed(each)].any():
             absent.append(term)
     for left, right, distance in _neighbours(found):
-        scorer.add(followed_by(left, right, distance), NEXT_WEIGHT, DOC_PAIR)
-        scorer.add(_near(left, right), NEAR_WEIGHT, DOC_PAIR)
-    return KeywordScores(scorer.passages, scorer.contents, absent, cover / (total or 1))
+        scorer.add(_tally(catalog, followed_by(left, right, distance)), IN_A_ROW)
+        scorer.add(_tally(catalog, _near(left, right)), NEAR)
+    return KeywordScores(scorer.scores(possible), absent)
+
+
+class _Tally(NamedTuple):
+    """How often a term is in each passage and each content that has it."""
+
+    passages: Integers
+    in_passages: Floats
+    contents: Integers
+    in_contents: Floats
+
+
+class _Scorer:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._passages = np.zeros(catalog.size, np.float32)
+        self._contents = np.zeros(len(catalog.first_passage), np.float32)
+        self._rarity_held = np.zeros(catalog.size, np.float32)
+        self._rarity_typed = 0.0
+
+    def add_typed(self, found: Found) -> Integers:
+        """Returns the contents that have it."""
+        tally = _tally(self._catalog, found.places)
+        if found.as_a_word is not None and len(found.as_a_word):
+            self.add(tally, 0.5)
+            self.add(_tally(self._catalog, found.as_a_word), 0.5, as_rare_as=tally)
+        else:
+            self.add(tally, 1)
+        if len(tally.passages):
+            rarity = _rarity(len(tally.passages), self._catalog.passage_total)
+            self._rarity_held[tally.passages] += rarity
+            self._rarity_typed += rarity
+        return tally.contents
+
+    def add(self, tally: _Tally, weight: float, as_rare_as: _Tally | None = None) -> None:
+        catalog, counted = self._catalog, as_rare_as or tally
+        rarity = _rarity(len(counted.passages), catalog.passage_total)
+        lengths = catalog.passage_lengths[tally.passages]
+        self._passages[tally.passages] += _bm25(tally.in_passages, lengths, weight * rarity)
+        rarity = _rarity(len(counted.contents), catalog.content_total)
+        lengths = catalog.content_lengths[tally.contents]
+        self._contents[tally.contents] += _bm25(tally.in_contents, lengths, weight * rarity)
+
+    def scores(self, possible: Mask) -> Floats:
+        passages = np.flatnonzero(self._passages > 0)
+        contents = self._catalog.content_of[passages]
+        is_possible = possible[contents]
+        passages, contents = passages[is_possible], contents[is_possible]
+        scores = np.zeros_like(self._passages)
+        if len(passages):
+            held = self._rarity_held[passages] / (self._rarity_typed or 1)
+            scores[passages] = _scaled(
+                (1 - DOCUMENT_SHARE) * _scaled(self._passages[passages])
+                + DOCUMENT_SHARE * _scaled(self._contents[contents])
+                + COMPLETE * held**2
+            )
+        return scores
 
 
 def _neighbours(found: dict[Term, Found]) -> Iterator[tuple[Integers, Integers, int]]:
+    """The places of each two terms that follow each other, and how far apart they were typed."""
     placed = {term.position: each for term, each in found.items() if term.position is not None}
     for first, second in pairwise(sorted(placed)):
         left, right = placed[first], placed[second]
@@ -71,42 +123,17 @@ def _near(left: Integers, right: Integers) -> Integers:
     return kept
 
 
-class _Scorer:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self.passages = np.zeros(catalog.size, np.float32)
-        self.contents = np.zeros(len(catalog.first_passage), np.float32)
-
-    def add(self, places, weight, docw=1.0):
-        catalog = self._catalog
-        if not len(places):
-            return places, places, 0
-        columns = places >> POSITION_BITS & 3
-        passages, counts = _sums(places >> PASSAGE_SHIFT, COLUMN_WEIGHTS[columns])
-        dc = DOC_COL[columns]
-        contents, totals = _sums(catalog.content_of[places >> PASSAGE_SHIFT], dc)
-        if DOC_TITLE:
-            _, t = _sums(
-                catalog.content_of[places >> PASSAGE_SHIFT], (columns == 1).astype(np.float32)
-            )
-            totals = totals + DOC_TITLE * t / np.maximum(1, catalog.passage_count[contents])
-        idf = _rarity(len(passages), catalog.passage_total)
-        didf = _rarity(len(contents), catalog.content_total)
-        idf = (1 - IDFMIX) * idf + IDFMIX * didf
-        lengths = catalog.passage_lengths[passages] * np.float32(
-            catalog.passage_total / catalog.total_length
-        )
-        self.passages[passages] += weight * idf * _saturated(counts, lengths, K1, B)
-        lengths = catalog.content_lengths[contents] * (catalog.content_total / catalog.total_length)
-        self.contents[contents] += (
-            docw * weight * didf * _saturated(totals, lengths, DOCUMENT_K1, DOCUMENT_B)
-        )
-        return passages, contents, idf
+def _tally(catalog: Catalog, places: Integers) -> _Tally:
+    weights = COLUMN_WEIGHTS.take(places >> POSITION_BITS & 3)
+    passages, counts = _sums(places >> PASSAGE_SHIFT, weights)
+    return _Tally(passages, counts, *_sums(catalog.content_of[passages], counts))
 
 
-def _sums(keys, values):
+def _sums(keys: Integers, values: Floats) -> tuple[Integers, Floats]:
     """Each run of equal keys, with the sum of its values."""
-    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    is_start = np.ones(len(keys), np.bool_)
+    is_start[1:] = keys[1:] != keys[:-1]
+    starts = np.flatnonzero(is_start)
     return keys[starts], np.add.reduceat(values, starts)
 
 
@@ -114,5 +141,10 @@ def _rarity(holding: int, total: int) -> float:
     return math.log(1 + (max(0, total - holding) + 0.5) / (holding + 0.5))
 
 
-def _saturated(counts, lengths, k1, b):
-    return counts * (k1 + 1) / (counts + k1 * (1 - b + b * lengths))
+def _bm25(counts: Floats, relative_lengths: Floats, weight: float) -> Floats:
+    return weight * counts / (counts + K1 * (1 - B) + K1 * B * relative_lengths)
+
+
+def _scaled(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    scaled: NDArray[np.floating] = values / values.max()
+    return scaled

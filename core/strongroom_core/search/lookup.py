@@ -1,6 +1,7 @@
 """Finds the places of a query's terms, reading no more of the index than a search can afford."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,33 +24,31 @@ _TRUSTED_STEM = 5
 
 
 class Found(NamedTuple):
-    """Without `detailed`, there is one place for each passage and its position means nothing."""
+    """Without `detailed`, there is one place for each passage and its position means nothing.
+
+    A prefix has `as_a_word`: those of its places where it is a whole word.
+    """
 
     places: Integers
     detailed: bool = True
+    as_a_word: Integers | None = None
 
 
 def look_up(corpus: Corpus, terms: Sequence[Term], contents: Mask) -> dict[Term, Found]:
     """`contents` are those being searched. A term that was left out has no entry."""
-    counts = _counts(corpus, terms)
+    distinct = list(dict.fromkeys(Term(term.words, prefix=term.prefix) for term in terms))
+    counts = _counts(corpus, distinct)
     reader = _Reader(corpus, contents)
     found: dict[Term, Found] = {}
     spent = 0
-    for term in sorted(terms, key=lambda term: counts.get(term.words, 0)):
-        count = counts.pop(term.words, 0)
-        same = next(
-            (found[t] for t in found if (t.words, t.prefix) == (term.words, term.prefix)), None
-        )
-        if same:
-            found[term] = same
-        elif spent + count <= DETAILED_BUDGET:
-            found[term] = Found(reader.places(term))
-        elif spent + count <= TOTAL_BUDGET or not spent:
-            found[term] = Found(reader.one_place_each(term, with_titles=not spent), detailed=False)
-        else:
-            counts[term.words] = count
-        spent += count
-    return found
+    for term in sorted(distinct, key=counts.__getitem__):
+        if spent + counts[term] <= DETAILED_BUDGET:
+            found[term] = reader.in_detail(term)
+        elif spent + counts[term] <= TOTAL_BUDGET or not spent:
+            found[term] = reader.in_outline(term, with_titles=not spent)
+        spent += counts[term]
+    keys = {term: Term(term.words, prefix=term.prefix) for term in terms}
+    return {term: found[key] for term, key in keys.items() if key in found}
 
 
 def expression_for(word: str) -> str:
@@ -78,11 +77,12 @@ def followed_by(places: Integers, following: Integers, distance: int) -> Integer
     return kept
 
 
-def _counts(corpus: Corpus, terms: Sequence[Term]) -> dict[tuple[str, ...], int]:
-    distinct = {term.words for term in terms}
-    if corpus.catalog.passage_total * sum(map(len, distinct)) <= DETAILED_BUDGET:
-        return {}
-    return {words: sum(map(corpus.postings.rough_count, words)) for words in distinct}
+def _counts(corpus: Corpus, terms: Sequence[Term]) -> dict[Term, int]:
+    """0 for all of them where the library is too small for it to matter."""
+    if corpus.catalog.passage_total * sum(len(term.words) for term in terms) <= DETAILED_BUDGET:
+        return dict.fromkeys(terms, 0)
+    count = cache(corpus.postings.rough_count)
+    return {term: sum(map(count, term.words)) for term in terms}
 
 
 class _Reader:
@@ -91,26 +91,27 @@ class _Reader:
         self._contents = contents
         self._stems: dict[str, Integers] = {}
 
-    def places(self, term: Term) -> Integers:
+    def in_detail(self, term: Term) -> Found:
         first, *rest = term.words
         if term.prefix:
-            return self._starting_with(first)
+            places = self._starting_with(first)
+            return Found(places, as_a_word=followed_by(self._forms(first), places, 0))
         if not rest:
-            return self._forms(first)
+            return Found(self._forms(first))
         places = self._stem(stem(first))
         for distance, word in enumerate(rest, 1):
             if len(places):
                 places = followed_by(places, self._stem(stem(word)), distance)
-        return places
+        return Found(places)
 
-    def one_place_each(self, term: Term, with_titles: bool) -> Integers:
+    def in_outline(self, term: Term, with_titles: bool) -> Found:
         postings = self._corpus.postings
         passages = postings.matching(phrase(term.words))
         places = passages << PASSAGE_SHIFT
         if with_titles:
             titled = postings.matching(f"{{t h}}: {phrase(term.words)}")
             places[passages.searchsorted(titled)] |= TITLE << POSITION_BITS
-        return places
+        return Found(places, detailed=False)
 
     def _forms(self, word: str) -> Integers:
         if start := inflected_start(word):

@@ -1,5 +1,6 @@
 """Search by meaning: the query's vector, and how near each passage is to it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,9 @@ from strongroom_core.index.vectors import VectorIndex
 
 # A passage with none of the query's words must be this far along the way from unrelated text
 # to the very same text. Models differ in where that way starts, so it is measured.
-NEAR_ENOUGH = 0.33
+NEAR_ENOUGH = 0.24
+# Among more passages, one comes that near by chance. This is added for each tenfold.
+NEARER_BY_CHANCE = 0.04
 _UNRELATED = (
     "The orchestra rehearsed the second movement twice.",
     "Knead the dough and leave it to rise overnight.",
@@ -41,7 +44,7 @@ class Meanings:
     def __init__(self, vectors: VectorIndex, embedders: Embedders) -> None:
         self._vectors = vectors
         self._embedders = embedders
-        self._floors: dict[str, float] = {}
+        self._unrelated: dict[str, float] = {}
 
     def of(self, text: str) -> Meaning:
         embedder = self._embedders.current()
@@ -55,18 +58,20 @@ class Meanings:
                 "`strongroom refresh` makes them again."
             )
         try:
-            vector, floor = embedder.embed_query(text), self._floor(embedder)
+            vector, unrelated = embedder.embed_query(text), self._unrelated_cosine(embedder)
         except StrongroomError as error:
             raise NoMeaningError(f"The embedder failed: {error}") from error
         matrix = self._vectors.matrix()
         if len(vector) != matrix.dimensions:
             raise NoMeaningError("The embedder's vectors differ in size from the library's.")
+        way = NEAR_ENOUGH + NEARER_BY_CHANCE * math.log10(len(matrix.scales))
+        floor = unrelated + way * (1 - unrelated)
         # The only local embedder is the built-in one, which was trained on English.
         return Meaning(matrix, vector, floor, english_only=embedder.is_local)
 
-    def _floor(self, embedder: Embedder) -> float:
-        if embedder.identity not in self._floors:
+    def _unrelated_cosine(self, embedder: Embedder) -> float:
+        if embedder.identity not in self._unrelated:
             vectors = embedder.embed_passages(_UNRELATED)
-            unrelated = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
-            self._floors[embedder.identity] = unrelated + NEAR_ENOUGH * (1 - unrelated)
-        return self._floors[embedder.identity]
+            cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+            self._unrelated[embedder.identity] = float(cosines.mean())
+        return self._unrelated[embedder.identity]

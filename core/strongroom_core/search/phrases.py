@@ -70,8 +70,8 @@ class Phrase:
         following = self._corpus.passage(passage_id + 1) if passage_id in self._across else None
         if following is None or self._is_in(following.text):
             return False
-        before = passage.text[: following.start - passage.start]
-        return self._is_in(f"{before} {following.text}")
+        between = "" if following.start == passage.end else " "
+        return self._is_in(passage.text + between + following.text)
 
     @cached_property
     def _within(self) -> Integers:

@@ -79,6 +79,11 @@ class Query:
         return " ".join(text.text for text in self.wanted)
 
     @property
+    def mixes_filters_in(self) -> bool:
+        """As `pump OR tag:urgent` does."""
+        return any(isinstance(leaf, Filter) for leaf in leaves(All(self.required)))
+
+    @property
     def is_empty(self) -> bool:
         return not (self.wanted or self.required or self.filters)
 

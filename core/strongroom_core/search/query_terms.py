@@ -24,7 +24,7 @@ _HIRAGANA = re.compile(f"[{HIRAGANA}]")
 _SOUTH_EAST_ASIAN = re.compile("[\u0e00-\u17ff]")
 _NAME = re.compile("[A-Za-z0-9]+")
 _NAME_SIGN = re.compile(
-    r"\w[_./:\\@=]+\w|[^\W\d]-?\d|\d-?[^\W\d]|\d-\d|[a-z][A-Z]|(?<!\w)-\w|\w[+#]"
+    r"\w[_./:\\@=]+\w|[^\W\d]-?\d|\d-?[^\W\d]|\d-\d|[a-z][A-Z]|(?<![\w.])[-.$@/]\w|\w[+#]"
 )
 
 

@@ -8,20 +8,19 @@ import numpy as np
 
 from strongroom_core.index.arrays import Floats
 from strongroom_core.scope import Scope
-from strongroom_core.search import exact, fusion
 from strongroom_core.search.conditions import Conditions
 from strongroom_core.search.corpus import Corpus
+from strongroom_core.search.exact import lifts_for, literals
 from strongroom_core.search.filters import Filters
+from strongroom_core.search.fusion import Trust, fused, trust_in
 from strongroom_core.search.keyword import score_keywords
-from strongroom_core.search.language import is_latin
 from strongroom_core.search.lookup import look_up
 from strongroom_core.search.meaning import Meaning
 from strongroom_core.search.query import Not, Query
-from strongroom_core.search.query_terms import Term, is_name, query_terms
+from strongroom_core.search.query_terms import Term, query_terms
 
 _FIRST_BATCH = 256
 _LEAST_SCORE = 1e-6
-_TIE_BREAK = 0.02
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Ranking:
         self._conditions = Conditions(corpus, filters, query.required)
         # Contents that hold the whole query as a line, which excuses them from its syntax.
         self._verbatim: set[int] = set()
-        self.terms = query_terms(query)
+        self._terms = query_terms(query)
         self.searched = self._catalog.contents_of(self._documents)
         self.absent: list[Term] = []
 
@@ -54,13 +53,11 @@ class Ranking:
         possible = self._catalog.contents_of(self._documents & self._conditions.possible)
         scores = np.zeros(self._catalog.size, np.float32)
         if by_keyword:
-            found = look_up(self._corpus, self.terms, self.searched)
-            keywords = score_keywords(self._catalog, found, self.searched)
-            self.absent = keywords.absent
-            scores = fusion.by_keyword(self._catalog, keywords, possible)
+            found = look_up(self._corpus, self._terms, self.searched)
+            scores, self.absent = score_keywords(self._catalog, found, self.searched, possible)
         if meaning:
-            share, alone = self._trust_in(meaning) if by_keyword else (1.0, True)
-            scores = fusion.with_meaning(self._catalog, scores, meaning, possible, share, alone)
+            trust = trust_in(meaning, self._query, self._terms) if by_keyword else Trust(1, True)
+            scores = fused(scores, meaning, possible[self._catalog.content_of], trust)
         if by_keyword:
             self._lift_exact(scores, limit, each)
         best = self._catalog.best_of_each(scores)
@@ -69,25 +66,12 @@ class Ranking:
         ranked = (self._admitted(content, scores, each) for content in _descending(best))
         return list(islice(filter(None, ranked), limit))
 
-    def _trust_in(self, meaning: Meaning) -> tuple[float, bool]:
-        """The share of the score that meaning gets, and whether it alone makes a hit."""
-        is_foreign = not all(is_latin(word) for term in self.terms for word in term.words)
-        if is_foreign and meaning.english_only:
-            return _TIE_BREAK, False
-        if all(is_name(t.text) or t.text.isdigit() or t.prefix for t in self._query.wanted):
-            return NAME_SHARE, False
-        if len(self._query.wanted) <= 3:
-            return SHORT_SHARE, True
-        return fusion.MEANING_SHARE, True
-
     def _lift_exact(self, scores: Floats, limit: int, each: int) -> None:
-        for index, literal in enumerate(exact.literals(self._query)):
-            found = list(
-                exact.passages_with(self._corpus, literal, scores, self.searched, limit, each)
-            )
-            if index == 0:
-                self._verbatim.update(self._catalog.content_of[found].tolist())
-            scores[found] += literal.lift
+        for index, literal in enumerate(literals(self._query)):
+            lifts = lifts_for(self._corpus, literal, scores, self.searched, limit, each)
+            scores[list(lifts)] += list(lifts.values())
+            if index == 0 and not self._query.mixes_filters_in:
+                self._verbatim.update(self._catalog.content_of[list(lifts)].tolist())
 
     def _conditions_alone_decide(self) -> bool:
         """Whether a document that meets them is a hit even with no score."""
@@ -118,10 +102,6 @@ class Ranking:
         rest = [(each, float(scores[each])) for each in order if each != first and scores[each]]
         ids = self._catalog.document_ids[documents].tolist()
         return Ranked(ids, [(first, top), *rest][:each])
-
-
-NAME_SHARE = 0.2
-SHORT_SHARE = 0.4
 
 
 def _descending(scores: Floats) -> Iterator[int]:

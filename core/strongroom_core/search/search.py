@@ -80,7 +80,12 @@ class Search:
             marker = Marker(parsed)
             hits = [hit for each in ranked for hit in _hit(corpus, each, marker)]
             better = suggestion(corpus, query[:MAX_QUERY_CHARS], ranking.absent, ranking.searched)
-        notes = [*filters.problems, *filters.remarks, *notes_on(query, parsed, hits, ranking.absent), *notes]
+        notes = [
+            *filters.problems,
+            *filters.remarks,
+            *notes_on(query, parsed, hits, ranking.absent),
+            *notes,
+        ]
         terms = {hit.snippet[start:end]: None for hit in hits for start, end in hit.marks}
         took_ms = round((time.perf_counter() - started) * 1000, 1)
         note = " ".join(dict.fromkeys(filter(None, notes)))
@@ -150,7 +155,7 @@ class Search:
             with self._lock:
                 generation = self._library.generation()
                 if generation != self._generation:
-                    self._catalog = self._catalog.caught_up(connection)
+                    self._catalog = self._catalog.caught_up(connection, self._keywords.epoch())
                     self._generation = generation
                 corpus = Corpus(connection, self._catalog, self._keywords, self._library)
             yield (

@@ -1,0 +1,64 @@
+import pytest
+
+from benchmarks.labelled import public_set
+from benchmarks.ranking import searcher
+from support.model_server import ModelServer
+
+FILES = {
+    "car.txt": "The car would not start because its battery was flat.",
+    "leave.txt": "Staff may take twenty days of paid leave each year.",
+    "part.txt": "Order part QX-204 from the stores.",
+}
+
+
+def test_meaning_finds_other_words_but_no_far_off_neighbours(runtime, by_meaning, find):
+    by_meaning(FILES)
+    assert find("automobile engine trouble") == ["car.txt"]
+    assert find("automobile engine trouble", mode="keyword") == []
+    assert find("employee vacation allowance", mode="semantic") == ["leave.txt"]
+    assert find("automobile engine trouble -battery") == []
+    for query in ("medieval church music", "xqzvw kjhgf", "QZ-977"):
+        results = runtime.search.find(query)
+        assert (results.mode, results.hits, results.note) == ("hybrid", [], "Nothing matches.")
+
+
+def test_vectors_follow_additions_and_removals(runtime, by_meaning, find):
+    by_meaning({"leave.txt": FILES["leave.txt"]})
+    assert find("automobile engine trouble") == []
+    by_meaning({"car.txt": FILES["car.txt"]}, "garage")
+    assert find("automobile engine trouble") == ["car.txt"]
+    runtime.library.remove("garage")
+    assert find("automobile engine trouble") == []
+
+
+def test_without_a_fitting_embedder_it_goes_by_keyword_and_says_so(runtime, add_documents):
+    def outcome():
+        results = runtime.search.find("battery", mode="semantic")
+        assert len(results.hits) == 1
+        assert (results.mode == "keyword") == ("keyword only" in results.note)
+        return results.note
+
+    add_documents(FILES)
+    assert "not installed" in outcome()
+    with ModelServer() as server:
+        runtime.config.set("embedding.endpoint", server.url)
+        runtime.config.set("embedding.name", "first")
+        runtime.config.set("embedding.provider", "endpoint")
+        runtime.library.finish()
+        assert runtime.search.find("battery").mode == "hybrid"
+        runtime.config.set("embedding.name", "second")
+        assert "another embedder" in outcome()
+        runtime.config.set("embedding.name", "first")
+    assert "failed" in outcome()
+
+
+@pytest.mark.parametrize(("mode", "least"), [("keyword", 0.77), ("hybrid", 0.78)])
+def test_ranking_does_not_fall(runtime, request, test_data, tmp_path, mode, least):
+    collection = public_set("emanual-tv", test_data, tmp_path / "tv")
+    del collection.queries[1::2]
+    runtime.library.add(collection.files)
+    runtime.library.refresh()
+    if mode == "hybrid":
+        runtime.embedders.install(request.getfixturevalue("embedder_folder"))
+        runtime.library.finish()
+    assert collection.ndcg(searcher(runtime, mode)) >= least
