@@ -48,15 +48,21 @@ class Contents:
                 self._unindexed = []
 
     def find(self, head: Head, packed: bool = False, by_ocr: bool = False) -> Content | None:
-        """A stored content that can stand for this one. A pack's word for a digest never can."""
+        """A stored content that can stand for this one.
+
+        It is the same text, or the same bytes read at least as well, as by OCR. A pack's word
+        for a digest does not count, nor do the same bytes read as another format.
+        """
         rows = self._corpus.db.rows(
-            """SELECT id, first_passage, packed, fingerprint = ?, passage_count, reason
-            FROM contents WHERE digest = ? AND fingerprint IS NOT NULL ORDER BY reason, id DESC""",
-            (head.fingerprint, head.digest),
+            """SELECT id, first_passage, packed, fingerprint = ?1, reason, passage_count AND ?2 =
+                coalesce((SELECT type FROM documents WHERE content_id = contents.id), ?2)
+            FROM contents WHERE digest = ?3 AND fingerprint IS NOT NULL
+            ORDER BY reason, id DESC""",
+            (head.fingerprint, head.type, head.digest),
         )
-        for content_id, first, was_packed, is_same, passages, reason in rows:
+        for content_id, first, was_packed, is_same, reason, is_comparable in rows:
             is_as_good = reason is None or (head.problem is not None and not by_ocr)
-            if is_same or (passages and is_as_good and not packed and not was_packed):
+            if is_same or (is_comparable and is_as_good and not packed and not was_packed):
                 if was_packed and not packed:
                     self._corpus.db.rows(
                         "UPDATE contents SET packed = 0 WHERE id = ?", (content_id,)

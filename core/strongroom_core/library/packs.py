@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,24 +22,15 @@ if TYPE_CHECKING:
     from strongroom_core.library.pack_importing import PackImport
 
 
+@dataclass
 class Packs:
-    def __init__(
-        self,
-        corpus: Corpus,
-        sources: Sources,
-        contents: Contents,
-        turns: Turns,
-        config: Config,
-        building: Callable[[], PackBuilding],
-        importing: Callable[[], PackImport],
-    ) -> None:
-        self._corpus = corpus
-        self._sources = sources
-        self._contents = contents
-        self._turns = turns
-        self._config = config
-        self._building = building
-        self._importing = importing
+    _corpus: Corpus
+    _sources: Sources
+    _contents: Contents
+    _turns: Turns
+    _config: Config
+    _building: Callable[[], PackBuilding]
+    _importing: Callable[[], PackImport]
 
     def build(self, name: str, file: str | Path) -> Path:
         """Packs the source as it is now, with the vectors that it has."""

@@ -8,7 +8,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import apsw
@@ -50,12 +50,12 @@ class _Read(NamedTuple):
     on_disk: dict[int, OnDisk]
 
 
+@dataclass
 class Recognition:
-    def __init__(self, corpus: Corpus, contents: Contents, config: Config, events: Events) -> None:
-        self._corpus = corpus
-        self._contents = contents
-        self._config = config
-        self._events = events
+    _corpus: Corpus
+    _contents: Contents
+    _config: Config
+    _events: Events
 
     def run(self, sources: list[SourceRow], check: Check, after_some: Callable[[], None]) -> None:
         """Calls `after_some` now and then, and at the end, since OCR can take days."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -30,26 +31,17 @@ _OPTIMIZE_PASSAGES = 2000
 _OPTIMIZE_SHARE = 0.25
 
 
+@dataclass
 class Refreshing:
     """Its caller holds the reading turn."""
 
-    def __init__(
-        self,
-        corpus: Corpus,
-        sources: Sources,
-        contents: Contents,
-        keywords: KeywordIndex,
-        config: Config,
-        events: Events,
-        on_moved: OnMoved,
-    ) -> None:
-        self._corpus = corpus
-        self._sources = sources
-        self._contents = contents
-        self._keywords = keywords
-        self._config = config
-        self._events = events
-        self._on_moved = on_moved
+    _corpus: Corpus
+    _sources: Sources
+    _contents: Contents
+    _keywords: KeywordIndex
+    _config: Config
+    _events: Events
+    _on_moved: OnMoved
 
     def run(self, sources: list[SourceRow], check: Check) -> None:
         limits = limits_from(self._config.current.library)

@@ -46,8 +46,10 @@ class _Child:
             return 0
 
     def kill(self) -> None:
-        _kill_descendants(self.process.pid)
-        self.process.kill()
+        # The id of a process that has ended may belong to another by now.
+        if self.process.is_alive():
+            _kill_descendants(self.process.pid)
+            self.process.kill()
 
 
 class Worker:

@@ -73,6 +73,13 @@ def test_large_copies_that_are_read_at_once_are_stored_once(add_documents, runti
     assert [len(hit.copies) for hit in runtime.search.find("valve").hits] == [1]
 
 
+def test_a_file_whose_extension_was_corrected_is_read_as_that(add_documents, library):
+    folder = add_documents({"parts.txt": "part,count\nseal,2\n"})
+    (folder / "parts.txt").rename(folder / "parts.csv")
+    library.refresh()
+    assert library.document(str(folder / "parts.csv")).blocks[-1].kind == "table"
+
+
 def test_deleting_the_last_file_is_a_deletion(add_documents, library):
     (add_documents({"a.txt": "valve"}) / "a.txt").unlink()
     library.refresh()

@@ -173,15 +173,22 @@ def change_some(folder, rng):
             file.write_bytes(text().encode())
 
 
+def quick_to_start():
+    if sys.platform == "win32":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        ["pytest", "strongroom_core.library.library", "strongroom_core.config.config"]
+    )
+    return context
+
+
 def test_fifty_kills_leave_the_index_of_a_clean_run(runtime, library, desk, tmp_path):
     rng = random.Random(3)
     folder = tmp_path / "docs"
     folder.mkdir()
     library.add(folder)
-    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(
-        ["pytest", "strongroom_core.library.library", "strongroom_core.config.config"]
-    )
+    context = quick_to_start()
     kills = 0
     while kills < 50:
         change_some(folder, rng)
