@@ -95,8 +95,8 @@ class Runtime:
                 "A backup holds stored conversations, and reading those is turned off "
                 "(sessions.history)."
             )
+        self.audit.record("decision", "backup", {"file": str(file.absolute())})
         write_backup(self.paths, self.app_db, file)
-        self.audit.record("decision", "backup written", {"file": str(file.absolute())})
 
     def restore(self, file: Path) -> Path:
         """Returns the folder that keeps what was there before."""
