@@ -2,12 +2,20 @@
 
 import random
 from itertools import cycle, islice
+from typing import NamedTuple
 
 from benchmarks.cache import FOLDER, building, folder_in, home_of, open_home
-from benchmarks.labelled import public_set
+from benchmarks.labelled import bare_names, public_set
 from strongroom_core.index.terms import prepare
 
 _DOCUMENTS_PER_COMMIT = 500
+
+
+class Text(NamedTuple):
+    title: str
+    spans: list
+    pieces: list
+    terms: list
 
 
 def home_with(size):
@@ -15,10 +23,10 @@ def home_with(size):
     home = FOLDER / "homes" / f"passages-{size}"
     with building(home) as is_new:
         if is_new:
-            texts, small = public_set("aws-docs"), public_set("aws-docs-small")
+            texts, manual = public_set("aws-docs"), bare_names()
             with (
                 open_home(home_of(texts.name, texts.files, embedded=False)) as original,
-                open_home(home_of(small.name, small.files, embedded=True)) as embedded,
+                open_home(home_of(manual.name, manual.files, embedded=True)) as embedded,
                 open_home(home) as runtime,
             ):
                 runtime.embedders.install(folder_in("STRONGROOM_TEST_EMBEDDER"))
@@ -30,46 +38,50 @@ def home_with(size):
 
 def _copy_texts(original, runtime, size):
     contents = original.corpus_db.rows(
-        "SELECT id, title, first_passage, passage_count FROM contents WHERE passage_count"
+        "SELECT title, first_passage, passage_count FROM contents WHERE passage_count"
     )
     random.Random(0).shuffle(contents)
-    supply, number, first = cycle(contents), 0, 1
+    supply, first = enumerate(cycle(_read(original, *content) for content in contents), 1), 1
     while first <= size:
         with runtime.corpus_db.write() as connection:
             rows = []
-            for content in islice(supply, _DOCUMENTS_PER_COMMIT):
+            for number, text in islice(supply, _DOCUMENTS_PER_COMMIT):
                 if first <= size:
-                    number += 1
-                    rows += _copy(original, connection, content, number, first)
-                    first += content[-1]
+                    _store(connection, text, number, first)
+                    rows += enumerate(text.terms, first)
+                    first += len(text.terms)
             runtime.keywords.add(connection, rows)
     runtime.keywords.optimize()
 
 
-def _copy(original, connection, content, number, first):
-    _, title, start, count = content
-    shift = first - start
+def _read(original, title, first, count):
+    passages = original.library.passages(range(first, first + count)).values()
+    pieces = original.corpus_db.rows(
+        "SELECT first_passage - ?1, start, text FROM pieces WHERE first_passage BETWEEN ?1 AND ?2",
+        (first, first + count - 1),
+    )
+    spans = [(offset, p.heading, p.start, p.end) for offset, p in enumerate(passages)]
+    return Text(title, spans, pieces, [prepare(title, p.heading, p.text) for p in passages])
+
+
+def _store(connection, text, number, first):
     connection.execute(
         """INSERT INTO contents (id, digest, title, first_passage, passage_count, embedded)
         VALUES (?1, ?1, ?2, ?3, ?4, ?4)""",
-        (number, title, first, count),
+        (number, text.title, first, len(text.spans)),
     )
     connection.execute(
         """INSERT INTO documents (source_id, path, content_id, type, modified)
-        SELECT id, '/copies/' || ?1 || '.md', ?1, 'md', 0 FROM sources""",
+        VALUES ((SELECT id FROM sources), '/copies/' || ?1 || '.md', ?1, 'md', 0)""",
         (number,),
     )
-    pieces = original.corpus_db.rows(
-        "SELECT first_passage + ?, start, text FROM pieces WHERE first_passage BETWEEN ? AND ?",
-        (shift, start, start + count - 1),
-    )
-    connection.executemany("INSERT INTO pieces VALUES (?, ?, ?)", pieces)
-    passages = original.library.passages(range(start, start + count))
     connection.executemany(
-        "INSERT INTO passages VALUES (?, ?, NULL, ?, ?, ?)",
-        [(id_ + shift, number, p.heading, p.start, p.end) for id_, p in passages.items()],
+        "INSERT INTO pieces VALUES (? + ?, ?, ?)", [(first, *piece) for piece in text.pieces]
     )
-    return [(id_ + shift, prepare(title, p.heading, p.text)) for id_, p in passages.items()]
+    connection.executemany(
+        "INSERT INTO passages VALUES (?2 + ?3, ?1, NULL, ?4, ?5, ?6)",
+        [(number, first, *span) for span in text.spans],
+    )
 
 
 def _deal_vectors(embedded, runtime):

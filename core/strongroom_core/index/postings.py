@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import apsw
 import numpy as np
@@ -33,7 +34,7 @@ class Lengths:
     units: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
 
     def caught_up(self, connection: apsw.Connection) -> Lengths:
-        changes = connection.execute(
+        changes: list[Any] = connection.execute(
             "SELECT block, version, lengths FROM keyword_lengths WHERE version > ?", (self.version,)
         ).fetchall()
         if not changes:

@@ -13,9 +13,12 @@ _lock = threading.Lock()
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """`word` is one of `terms.words`."""
+    # Only English endings are taken off.
+    if not word[-1].isascii():
+        return word
     with _lock:
-        tokens = _tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return str(tokens[0][2]) if tokens else word
+        (token,) = _tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return str(token[-1])
 
 
 @cache

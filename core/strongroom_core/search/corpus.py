@@ -55,6 +55,15 @@ class Corpus:
         )
         return contents[contents < len(self.catalog.first_passage)]
 
+    def twins(self, content: int) -> list[int]:
+        """Other contents from the same bytes, read another way: `notes.md` and `notes.md.bak`."""
+        rows = self.connection.execute(
+            "SELECT other.id FROM contents AS one JOIN contents AS other USING (digest, packed)"
+            " WHERE one.id = ? AND other.id != one.id AND other.id < ? AND digest != ''",
+            (content, len(self.catalog.first_passage)),
+        )
+        return [twin for (twin,) in rows]
+
     def documents(self, document_ids: Iterable[int]) -> list[DocumentRow]:
         """One row for each content. Of copies, the shortest path is likely the original."""
         rows = self.connection.execute(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import reduce
+from typing import Any
 
 import apsw
 import numpy as np
@@ -47,7 +48,7 @@ class Filters:
         self._table = table
         self._ids = ids
         self._tagged = tagged
-        self._sources = connection.execute("SELECT id, name, kind FROM sources").fetchall()
+        self._sources: list[Any] = list(connection.execute("SELECT id, name, kind FROM sources"))
         self.problems: list[str] = []
         self.remarks: list[str] = []
 

@@ -11,12 +11,12 @@ from strongroom_core.search.meaning import Meaning
 from strongroom_core.search.query import Query
 from strongroom_core.search.query_terms import Term, is_name
 
-MEANING_SHARE = 0.4
+MEANING_SHARE = 0.45
 # Meaning is scaled from the last of this many nearest passages to the first.
 DEPTH = 300
 # The query's vector is moved towards the best few passages, which finds more like them.
 FEEDBACK_PASSAGES = 3
-FEEDBACK = 1.0
+FEEDBACK = 1.5
 _TIE_BREAK = 0.02
 # Keeps the nearest of passages that are all far off from counting as a perfect match.
 _CLEAR_MATCH = 0.15

@@ -16,7 +16,9 @@ from strongroom_core.search.query_terms import Term
 
 # For the body, title, heading and parts of names.
 COLUMN_WEIGHTS = np.array([1.0, 3.0, 3.0, 0.5], np.float32)
-K1, B = 1.0, 0.5
+K1 = 1.2
+# How much length counts against a passage and against a document: BM25's b.
+PASSAGE_B, DOCUMENT_B = 0.6, 0.3
 DOCUMENT_SHARE = 0.3
 # A pair of the query's words counts as one more term: in a row, and within a few words.
 IN_A_ROW = 0.4
@@ -85,10 +87,10 @@ class _Scorer:
     def add(self, tally: _Tally, weight: float, as_rare_as: _Tally | None = None) -> None:
         catalog, counted = self._catalog, as_rare_as or tally
         rarity = _rarity(len(counted.passages), catalog.passage_total)
-        lengths = catalog.passage_lengths[tally.passages]
+        lengths = 1 - PASSAGE_B + PASSAGE_B * catalog.passage_lengths[tally.passages]
         self._passages[tally.passages] += _bm25(tally.in_passages, lengths, weight * rarity)
         rarity = _rarity(len(counted.contents), catalog.content_total)
-        lengths = catalog.content_lengths[tally.contents]
+        lengths = 1 - DOCUMENT_B + DOCUMENT_B * catalog.content_lengths[tally.contents]
         self._contents[tally.contents] += _bm25(tally.in_contents, lengths, weight * rarity)
 
     def scores(self, possible: Mask) -> Floats:
@@ -141,8 +143,9 @@ def _rarity(holding: int, total: int) -> float:
     return math.log(1 + (max(0, total - holding) + 0.5) / (holding + 0.5))
 
 
-def _bm25(counts: Floats, relative_lengths: Floats, weight: float) -> Floats:
-    return weight * counts / (counts + K1 * (1 - B) + K1 * B * relative_lengths)
+def _bm25(counts: Floats, lengths: Floats, weight: float) -> Floats:
+    scores: Floats = weight * counts / (counts + K1 * lengths)
+    return scores
 
 
 def _scaled(values: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -6,7 +6,7 @@ from strongroom_core.index.spans import Span, word_spans
 from strongroom_core.index.stems import stem
 from strongroom_core.index.terms import GAP, name_parts, words
 from strongroom_core.search.language import inflected_start, other_forms
-from strongroom_core.search.query import Query
+from strongroom_core.search.query import Not, Query
 from strongroom_core.search.query_terms import query_terms
 from strongroom_core.search.results import Mark
 
@@ -33,6 +33,8 @@ class Marker:
             run = tuple(word for word in words(text.text) if word != GAP)
             if text.quoted or run[1:] or _signs(text.text) != ("", ""):
                 runs.append((run, text.text))
+        if any(isinstance(node, Not) for node in query.required) and words(query.pasted)[1:]:
+            runs.append((tuple(words(query.pasted)), query.pasted))
         for run, typed in runs:
             self._runs.setdefault(run[0], set()).add((run, typed))
 

@@ -1,6 +1,7 @@
 """Search by meaning: the query's vector, and how near each passage is to it."""
 
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,9 @@ from strongroom_core.index.vectors import VectorIndex
 # to the very same text. Models differ in where that way starts, so it is measured.
 NEAR_ENOUGH = 0.24
 # Among more passages, one comes that near by chance. This is added for each tenfold.
-NEARER_BY_CHANCE = 0.04
+NEARER_BY_CHANCE = 0.03
+# An endpoint that is slow to fail is left alone for a while, or every keystroke would wait.
+_SLOW_SECONDS, _REST_SECONDS = 2, 60
 _UNRELATED = (
     "The orchestra rehearsed the second movement twice.",
     "Knead the dough and leave it to rise overnight.",
@@ -28,6 +31,10 @@ _UNRELATED = (
 
 class NoMeaningError(StrongroomError):
     """The message says why this search can only go by keyword."""
+
+
+class EmbedderFailedError(NoMeaningError):
+    """The embedder is the right one, but gave no usable vector."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class Meanings:
         self._vectors = vectors
         self._embedders = embedders
         self._unrelated: dict[str, float] = {}
+        self._resting = 0.0, ""
 
     def of(self, text: str) -> Meaning:
         embedder = self._embedders.current()
@@ -57,17 +65,27 @@ class Meanings:
                 "The library's vectors were made by another embedder. "
                 "`strongroom refresh` makes them again."
             )
-        try:
-            vector, unrelated = embedder.embed_query(text), self._unrelated_cosine(embedder)
-        except StrongroomError as error:
-            raise NoMeaningError(f"The embedder failed: {error}") from error
+        vector, unrelated = self._embedded(embedder, text)
         matrix = self._vectors.matrix()
         if len(vector) != matrix.dimensions:
-            raise NoMeaningError("The embedder's vectors differ in size from the library's.")
+            raise EmbedderFailedError("The embedder's vectors differ in size from the library's.")
         way = NEAR_ENOUGH + NEARER_BY_CHANCE * math.log10(len(matrix.scales))
         floor = unrelated + way * (1 - unrelated)
         # The only local embedder is the built-in one, which was trained on English.
         return Meaning(matrix, vector, floor, english_only=embedder.is_local)
+
+    def _embedded(self, embedder: Embedder, text: str) -> tuple[Floats, float]:
+        started = time.monotonic()
+        until, message = self._resting
+        if started < until:
+            raise EmbedderFailedError(message)
+        try:
+            return embedder.embed_query(text), self._unrelated_cosine(embedder)
+        except StrongroomError as error:
+            message = f"The embedder failed: {error}"
+            if time.monotonic() - started > _SLOW_SECONDS:
+                self._resting = time.monotonic() + _REST_SECONDS, message
+            raise EmbedderFailedError(message) from error
 
     def _unrelated_cosine(self, embedder: Embedder) -> float:
         if embedder.identity not in self._unrelated:

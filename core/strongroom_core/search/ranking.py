@@ -25,9 +25,10 @@ _LEAST_SCORE = 1e-6
 
 @dataclass(frozen=True)
 class Ranked:
-    """One content: the ids of the documents that have it, and its best passages with scores."""
+    """One content: the ids of its documents and its twins', and its best passages with scores."""
 
     documents: list[int]
+    twins: list[int]
     passages: list[tuple[int, float]]
 
 
@@ -42,6 +43,7 @@ class Ranking:
         self._conditions = Conditions(corpus, filters, query.required)
         # Contents that hold the whole query as a line, which excuses them from its syntax.
         self._verbatim: set[int] = set()
+        self._folded: set[int] = set()
         self._terms = query_terms(query)
         self.searched = self._catalog.contents_of(self._documents)
         self.absent: list[Term] = []
@@ -76,7 +78,10 @@ class Ranking:
     def _conditions_alone_decide(self) -> bool:
         """Whether a document that meets them is a hit even with no score."""
         query = self._query
-        return not query.wanted or any(not isinstance(node, Not) for node in query.required)
+        if not query.wanted:
+            # Whoever types NOT NULL wants that, and not every document without "null".
+            return not self._verbatim
+        return any(not isinstance(node, Not) for node in query.required)
 
     def _by_age(self) -> Floats:
         """Scores below any that words give, the newest content's highest."""
@@ -87,21 +92,28 @@ class Ranking:
         return ages
 
     def _admitted(self, content: int, scores: Floats, each: int) -> Ranked | None:
-        documents = [
-            document
-            for document in self._catalog.documents_of(content).tolist()
-            if self._documents[document]
-            and (self._conditions.admits(document, scores) or content in self._verbatim)
-        ]
+        documents = [] if content in self._folded else self._passing(content, scores)
         passages = self._catalog.passages_of(content)
         if not documents or not len(passages):
             return None
         order = passages[np.argsort(-scores[passages], kind="stable")[:each]].tolist()
         top = float(scores[order[0]])
         first = self._conditions.quoted_passage(content, self._query.wanted, scores) or order[0]
-        rest = [(each, float(scores[each])) for each in order if each != first and scores[each]]
-        ids = self._catalog.document_ids[documents].tolist()
-        return Ranked(ids, [(first, top), *rest][:each])
+        rest = [
+            (other, float(scores[other])) for other in order if other != first and scores[other]
+        ]
+        twins = self._corpus.twins(content)
+        self._folded.update(twins)
+        copies = [document for twin in twins for document in self._passing(twin, scores)]
+        return Ranked(documents, copies, [(first, top), *rest][:each])
+
+    def _passing(self, content: int, scores: Floats) -> list[int]:
+        return [
+            int(self._catalog.document_ids[document])
+            for document in self._catalog.documents_of(content).tolist()
+            if self._documents[document]
+            and (self._conditions.admits(document, scores) or content in self._verbatim)
+        ]
 
 
 def _descending(scores: Floats) -> Iterator[int]:

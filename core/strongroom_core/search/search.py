@@ -18,7 +18,7 @@ from strongroom_core.search.corpus import Corpus
 from strongroom_core.search.filters import Filters, Tagged, asks_for_manual
 from strongroom_core.search.listing import matching_documents, unread_files
 from strongroom_core.search.marks import Marker
-from strongroom_core.search.meaning import Meaning, Meanings, NoMeaningError
+from strongroom_core.search.meaning import EmbedderFailedError, Meaning, Meanings, NoMeaningError
 from strongroom_core.search.notes import notes_on
 from strongroom_core.search.query import MAX_QUERY_CHARS, Query, parse
 from strongroom_core.search.ranking import Ranked, Ranking
@@ -65,14 +65,7 @@ class Search:
         """The best documents. While `typing`, the last word may be the start of one."""
         started = time.perf_counter()
         parsed = parse(query, typing=typing)
-        meaning, notes = None, []
-        if mode != "keyword":
-            try:
-                meaning = self._meaning(parsed)
-            except NoMeaningError as error:
-                notes.append(f"Searched by keyword only. {error}")
-            else:
-                notes.append(self._library.semantic_note())
+        meaning, shortfall = (None, "") if mode == "keyword" else self._meaning(parsed)
         ran = mode if meaning else "keyword"
         with self._reading(parsed, scope) as (corpus, filters):
             ranking = Ranking(corpus, filters, parsed, scope)
@@ -84,11 +77,10 @@ class Search:
             *filters.problems,
             *filters.remarks,
             *notes_on(query, parsed, hits, ranking.absent),
-            *notes,
         ]
         terms = {hit.snippet[start:end]: None for hit in hits for start, end in hit.marks}
         took_ms = round((time.perf_counter() - started) * 1000, 1)
-        note = " ".join(dict.fromkeys(filter(None, notes)))
+        note = " ".join(dict.fromkeys(filter(None, [*notes, shortfall])))
         return Results(query, ran, took_ms, hits, note, better, tuple(terms))
 
     def passages(
@@ -104,9 +96,7 @@ class Search:
         parsed = parse(query, question=question)
         if parsed.is_empty:
             return []
-        meaning = None
-        with suppress(NoMeaningError):
-            meaning = self._meaning(parsed)
+        meaning, _ = self._meaning(parsed)
         with self._reading(parsed, scope) as (corpus, filters):
             ranked = Ranking(corpus, filters, parsed, scope).best(
                 limit, per_document, meaning, True
@@ -143,8 +133,17 @@ class Search:
         with suppress(NoMeaningError):
             self._meanings.of("search")
 
-    def _meaning(self, query: Query) -> Meaning | None:
-        return self._meanings.of(query.text) if query.wanted else None
+    def _meaning(self, query: Query) -> tuple[Meaning | None, str]:
+        """With a note on what keeps it from covering the whole library."""
+        if not query.wanted:
+            return None, ""
+        try:
+            return self._meanings.of(query.text), self._library.semantic_note()
+        except EmbedderFailedError as error:
+            return None, f"Searched by keyword only. {error}"
+        except NoMeaningError as error:
+            # The library knows more, such as that a pack came from another embedder.
+            return None, f"Searched by keyword only. {self._library.semantic_note() or error}"
 
     @contextmanager
     def _reading(self, query: Query, scope: Scope) -> Iterator[tuple[Corpus, Filters]]:
@@ -175,8 +174,12 @@ def _hit(corpus: Corpus, ranked: Ranked, marker: Marker) -> Iterator[Hit]:
     if passage := corpus.passage(passage_id):
         [row] = corpus.documents(ranked.documents)
         snippet, marks = marker.snippet(passage.text)
+        twins = (
+            path for twin in corpus.documents(ranked.twins) for path in (twin.path, *twin.copies)
+        )
+        copies = (*row.copies, *(path for path in twins if path != row.path))
         placed = _placed(passage, row)
-        yield Hit(placed, row.type, row.source, row.modified, score, row.copies, snippet, marks)
+        yield Hit(placed, row.type, row.source, row.modified, score, copies, snippet, marks)
 
 
 def _placed(passage: Passage, row: DocumentRow) -> Passage:

@@ -46,6 +46,23 @@ def test_signs_are_found_behind_any_number_of_bare_words(add_documents, find):
     assert find('"C++"') == find("C++ AND force") == ["signs.txt"]
 
 
+def test_a_line_that_only_looks_like_an_exclusion(runtime, add_documents):
+    add_documents({"a.txt": "The key is NOT NULL.", "b.txt": "Pumps.", "c.txt": "It is not null."})
+    [hit] = runtime.search.find("NOT NULL").hits
+    assert [hit.snippet[start:end] for start, end in hit.marks] == ["NOT NULL"]
+
+
+def test_where_a_name_is_defined_comes_before_a_mention(add_documents, find):
+    add_documents(
+        {
+            "mention.txt": "Raise max_wal_size for a bulk load of the big tables.",
+            "reference.txt": "max_wal_size (integer)\n\nThe most that the log may grow to. "
+            + FILLER,
+        }
+    )
+    assert find("max_wal_size") == ["reference.txt", "mention.txt"]
+
+
 def test_a_name_among_other_words_still_counts(add_documents, find):
     add_documents(
         {

@@ -15,6 +15,7 @@ def test_meaning_finds_other_words_but_no_far_off_neighbours(runtime, by_meaning
     by_meaning(FILES)
     assert find("automobile engine trouble") == ["car.txt"]
     assert find("automobile engine trouble", mode="keyword") == []
+    assert find("how much vacation do I get") == ["leave.txt"]
     assert find("employee vacation allowance", mode="semantic") == ["leave.txt"]
     assert find("automobile engine trouble -battery") == []
     for query in ("medieval church music", "xqzvw kjhgf", "QZ-977"):

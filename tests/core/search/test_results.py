@@ -71,6 +71,12 @@ def test_copies_fold_into_one_hit(runtime, add_documents):
     assert (Path(hit.passage.path).name, hit.copies) == ("b.txt", ())
 
 
+def test_copies_that_were_read_as_different_formats_fold_too(runtime, add_documents):
+    add_documents({"a.md": "# Pump\n\nIt runs.", "a.txt": "# Pump\n\nIt runs."})
+    [hit] = runtime.search.find("pump").hits
+    assert {Path(path).name for path in (hit.passage.path, *hit.copies)} == {"a.md", "a.txt"}
+
+
 def test_it_says_when_nothing_or_only_part_matches(runtime, add_documents):
     add_documents({"a.txt": "pump"})
     assert runtime.search.find("zebra", mode="keyword").note == "Nothing matches."
