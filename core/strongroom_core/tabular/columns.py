@@ -8,13 +8,12 @@ from decimal import Decimal
 from typing import Literal
 
 from strongroom_core.tabular.dates import DAY_FIRST, MONTH_FIRST, read_bare_date, read_date
-from strongroom_core.tabular.layout import quoted
+from strongroom_core.tabular.layout import MISSING, quoted
 from strongroom_core.tabular.numbers import is_currency, read_number
 
 Value = str | int | float | None
 Kind = Literal["text", "number", "date"]
 
-_MISSING = {"-", "--", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "k.a.", "null", "none", "nan"}
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d[\d ]{9,}")
 _PROGRAM_WRITTEN = re.compile(r"-?\d+\.\d*[1-9]%?")
 _DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
@@ -44,8 +43,8 @@ class Cells:
     def __init__(self, name: str, texts: Sequence[str], typed: bool) -> None:
         self._name, self._texts = name, texts
         distinct = [text for text in dict.fromkeys(texts) if text]
-        self._missing = [text for text in distinct if text.lower() in _MISSING]
-        present = [text for text in distinct if text.lower() not in _MISSING]
+        self._missing = [text for text in distinct if text.lower() in MISSING]
+        present = [text for text in distinct if text.lower() not in MISSING]
         is_bare_dates = bool(_DATE_HEADER.search(name) and present) and all(
             map(read_bare_date, present)
         )
@@ -144,7 +143,7 @@ class Cells:
 
 def _kind(sample: list[str], distinct: list[str]) -> Kind:
     """What at least half of the values are. One id with a leading zero makes all of them text."""
-    sample = [text for text in sample if text.lower() not in _MISSING] or distinct[:_SAMPLE]
+    sample = [text for text in sample if text.lower() not in MISSING] or distinct[:_SAMPLE]
     if not sample:
         return "text"
     if 2 * sum(bool(read_date(text)) for text in sample) >= len(sample):

@@ -1,26 +1,19 @@
 """Tells a sheet's header and data from the titles, totals and footnotes around them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from itertools import accumulate, zip_longest
 
 from strongroom_core.tabular.dates import read_date
 from strongroom_core.tabular.numbers import is_unit, read_number
+from strongroom_core.tabular.totals import Row, without_totals
 
-Row = list[str]
-
+MISSING = {"-", "--", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "k.a.", "null", "none", "nan"}
 _TOP_ROWS = 30
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_SUMMARY = (
-    r"(?:grand |sub[- ]?)?total[es]?|sum|average|mean|overall|(?:gesamt|zwischen)?summe"
-    r"|(?:ins)?gesamt(?:ergebnis)?|sous-total|total général|totaal|suma|razem|celkem|итого|всего"
-    r"|合计|总计|合計|小計"
-)
-_IS_SUMMARY = re.compile(rf"(?:{_SUMMARY}) ?:?", re.IGNORECASE)
-_MAY_BE_SUMMARY = re.compile(rf"\b(?:{_SUMMARY})\b", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -41,7 +34,7 @@ def lay_out(cells: Sequence[Sequence[str]]) -> Layout:
     end = len(rows)
     while len(header) > 1 and end and _is_footnote(rows[end - 1]):
         end -= 1
-    data, totals, doubtful = _without_totals(rows[:end], len(header))
+    data, totals, doubtful = without_totals(rows[:end], len(header))
     longer = [row for row in data if header and len(row) > len(header)]
     notes = [
         f"{what}: {quoted(' '.join(filter(None, row)) for row in found)}."
@@ -56,11 +49,38 @@ def lay_out(cells: Sequence[Sequence[str]]) -> Layout:
     return Layout(header, data, notes)
 
 
+def stacked(rows: Sequence[Sequence[str]]) -> list[tuple[str, Sequence[Sequence[str]]]]:
+    """Cuts a sheet before each further table that has a title and a header of its own.
+
+    Gives (title, rows), where the first table's title is empty.
+    """
+    starts = [("", 0)]
+    headers: list[Sequence[str]] = []
+    has_values = False
+    for number, row in enumerate(rows):
+        if _DIGIT.search("".join(row)):
+            has_values = bool(headers)
+        elif not has_values:
+            headers = [row] if sum(map(bool, row)) > 1 else headers
+        elif row not in headers and _opens_table(rows[number - 1 : number + 2]):
+            starts.append(("".join(rows[number - 1]), number - 1))
+            headers, has_values = [row], False
+    ends = [start for _, start in starts[1:]] + [len(rows)]
+    return [(title, rows[start:end]) for (title, start), end in zip(starts, ends, strict=True)]
+
+
 def quoted(values: Iterable[str]) -> str:
     """The first few, such as `"a", "b", "c" and 4 more`."""
     distinct = list(dict.fromkeys(values))
     more = f" and {len(distinct) - 3} more" if len(distinct) > 3 else ""
     return ", ".join(f'"{value[:60]}"' for value in distinct[:3]) + more
+
+
+def _opens_table(rows: Sequence[Sequence[str]]) -> bool:
+    if len(rows) < 3 or sum(map(bool, rows[0])) != 1 or sum(map(bool, rows[1])) < 2:
+        return False
+    over_values = [cell for cell, under in zip_longest(*rows[1:], fillvalue="") if _is_value(under)]
+    return bool(over_values) and all(cell and cell.lower() not in MISSING for cell in over_values)
 
 
 def _trimmed(cells: Sequence[str]) -> Row:
@@ -96,15 +116,19 @@ def _split_at_header(rows: list[Row]) -> tuple[list[Row], Row, list[Row]]:
         first = wide[0] if wide else 0
         return rows[:first], [], rows[first:]
     at = headers[0]
-    # In a single column, a title is as wide as the header. The header is next to the values.
-    while usual == margin + 1 and any(map(_is_value, (row[-1] for row in rows[at + 2 : at + 5]))):
-        if not _is_labels(rows[at + 1]):
-            break
+    while at + 1 in headers and _is_preamble(rows[at : at + 5], margin):
         at += 1
     for top in (at - 1, at):
         if top >= 0 and _is_two_row_header(rows[top : top + 3], margin):
             return rows[:top], _joined(rows[top], rows[top + 1]), rows[top + 2 :]
     return rows[:at], rows[at], rows[at + 1 :]
+
+
+def _is_preamble(rows: list[Row], margin: int) -> bool:
+    """Whether the first row only passes for the header, and the second is nearer to being it."""
+    first, second, *below = rows
+    is_narrow = len(first) < len(second) or len(second) == margin + 1
+    return is_narrow and _is_labels(second) and not all(map(_is_labels, below))
 
 
 def _names_periods(rows: list[Row]) -> bool:
@@ -150,57 +174,3 @@ def _is_footnote(row: Row) -> bool:
     text, *others = filter(None, row)
     is_sentence = text.count(" ") >= 3 or ": " in text or text[0] in "*#(`"
     return not others and is_sentence and not _is_value(text) and len(row) <= 2
-
-
-def _without_totals(rows: list[Row], width: int) -> tuple[list[Row], list[Row], list[Row]]:
-    """(data, totals, the data that looks like a total but does not add up to one)."""
-    data: list[Row] = []
-    totals: list[Row] = []
-    doubtful: list[Row] = []
-    sums = _Sums(data)
-    for number, row in enumerate(rows, 1):
-        is_total = False
-        if _MAY_BE_SUMMARY.search(" ".join(row[:3])) or number == len(rows):
-            labels = [cell for cell in row if any(map(str.isalpha, cell)) and not _is_value(cell)]
-            is_sparse = sum(map(bool, row)) < width
-            if len(labels) == 1 and _MAY_BE_SUMMARY.search(labels[0]):
-                is_placed = is_sparse or number > len(rows) - 3
-                is_total = sums.match(row) or (is_placed and bool(_IS_SUMMARY.fullmatch(labels[0])))
-                doubtful += [] if is_total else [row]
-            elif not labels and len(data) > 1 and not row[0] and data[-1][0]:
-                is_total = sums.match(row)
-        (totals if is_total else data).append(row)
-    return data, totals, doubtful
-
-
-class _Sums:
-    """Running sums of each column of a growing list of rows, under either decimal mark."""
-
-    def __init__(self, rows: list[Row]) -> None:
-        self._rows = rows
-        self._counted = 0
-        self._all: dict[tuple[int, str], Decimal] = defaultdict(Decimal)
-        self._group: dict[tuple[int, str], Decimal] = defaultdict(Decimal)
-
-    def match(self, total: Row) -> bool:
-        """Whether it holds the sum of all the rows, or of those since the last match."""
-        for row in self._rows[self._counted :]:
-            for key, value in _readings(row):
-                self._all[key] += value
-                self._group[key] += value
-        self._counted = len(self._rows)
-        found = any(
-            value and value in (round(self._all[key], 6), round(self._group[key], 6))
-            for key, value in ((key, round(value, 6)) for key, value in _readings(total))
-        )
-        if found:
-            self._group.clear()
-        return found
-
-
-def _readings(row: Row) -> Iterable[tuple[tuple[int, str], Decimal]]:
-    for column, cell in enumerate(row):
-        if number := read_number(cell):
-            for mark, value in number.readings.items():
-                if abs(value) < 10**15:
-                    yield (column, mark), value

@@ -9,7 +9,7 @@ import apsw
 
 from strongroom_core.errors import StrongroomError
 from strongroom_core.tabular.columns import Column
-from strongroom_core.tabular.tables import Table, sql_name
+from strongroom_core.tabular.tables import ONLY_TABLE, Table, sql_name
 
 _TOKEN = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*+`|\[[^\]]*+\]"""
@@ -17,6 +17,10 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _FENCE = re.compile(r"^```(?:sqlite|sql)?|```$", re.IGNORECASE)
+_FROM_FILE = re.compile(
+    r"""\bfrom\s+(?:[\w-]+\.{0}\b|["'`][^"'`]+\.{0}["'`])""".format("(?:[ct]sv|xls[xmb]?|ods|txt)"),
+    re.IGNORECASE,
+)
 _DATE_LITERAL = re.compile(r"'\d{4}-\d\d-\d\d")
 _CLAUSES = {"select", "from", "where", "group", "having", "order", "on"}
 _ARITHMETIC = {"+", "-", "*", "/", "%"}
@@ -36,7 +40,7 @@ class _Place(NamedTuple):
 
 
 def prepared(sql: str, tables: Sequence[Table]) -> str:
-    """7/2 is 3.5 here, and a header finds its column even when it is copied as the sheet has it."""
+    """7/2 is 3.5 here, a header as written finds its column, and a file name its only table."""
     names = {name for table in tables for name in (table.name, sql_name(table.sheet.name))}
     names |= {column.name for table in tables for column in table.columns}
     # After HAVING, a name given with AS must go on meaning the total, not the column.
@@ -51,7 +55,8 @@ def prepared(sql: str, tables: Sequence[Table]) -> str:
         return REAL_DIVISION if token == "/" else spellings.get(token.lower().strip('"`'), token)
 
     tokens = re.compile(rf"(?:{headers})(?!\w|\s*\()|{_TOKEN.pattern}", re.DOTALL | re.IGNORECASE)
-    return tokens.sub(mend, _FENCE.sub("", sql.strip()).strip())
+    sql = _FENCE.sub("", sql.strip()).strip()
+    return tokens.sub(mend, _FROM_FILE.sub(f"FROM {ONLY_TABLE}", sql) if len(tables) == 1 else sql)
 
 
 def _spellings(tables: Sequence[Table], names: set[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ import apsw
 from strongroom_core.errors import RefusedError
 from strongroom_core.tabular.columns import Cells, Column
 from strongroom_core.tabular.exact import shown
-from strongroom_core.tabular.layout import Layout, lay_out
+from strongroom_core.tabular.layout import Layout, lay_out, stacked
 from strongroom_core.tabular.sheets import MAX_CELLS, Sheet
 
 ONLY_TABLE = "data"
@@ -39,7 +39,12 @@ class Table:
 
 
 def tables_of(sheets: Sequence[Sheet]) -> list[Table]:
-    tables = [table for sheet in sheets if (table := _table(sheet)).columns]
+    parts = (
+        replace(sheet, name=title or sheet.name, rows=rows)
+        for sheet in sheets
+        for title, rows in ([("", sheet.rows)] if sheet.is_tidy else stacked(sheet.rows))
+    )
+    tables = [table for sheet in parts if (table := _table(sheet)).columns]
     names = _distinct([table.name for table in tables]) if len(tables) > 1 else [ONLY_TABLE]
     return [replace(table, name=name) for table, name in zip(tables, names, strict=False)]
 

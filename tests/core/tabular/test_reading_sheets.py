@@ -47,6 +47,27 @@ def test_what_was_left_out_is_said():
     assert ['"Report"' in notes[0], '"Total 4.3"' in notes[1]] == [True, True]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id|loss|n\n1|Total|5\n2|Partial|3\n3|Total|4",
+        "rating|n\nGood|5\nPoor|3\nAverage|4.5",
+        "site|day|n\nNorth|2026-01-01|1\nNorth|2026-01-02|3\n|2026-01-03|4",
+        "site|line|n\nNorth|A|1\nNorth|B|2\nNorth|Subtotal|3\nSouth|A|4",
+        "Report|Acme\nsite|n|note\nA|1\nB|2\nC|3|late",
+    ],
+)
+def test_totals_are_told_from_rows_that_only_resemble_them(text):
+    assert ask(text, "SELECT COUNT(n) FROM data").rows == [["3"]]
+
+
+def test_tables_under_one_another_are_kept_apart():
+    text = "Site|Hours\nA|1\nSouthern sites\nB|n/a\nC|2\n"
+    text += "By supplier\nSupplier|Cost (€)\nX|100\nY|200"
+    sql = "SELECT (SELECT SUM(hours) FROM costs), SUM(cost) FROM by_supplier"
+    assert ask(text, sql).rows == [["3", "300"]]
+
+
 def test_a_name_with_total_in_it_is_data():
     result = ask("Supplier|Cost\nAcme|5\nTotal Fuels|7", "SELECT SUM(cost) FROM data")
     assert result.rows == [["12"]]

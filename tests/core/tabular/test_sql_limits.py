@@ -16,6 +16,8 @@ FOR_EVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
         ("SELECT 100.1 - 100", "0.1"),
         ("SELECT 0.1 + 0.2 - 0.3", "0"),
         ("SELECT 7/2", "3.5"),
+        ("SELECT SUM(Downtime) FROM down-time.csv", "7"),
+        ("SELECT COUNT(*) FROM 'Down time.xlsx'", "1"),
         ("SELECT 2 * SUM(downtime_h) AS downtime FROM data HAVING downtime > 10", "14"),
         ("SELECT SUM(Downtime (h)) FROM data", "7"),
         ("SELECT SUM(downtime) AS downtime FROM data ORDER BY downtime", "7"),
