@@ -7,6 +7,7 @@ import pytest
 from strongroom_core.errors import BusyError
 from strongroom_core.flows.definition import BadFlowError, flow_from
 from strongroom_core.runtime import Runtime
+from support.files import Scan, make_pdf
 from support.flows import (
     FIELDS,
     careful_reader,
@@ -234,6 +235,17 @@ def test_a_source_that_is_away_pauses_and_one_removed_fails(
 def test_unread_files_are_named_as_a_gap(runtime, add_documents, model, run):
     add_documents({**reports(1), "broken.pdf": b"%PDF-1.7 nothing more"})
     assert "1 file could not be read" in log_of(runtime, run(incident_flow()))
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
+def test_scanned_pages_are_read_with_no_window_and_fill_the_row(
+    runtime, add_documents, model, run, register
+):
+    add_documents({"mixed.pdf": make_pdf(report(1).partition("Sev")[0], Scan("Severity: low"))})
+    run(incident_flow())
+    assert register()["mixed.pdf"][2] == ""
+    asyncio.run(runtime.flows.run("incidents", unattended=True))
+    assert register()["mixed.pdf"][2] == "low"
 
 
 def test_a_digest_adds_cited_findings_above_the_users_text(runtime, add_documents, model, run):
