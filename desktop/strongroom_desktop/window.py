@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.statusBar().addWidget(Coverage(shell), 1)
         self.statusBar().addPermanentWidget(Endpoint(shell))
         add_menus(self)
-        self._toast = Toast(body)
+        self._toast = Toast(self._stack)
         self._failures = Failures(shell, self)
         DropZone(shell, body)
         Notifier(shell, self)

@@ -180,7 +180,7 @@ class Gui:
     async def press(self, keys):
         """Such as "Return" or "Ctrl+2", to whatever has the focus."""
         top = self.dialog() or self.window
-        if not top.isActiveWindow():
+        if not (top.isActiveWindow() or QApplication.activePopupWidget()):
             # With no window manager, nothing gives the keyboard back after a dialog.
             top.activateWindow()
             await self.until(top.isActiveWindow)

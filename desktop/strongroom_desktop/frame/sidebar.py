@@ -24,6 +24,7 @@ class Sidebar(LiveWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._buttons: dict[str, Button] = {}
+        self._current, self._narrow, self._proposals = "", False, 0
         for name in PAGES:
             button = Button(name.title(), partial(shell.go, name), "page", icon=name)
             button.setCheckable(True)
@@ -33,26 +34,34 @@ class Sidebar(LiveWidget):
         self._waiting = Badge("", "warning")
         self._waiting.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._buttons["work"].setLayout(row(STRETCH, self._waiting, margin=(GAP, 0)))
-        self._waiting.hide()
         *upper, settings = self._buttons.values()
         self.setLayout(
             row(panel(column(*upper, STRETCH, settings, gap=2, margin=(GAP, 12)), "sidebar"))
         )
-        self.set_narrow(False)
-
-    def mark(self, current: str) -> None:
-        for name, button in self._buttons.items():
-            button.setChecked(name == current)
-            button.set_icon(name, "accent" if name == current else "muted")
+        self._dress()
 
     async def load(self) -> None:
-        proposals = len(await self.shell.call(lambda: self.runtime.proposals.list("pending")))
-        self._waiting.set(str(proposals) if proposals else "", "warning")
-        waiting = f"{proposals} waiting for your decision" if proposals else ""
-        self._buttons["work"].setAccessibleDescription(waiting)
+        self._proposals = len(await self.shell.call(lambda: self.runtime.proposals.list("pending")))
+        self._dress()
+
+    def mark(self, current: str) -> None:
+        self._current = current
+        self._dress()
 
     def set_narrow(self, narrow: bool) -> None:
         """Icons alone, which leaves a small screen to the documents."""
-        self.setFixedWidth(60 if narrow else 72 + self.fontMetrics().height() * 5)
+        if narrow != self._narrow:
+            self._narrow = narrow
+            self._dress()
+
+    def _dress(self) -> None:
+        waiting, work = self._proposals, self._buttons["work"]
+        self.setFixedWidth(57 if self._narrow else 72 + self.fontMetrics().height() * 5)
         for name, button in self._buttons.items():
-            button.setText("" if narrow else name.title())
+            button.setText("" if self._narrow else name.title())
+            button.setChecked(name == self._current)
+            button.set_icon(name, "accent" if name == self._current else "muted")
+        if waiting and self._narrow:
+            work.set_icon("work", "warning")
+        self._waiting.set(str(waiting) if waiting and not self._narrow else "", "warning")
+        work.setAccessibleDescription(f"{waiting} waiting for your decision" if waiting else "")

@@ -12,7 +12,7 @@ from strongroom_desktop.theme import MARGIN, WIDE
 
 class Toast(QFrame):
     def __init__(self, over: QWidget) -> None:
-        super().__init__(over)
+        super().__init__(over.parentWidget())
         self._over = over
         self.setProperty("panel", "toast")
         self._label = Label(wrap=True)
@@ -42,8 +42,8 @@ class Toast(QFrame):
             wanted += self._button.sizeHint().width() + 8
         width = min(wanted, 640, self._over.width() - 2 * MARGIN)
         height = self.heightForWidth(width)
-        left = (self._over.width() - width) // 2
-        self.setGeometry(left, self._over.height() - height - WIDE, width, height)
+        corner = self._over.geometry().bottomLeft()
+        self.setGeometry(corner.x() + WIDE, corner.y() - height - WIDE, width, height)
 
     def _act(self) -> None:
         self.hide()

@@ -61,6 +61,7 @@ class MeaningCard(Card):
             self._notice,
             self._job,
         )
+        self.setProperty("panel", "well")
         for later in (self._fetched, self._download, self._copy):
             later.hide()
 

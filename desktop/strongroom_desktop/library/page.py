@@ -2,11 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QStackedWidget
-
 from strongroom_core.events import Progress
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
-from strongroom_desktop.kit.layout import STRETCH, column, discard, panel, scrolling
+from strongroom_desktop.kit.layout import STRETCH, column, discard, scrolling
 from strongroom_desktop.kit.panels import EmptyState, PageHeader, Tabs
 from strongroom_desktop.kit.words import count
 from strongroom_desktop.library.adding import add_file, add_folder, import_pack
@@ -41,15 +39,15 @@ class LibraryPage(Page):
         )
         self._list = column(gap=GAP + 2)
         self._meaning = MeaningCard(shell)
-        self._sources = QStackedWidget()
-        self._sources.addWidget(scrolling(column(self._list, STRETCH, margin=(0, WIDE, 0, 0))))
-        self._sources.addWidget(self._none)
+        self._none.setMinimumHeight(300)
+        parts = self._none, self._list, GAP, self._meaning, STRETCH
+        sources = scrolling(column(*parts, gap=GAP + 2, margin=(0, WIDE, 0, 0)))
         self._problems = Problems(shell)
-        sources = panel(column((self._sources, 1), self._meaning, gap=GAP + 2))
         self._tabs = Tabs("Library", {"Sources": sources, "Not read": self._problems})
         self._tabs.currentChanged.connect(lambda: self.reload(at_once=True))
         self.setLayout(column(self._header, (self._tabs, 1), margin=(MARGIN, 20, MARGIN, WIDE)))
-        self._pause.hide()
+        for later in (self._pause, self._none, self._meaning):
+            later.hide()
         shell.progress.connect(self._on_progress)
 
     def focus(self) -> None:
@@ -86,7 +84,8 @@ class LibraryPage(Page):
                 self._cards[key] = SourceCard(self.shell, source)
                 self._list.addWidget(self._cards[key])
             self._cards[key].show_source(source, paused)
-        self._sources.setCurrentIndex(int(not sources))
+        self._none.setVisible(not sources)
+        self._meaning.show()
 
     def _on_progress(self, progress: Progress) -> None:
         if progress.job == "embedding":

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_desktop.kit.buttons import Button
@@ -70,12 +71,20 @@ class Problems(QStackedWidget):
             self._all = problems
             self._apply_filter()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """On a small screen the list keeps its room, and tooltips hold what is cut."""
+        self._detail.setVisible(bool(self._table.rows) and self.height() > 280)
+        self._table.setColumnHidden(len(COLUMNS) - 1, self.width() < 800)
+
     def _apply_filter(self) -> None:
         wanted, rows = self._filter.text().casefold().strip(), self._all
         if wanted:
             rows = [p for p in rows if wanted in f"{p.path} {REASONS[p.reason]}".casefold()]
         self._table.set_rows(rows)
-        self._detail.setVisible(bool(rows))
+        self._fit()
         if rows and self._table.current() is None:
             self._table.selectRow(0)
 

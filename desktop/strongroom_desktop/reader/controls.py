@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QRegularExpression, Qt, Signal
-from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from strongroom_desktop.kit.buttons import IconButton
@@ -11,6 +11,8 @@ from strongroom_desktop.kit.fields import LineField, SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import STRETCH, Item, panel, row
 from strongroom_desktop.kit.words import count
+
+ROOM_FOR_PAGE_COUNT = 400
 
 
 class Controls(QWidget):
@@ -54,14 +56,17 @@ class Controls(QWidget):
         finding: list[Item] = [(self.find_field, 100), 8, self._matches, 2, *self._steps]
         self.setLayout(row(*finding, STRETCH, self._paging, self._zooming, gap=0))
 
-    def show_matches(self, current: int | None, total: int | None) -> None:
+    def show_matches(self, current: int | None, total: int | None, counting: bool = False) -> None:
         """No `total` means that nothing was looked for."""
         if total is None:
-            self._matches.setText("")
-        elif current is None:
-            self._matches.setText(count(total, "match", "matches") if total else "No match")
+            text = ""
+        elif current is not None:
+            text = f"{current + 1:,} of {total:,}{'+' * counting}"
+        elif counting:
+            text = f"{total:,} so far…"
         else:
-            self._matches.setText(f"{current + 1:,} of {total:,}")
+            text = count(total, "match", "matches") if total else "No match"
+        self._matches.setText(text)
         for button in self._steps:
             button.setVisible(bool(total))
 
@@ -70,6 +75,9 @@ class Controls(QWidget):
         self._paging.setVisible(bool(pages))
         self._number.setText(str(self.page))
         self._total.setText(f"of {pages or 1:,}")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._total.setVisible(self.width() > ROOM_FOR_PAGE_COUNT)
 
     def offer_zoom(self, offered: bool) -> None:
         self._zooming.setVisible(offered)

@@ -6,7 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_desktop.reader.controls import Controls
-from strongroom_desktop.reader.opening import NOTHING, Opened, marks_in, stretches
+from strongroom_desktop.reader.matching import matches
+from strongroom_desktop.reader.opening import NOTHING, Opened
 from strongroom_desktop.reader.outline import Span, quoted_in
 from strongroom_desktop.reader.page_view import PageRequest, PageView
 from strongroom_desktop.reader.request import Reading
@@ -28,6 +29,7 @@ class DocumentView(QStackedWidget):
         self._opened = NOTHING
         self._marks: list[Span] = []
         self._match: int | None = None
+        self._counting = False
         self._offset = 0
         self.text, self.pages = TextView(), PageView(shell)
         self.addWidget(self.text)
@@ -82,7 +84,7 @@ class DocumentView(QStackedWidget):
         else:
             self._match += direction
         self._match %= len(self._marks)
-        self._controls.show_matches(self._match, len(self._marks))
+        self._count()
         start = self._marks[self._match][0]
         if self.shows_pages:
             self._offset = start
@@ -105,7 +107,7 @@ class DocumentView(QStackedWidget):
     def _current(self) -> Span | None:
         return None if self._match is None else self._marks[self._match]
 
-    def _draw(self, page: int, at_end: bool = False) -> None:
+    def _draw(self, page: int, at_end: bool = False, *, keep_place: bool = False) -> None:
         outline = self._opened.outline
         start, end = outline.span_of_page(page)
         first, last = self._opened.passage or (0, 0)
@@ -120,7 +122,7 @@ class DocumentView(QStackedWidget):
             at_end,
         )
         self._controls.show_page(page, self._opened.pages)
-        self.pages.show_page(request)
+        self.pages.show_page(request, keep_place=keep_place)
 
     def _fall_back(self, why: str) -> None:
         self.show_as(pages=False)
@@ -135,38 +137,42 @@ class DocumentView(QStackedWidget):
         self._shell.run(self._find(jump), owner=self, key="matches")
 
     async def _find(self, jump: bool) -> None:
-        typed = self._controls.find_field.text()
-        query, opened = typed or self._reading.query, self._opened
-        text = opened.outline.text
-        if not query.strip():
-            quote = self._reading.quote
-            self._show_marks(quoted_in(text, opened.passage, quote) if opened.passage else [])
-            self._controls.show_matches(None, None)
-            return
-        parts = stretches(opened.outline)
-        # What is in view comes first, since the whole of a long document takes a while.
-        near = next((part for part in parts if self._offset < part[1]), parts[-1])
-        marks = await self._shell.call(marks_in, self._shell.runtime, query, text, near)
-        self._show_marks(marks)
+        typed, opened = self._controls.find_field.text(), self._opened
+        query = typed or self._reading.query
+        self._marks, self._match = [], None
         self._controls.show_matches(None, None)
-        everywhere: list[Span] = []
-        for part in parts:
-            if part == near:
-                everywhere += marks
-            else:
-                everywhere += await self._shell.call(
-                    marks_in, self._shell.runtime, query, text, part
-                )
-        self._marks, self._match = everywhere, None
-        self._controls.show_matches(None, len(everywhere) if everywhere or typed else None)
-        if jump and typed:
-            self.step(1)
-        elif not self.shows_pages:
-            self.text.show_marks(everywhere, None)
+        if not query.strip():
+            text, quote = opened.outline.text, self._reading.quote
+            self._show_marks(quoted_in(text, opened.passage, quote) if opened.passage else [])
+            self._show_first_mark()
+            return
+        is_first = True
+        async for marks, is_all in matches(self._shell, opened.outline, query, self._offset):
+            self._show_marks(marks)
+            self._counting = not is_all
+            self._count(always=bool(typed))
+            if jump and typed and marks and self._match is None:
+                self.step(1)
+            elif is_first:
+                self._show_first_mark()
+            is_first = False
+
+    def _count(self, *, always: bool = False) -> None:
+        total = len(self._marks) if self._marks or always else None
+        self._controls.show_matches(self._match, total, self._counting)
 
     def _show_marks(self, marks: list[Span]) -> None:
-        self._marks, self._match = marks, None
+        current = self._current()
+        self._marks = marks
+        self._match = bisect_left(marks, current) if current else None
         if self.shows_pages:
-            self._draw(self._controls.page)
+            self._draw(self._controls.page, keep_place=True)
         else:
-            self.text.show_marks(marks, None)
+            self.text.show_marks(marks, current)
+
+    def _show_first_mark(self) -> None:
+        """A passage can be taller than the reader."""
+        start, end = self._opened.passage or (0, 0)
+        first = next((mark for mark, _ in self._marks if start <= mark < end), None)
+        if first is not None and not self.shows_pages:
+            self.text.bring_into_view(first)

@@ -12,7 +12,6 @@ from strongroom_desktop.reader.request import Reading
 MOVED = "This document has changed since it was cited. The passage is still in it."
 LOST = "This document has changed since it was cited. This is the passage as it was then."
 GONE = "This document is no longer in the library. This is the passage as it was cited."
-MARKED_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -66,18 +65,3 @@ def _as_cited(cited: Passage, warning: str) -> Opened:
     blocks = [Block("paragraph", text) for text in cited.text.split(BLOCK_SEPARATOR)]
     outline = Outline(cited.text, blocks)
     return Opened(cited.label, cited.path, outline, (0, len(cited.text)), warning=warning)
-
-
-def stretches(outline: Outline) -> list[Span]:
-    """The text in parts. Matching one holds Python's lock, so none may be long."""
-    starts = [0]
-    for piece in outline.pieces:
-        if piece.start - starts[-1] > MARKED_AT_ONCE:
-            starts.append(piece.start)
-    return list(zip(starts, [*starts[1:], len(outline.text)], strict=True))
-
-
-def marks_in(runtime: Runtime, query: str, text: str, stretch: Span) -> list[Span]:
-    start, end = stretch
-    found = runtime.search.marks(query, text[start:end], typing=True)
-    return [(start + first, start + last) for first, last in found]

@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 Span = tuple[int, int]
 
 PIECE_CHARS = 2000
+# A wider table has a paragraph for each row, since its cells would be too narrow to read.
+MOST_COLUMNS = 12
 # What laying out a line or a table cell costs, counted in characters of plain text.
 LINE_COST, CELL_COST = 40, 90
-# What the reader lays out on each side of the place in view.
-REACH = 12_000
 
 
 class Piece(NamedTuple):
@@ -53,14 +53,14 @@ class Outline:
         start = self.pieces[first].start if first < len(self.pieces) else len(self.text)
         return start, self.pieces[after - 1].end if after > first else start
 
-    def around(self, offset: int) -> range:
+    def around(self, offset: int, reach: int) -> range:
         """The pieces to lay out when `offset` is in view."""
         first = after = self.index_at(offset)
         before_cost = after_cost = 0
-        while first > 0 and before_cost < REACH:
+        while first > 0 and before_cost < reach:
             first -= 1
             before_cost += self.pieces[first].cost
-        while after < len(self.pieces) and after_cost < REACH:
+        while after < len(self.pieces) and after_cost < reach:
             after_cost += self.pieces[after].cost
             after += 1
         return range(first, after)
@@ -83,7 +83,10 @@ def _pieces(block: Block, offset: int) -> Iterator[Piece]:
             end = min(end, len(text))
         cost = end - start + LINE_COST * (1 + text.count("\n", start, end))
         if block.kind == "table":
-            cost += CELL_COST * text.count("\t", start, end)
+            cells = min(
+                text.count("\t", start, end), MOST_COLUMNS * (1 + text.count("\n", start, end))
+            )
+            cost += CELL_COST * cells
         yield Piece(offset + start, offset + end, block, cost)
         start = following
 

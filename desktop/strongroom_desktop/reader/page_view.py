@@ -68,6 +68,7 @@ class _Sheet(QWidget):
             painter.scale(self.scale(), self.scale())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(0, 0, self.image)
+            painter.setClipRect(self.image.rect())
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Darken)
             for boxes, ink in ((self.passage, theme.PAGE_PASSAGE), (self.marks, theme.PAGE_MARK)):
                 for box in boxes:
@@ -103,11 +104,17 @@ class PageView(QScrollArea):
         self._resized = QTimer(self, singleShot=True, interval=120)
         self._resized.timeout.connect(self._redraw)
 
-    def show_page(self, request: PageRequest | None) -> None:
-        if request is None or self._request is None or request.path != self._request.path:
-            self.sheet.image = QImage()
+    def show_page(self, request: PageRequest | None, *, keep_place: bool = False) -> None:
+        earlier = self._request
+        if keep_place and request and earlier:
+            request = request._replace(at_end=earlier.at_end)
+            if request == earlier:
+                return
+        if request is None or earlier is None or request.path != earlier.path:
+            self.sheet.image, self.sheet.passage, self.sheet.marks = QImage(), (), ()
             self.sheet.update()
-        self._request, self._placed = request, False
+        self._request = request
+        self._placed &= keep_place
         self._redraw()
 
     def zoom(self, steps: int) -> None:

@@ -14,6 +14,8 @@ from strongroom_desktop.reader.outline import Outline, Span
 from strongroom_desktop.reader.typesetting import Typeset
 
 LINE_WIDTH = 780
+# How much is laid out on each side of the place in view, in the costs of an Outline.
+REACH, FARTHEST = 14_000, 200_000
 # A little of what comes before a passage stays in view.
 BELOW_TOP = 64
 
@@ -79,7 +81,8 @@ class TextView(InertBrowser):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setViewportMargins(*[max(self.width() - LINE_WIDTH, 0) // 2, 0] * 2)
         super().resizeEvent(event)
-        self._hold(*self._anchor)
+        if self._typeset.shown:
+            self._hold(*self._anchor)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -88,9 +91,23 @@ class TextView(InertBrowser):
             self._hold(*self._anchor)
 
     def _lay_out(self, offset: int) -> None:
-        self.clear()
-        self.document().setDocumentMargin(theme.MARGIN)
-        self._typeset = Typeset(self.document(), self._outline, self._outline.around(offset))
+        """Enough on each side to scroll on, however little room the text takes."""
+        reach, is_enough = REACH, False
+        while not is_enough:
+            # Qt may resize the view while the text changes, when no old place is valid.
+            self._typeset = Typeset(self.document(), self._outline, range(0))
+            self.clear()
+            self.document().setDocumentMargin(theme.MARGIN)
+            shown = self._outline.around(offset, reach)
+            self._typeset = Typeset(self.document(), self._outline, shown)
+            height = self.document().size().height()
+            above = self._height_of(offset) + self.verticalScrollBar().value()
+            wanted = 2 * self.viewport().height()
+            is_enough = (shown.start == 0 or above > wanted) and (
+                shown.stop == len(self._outline.pieces) or height - above > wanted + wanted // 2
+            )
+            is_enough |= reach >= FARTHEST
+            reach *= 2
         self._highlight()
 
     def _hold(self, offset: int, below_top: int) -> None:

@@ -17,10 +17,8 @@ from PySide6.QtGui import (
 )
 
 from strongroom_desktop import theme
-from strongroom_desktop.reader.outline import Outline, Piece, Span
+from strongroom_desktop.reader.outline import MOST_COLUMNS, Outline, Piece, Span
 
-# A wider table is set as lines of text, since its cells would be too narrow to read.
-MOST_COLUMNS = 12
 # Each keeps its length, so that places in the text still hold. U+FFFC would stand for an image.
 _AS_TEXT = str.maketrans({"\n": "\u2028"} | dict.fromkeys("\r\0\ufffc\ufdd0\ufdd1", " "))
 
@@ -102,11 +100,21 @@ class Typeset:
         self._runs.append(Run(offset, self._cursor.position(), text))
         self._cursor.insertText(text.translate(_AS_TEXT))
 
+    def _rows_as_paragraphs(self, piece: Piece) -> None:
+        offset = piece.start
+        for line in self._text[piece.start : piece.end].split("\n"):
+            self._paragraph("code")
+            self._write(offset, line)
+            offset += len(line) + 1
+
     def _table(self, piece: Piece) -> bool:
         rows = [line.split("\t") for line in self._text[piece.start : piece.end].split("\n")]
         columns = max(map(len, rows))
-        if not 1 < columns <= MOST_COLUMNS:
+        if columns == 1:
             return False
+        if columns > MOST_COLUMNS:
+            self._rows_as_paragraphs(piece)
+            return True
         table = self._cursor.insertTable(len(rows), columns, _table_format())
         cell_format, offset = _cell_format(), piece.start
         has_header = len(rows) > 2 and piece.block.text.startswith("\t".join(rows[0]))

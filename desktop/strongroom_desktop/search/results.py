@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from strongroom_desktop import theme
 from strongroom_desktop.kit.buttons import Choices
+from strongroom_desktop.kit.layout import reserve_scroll_bar
 from strongroom_desktop.kit.lists import Entry, ListView, paint_line, paint_row_background
 from strongroom_desktop.kit.tables import Index
 from strongroom_desktop.kit.words import count, day, file_name
@@ -26,7 +27,15 @@ def facts(hit: "Hit") -> str:
     if hit.source == "help":
         return "Strongroom manual"
     copies = count(len(hit.copies), "copy", "copies") if hit.copies else ""
-    parts = [file_name(hit.passage.path), hit.source, day(hit.modified), copies and f"+{copies}"]
+    name = file_name(hit.passage.path)
+    if name == hit.passage.title:
+        name = file_name(hit.passage.path.removesuffix(name).rstrip("!/\\"))  # What holds it.
+    parts = [
+        "" if name == hit.source else name,
+        hit.source,
+        day(hit.modified),
+        copies and f"+{copies}",
+    ]
     return " · ".join(filter(None, parts))
 
 
@@ -119,5 +128,6 @@ class ResultList(ListView["Hit"]):
             key=lambda hit: hit.passage.path,
             menu=menu,
         )
+        reserve_scroll_bar(self)
         self.setItemDelegate(_HitDelegate(self))
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)

@@ -195,3 +195,15 @@ def test_every_letter_is_shown_where_its_offset_says(themed_app, blocks):
     assert "".join(shown.split()) == "".join(text.split())
     for offset in (n for n, letter in enumerate(text) if letter in "b水"):
         assert document.characterAt(typeset.position_of(offset)) == text[offset]
+
+
+@pytest.mark.parametrize("columns", [3, 12, 40])
+async def test_paging_down_reaches_the_last_row_of_any_table(gui, add_documents, columns):
+    rows = [",".join([f"row{row}", *["7"] * (columns - 1)]) for row in range(150)]
+    gui.shell.open_document(str(add_documents({"sheet.csv": "\n".join(rows)}) / "sheet.csv"))
+    view = await gui.find("Document text")
+    await gui.see("row0")
+    for _ in range(40):
+        await gui.press("PgDown")
+    assert "row149" in view.toPlainText()
+    assert view.verticalScrollBar().value() == view.verticalScrollBar().maximum()

@@ -94,9 +94,10 @@ async def test_a_hit_is_tagged_together_with_its_copies(gui, runtime, add_docume
     await gui.press("Return")
     copies = {str(folder / "menu.txt"), str(folder / "again" / "menu.txt")}
     await gui.until(lambda: runtime.workspace.tags.paths("lunch") == copies)
+    await gui.see("\nlunch\n")
     await gui.click("Tags of this document")
-    await gui.until(lambda: gui.all("Tag"))
-    await gui.press("Esc")
+    await gui.choose("lunch")
+    await gui.until(lambda: len(runtime.workspace.tags.paths("lunch")) == 1)
 
 
 async def test_nothing_found_says_so_and_closes_the_document(gui, add_documents):
