@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 )
 _FENCE = re.compile(r"^```(?:sqlite|sql)?|```$", re.IGNORECASE)
 _FROM_FILE = re.compile(
-    r"""\bfrom\s+(?:[\w-]+\.{0}\b|["'`][^"'`]+\.{0}["'`])""".format("(?:[ct]sv|xls[xmb]?|ods|txt)"),
+    r"""\bfrom\s+([\w-]+\.{0}\b|["'`][^"'`]+\.{0}["'`])""".format("(?:[ct]sv|xls[xmb]?|ods|txt)"),
     re.IGNORECASE,
 )
 _DATE_LITERAL = re.compile(r"'\d{4}-\d\d-\d\d")
@@ -55,8 +55,24 @@ def prepared(sql: str, tables: Sequence[Table]) -> str:
         return REAL_DIVISION if token == "/" else spellings.get(token.lower().strip('"`'), token)
 
     tokens = re.compile(rf"(?:{headers})(?!\w|\s*\()|{_TOKEN.pattern}", re.DOTALL | re.IGNORECASE)
-    sql = _FENCE.sub("", sql.strip()).strip()
-    return tokens.sub(mend, _FROM_FILE.sub(f"FROM {ONLY_TABLE}", sql) if len(tables) == 1 else sql)
+    sql = _FROM_FILE.sub(f"FROM {ONLY_TABLE}", _FENCE.sub("", sql.strip()).strip())
+    return _with_sheet(tokens.sub(mend, sql), tables)
+
+
+def file_named_in(sql: str) -> str:
+    """As in "FROM downtime.csv", which small models write."""
+    match = _FROM_FILE.search(sql)
+    return match[1].strip("\"'`") if match else ""
+
+
+def _with_sheet(sql: str, tables: Sequence[Table]) -> str:
+    """Among several tables, "data" is the only one that has every column named."""
+    columns = {table.name: {column.name for column in table.columns} for table in tables}
+    named = {place.word for place in _places(sql)} & set[str]().union(*columns.values())
+    fitting = [name for name, own in columns.items() if named <= own]
+    if ONLY_TABLE in columns or len(fitting) != 1:
+        return sql
+    return re.sub(rf"(?i)\bfrom\s+{ONLY_TABLE}\b", f"FROM {fitting[0]}", sql)
 
 
 def _spellings(tables: Sequence[Table], names: set[str]) -> dict[str, str]:

@@ -61,6 +61,13 @@ def test_a_result_is_a_passage_that_opens_at_its_table(runtime, query, add_docum
     assert document.text[passage.start : passage.end].startswith("Downtime 2026\nSite")
 
 
+def test_a_file_name_or_data_stands_for_the_only_sheet_that_fits(query, add_documents):
+    add_documents({"book.xlsx": make_xlsx({"Sites": [["Site"], ["North"]], "Plant": ROWS})})
+    assert query(sql="SELECT SUM(Downtime) FROM book.xlsx").text.endswith("\n1.534")
+    assert query(table="book", sql=BY_SITE).text.endswith("South | 1.234")
+    assert "Table plant: site," in query(table="book", sql="SELECT site FROM data").text
+
+
 def test_the_columns_are_given_when_asked_for_and_after_a_mistake(query, add_documents):
     add_documents({"a.xlsx": FILES["downtime.xlsx"], "b.txt": "Only prose, here."})
     for sql in ("", "SELECT SUM(hours) FROM data", "SELECT site FROM data WHERE site = 'Nord'"):

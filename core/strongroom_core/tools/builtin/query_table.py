@@ -8,6 +8,7 @@ from strongroom_core.passage import Passage
 from strongroom_core.scope import Scope
 from strongroom_core.tabular.query import MAX_ROWS, QueryResult, run_query
 from strongroom_core.tabular.sheets import Sheet, sheets_of
+from strongroom_core.tabular.statement import file_named_in
 from strongroom_core.tabular.tables import Table, tables_of
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 
@@ -28,12 +29,15 @@ class Query(Arguments):
 
 
 def query(context: ToolContext, arguments: Query) -> Result:
-    if not arguments.table:
+    in_sql = file_named_in(arguments.sql)
+    # A full path in `table` may be needed to tell two files of that name apart.
+    name = arguments.table if in_sql.lower() in arguments.table.lower() else in_sql
+    if not name:
         return _calculate(arguments.sql)
-    sheets, cite, warning = _saved(context, arguments.table) or _document(context, arguments.table)
+    sheets, cite, warning = _saved(context, name) or _document(context, name)
     tables = tables_of(sheets)
     if not tables:
-        raise StrongroomError(f"{arguments.table} holds no table. {warning}Use read_document.")
+        raise StrongroomError(f"{name} holds no table. {warning}Use read_document.")
     if not arguments.sql:
         return Result(
             f"{warning}Now call query_table again with sql.",
