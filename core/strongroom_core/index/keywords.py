@@ -14,6 +14,7 @@ from strongroom_core.storage.database import Database
 
 if TYPE_CHECKING:
     from strongroom_core.index.postings import Postings
+    from strongroom_core.index.recent import Recent
 
 # Lengths are kept a byte each, in blocks, so that a million of them load at once.
 BLOCK = 1024
@@ -89,11 +90,11 @@ class KeywordIndex:
         epoch: int = self._db.value("SELECT epoch FROM keyword_epoch")
         return epoch
 
-    def postings(self, connection: apsw.Connection, size: int) -> Postings:
+    def postings(self, connection: apsw.Connection, size: int, recent: Recent) -> Postings:
         # Reading needs numpy, which indexing does without.
         from strongroom_core.index.postings import Postings
 
-        return Postings(connection, size)
+        return Postings(connection, size, recent)
 
     def _is_cheaper_in_place(self, connection: apsw.Connection, passages: int) -> bool:
         earlier = connection.execute("SELECT passages, in_place FROM keyword_removals").get

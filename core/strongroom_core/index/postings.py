@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from strongroom_core.index.arrays import Integers, integers, resized
 from strongroom_core.index.keywords import BLOCK
+from strongroom_core.index.recent import Recent
 
 # A place is one number: the passage, then the column, then the word's position in the column.
 POSITION_BITS = 18
@@ -22,7 +23,7 @@ BODY, TITLE, HEADING, PARTS = range(4)
 _COLUMN = np.zeros(128, np.int64)
 _COLUMN[list(b"bthp")] = np.arange(4) << POSITION_BITS
 _LAST_CHARACTER = "\U0010ffff"
-_SAMPLES = 32
+_SAMPLES = 24
 _SAMPLE_PASSAGES = 128
 
 
@@ -54,35 +55,33 @@ def phrase(words: Sequence[str]) -> str:
 class Postings:
     """Sees passages with ids below `size`. Every array that it returns is sorted."""
 
-    def __init__(self, connection: apsw.Connection, size: int) -> None:
+    def __init__(self, connection: apsw.Connection, size: int, recent: Recent) -> None:
         self._connection = connection
         self._size = size
+        self._recent = recent
 
     def matching(self, expression: str) -> Integers:
-        return integers(
-            self._connection.execute(
-                "SELECT group_concat(rowid) FROM keywords(?) WHERE rowid < ?",
-                (expression, self._size),
-            ).get
-        )
+        passages = self._joined("SELECT group_concat(rowid) FROM keywords(?)", (expression,))
+        return passages[: passages.searchsorted(self._size)]
 
     def places(self, stem: str) -> Integers:
-        return self._places("term = ?", (stem,))
+        return self._recent.get((stem,), lambda: self._places("term = ?", (stem,)))
 
-    def places_from(self, prefix: str, limit: int) -> Integers:
-        """The places of every stem that starts with `prefix`, in the stems' order up to `limit`."""
-        bounds = (prefix, prefix + _LAST_CHARACTER, limit)
-        return np.sort(self._places("term >= ? AND term <= ? LIMIT ?", bounds), kind="stable")
+    def places_beyond(self, prefix: str, limit: int) -> Integers:
+        """The places of the longer stems that start with `prefix`, from A on up to `limit`."""
+        bounds = (f"{prefix} ", prefix + _LAST_CHARACTER, limit)
+        condition = "term >= ? AND term <= ? LIMIT ?"
+        return self._recent.get(bounds, lambda: np.sort(self._places(condition, bounds)))
 
     def rough_count(self, word: str) -> int:
         """How many passages hold the word, judged from evenly spread samples."""
         step = max(_SAMPLE_PASSAGES, self._size // _SAMPLES)
-        sampled: int = self._connection.execute(
-            "SELECT count(*) FROM json_each(?) CROSS JOIN keywords(?)"
-            " WHERE keywords.rowid >= value AND keywords.rowid < value + ?",
-            (json.dumps(list(range(0, self._size, step))), phrase([word]), _SAMPLE_PASSAGES),
-        ).get
-        return sampled * step // _SAMPLE_PASSAGES
+        sql = (
+            "SELECT group_concat(keywords.rowid) FROM json_each(?) CROSS JOIN keywords(?)"
+            " WHERE keywords.rowid >= value AND keywords.rowid < value + ?"
+        )
+        bindings = (json.dumps(list(range(0, self._size, step))), phrase([word]), _SAMPLE_PASSAGES)
+        return len(self._joined(sql, bindings)) * step // _SAMPLE_PASSAGES
 
     def known(self, stems: Iterable[str]) -> list[str]:
         rows = self._connection.execute(
@@ -111,6 +110,11 @@ class Postings:
     def first_passages(self, stem: str, places: int) -> Integers:
         """The passages that hold the stem's first `places` places."""
         return np.unique(self._places("term = ? LIMIT ?", (stem, places)) >> PASSAGE_SHIFT)
+
+    def _joined(self, sql: str, bindings: tuple[str | int, ...]) -> Integers:
+        return self._recent.get(
+            (sql, bindings), lambda: integers(self._connection.execute(sql, bindings).get)
+        )
 
     def _places(self, condition: str, bindings: tuple[str | int, ...]) -> Integers:
         joined, columns = self._connection.execute(

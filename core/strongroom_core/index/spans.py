@@ -1,28 +1,25 @@
 """Finds the index's words in text as it was written, so that they can be marked or quoted."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from strongroom_core.index.terms import fold, is_unspaced, words
 
 # Over a string with one letter for the kind of each character: see `_Kinds`.
 _WORD = re.compile("um*|w[wm]*")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _VOICING_MARKS = "\u3099\u309a\uff9e\uff9f"
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
-    word: str
+# Start, end and word.
+Span = tuple[int, int, str]
 
 
-def word_spans(text: str) -> Iterator[Span]:
-    for found in _WORD.finditer(text.translate(_KINDS)):
-        start, end = found.span()
-        for word in _words(text[start:end]):
-            yield Span(start, end, word)
+def word_spans(text: str) -> list[Span]:
+    if text.isascii():
+        return [(*found.span(), found[0]) for found in _ASCII_WORD.finditer(text.lower())]
+    places = (found.span() for found in _WORD.finditer(text.translate(_KINDS)))
+    return [(start, end, word) for start, end in places for word in _words(text[start:end])]
 
 
 _words = lru_cache(maxsize=50_000)(words)

@@ -6,6 +6,7 @@ letter. So ASCII text is indexed as it is, and only the rest is worked on here.
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -84,6 +85,15 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """The words of `text` as the index splits them, before stemming."""
     return _spaced(text).encode().lower().translate(_ASCII_SEPARATORS).decode().split()
+
+
+def joined_names(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each name that has parts with nothing between them."""
+    shapes = text.encode("ascii", "replace").translate(_SHAPES)
+    for joint in _JOINT.finditer(shapes):
+        start = shapes.rfind(b" ", 0, joint.start()) + 1
+        if joint.end() - start <= _LONGEST_NAME:
+            yield start, joint.end()
 
 
 def name_parts(name: str) -> list[str]:
@@ -170,13 +180,7 @@ def _fold_run(run: str) -> str:
 
 def _parts_in(text: str) -> list[str]:
     """Words that the tokenizer would not see: the parts of `maxWalSize`, `QX204` and `v4.2`."""
-    shapes = text.encode("ascii", "replace").translate(_SHAPES)
-    names: dict[str, None] = {}
-    end = 0
-    while joint := _JOINT.search(shapes, end):
-        start, end = shapes.rfind(b" ", 0, joint.start()) + 1, joint.end()
-        if end - start <= _LONGEST_NAME:
-            names[text[start:end]] = None
+    names = dict.fromkeys(text[start:end] for start, end in joined_names(text))
     return [*map(_split_name, names), *_VERSION.findall(text), *signed_words(text)]
 
 

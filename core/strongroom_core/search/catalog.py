@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from strongroom_core.index.arrays import Floats, Integers, Mask, integers, resized
 from strongroom_core.index.postings import Lengths
+from strongroom_core.index.recent import Recent
 
 
 def _zeros() -> Integers:
@@ -61,6 +62,11 @@ class Catalog:
     @cached_property
     def content_total(self) -> int:
         return int(np.count_nonzero(self.content_lengths))
+
+    @cached_property
+    def recent(self) -> Recent:
+        """Lasts as long as this snapshot, and so never outlives a change."""
+        return Recent()
 
     def passages_of(self, content: int) -> Integers:
         first = self.first_passage[content]

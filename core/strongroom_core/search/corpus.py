@@ -1,7 +1,6 @@
 """What one search reads: one view of corpus.db, and the passages fetched so far."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -10,8 +9,6 @@ import apsw
 
 from strongroom_core.index.arrays import Integers, Mask, integers
 from strongroom_core.index.keywords import KeywordIndex
-from strongroom_core.index.spans import word_spans
-from strongroom_core.index.stems import stem
 from strongroom_core.library.library import Library
 from strongroom_core.library.parcels import file_name
 from strongroom_core.passage import Passage
@@ -19,8 +16,7 @@ from strongroom_core.search.catalog import Catalog
 from strongroom_core.search.results import DocumentRow
 
 _BATCH = 16
-_SAMPLED_PLACES = 20_000
-_SAMPLED_PASSAGES = 32
+_SAMPLED_PLACES = 5_000
 
 
 class Corpus:
@@ -33,7 +29,7 @@ class Corpus:
     ) -> None:
         self.connection = connection
         self.catalog = catalog
-        self.postings = keywords.postings(connection, catalog.size)
+        self.postings = keywords.postings(connection, catalog.size, catalog.recent)
         self._library = library
 
     def passage(self, passage_id: int) -> Passage | None:
@@ -83,20 +79,9 @@ class Corpus:
             alike.setdefault(content, {}).setdefault(path, row)
         return [replace(next(iter(by.values())), copies=tuple(by)[1:]) for by in alike.values()]
 
-    def spellings(self, wanted: str, contents: Mask) -> Counter[str]:
-        """How a sample of those contents writes a stem.
-
-        Reading them from the text needs no word list, and so leaves none to erase.
-        """
-        passages = self.postings.first_passages(wanted, _SAMPLED_PLACES)
+    def texts_with(self, stem: str, contents: Mask, count: int) -> Iterator[str]:
+        """A sample of those contents' passages with a stem, which shows how they write it."""
+        passages = self.postings.first_passages(stem, _SAMPLED_PLACES)
         passages = passages[contents[self.catalog.content_of[passages]]]
-        sample = passages[:: 1 + len(passages) // _SAMPLED_PASSAGES]
-        found: Counter[str] = Counter()
-        for _, passage in self.read(sample.tolist()):
-            text = f"{passage.title}\n{passage.text}"
-            found.update(
-                text[start:end].lower()
-                for start, end, word in word_spans(text)
-                if word[0] == wanted[0] and stem(word) == wanted
-            )
-        return found
+        for _, passage in self.read(passages[:: 1 + len(passages) // count].tolist()):
+            yield f"{passage.title}\n{passage.text}"

@@ -19,10 +19,9 @@ FIRST = 1.25
 SAME_FORM = 0.25
 # For a string that has a line or a cell to itself, or opens a signature: there it is defined.
 DEFINED = 0.2
-_SHORT_QUERY = 3
-_MAX_NAMES = 8
-_MOST_READ = 400
-_MOST_READ_FOR_A_WORD = 48
+_SHORT_QUERY, _LONG_QUERY = 3, 10
+_MOST_READ = 64
+_MOST_READ_FOR_A_NAME = 400
 
 _AROUND = "\"'`.,:;!?()[]{}<>。？！"
 _SPACE_IN_A_WORD = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
@@ -44,9 +43,10 @@ def literals(query: Query) -> list[Literal]:
     if len(typed) <= 1 and not is_name(whole):
         return [Literal(whole, SAME_FORM)] if typed else []
     lifts = {whole: FIRST}
-    names = [_trimmed(text.text) for text in query.wanted if is_name(text.text)]
-    for name in names[:_MAX_NAMES]:
-        lifts.setdefault(name, FIRST * min(1, _SHORT_QUERY / len(query.wanted)) ** 2)
+    for text in query.wanted if len(query.wanted) <= _LONG_QUERY else ():
+        # The index alone tells a name of one piece, such as EC2, from anything else.
+        if is_name(text.text) and not (name := _trimmed(text.text)).isalnum():
+            lifts.setdefault(name, FIRST * min(1, _SHORT_QUERY / len(query.wanted)) ** 2)
     return [Literal(*entry) for entry in lifts.items()]
 
 
@@ -58,7 +58,7 @@ def lifts_for(
     parts = [words(literal.text), *([word] for word in signed_words(literal.text))]
     passages = corpus.postings.matching(" AND ".join(map(phrase, parts)))
     passages = passages[contents[content_of[passages]]]
-    most = max(wanted, _MOST_READ_FOR_A_WORD if literal.lift == SAME_FORM else _MOST_READ)
+    most = max(wanted, _MOST_READ_FOR_A_NAME if _has_signs(literal.text) else _MOST_READ)
     passages = passages[highest(scores[passages], most, above=-1)]
     passages = passages[np.argsort(-scores[passages], kind="stable")]
     lifts: dict[int, float] = {}
@@ -70,7 +70,7 @@ def lifts_for(
             taken[content_of[passage_id]] += 1
             is_defined = literal.lift in (FIRST, SAME_FORM) and _defines(passage.text, literal.text)
             lifts[passage_id] = literal.lift + DEFINED * is_defined
-        if len(taken) > 2 * wanted:
+        if len(taken) > wanted + 5:
             break
     return lifts
 
@@ -84,6 +84,11 @@ def holds(text: str, literal: str) -> bool:
     while start >= 0 and not _stands_alone(text, start, start + len(literal)):
         start = text.find(literal, start + 1)
     return start >= 0
+
+
+def _has_signs(text: str) -> bool:
+    """Then many passages that the index finds may turn out to have only the pieces."""
+    return not text.replace(" ", "").isalnum()
 
 
 def _defines(text: str, literal: str) -> bool:

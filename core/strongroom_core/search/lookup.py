@@ -9,16 +9,18 @@ import numpy as np
 from strongroom_core.index.arrays import Integers, Mask
 from strongroom_core.index.postings import PASSAGE_SHIFT, POSITION_BITS, TITLE, phrase
 from strongroom_core.index.stems import stem
-from strongroom_core.index.terms import fold
+from strongroom_core.index.terms import fold, words
 from strongroom_core.search.corpus import Corpus
 from strongroom_core.search.language import ENDINGS, inflected_start, other_forms
 from strongroom_core.search.query_terms import Term
 
 # Both count passages, summed over the terms from the rarest up. Past the first, a term's
 # repeats and neighbours are not read; past the second, the term is left out.
-DETAILED_BUDGET = 250_000
+DETAILED_BUDGET = 50_000
 TOTAL_BUDGET = 700_000
-PREFIX_PLACES = 300_000
+# A large library is allowed more time: the first budget is at least this share of its passages.
+_DETAILED_SHARE = 0.15
+_PREFIX_PLACES = 3_000_000
 # A shorter stem than this is often another word: `pre` has nothing to do with `pres*`.
 _TRUSTED_STEM = 5
 
@@ -34,15 +36,17 @@ class Found(NamedTuple):
     as_a_word: Integers | None = None
 
 
-def look_up(corpus: Corpus, terms: Sequence[Term], contents: Mask) -> dict[Term, Found]:
+def look_up(
+    corpus: Corpus, terms: Sequence[Term], contents: Mask, typing: bool
+) -> dict[Term, Found]:
     """`contents` are those being searched. A term that was left out has no entry."""
     distinct = list(dict.fromkeys(Term(term.words, prefix=term.prefix) for term in terms))
     counts = _counts(corpus, distinct)
-    reader = _Reader(corpus, contents)
+    reader = _Reader(corpus, contents, typing)
     found: dict[Term, Found] = {}
     spent = 0
     for term in sorted(distinct, key=counts.__getitem__):
-        if spent + counts[term] <= DETAILED_BUDGET:
+        if spent + counts[term] <= _detailed_budget(corpus) or (term.prefix and not typing):
             found[term] = reader.in_detail(term)
         elif spent + counts[term] <= TOTAL_BUDGET or not spent:
             found[term] = reader.in_outline(term, with_titles=not spent)
@@ -63,9 +67,9 @@ def shorter_stems(corpus: Corpus, start: str) -> dict[str, str]:
 
     `configurat*` must find "configuration", whose stem is `configur`.
     """
-    words = {stem(start + ending): start + ending for ending in sorted(ENDINGS)}
-    shorter = corpus.postings.known(each for each in words if not each.startswith(start))
-    return {each: words[each] for each in shorter}
+    examples = {stem(start + ending): start + ending for ending in sorted(ENDINGS)}
+    shorter = corpus.postings.known(each for each in examples if not each.startswith(start))
+    return {each: examples[each] for each in shorter}
 
 
 def followed_by(places: Integers, following: Integers, distance: int) -> Integers:
@@ -77,6 +81,10 @@ def followed_by(places: Integers, following: Integers, distance: int) -> Integer
     return kept
 
 
+def _detailed_budget(corpus: Corpus) -> int:
+    return max(DETAILED_BUDGET, int(corpus.catalog.passage_total * _DETAILED_SHARE))
+
+
 def _counts(corpus: Corpus, terms: Sequence[Term]) -> dict[Term, int]:
     """0 for all of them where the library is too small for it to matter."""
     if corpus.catalog.passage_total * sum(len(term.words) for term in terms) <= DETAILED_BUDGET:
@@ -86,10 +94,13 @@ def _counts(corpus: Corpus, terms: Sequence[Term]) -> dict[Term, int]:
 
 
 class _Reader:
-    def __init__(self, corpus: Corpus, contents: Mask) -> None:
+    def __init__(self, corpus: Corpus, contents: Mask, typing: bool) -> None:
         self._corpus = corpus
+        self._postings = corpus.postings
         self._contents = contents
-        self._stems: dict[str, Integers] = {}
+        # Halfway through a word, a quick answer is worth more than a complete one.
+        self._prefix_places = _detailed_budget(corpus) if typing else _PREFIX_PLACES
+        self._sampled_passages = 16 if typing else 400
 
     def in_detail(self, term: Term) -> Found:
         first, *rest = term.words
@@ -98,45 +109,40 @@ class _Reader:
             return Found(places, as_a_word=followed_by(self._forms(first), places, 0))
         if not rest:
             return Found(self._forms(first))
-        places = self._stem(stem(first))
+        places = self._postings.places(stem(first))
         for distance, word in enumerate(rest, 1):
             if len(places):
-                places = followed_by(places, self._stem(stem(word)), distance)
+                places = followed_by(places, self._postings.places(stem(word)), distance)
         return Found(places)
 
     def in_outline(self, term: Term, with_titles: bool) -> Found:
-        postings = self._corpus.postings
-        passages = postings.matching(phrase(term.words))
+        passages = self._postings.matching(phrase(term.words))
         places = passages << PASSAGE_SHIFT
         if with_titles:
-            titled = postings.matching(f"{{t h}}: {phrase(term.words)}")
+            titled = self._postings.matching(f"{{t h}}: {phrase(term.words)}")
             places[passages.searchsorted(titled)] |= TITLE << POSITION_BITS
         return Found(places, detailed=False)
 
     def _forms(self, word: str) -> Integers:
         if start := inflected_start(word):
-            return self._corpus.postings.places_from(start, PREFIX_PLACES)
+            return self._merged({start}, self._postings.places_beyond(start, _PREFIX_PLACES))
         return self._merged({stem(word), *other_forms(word)})
 
-    def _starting_with(self, start: str) -> Integers:
-        longer = self._corpus.postings.places_from(inflected_start(start) or start, PREFIX_PLACES)
+    def _starting_with(self, typed: str) -> Integers:
+        start = inflected_start(typed) or typed
         stems = {each for each in shorter_stems(self._corpus, start) if self._begins(each, start)}
         stems.update(form for form in other_forms(start) if not form.startswith(start))
-        return np.sort(np.concatenate([longer, self._merged(stems)]), kind="stable")
+        longer = self._postings.places_beyond(start, self._prefix_places)
+        return self._merged({start, *stems}, longer)
 
     def _begins(self, shorter: str, start: str) -> bool:
-        if len(shorter) >= _TRUSTED_STEM:
-            return True
-        spellings = self._corpus.spellings(shorter, self._contents)
         # "pumps" is a whole word, and finds "pump" as it would with a space after it.
-        is_plural = start == f"{shorter}s" and len(shorter) > 3
-        return is_plural or any(fold(word).startswith(start) for word in spellings)
+        if len(shorter) >= _TRUSTED_STEM or (start == f"{shorter}s" and len(shorter) > 3):
+            return True
+        texts = self._corpus.texts_with(shorter, self._contents, self._sampled_passages)
+        written = (word for text in texts if start in fold(text) for word in words(text))
+        return any(word.startswith(start) and stem(word) == shorter for word in written)
 
-    def _merged(self, stems: set[str]) -> Integers:
-        places = [self._stem(each) for each in stems] or [np.zeros(0, np.int64)]
+    def _merged(self, stems: set[str], *others: Integers) -> Integers:
+        places = [*map(self._postings.places, stems), *others]
         return np.sort(np.concatenate(places), kind="stable") if places[1:] else places[0]
-
-    def _stem(self, wanted: str) -> Integers:
-        if wanted not in self._stems:
-            self._stems[wanted] = self._corpus.postings.places(wanted)
-        return self._stems[wanted]

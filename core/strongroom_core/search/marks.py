@@ -1,10 +1,11 @@
 """Marks what a query matched in a text, and cuts a snippet around the marks."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from strongroom_core.index.spans import Span, word_spans
 from strongroom_core.index.stems import stem
-from strongroom_core.index.terms import GAP, name_parts, words
+from strongroom_core.index.terms import GAP, joined_names, name_parts, words
 from strongroom_core.search.language import inflected_start, other_forms
 from strongroom_core.search.query import Not, Query
 from strongroom_core.search.query_terms import query_terms
@@ -40,7 +41,7 @@ class Marker:
 
     def marks(self, text: str) -> list[Mark]:
         """In order, and never overlapping."""
-        spans = list(word_spans(text))
+        spans = word_spans(text)
         merged: list[Mark] = []
         for start, end in sorted([*self._words(text, spans), *self._phrases(text, spans)]):
             if merged and start <= merged[-1][1]:
@@ -60,22 +61,22 @@ class Marker:
         return snippet, [(a + shift, b + shift) for a, b in inside]
 
     def _words(self, text: str, spans: list[Span]) -> Iterator[Mark]:
-        for start, end, word in spans:
-            if stem(word) in self._stems or word.startswith(self._starts):
-                yield start, end
-            elif not text[start + 1 : end].islower() and text[start:end].isascii():
-                for part in name_parts(text[start:end]):
-                    if stem(part.lower()) in self._stems:
-                        yield start, start + len(part)
-                    start += len(part)
+        distinct = {word for _, _, word in spans}
+        matching = {w for w in distinct if stem(w) in self._stems or w.startswith(self._starts)}
+        yield from ((start, end) for start, end, word in spans if word in matching)
+        for start, end in joined_names(text):
+            for part in name_parts(text[start:end]):
+                if stem(part.lower()) in self._stems:
+                    yield start, start + len(part)
+                start += len(part)
 
     def _phrases(self, text: str, spans: list[Span]) -> Iterator[Mark]:
-        for index, first in enumerate(spans):
-            for run, typed in self._runs.get(first.word, ()):
+        for index in [index for index, span in enumerate(spans) if span[2] in self._runs]:
+            for run, typed in self._runs[spans[index][2]]:
                 found = spans[index : index + len(run)]
-                if tuple(span.word for span in found) == run:
+                if tuple(word for _, _, word in found) == run:
                     before, after = _signs(typed)
-                    start, end = first.start, found[-1].end
+                    start, end = found[0][0], found[-1][1]
                     yield (
                         start - len(before) * text.endswith(before, 0, start),
                         end + len(after) * text.startswith(after, end),
@@ -88,11 +89,14 @@ def _signs(typed: str) -> tuple[str, str]:
 
 
 def _window(line: str, marks: list[Mark]) -> tuple[int, int]:
-    def worth(first: int) -> int:
-        limit = first + SNIPPET_CHARS - _LEAD_CHARS
-        return sum(map(len, {line[a:b].lower() for a, b in marks if first <= a < limit}))
+    starts = [start for start, _ in marks]
+    matches = [line[start:end].lower() for start, end in marks]
 
-    first = max((start for start, _ in marks), key=worth, default=0)
+    def worth(index: int) -> int:
+        after = bisect_left(starts, starts[index] + SNIPPET_CHARS - 2 * _LEAD_CHARS)
+        return sum(map(len, set(matches[index:after])))
+
+    first = starts[max(range(len(starts)), key=worth)] if starts else 0
     start = max(0, min(first - _LEAD_CHARS, len(line) - SNIPPET_CHARS))
     if start:
         start = line.find(" ", start - 1, first) + 1 or start

@@ -55,7 +55,7 @@ class Ranking:
         possible = self._catalog.contents_of(self._documents & self._conditions.possible)
         scores = np.zeros(self._catalog.size, np.float32)
         if by_keyword:
-            found = look_up(self._corpus, self._terms, self.searched)
+            found = look_up(self._corpus, self._terms, self.searched, self._query.unfinished)
             scores, self.absent = score_keywords(self._catalog, found, self.searched, possible)
         if meaning:
             trust = trust_in(meaning, self._query, self._terms) if by_keyword else Trust(1, True)

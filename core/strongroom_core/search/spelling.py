@@ -26,6 +26,7 @@ _SOUND_START = 3
 _LIKENESS = 0.8
 _MAX_NEIGHBOURS = 400
 _MAX_STEMS = 8
+_SAMPLED_PASSAGES = 32
 
 
 def suggestion(corpus: Corpus, typed: str, absent: Sequence[Term], contents: Mask) -> str:
@@ -34,7 +35,7 @@ def suggestion(corpus: Corpus, typed: str, absent: Sequence[Term], contents: Mas
     unknown = [word for word in unknown if word.isalpha() and len(word) in _LENGTHS]
     better = {word: _nearest(corpus, word, contents) for word in unknown[:_MAX_WORDS]}
     corrected = typed
-    for start, end, word in reversed(list(word_spans(typed))):
+    for start, end, word in reversed(word_spans(typed)):
         if replacement := better.get(word):
             corrected = corrected[:start] + replacement + corrected[end:]
     return corrected if corrected != typed else ""
@@ -55,7 +56,14 @@ def _nearest(corpus: Corpus, word: str, contents: Mask) -> str:
 
 
 def _spellings(corpus: Corpus, stems: Sequence[str], contents: Mask) -> Counter[str]:
-    return sum((corpus.spellings(each, contents) for each in stems), Counter())
+    """Read from the text itself, so there is no word list that could outlive its source."""
+    return Counter(
+        text[start:end].lower()
+        for wanted in stems
+        for text in corpus.texts_with(wanted, contents, _SAMPLED_PASSAGES)
+        for start, end, word in word_spans(text)
+        if word[0] == wanted[0] and stem(word) == wanted
+    )
 
 
 def _one_slip_from(word: str) -> set[str]:

@@ -39,8 +39,8 @@ def test_queries_and_the_index_split_text_alike(db):
 
 def test_words_are_traced_to_where_they_were_written():
     text = "Größe: ﾎﾟﾝ，cafe\u0301 a\xadb"
-    spans = list(word_spans(text))
-    assert [span.word for span in spans] == [word for word in words(text) if word != GAP]
+    spans = word_spans(text)
+    assert [word for _, _, word in spans] == [word for word in words(text) if word != GAP]
     assert [text[start:end] for start, end, _ in spans] == [
         "Größe",
         "ﾎﾟ",

@@ -55,7 +55,7 @@ def test_a_line_that_only_looks_like_an_exclusion(runtime, add_documents):
 def test_where_a_name_is_defined_comes_before_a_mention(add_documents, find):
     add_documents(
         {
-            "mention.txt": "Raise max_wal_size for a bulk load of the big tables.",
+            "mention.txt": "Raise max_wal_size for a bulk load. " + FILLER,
             "reference.txt": "max_wal_size (integer)\n\nThe most that the log may grow to. "
             + FILLER,
         }

@@ -48,7 +48,7 @@ def test_without_a_fitting_embedder_it_goes_by_keyword_and_says_so(runtime, add_
         runtime.library.finish()
         assert runtime.search.find("battery").mode == "hybrid"
         runtime.config.set("embedding.name", "second")
-        assert "another embedder" in outcome()
+        assert "not with second" in outcome()
         runtime.config.set("embedding.name", "first")
     assert "failed" in outcome()
 
