@@ -1,86 +1,84 @@
-"""Measures both kinds of redaction error, and speed. `--show` lists each error.
+"""Both kinds of redaction error, and speed. The manuals are Debian's packages."""
 
-Run from the checkout: python tests/benchmarks/redaction.py
-The manuals are Debian's postgresql-doc-15, python3.11-doc, linux-doc-6.1 and debian-reference-en.
-"""
-
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])
-
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks import redaction_unseen
+from benchmarks.table import print_table
 from strongroom_core.paths import Paths
 from strongroom_core.records.redaction import MARK
 from strongroom_core.runtime import Runtime
 from support import redaction_cases
 
 MANUALS = {
-    "PostgreSQL 15": ("/usr/share/doc/postgresql-doc-15/html", "*.html"),
-    "Python 3.11": ("/usr/share/doc/python3.11/html/_sources", "**/*.txt"),
-    "Linux 6.1": ("/usr/share/doc/linux-doc-6.1/html/_sources", "**/*.txt"),
-    "Debian Reference": ("/usr/share/debian-reference", "*.en.html"),
+    "postgresql-doc-15": ("/usr/share/doc/postgresql-doc-15/html", "*.html"),
+    "python3.11-doc": ("/usr/share/doc/python3.11/html/_sources", "**/*.txt"),
+    "linux-doc-6.1": ("/usr/share/doc/linux-doc-6.1/html/_sources", "**/*.txt"),
+    "debian-reference-en": ("/usr/share/debian-reference", "*.en.html"),
 }
-SEEDS = 20
-SHOW = "--show" in sys.argv
-
-
-def is_leaked(secret, redacted):
-    """Any six characters of it in a row count."""
-    return any(secret[at : at + 6] in redacted for at in range(len(secret) - 5))
-
-
-def labelled(name, cases, redact):
-    lines = [
-        redaction_cases.filled(each, seed) for each in cases.WITH_SECRET for seed in range(SEEDS)
-    ]
-    missed = [
-        line
-        for line, secret in lines
-        if is_leaked(secret, redact(line)) and not is_leaked(secret, line.replace(secret, ""))
-    ]
-    harmed = [line for line in cases.WITHOUT_SECRET if redact(line) != line]
-    if SHOW:
-        print(*(repr(redact(line)) for line in [*missed, *harmed]), sep="\n", file=sys.stderr)
-    clean = len(cases.WITHOUT_SECRET)
-    print(
-        f"| {name} | {len(missed)} of {len(lines):,} ({len(missed) / len(lines):.1%}) "
-        f"| {len(harmed)} of {clean} ({len(harmed) / clean:.1%}) |"
-    )
-
-
-def manual(name, folder, pattern, redact):
-    words = size = marks = seconds = 0
-    for file in sorted(Path(folder).glob(pattern)):
-        text = file.read_text("utf-8")
-        text = LexborHTMLParser(text).text(separator=" ") if file.suffix == ".html" else text
-        started = time.process_time()
-        redacted = redact(text)
-        seconds += time.process_time() - started
-        words, size = words + len(text.split()), size + len(text)
-        marks += redacted.count(MARK)
-        if SHOW and redacted != text:
-            kept = set(text.splitlines())
-            changed = (line.strip()[:160] for line in redacted.splitlines() if line not in kept)
-            print(*(f"{file.name}: {line}" for line in changed), sep="\n", file=sys.stderr)
-    if words:
-        print(f"| {name} | {words:,} | {marks} | {size / seconds / 1e6:.1f} |")
+# Texts that begin a match again and again, and never finish one.
+AWKWARD = [
+    *("password ", "password for the ", "key=", 'key="', "token:", "key“", "password>", "pin is "),
+    *("://a:", "sk-", "eyJa", "a", " ", "mysql ", "Bearer ", "-----BEGIN " + "PRIVATE KEY-----"),
+]
+FILLINGS = 20
 
 
 def main():
     with tempfile.TemporaryDirectory() as home:
         redact = Runtime(Paths(Path(home), Path(home, "policy.toml"))).redactor.text
-        print("| Lines | Secrets missed | Harmless lines changed |\n|---|---|---|")
-        labelled("Used to write the rules", redaction_cases, redact)
-        labelled("Kept apart", redaction_unseen, redact)
-        print("\n| Manual | Words | Redactions | Million characters a second |\n|---|---|---|---|")
-        for name, (folder, pattern) in MANUALS.items():
-            manual(name, folder, pattern, redact)
+        sets = {"Used to write the rules": redaction_cases, "Kept apart": redaction_unseen}
+        print_table(
+            ["Lines", "Secrets missed", "Harmless lines changed"],
+            [[name, *labelled(cases, redact)] for name, cases in sets.items()],
+        )
+        print()
+        print_table(
+            ["Manual", "Words", "Redactions", "Million characters a second"],
+            [
+                [name, *manual(*place, redact)]
+                for name, place in MANUALS.items()
+                if Path(place[0]).exists()
+            ],
+        )
+        print()
+        print_table(
+            ["Characters of awkward text", "Slowest, in seconds"],
+            [[f"{size:,}", f"{slowest(size, redact):.2f}"] for size in (100_000, 400_000)],
+        )
 
 
-if __name__ == "__main__":
-    main()
+def labelled(cases, redact):
+    """A secret is missed if six of its characters in a row are left."""
+    missed = 0
+    for template in cases.WITH_SECRET:
+        for seed in range(FILLINGS):
+            line, secret = redaction_cases.filled(template, seed)
+            left, pieces = redact(line), (secret[at : at + 6] for at in range(len(secret) - 5))
+            missed += any(piece in left and piece not in template for piece in pieces)
+    harmed = sum(redact(line) != line for line in cases.WITHOUT_SECRET)
+    counts = ((missed, FILLINGS * len(cases.WITH_SECRET)), (harmed, len(cases.WITHOUT_SECRET)))
+    return [f"{wrong} of {total:,} ({wrong / total:.0%})" for wrong, total in counts]
+
+
+def manual(folder, pattern, redact):
+    words = size = marks = seconds = 0
+    for file in Path(folder).glob(pattern):
+        text = file.read_text("utf-8")
+        text = LexborHTMLParser(text).text(separator=" ") if file.suffix == ".html" else text
+        redacted, taken = timed(redact, text)
+        words, size, seconds = words + len(text.split()), size + len(text), seconds + taken
+        marks += redacted.count(MARK)
+    return f"{words:,}", marks, f"{size / seconds / 1e6:.1f}"
+
+
+def slowest(size, redact):
+    return max(timed(redact, piece * (size // len(piece)))[1] for piece in AWKWARD)
+
+
+def timed(redact, text):
+    started = time.process_time()
+    return redact(text), time.process_time() - started

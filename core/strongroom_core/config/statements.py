@@ -10,6 +10,7 @@ from typing import Any
 from strongroom_core.config.values import BACKSLASH_ADVICE, flattened
 
 MAX_BYTES = 1_000_000
+_MAX_ERRORS = 50
 _UNFINISHED = "(at end of document)"
 _CLOSER = re.compile(r"""\]|"{3}|'{3}""")
 
@@ -31,8 +32,11 @@ def decoded(data: bytes) -> str:
 
 def statements(text: str, name: str) -> Iterator[Statement]:
     lines = re.split(r"\r\n?|\n", text)
-    section, start = "", 0
+    section, start, errors = "", 0, 0
     while start < len(lines):
+        if errors == _MAX_ERRORS:
+            yield Statement(name, "*", error="It has too many mistakes to be read further.")
+            return
         line, place = lines[start].strip(), f"{name}, line {start + 1}"
         try:
             table, start = _parse(lines, start)
@@ -41,7 +45,7 @@ def statements(text: str, name: str) -> Iterator[Statement]:
             if line.startswith("["):
                 section, key = key, ""
             yield Statement(place, f"{section}.{key}".strip("."), error=_explained(error, line))
-            start += 1
+            start, errors = start + 1, errors + 1
             continue
         if line.startswith("["):
             section = next(flattened(table))[0]

@@ -9,14 +9,15 @@ T = TypeVar("T")
 
 
 class TimeLimit:
-    """While one call is stuck, later ones fail at once rather than pile up behind it."""
+    """While one call is stuck, later ones that would wait no longer than it did fail at once."""
 
     def __init__(self) -> None:
         self._stuck: threading.Thread | None = None
+        self._waited = 0.0
 
     def call(self, action: Callable[[], T], seconds: float) -> T:
         """Raises TimeoutError."""
-        if self._stuck and self._stuck.is_alive():
+        if self._stuck and self._stuck.is_alive() and seconds <= self._waited:
             raise TimeoutError
         outcome: Future[T] = Future()
 
@@ -32,5 +33,5 @@ class TimeLimit:
         try:
             return outcome.result(seconds)
         except TimeoutError:
-            self._stuck = thread
+            self._stuck, self._waited = thread, seconds
             raise

@@ -134,7 +134,7 @@ def _complaint(error: ValidationError) -> str:
     if wanted in plain_words:
         return f"must be {plain_words[wanted]}"
     message = first["msg"].removeprefix("Value error, ").rstrip(".")
-    worded = re.sub(r"^(?:Input|String) should", "must", message)
+    worded = re.sub(r"^(?:Input|String) should", "must", re.sub("^not ", "is not ", message))
     return worded if worded != message else f"is not valid: {message}"
 
 

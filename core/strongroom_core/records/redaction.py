@@ -15,6 +15,7 @@ from strongroom_core.records.secret_shapes import Span, shaped_secrets
 
 MARK = "[redacted]"
 _MAX_LEARNED = 200
+_MIN_LEARNED_CHARS = 6
 # Servers that check no key are given a word such as these, which is no secret and is in any prose.
 _STAND_IN = re.compile(r"(?i)[a-z]{1,7}|.{1,5}|password|not-needed|lm-studio|anything")
 
@@ -46,13 +47,15 @@ class Redactor:
             }
         if isinstance(value, list | tuple):
             return [self.value(each) for each in value]
+        if isinstance(value, int) and value > 99_999 and self.text(str(value)) != str(value):
+            return MARK
         return value
 
     def learn(self, text: str) -> None:
         """Remembers the secrets in `text`, so that they are known when repeated with no label."""
         found = (text[start:end] for start, end in _recognised(text))
         with self._lock:
-            learned = [*self._learned, *(each for each in found if not _STAND_IN.fullmatch(each))]
+            learned = [*self._learned, *(each for each in found if len(each) >= _MIN_LEARNED_CHARS)]
             self._learned = dict.fromkeys(learned[-_MAX_LEARNED:])
 
     def _string(self, text: str) -> str:

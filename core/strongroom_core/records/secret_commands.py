@@ -48,12 +48,13 @@ _RULES: list[tuple[str, str, Callable[[str], object]]] = [
         r"\b(?:login|credentials|creds)(?: is| are|:) [\w.@\\-]{1,64}+ ?[/:] ?([^\s/,]{4,256}+)",
         looks.stands_out,
     ),
-    (
-        "password",
-        r"""(?<!\S)["']?([^\s"']{6,64}+)["']? (?:is|was|as) (?:the|my|our) (?:\w{1,20}+ )?password""",
-        looks.stands_out,
-    ),
+    ("smbclient", r"""(?-i:-U) ?["']?[\w.\\/-]{1,64}+%([^\s"']{1,256}+)""", bool),
 ]
+_TALK = re.compile(
+    r"(?i)pass(?:word|wd|phrase)|login|log in|credential|\bauth ?=|\b(?:admin|root) ?/"
+)
+_TALK_REACH = 48
+_WORD = re.compile(r"""(?<![^\s,:;"'`(])[^\s,:;"'`()]{7,40}?(?=[.?]?(?:[\s,;"'`)]|$))""")
 
 
 def placed_secrets(text: str) -> Iterator[Span]:
@@ -63,3 +64,13 @@ def placed_secrets(text: str) -> Iterator[Span]:
             for match in re.finditer(pattern, text, re.IGNORECASE):
                 if looks.is_value(match[1]) and accepts(match[1]):
                     yield match.span(1)
+    yield from _near_talk_of_passwords(text)
+
+
+def _near_talk_of_passwords(text: str) -> Iterator[Span]:
+    """No grammar covers how people write. A word that could be nothing else is taken for one."""
+    for talk in _TALK.finditer(text):
+        start, end = max(0, talk.start() - _TALK_REACH), talk.end() + _TALK_REACH
+        for word in _WORD.finditer(text, start, end + 42):
+            if word.start() < end and looks.could_be_nothing_else(word[0]):
+                yield word.span()

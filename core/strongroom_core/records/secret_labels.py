@@ -53,7 +53,9 @@ _HARMLESS = re.compile(
 )
 _SIGN = re.compile(
     r"""(?:_?\d{1,2})? (?:\\{0,3}["'`]|\*\*)? \]? [ \t]{0,40}+
-    (?: => | := | =(?!=) | :(?!:) | ： | \| | \((?=["']) | (?<=['"]),(?=[ ]?['"][^'"]{1,200}['"]\)) ) (?:\*\*(?=\s))? [ \t]{0,40}+""",
+    (?: => | := | =(?!=) | :(?!:) | ： | \|
+      | \((?=["']) | (?<=['"]),(?=[ ]?['"][^'"]{1,200}['"]\)) )  # setPassword("X")
+    (?:\*\*(?=\s))? [ \t]{0,40}+""",
     _FLAGS,
 )
 _PHRASE = re.compile(
@@ -72,7 +74,7 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 # One character of an unquoted value, which ends at the next parameter, tag or closing quote.
-_BARE = r"""(?:(?![;&,][A-Za-z_][\w ]{0,30}=|\\[n"]|</|"[,}\]])[^\s，。、])"""
+_BARE = r"""(?:(?![;&,][A-Za-z_][\w ]{0,30}=|\\[n"]|</|"[,}\]])[^\s，。、ぁ-ん])"""
 _WORD, _REST_OF_WORD = re.compile(_BARE + "{1,200}+"), re.compile(_BARE + "*+")
 _MORE_WORDS = re.compile(r"(?: (?!and\b|but\b|so\b)[\w-]{1,30}+){1,7}+(?=[.,;!?\n]|$)")
 _GAP = re.compile(r"[ \t]{1,40}+")
@@ -113,8 +115,8 @@ def _candidates(text: str, label: re.Match[str], before: str) -> Iterator[_Candi
     if element := _ELEMENT.match(text, at):
         yield _Candidate(element.span(element.lastindex or 0), _Firmness.STATED)
     elif sign := _SIGN.match(text, at):
-        if sign[0] == ":" and before.endswith((":", "<", "/", "!")):
-            return  # One part of a longer name.
+        if "=" not in sign[0] and before.endswith(("/", ":", "<", "!")) and sign[0] != ": ":
+            return  # One part of a path or a longer name.
         if below := _NEXT_LINE.match(text, sign.end()):
             yield from _value(text, below.end(), _Firmness.BESIDE, _Firmness.BESIDE)
         else:
@@ -174,7 +176,7 @@ def _is_secret(value: str, firmness: _Firmness, label: re.Match[str], before: st
             is_code = label[0] == "PIN" or _OWNED.search(before)
             return bool(is_code and re.fullmatch(r"\d{4,8}", value))
         is_name = re.search(r"[_=\[]", value) or not value[0].isalpha() or before.endswith("to ")
-        return looks.stands_out(value) and not is_name
+        return looks.stands_out(value) and not is_name and not value.isupper()
     name = before + label[0]
     if _HARMLESS.search(name):
         return False
@@ -192,7 +194,9 @@ def _is_password(value: str, firmness: _Firmness) -> bool:
         return value == value.strip() and not value.endswith(":")
     if firmness == _Firmness.ALONE:
         return looks.could_be_password(value)
-    return looks.looks_chosen(value) if firmness == _Firmness.SAID else looks.stands_out(value)
+    if firmness == _Firmness.SAID:
+        return looks.looks_chosen(value)
+    return looks.stands_out(value) or (value.isdigit() and 6 <= len(value) <= 8)
 
 
 def _whole(text: str, candidate: _Candidate, label: re.Match[str]) -> int:

@@ -78,10 +78,23 @@ def stands_out(word: str) -> bool:
     return bool(is_mixed and is_plain and looks_chosen(word) and "/" not in word)
 
 
+def could_be_nothing_else(word: str) -> bool:
+    """Mixed as a password is, and not a hash, a part number, a file or a name in code."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9!@#$%^&*+~-]+", word) or not stands_out(word):
+        return False
+    if re.fullmatch(r"(?:0x|md5)?[0-9a-fA-F-]+|[^a-z]+", word) or not is_value(word):
+        return False
+    has_sign = re.search(r"[!@#$%^&*]", word)
+    is_word_and_number = re.fullmatch(r"[A-Za-z][a-z]{4,}(?:-[A-Za-z]+-)?\d{1,4}", word)
+    return bool(has_sign or is_word_and_number or ("-" not in word and looks_random(word, 12)))
+
+
 def looks_random(word: str, least: int) -> bool:
     if len(word) < least or not re.fullmatch(r"[\w+/.~%:!@#$^&*|-]+=*", word, re.ASCII):
         return False
     changes = len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})", word))
-    if re.fullmatch(r"(?:[A-Z]?[a-z]{1,20}+)++", word):
+    parts = re.findall("[A-Z][a-z]{2,}", word)
+    spoken = (part for part in parts if len(re.findall("(?i)[aeiouy]", part)) * 4 >= len(part))
+    if sum(map(len, spoken)) > 0.5 * len(word):
         return False  # WordsRunTogether
     return changes >= max(2, min(len(word), 60) // 10) and not _PART_NUMBER.fullmatch(word)

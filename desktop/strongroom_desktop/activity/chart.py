@@ -14,7 +14,7 @@ from strongroom_desktop.kit.labels import tip
 
 _OTHERS = "Other models"
 # Shades of the accent, then grey. The other colours of the theme mean success or failure.
-_SHADES = (("fill", 1.0), ("fill", 0.4), ("muted", 1.0), ("muted", 0.35))
+_SHADES = (("fill", 1.0), ("accent", 0.5), ("muted", 1.0), ("muted", 0.4))
 _STEPS = 4
 _Align = Qt.AlignmentFlag
 
@@ -129,4 +129,4 @@ def _round_step(highest: float) -> float:
     """The least round distance between grid lines that holds the highest bar."""
     least = highest / _STEPS or 1
     power: float = 10 ** math.floor(math.log10(least))
-    return next(power * factor for factor in (1, 2, 3, 5, 10) if power * factor >= least)
+    return next(power * factor for factor in (1, 1.5, 2, 3, 5, 10) if power * factor >= least)

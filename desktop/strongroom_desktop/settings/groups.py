@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from strongroom_core.config.declarations import Declaration, declarations, section_titles
 
 TABS = ("Connection", "Models", "Network", "Library", "Agent", "Privacy", "Spending", "Site")
-SERVER, MEANING = "Model server", "Search by meaning"
+SERVER, MEANING = "Model server", "Search"
 
 # The model's many settings are split by purpose. Every other section is one group.
 _MODEL_GROUPS = {
@@ -24,6 +24,8 @@ _SECTIONS = {
     "Privacy": ("sessions", "redaction", "tracing"),
     "Spending": ("allowance", "pricing", "keys"),
 }
+# Where the section's own title would repeat that of its first setting.
+_TITLES = {"embedding": MEANING, "pricing": "Costs"}
 
 
 @dataclass
@@ -63,7 +65,7 @@ def _place(declaration: Declaration) -> tuple[str, str]:
             if any(fnmatchcase(name, pattern) for pattern in patterns)
         )
     tab = next((tab for tab, sections in _SECTIONS.items() if section in sections), TABS[-1])
-    return tab, section_titles()[section]
+    return tab, _TITLES.get(section) or section_titles()[section]
 
 
 def _order(group: Group) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from strongroom_core.config.keys import KeyKind, origin
+from strongroom_core.errors import StrongroomError
 from strongroom_core.network.routes import host_of, is_exposed, lacks_consent
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.kit.buttons import Button
@@ -14,7 +15,7 @@ from strongroom_desktop.kit.fields import LineField
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import column, panel, row
 from strongroom_desktop.kit.panels import InlineNotice
-from strongroom_desktop.settings.rows import Changes, Row
+from strongroom_desktop.settings.rows import Changes, Row, SettingRow
 from strongroom_desktop.theme import TIGHT
 
 _CONSENTS = "model.plain_http_origins"
@@ -32,9 +33,9 @@ class _Facts:
 
 
 class KeyRow(Row):
-    def __init__(self, changes: Changes, title: str, endpoint_setting: str) -> None:
+    def __init__(self, changes: Changes, title: str, endpoint: SettingRow) -> None:
         super().__init__()
-        self._changes, self._setting = changes, endpoint_setting
+        self._changes, self._endpoint = changes, endpoint
         self._shell, self._runtime = changes.shell, changes.shell.runtime
         self._field = LineField(title)
         self._field.setEchoMode(QLineEdit.EchoMode.Password)
@@ -44,7 +45,7 @@ class KeyRow(Row):
         self._personal.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._personal.hide()
         self._held = Label(look="small", wrap=True)
-        self._remove = Button("Remove", lambda: changes.apply(self._clear, self.error), "status")
+        self._remove = Button("Remove", lambda: changes.apply(self._clear, self), "status")
         self._remove.setAccessibleName(f"Remove {title}")
         state = panel(row((self._held, 1), self._remove, gap=TIGHT))
         state.setMinimumHeight(self._remove.sizeHint().height())
@@ -52,22 +53,21 @@ class KeyRow(Row):
         control.setFocusProxy(self._field)
         description = "If the server needs one. It is kept in this computer's keyring."
         self.arrange(title, description, control, state)
-        self.notice = InlineNotice()
-        if layout := self.layout():
-            layout.addWidget(self.notice)
+        self._notice = InlineNotice()
+        self.body.addWidget(self._notice)
         self._remove.hide()
 
     def finish(self) -> None:
         if secret := self._field.text():
             kind: KeyKind = "personal" if self._personal.isChecked() else "site"
-            self._changes.apply(lambda: self._store(secret, kind), self.error)
+            self._changes.apply(lambda: self._store(secret, kind), self)
 
     def refresh(self) -> None:
         """By itself, since the keyring can be slow and the rest of the page need not wait."""
         self._shell.run(self._load(), owner=self, key="load")
 
     async def _load(self) -> None:
-        facts = await self._shell.call(_facts, self._runtime, self._setting)
+        facts = await self._shell.call(_facts, self._runtime, self._endpoint.key)
         self._field.setPlaceholderText("Paste another to replace it" if facts.held else "")
         self._held.setText(facts.held or "No key")
         self._remove.setVisible(bool(facts.held))
@@ -79,15 +79,18 @@ class KeyRow(Row):
         host = host_of(facts.url)
         if facts.needs_consent:
             text = f"The key is not sent to {host}, because it would cross the network unencrypted."
-            allow = ("Allow…", lambda: self._changes.apply(self._consent, self.error))
+            allow = ("Allow…", lambda: self._changes.apply(self._consent, self))
             advice = " Use an https address" + (", or allow it." if facts.may_consent else ".")
-            self.notice.say(text + advice, "warning", allow if facts.may_consent else None)
+            self._notice.say(text + advice, "warning", allow if facts.may_consent else None)
             return
         exposed = f"Not encrypted: what is sent to {host} crosses the network as plain text."
         sentences = (exposed if facts.exposed else "", facts.keyring_trouble)
-        self.notice.say(" ".join(filter(None, sentences)), "warning")
+        self._notice.say(" ".join(filter(None, sentences)), "warning")
 
     async def _store(self, secret: str, kind: KeyKind) -> None:
+        if self._endpoint.error.text():
+            # It would be filed under the earlier endpoint, and sent there.
+            raise StrongroomError("Correct the endpoint first. The key was not stored.")
         # Leaving the field and pressing a button can both enter the same text.
         if self._field.text() == secret:
             await self._shell.call(lambda: self._runtime.keys.set(self._url(), secret, kind))
@@ -109,7 +112,7 @@ class KeyRow(Row):
             )
 
     def _url(self) -> str:
-        return str(self._runtime.config.get(self._setting).value)
+        return str(self._runtime.config.get(self._endpoint.key).value)
 
 
 def _facts(runtime: Runtime, setting: str) -> _Facts:

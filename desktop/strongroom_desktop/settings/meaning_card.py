@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from strongroom_core.config.resolution import Value
+from strongroom_core.embedding.model_files import FILES, HUB
 from strongroom_core.errors import StrongroomError
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.dialogs import choose_folder
@@ -18,7 +20,8 @@ _PROVIDER = "embedding.provider"
 
 class MeaningCard(GroupCard):
     def fill(self) -> None:
-        self._key = KeyRow(self.changes, "Embeddings key", "embedding.endpoint")
+        provider, endpoint, *others = self.rows.values()
+        self._key = KeyRow(self.changes, "Embeddings key", endpoint)
         self._state = Label(look="muted", wrap=True)
         self._download = Button("Install the model", lambda: self._start(from_folder=False))
         self._copy = Button("From a folder…", lambda: self._start(from_folder=True), "link")
@@ -29,7 +32,6 @@ class MeaningCard(GroupCard):
         )
         for widget in (self._bar, self._copy, self._download):
             widget.hide()
-        provider, endpoint, *others = self.rows.values()
         self.add(provider, self._builtin, endpoint, self._key, *others)
 
     def update_parts(self, values: Mapping[str, Value], wanted: Collection[str]) -> None:
@@ -50,7 +52,8 @@ class MeaningCard(GroupCard):
         )
         missing = "The model is not installed, so search is by keyword only."
         if can_download:
-            missing += " Installing downloads 23 MB from huggingface.co."
+            megabytes = sum(file.size for file in FILES) / 1e6
+            missing += f" Installing downloads {megabytes:.0f} MB from {urlsplit(HUB).hostname}."
         self._state.setText(
             "The model is installed, and runs on this computer." if installed else missing
         )

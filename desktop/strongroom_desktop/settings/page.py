@@ -1,11 +1,8 @@
 """Every setting, in tabs or as the results of a search. A change applies as it is made."""
 
 import asyncio
-from collections.abc import Iterator
-from itertools import pairwise
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QTabBar, QWidget
+from PySide6.QtWidgets import QTabBar
 
 from strongroom_core.config.declarations import declarations
 from strongroom_core.config.resolution import Value
@@ -53,6 +50,7 @@ class SettingsPage(Page):
         form.setMaximumWidth(_FORM_WIDTH)
         self._scroller = scrolling(row((form, 1000), STRETCH, gap=0, margin=(MARGIN, WIDE)))
         header = PageHeader("Settings", "Changes apply at once.", self._search)
+        header.setMaximumWidth(_FORM_WIDTH)
         top = column(header, self._tabs, gap=GAP, margin=(MARGIN, MARGIN, MARGIN, 0))
         self.setLayout(column(top, rule(), (self._scroller, 1), gap=0))
 
@@ -103,10 +101,6 @@ class SettingsPage(Page):
         card.hide()
         self._stack.insertWidget(sum(other < number for other in self._cards), card)
         self._cards[number] = card
-        cards = (self._cards[each] for each in sorted(self._cards))
-        stops = [self._tabs, *(stop for each in cards for stop in _tab_stops(each))]
-        for first, second in pairwise(stops):
-            QWidget.setTabOrder(first, second)
         return card
 
     def _go_to_target(self) -> None:
@@ -125,13 +119,3 @@ class SettingsPage(Page):
             await (await self.shell.call(lambda: self.runtime.managed)).pull()
 
         self.shell.run(pull(), owner=self, key="pull")
-
-
-def _tab_stops(part: QWidget | QLayout) -> Iterator[QWidget]:
-    """In the order of the layouts. Qt's own order is that in which widgets were made."""
-    if isinstance(part, QWidget) and part.focusPolicy() & Qt.FocusPolicy.TabFocus:
-        yield part
-    elif layout := part.layout():
-        for item in map(layout.itemAt, range(layout.count())):
-            if item and (inner := item.widget() or item.layout()):
-                yield from _tab_stops(inner)

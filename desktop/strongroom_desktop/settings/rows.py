@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QWidget
 from strongroom_core.config.declarations import Declaration
 from strongroom_core.config.resolution import Value
 from strongroom_core.config.values import as_text, without_password
+from strongroom_core.errors import StrongroomError
 from strongroom_desktop.kit.buttons import Button, IconButton
 from strongroom_desktop.kit.dialogs import choose_file, confirm
 from strongroom_desktop.kit.icons import Icon
 from strongroom_desktop.kit.labels import Label, tip
-from strongroom_desktop.kit.layout import STRETCH, Item, column, panel, row
+from strongroom_desktop.kit.layout import STRETCH, column, panel, row
 from strongroom_desktop.settings.editors import Editor, Line, editor_type
 from strongroom_desktop.settings.table_editor import TableEditor
 from strongroom_desktop.shell import Shell
@@ -47,13 +48,17 @@ class Changes:
         self.shell = shell
         self._turn = asyncio.Lock()
 
-    def apply(self, change: Callable[[], Coroutine[Any, Any, None]], error: Label) -> None:
+    def apply(self, change: Callable[[], Coroutine[Any, Any, None]], row: "Row") -> None:
         async def in_turn() -> None:
             async with self._turn:
-                error.say("")
-                await change()
+                row.error.say("")
+                try:
+                    await change()
+                except StrongroomError as error:
+                    # Before the next change begins, which may depend on this one.
+                    row.fail(str(error))
 
-        self.shell.run(in_turn(), on_error=error.say)
+        self.shell.run(in_turn())
 
     async def applied(self) -> None:
         await asyncio.sleep(0)  # Lets a change that was just entered take its place in the queue.
@@ -75,22 +80,25 @@ class Row(QWidget):
             STRETCH,
             gap=2,
         )
-        items: list[Item]
         if wide:
             state.setFixedWidth(CONTROL_WIDTH)
-            items = [row((words, 1), state, gap=MARGIN), control]
+            self.body = column(row((words, 1), state, gap=MARGIN), control, self.error)
         else:
-            controls = panel(column(control, state, STRETCH, gap=2))
+            controls = panel(column(control, self.error, state, STRETCH, gap=2))
             controls.setFixedWidth(CONTROL_WIDTH)
-            items = [row((words, 1), controls, gap=MARGIN)]
-        self.setLayout(column(*items, self.error, gap=TIGHT))
+            self.body = column(row((words, 1), controls, gap=MARGIN))
+        self.setLayout(self.body)
         self.setFocusProxy(control)
+
+    def fail(self, message: str) -> None:
+        self.error.say(message)
 
 
 class SettingRow(Row):
     def __init__(self, changes: Changes, declaration: Declaration) -> None:
         super().__init__()
         self._changes, self._declaration = changes, declaration
+        self.key = declaration.key
         self._shown: Value | None = None
         kind = TableEditor if declaration.type == "table" else editor_type(declaration)
         self.editor: Editor = kind(declaration)
@@ -124,19 +132,25 @@ class SettingRow(Row):
         self._origin.setText("Set by your administrator" if is_fixed else _ORIGINS[value.origin])
         self._state.setToolTip(tip(self._provenance(value)))
 
+    def fail(self, message: str) -> None:
+        if self._shown and self._declaration.type in ("switch", "choice"):
+            self.editor.put(self._shown.value)
+        key = f"{self.key} "
+        super().fail(f"This {message.removeprefix(key)}" if message.startswith(key) else message)
+
     def _provenance(self, value: Value) -> str:
-        key = self._declaration.key
+        key = self.key
         cause = f"Locked with {value.locked_by}" if value.locked_by not in ("", key) else ""
         return "\n".join(filter(None, (key, cause, value.place)))
 
     def _on_entered(self, entered: object) -> None:
-        self._changes.apply(lambda: self._save(entered), self.error)
+        self._changes.apply(lambda: self._save(entered), self)
 
     def _on_reset(self) -> None:
-        self._changes.apply(self._restore, self.error)
+        self._changes.apply(self._restore, self)
 
     async def _save(self, entered: object) -> None:
-        shell, key = self._changes.shell, self._declaration.key
+        shell, key = self._changes.shell, self.key
         is_wanted = await self._confirmed(as_text(entered).strip())
         if is_wanted:
             await shell.call(lambda: shell.runtime.config.set(key, entered))
@@ -147,12 +161,12 @@ class SettingRow(Row):
         self.show_value(value, over_edits=tidy)
 
     async def _restore(self) -> None:
-        shell, key = self._changes.shell, self._declaration.key
+        shell, key = self._changes.shell, self.key
         await shell.call(lambda: shell.runtime.config.reset(key))
         self.show_value(await shell.call(lambda: shell.runtime.config.get(key)), over_edits=True)
 
     async def _confirmed(self, text: str) -> bool:
-        consequence = _CONSEQUENCES.get(self._declaration.key)
+        consequence = _CONSEQUENCES.get(self.key)
         is_number = self._declaration.type == "integer"
         if not consequence or not text.strip("0") or (is_number and not text.isdigit()):
             return True

@@ -22,14 +22,13 @@ _VERDICTS = {True: "works", None: "caution", False: "failed"}
 class ServerCard(GroupCard):
     def fill(self) -> None:
         self._tested: object = None
-        self._key = KeyRow(self.changes, "Key", "model.endpoint")
+        endpoint, model = self.rows["model.endpoint"], self.rows["model.name"]
+        self._key = KeyRow(self.changes, "Key", endpoint)
         self._test = Button("Test connection", self._start_test, "primary")
         self._progress = Label(look="muted")
         self._off = InlineNotice()
         self._checks = column(gap=GAP)
-        endpoint, model = self.rows["model.endpoint"], self.rows["model.name"]
-        if isinstance(endpoint.editor, Line) and isinstance(model.editor, Line):
-            endpoint.editor.field.setPlaceholderText("https://llm.site.example/v1")
+        if isinstance(model.editor, Line):
             self._offer_models(model.editor)
         testing = column(
             self._off, row(self._test, self._progress, STRETCH, gap=WIDE), self._checks

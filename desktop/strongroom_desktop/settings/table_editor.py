@@ -1,6 +1,5 @@
 """Edits a setting whose rows the site names: prices by model, and rules by name."""
 
-from itertools import pairwise
 from typing import Any
 
 from PySide6.QtWidgets import QApplication, QWidget
@@ -85,11 +84,6 @@ class TableEditor(Editor):
         for field in fields:
             field.setCursorPosition(0)
             field.editingFinished.connect(self.finish)
-        # New widgets would otherwise come last in the whole window's tab order.
-        stops = [self._add.previousInFocusChain(), *fields, remove, self._add]
-        for first, second in pairwise(stops):
-            if first:
-                QWidget.setTabOrder(first, second)
         return fields[0]
 
     def _add_empty(self) -> None:

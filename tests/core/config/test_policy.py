@@ -127,7 +127,8 @@ def test_the_table_of_locks_names_real_settings():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_a_file_from_notepad_reads_like_a_clean_one(config, paths, encoding):
-    text = "# Für alle\r\n[Tools]\r\nDisabled = [\r\n 'a', # [one]\r\n 'b',\r\n]\r\n[pricing.gpt-4.1]\r\ninput = 2"
+    text = "# Für alle\r\n[Tools]\r\nDisabled = [\r\n 'a', # [one]\r\n 'b',\r\n]\r\n"
+    text += "[pricing.gpt-4.1]\r\ninput = 2"
     paths.policy_file.write_bytes(text.encode(encoding))
     assert config.problem is None
     assert config.current.tools.disabled == ("a", "b")
@@ -193,6 +194,12 @@ def test_search_works_and_nothing_is_lost_while_the_policy_is_unreadable(
     cli("refresh")
     paths.policy_file.rmdir()
     assert cli("status", "--json").json["documents"] == 1
+
+
+def test_a_file_that_is_no_policy_at_all_is_given_up(config, policy):
+    policy("not a setting\n" * 20_000)
+    assert "(50 more after this.)" in config.problem
+    assert not config.current.sessions.history
 
 
 def test_group_policy_outranks_the_file_which_outranks_the_installer(config, policy, hklm):

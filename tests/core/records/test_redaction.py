@@ -55,7 +55,8 @@ def test_json_keeps_its_shape(redactor):
 
 
 def test_the_sites_own_patterns_apply_at_once(redactor, runtime):
-    runtime.config.set("redaction.patterns", [r"(?i)project \w+", "x*"])
+    runtime.config.set("redaction.patterns", [r"(?i)project \w+", "x*", r"\d{16}"])
+    assert redactor.value({"card": 4000_0000_0000_0002}) == {"card": MARK}
     assert redactor.text("About Project Heron.") == f"About {MARK}."
 
 
