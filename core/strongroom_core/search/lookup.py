@@ -18,7 +18,7 @@ from strongroom_core.search.query_terms import Term
 # repeats and neighbours are not read; past the second, the term is left out.
 DETAILED_BUDGET = 50_000
 TOTAL_BUDGET = 700_000
-# A large library is allowed more time: the first budget is at least this share of its passages.
+# A large library is allowed more time: the first budget grows by this share of its passages.
 _DETAILED_SHARE = 0.15
 _PREFIX_PLACES = 3_000_000
 # A shorter stem than this is often another word: `pre` has nothing to do with `pres*`.
@@ -82,7 +82,7 @@ def followed_by(places: Integers, following: Integers, distance: int) -> Integer
 
 
 def _detailed_budget(corpus: Corpus) -> int:
-    return max(DETAILED_BUDGET, int(corpus.catalog.passage_total * _DETAILED_SHARE))
+    return DETAILED_BUDGET + int(corpus.catalog.passage_total * _DETAILED_SHARE)
 
 
 def _counts(corpus: Corpus, terms: Sequence[Term]) -> dict[Term, int]:

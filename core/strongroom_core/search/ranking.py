@@ -8,12 +8,12 @@ import numpy as np
 
 from strongroom_core.index.arrays import Floats
 from strongroom_core.scope import Scope
+from strongroom_core.search.bm25 import score_keywords
 from strongroom_core.search.conditions import Conditions
 from strongroom_core.search.corpus import Corpus
 from strongroom_core.search.exact import lifts_for, literals
 from strongroom_core.search.filters import Filters
 from strongroom_core.search.fusion import Trust, fused, trust_in
-from strongroom_core.search.keyword import score_keywords
 from strongroom_core.search.lookup import look_up
 from strongroom_core.search.meaning import Meaning
 from strongroom_core.search.query import Not, Query
