@@ -16,7 +16,7 @@ from strongroom_desktop.frame.sidebar import Sidebar
 from strongroom_desktop.frame.status_bar import Coverage, Endpoint
 from strongroom_desktop.frame.tab_order import order_tab_stops
 from strongroom_desktop.frame.toast import Toast
-from strongroom_desktop.kit.layout import column, panel, row
+from strongroom_desktop.kit.layout import column, holds_focus, panel, row
 from strongroom_desktop.page import Page
 from strongroom_desktop.pages import PAGES, build_page, load_page
 from strongroom_desktop.reader.request import Reading
@@ -78,7 +78,7 @@ class Window(QMainWindow):
             reader.view.step(direction)
 
     def switch_pane(self) -> None:
-        if self.desk.page.isAncestorOf(self.focusWidget()):
+        if holds_focus(self.desk.page):
             self.desk.enter_reader()
         else:
             self.desk.return_to_page()

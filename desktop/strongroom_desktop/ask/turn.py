@@ -1,6 +1,7 @@
 """One question and its answer, as it arrives and when it is complete."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QGuiApplication
@@ -190,20 +191,19 @@ class TurnView(QWidget):
         self._foot.addLayout(actions)
 
     def _ending_notice(self, ending: Ending) -> QWidget | None:
-        notice = InlineNotice()
         match ending.stop:
             case "failed":
-                settings = ("Model settings", lambda: self._shell.go("settings", "model"))
-                notice.say(ending.error, "error", settings)
+                settings = ("Model settings", partial(self._shell.go, "settings", "model"))
+                return InlineNotice(ending.error, "error", settings)
             case "limit":
-                notice.say(ending.error, "warning")
+                return InlineNotice(ending.error, "warning")
             case "cut_short":
-                notice.say("The answer was cut short: the model ran out of room.", "warning")
+                return InlineNotice(
+                    "The answer was cut short: the model ran out of room.", "warning"
+                )
             case "cancelled":
-                notice.say(ending.error or "Stopped.")
-            case _:
-                return None
-        return notice
+                return InlineNotice(ending.error or "Stopped.")
+        return None
 
     def _open(self, number: int) -> None:
         passage = self.turn.source(number) if self.turn else self._passages.get(number)

@@ -12,7 +12,7 @@ from strongroom_desktop.shell import Shell
 BACKUPS = ["Strongroom backups (*.backup)"]
 DAMAGED_DATA = "The file that holds your conversations, notes and tables is damaged"
 REPLACES = (
-    "The backup takes the place of your conversations, notes, tables, tags, flows and list of "
+    "A backup takes the place of your conversations, notes, tables, tags, flows and list of "
     "sources. What you have now is kept in a folder."
 )
 
@@ -36,7 +36,10 @@ async def restore_and_close(
 
 async def restore(runtime: Runtime, parent: QWidget | None, title: str) -> str:
     """Says where the old data went. Empty if the user thought better of it."""
-    if await dialogs.confirm(parent, title, REPLACES, "Choose a backup…") and (
+    text = REPLACES
+    if title == DAMAGED_DATA:
+        text += f"\n\nWith no backup, move {runtime.paths.app_db} elsewhere to start afresh."
+    if await dialogs.confirm(parent, title, text, "Choose a backup…") and (
         file := await dialogs.choose_file(parent, "Restore a backup", [*BACKUPS, "All files (*)"])
     ):
         return f"What you had before is in {await asyncio.to_thread(runtime.restore, file)}."

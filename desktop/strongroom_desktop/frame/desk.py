@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QStackedWidget, QWidget
 from shiboken6 import isValid
 
-from strongroom_desktop.kit.layout import row
+from strongroom_desktop.kit.layout import holds_focus, row
 from strongroom_desktop.page import Page
 from strongroom_desktop.reader.request import Reading
 
@@ -60,9 +60,8 @@ class Desk(QWidget):
 
     def enter_reader(self) -> None:
         if reader := self.reader:
-            focused = self.window().focusWidget()
-            if focused and self.page.isAncestorOf(focused):
-                self._came_from = focused
+            if holds_focus(self.page):
+                self._came_from = self.window().focusWidget()
             reader.setFocus()
 
     def return_to_page(self) -> None:

@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QWidget
 
 from strongroom_desktop.kit.buttons import Button
@@ -35,12 +37,21 @@ class Dialog(QDialog):
         self.accept_button = Button(accept, self.accept, "danger" if danger else "primary")
         self.accept_button.setDefault(not danger)
         refusals = [Button(cancel, self.reject)] if cancel else []
-        buttons = row(*extra, STRETCH, *refusals, self.accept_button)
+        self._refusals = refusals
+        answers = [*refusals, self.accept_button]
+        buttons = row(*extra, STRETCH, *(reversed(answers) if sys.platform == "win32" else answers))
         layout = column(Label(title, "heading", wrap=True), *items, GAP, buttons, gap=12)
         layout.setContentsMargins(MARGIN, MARGIN - 4, MARGIN, MARGIN - 4)
         self.setLayout(layout)
         self.setMinimumWidth(width)
         self.resize(width, max(layout.totalHeightForWidth(width), layout.minimumSize().height()))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        # Enter should agree, unless agreeing destroys something.
+        if self.focusWidget() in (None, self.accept_button, *self._refusals):
+            is_safe = self.accept_button.isDefault() or not self._refusals
+            (self.accept_button if is_safe else self._refusals[0]).setFocus()
 
 
 async def show(dialog: QDialog) -> bool:

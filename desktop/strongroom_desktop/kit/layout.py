@@ -105,6 +105,12 @@ def discard(widget: QWidget) -> None:
     widget.deleteLater()
 
 
+def holds_focus(widget: QWidget) -> bool:
+    """Unlike `hasFocus`, also for a part of it, and while another program is in front."""
+    focused = widget.window().focusWidget()
+    return focused is not None and widget.isAncestorOf(focused)
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Sets a property that the style sheet reads. Qt does not notice that by itself."""
     if widget.property(name) != value:

@@ -61,7 +61,9 @@ class EmptyState(QWidget):
 class InlineNotice(QFrame):
     """A message in the flow of a page, with the next step beside it. Hidden while empty."""
 
-    def __init__(self, text: str = "", tone: Tone = "info") -> None:
+    def __init__(
+        self, text: str = "", tone: Tone = "info", action: tuple[str, Handler] | None = None
+    ) -> None:
         super().__init__()
         self.setProperty("panel", "notice")
         self._icon = Icon(tone, tone, 18)
@@ -70,7 +72,7 @@ class InlineNotice(QFrame):
         self._button = Button("Continue", lambda: self._on_action and self._on_action(), "link")
         self.setLayout(row(self._icon, (self._label, 1), self._button, gap=10, margin=(12, GAP)))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self._set(text, tone, None)
+        self._set(text, tone, action)
         if not text:
             self.hide()
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from strongroom_core.embedding.model_files import FILES, MODEL
+from strongroom_core.embedding.model_files import FILES
 from strongroom_core.events import Progress
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.kit import dialogs
@@ -19,10 +19,8 @@ from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP
 
 WORKING = "On. Search also finds passages that say the same thing in other words."
-LACKING = (
-    "Search goes by keywords until the embedding model is installed. "
-    f"It runs on this computer, and takes {sum(file.size for file in FILES) / 1e6:.0f} MB."
-)
+LACKING = "Search goes by keywords until the model is installed. It runs on this computer."
+DOWNLOAD = f" The download is {sum(file.size for file in FILES) / 1e6:.0f} MB, from huggingface.co."
 
 
 class MeaningState(NamedTuple):
@@ -45,7 +43,6 @@ class MeaningCard(Card):
         self._text, self._notice = Label(look="muted", wrap=True), InlineNotice()
         self._job, self._fetched = JobLine("search by meaning"), ProgressBar("Download")
         self._download = Button("Download the model", partial(self._start, False), icon="import")
-        self._download.setToolTip(f"Fetches {MODEL} from huggingface.co")
         self._copy = Button("Install from a folder…", partial(self._start, True))
         words = column(Label("Search by meaning", "strong"), self._text, gap=2)
         super().__init__(
@@ -66,7 +63,8 @@ class MeaningCard(Card):
             later.hide()
 
     def show_state(self, state: MeaningState) -> None:
-        self._text.setText(LACKING if state.lacks_model else state.note or WORKING)
+        lacking = LACKING + DOWNLOAD * state.can_download
+        self._text.setText(lacking if state.lacks_model else state.note or WORKING)
         self._copy.setVisible(state.lacks_model)
         self._download.setVisible(state.lacks_model and state.can_download)
 

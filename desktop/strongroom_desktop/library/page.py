@@ -33,7 +33,7 @@ class LibraryPage(Page):
             "folder",
             "Drop a folder here",
             "Strongroom reads PDFs, Office files, email, web pages and text where they are, "
-            "and keeps up as they change. It never alters them.",
+            "and keeps up as they change.",
             Button("Choose a folder…", self._add_folder),
             Button("Import a pack…", lambda: shell.run(import_pack(shell, self))),
         )
@@ -45,7 +45,7 @@ class LibraryPage(Page):
         self._problems = Problems(shell)
         self._tabs = Tabs("Library", {"Sources": sources, "Not read": self._problems})
         self._tabs.currentChanged.connect(lambda: self.reload(at_once=True))
-        self.setLayout(column(self._header, (self._tabs, 1), margin=(MARGIN, 20, MARGIN, WIDE)))
+        self.setLayout(column(self._header, (self._tabs, 1), margin=(MARGIN, MARGIN, MARGIN, WIDE)))
         for later in (self._pause, self._none, self._meaning):
             later.hide()
         shell.progress.connect(self._on_progress)

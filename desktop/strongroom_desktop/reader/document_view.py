@@ -5,6 +5,7 @@ from bisect import bisect_left
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
+from strongroom_desktop.kit.layout import holds_focus
 from strongroom_desktop.reader.controls import Controls
 from strongroom_desktop.reader.matching import matches
 from strongroom_desktop.reader.opening import NOTHING, Opened
@@ -62,7 +63,7 @@ class DocumentView(QStackedWidget):
 
     def show_as(self, *, pages: bool) -> None:
         offset, opened = self._offset, self._opened
-        shown, had_focus = self.pages if pages else self.text, self.hasFocus()
+        shown, had_focus = self.pages if pages else self.text, holds_focus(self)
         self.setCurrentWidget(shown)
         self.setFocusProxy(shown)
         if had_focus:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from strongroom_core.errors import NotFoundError
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.labels import ElidedLabel
-from strongroom_desktop.kit.layout import STRETCH, column, panel, row, rule
+from strongroom_desktop.kit.layout import STRETCH, column, holds_focus, panel, row, rule
 from strongroom_desktop.kit.panels import EmptyState, InlineNotice
 from strongroom_desktop.reader.controls import Controls
 from strongroom_desktop.reader.document_view import DocumentView
@@ -115,7 +115,7 @@ class Reader(QStackedWidget):
 
     def _show(self, reading: Reading, opened: Opened) -> None:
         self._reading, self._opened = reading, opened
-        had_focus = self.hasFocus()
+        had_focus = holds_focus(self)
         self.setCurrentWidget(self._content)
         self._title.setText(opened.title)
         self._place.setText(opened.place)

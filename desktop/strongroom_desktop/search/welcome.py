@@ -28,8 +28,7 @@ TIPS = {
 
 
 HOW_TO_READ = (
-    "A result opens here, at the passage that matched. "
-    "The arrow keys move through the results, and Enter moves into the document."
+    "A result opens here, at the passage that matched. The arrow keys move through the results."
 )
 
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QGuiApplication
 
 from strongroom_core.scope import Scope
@@ -170,3 +171,14 @@ async def test_a_long_conversation_shows_its_end_first(gui, runtime, server):
     await gui.until(lambda: not retry.visibleRegion().isEmpty())
     await gui.click("Show earlier questions")
     await gui.see("Reply 1.")
+
+
+async def test_finished_turns_leave_no_widgets_behind(gui, themed_app, plant, server):
+    server.respond = lambda body: "It opens at 7.5 bar [1]."
+    counts = []
+    for _ in range(3):
+        await answered(gui, "When does the relief valve open?")
+        await gui.click("New conversation")
+        themed_app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        counts.append(len(themed_app.allWidgets()))
+    assert counts[2] <= counts[1]

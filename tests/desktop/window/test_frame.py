@@ -3,7 +3,8 @@ import zipfile
 from dataclasses import asdict
 
 import pytest
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QSplitter, QWidget
 
 import strongroom_resources
 from strongroom_core.events import Notice
@@ -47,17 +48,37 @@ def test_the_style_sheet_has_no_colour_of_its_own():
     assert not re.search(r"#[0-9a-fA-F]{3,8}\b|rgba?\(", sheet)
 
 
-async def test_every_control_on_every_page_has_a_name(gui, add_documents, server):
+class StrayWindows(QObject):
+    """A widget that is shown before it has a parent flashes up as a window of its own."""
+
+    def __init__(self, parent):
+        super().__init__(parent)
+        self.shown = []
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Show and isinstance(watched, QWidget) and watched.isWindow():
+            self.shown.append(type(watched).__name__)
+        return False
+
+
+async def test_every_page_names_its_controls_and_stays_in_the_window(
+    gui, themed_app, add_documents, server
+):
+    strays = StrayWindows(gui.window)
+    themed_app.installEventFilter(strays)
     add_documents({"pump.txt": "The relief valve", "bad.pdf": b"%PDF-1.4 cut"})
     server.script(call("save_note", title="Valve", text="It [1]."), "Proposed [1].")
     gui.keys("valve")
     await gui.find("Open original")
     await gui.go("ask", "question:Which valve?")
-    await gui.find("Retry")
+    await gui.click("Retry")
+    await gui.find("Model settings")
     for page in PAGES:
         await gui.go(page)
         await gui.settle(0.2)
+    themed_app.removeEventFilter(strays)
     assert gui.unnamed() == []
+    assert strays.shown == []
 
 
 async def test_the_window_remembers_but_keeps_no_secret(gui, paths):
@@ -186,3 +207,13 @@ async def test_the_installation_is_checked_and_a_bundle_saved(gui, tmp_path):
     await gui.pick(tmp_path / "support")
     await gui.see("Saved support.zip")
     assert zipfile.is_zipfile(tmp_path / "support.zip")
+
+
+async def test_the_window_turns_dark_with_the_system(gui, themed_app):
+    await gui.see("Add your documents")
+    for scheme, colours in ((Qt.ColorScheme.Dark, theme.DARK), (Qt.ColorScheme.Light, theme.LIGHT)):
+        themed_app.styleHints().colorSchemeChanged.emit(scheme)
+        await gui.settle()
+        picture = gui.window.grab().toImage()
+        ground = picture.pixelColor(picture.width() - 40, picture.height() // 5)
+        assert ground.name() == colours.surface

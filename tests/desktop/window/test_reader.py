@@ -200,6 +200,7 @@ def test_every_letter_is_shown_where_its_offset_says(themed_app, blocks):
 @pytest.mark.parametrize("columns", [3, 12, 40])
 async def test_paging_down_reaches_the_last_row_of_any_table(gui, add_documents, columns):
     rows = [",".join([f"row{row}", *["7"] * (columns - 1)]) for row in range(150)]
+    await gui.see("Add your documents")
     gui.shell.open_document(str(add_documents({"sheet.csv": "\n".join(rows)}) / "sheet.csv"))
     view = await gui.find("Document text")
     await gui.see("row0")
