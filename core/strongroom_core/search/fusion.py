@@ -42,6 +42,9 @@ def fused(by_words: Floats, meaning: Meaning, allowed: Mask, trust: Trust) -> Fl
     cosines = resized(meaning.matrix.similarities(meaning.vector), len(by_words), ABSENT)
     np.putmask(cosines, ~allowed, ABSENT)
     scores = by_words * np.float32(1 - trust.share)
+    # A passage that has no vector yet, or comes from a pack, must not sink for that.
+    bare = np.flatnonzero((cosines == ABSENT) & (by_words > 0))
+    scores[bare] = by_words[bare]
     if trust.alone:
         close = np.flatnonzero(cosines >= meaning.floor)
         scores[close] += cosines[close] * np.float32(_TIE_BREAK)
@@ -52,9 +55,8 @@ def fused(by_words: Floats, meaning: Meaning, allowed: Mask, trust: Trust) -> Fl
         low = max(0.0, float(cosines[nearest].min()))
         near = _nearness(cosines[pool], low, meaning)
         if len(nearest) == DEPTH:
-            near = _with_feedback(
-                meaning, pool, cosines[pool], scores[pool] + trust.share * near, low
-            )
+            first_scores = scores[pool] + trust.share * near
+            near = _with_feedback(meaning, pool, cosines[pool], first_scores, low)
         scores[pool] += trust.share * near
     return scores
 
@@ -65,6 +67,7 @@ def _with_feedback(
     vectors = meaning.matrix.vectors(pool)
     best = vectors[highest(scores, FEEDBACK_PASSAGES, above=0)].mean(axis=0)
     likeness = FEEDBACK * np.einsum("ij,j->i", vectors, best)
+    # Every cosine has risen, so the low end of the scale rises by what a poor match gained.
     return _nearness(cosines + likeness, low + float(np.quantile(likeness, 0.3)), meaning)
 
 

@@ -1,7 +1,6 @@
 """Finds the places of a query's terms, reading no more of the index than a search can afford."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -89,8 +88,7 @@ def _counts(corpus: Corpus, terms: Sequence[Term]) -> dict[Term, int]:
     """0 for all of them where the library is too small for it to matter."""
     if corpus.catalog.passage_total * sum(len(term.words) for term in terms) <= DETAILED_BUDGET:
         return dict.fromkeys(terms, 0)
-    count = cache(corpus.postings.rough_count)
-    return {term: sum(map(count, term.words)) for term in terms}
+    return {term: sum(map(corpus.postings.rough_count, term.words)) for term in terms}
 
 
 class _Reader:
@@ -116,10 +114,11 @@ class _Reader:
         return Found(places)
 
     def in_outline(self, term: Term, with_titles: bool) -> Found:
-        passages = self._postings.matching(phrase(term.words))
+        expression = phrase(term.words) if term.words[1:] else expression_for(term.words[0])
+        passages = self._postings.matching(expression)
         places = passages << PASSAGE_SHIFT
         if with_titles:
-            titled = self._postings.matching(f"{{t h}}: {phrase(term.words)}")
+            titled = self._postings.matching(f"{{t h}}: ({expression})")
             places[passages.searchsorted(titled)] |= TITLE << POSITION_BITS
         return Found(places, detailed=False)
 
@@ -130,15 +129,16 @@ class _Reader:
 
     def _starting_with(self, typed: str) -> Integers:
         start = inflected_start(typed) or typed
-        stems = {each for each in shorter_stems(self._corpus, start) if self._begins(each, start)}
-        stems.update(form for form in other_forms(start) if not form.startswith(start))
         longer = self._postings.places_beyond(start, self._prefix_places)
+        stems = {form for form in other_forms(start) if not form.startswith(start)}
+        for shorter in shorter_stems(self._corpus, start):
+            # "pumping" may be a whole word, and finds "pump" as it would with a space after it.
+            is_whole = shorter == stem(start) and (len(shorter) > 3 or not len(longer))
+            if is_whole or len(shorter) >= _TRUSTED_STEM or self._begins(shorter, start):
+                stems.add(shorter)
         return self._merged({start, *stems}, longer)
 
     def _begins(self, shorter: str, start: str) -> bool:
-        # "pumps" is a whole word, and finds "pump" as it would with a space after it.
-        if len(shorter) >= _TRUSTED_STEM or (start == f"{shorter}s" and len(shorter) > 3):
-            return True
         texts = self._corpus.texts_with(shorter, self._contents, self._sampled_passages)
         written = (word for text in texts if start in fold(text) for word in words(text))
         return any(word.startswith(start) and stem(word) == shorter for word in written)

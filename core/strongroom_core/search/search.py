@@ -98,9 +98,8 @@ class Search:
             return []
         meaning, _ = self._meaning(parsed)
         with self._reading(parsed, scope) as (corpus, filters):
-            ranked = Ranking(corpus, filters, parsed, scope).best(
-                limit, per_document, meaning, True
-            )
+            ranking = Ranking(corpus, filters, parsed, scope)
+            ranked = ranking.best(limit, per_document, meaning, by_keyword=True)
             scored = [(entry, each) for each in ranked for entry in each.passages]
             scored.sort(key=lambda found: -found[0][1])
             return [
@@ -157,10 +156,8 @@ class Search:
                     self._catalog = self._catalog.caught_up(connection, self._keywords.epoch())
                     self._generation = generation
                 corpus = Corpus(connection, self._catalog, self._keywords, self._library)
-            yield (
-                corpus,
-                Filters(connection, "documents", corpus.catalog.document_ids, self._tagged),
-            )
+            filters = Filters(connection, "documents", corpus.catalog.document_ids, self._tagged)
+            yield corpus, filters
 
 
 def _whole(query: str) -> Query:

@@ -32,6 +32,12 @@ def test_vectors_follow_additions_and_removals(runtime, by_meaning, find):
     assert find("automobile engine trouble") == []
 
 
+def test_a_passage_does_not_sink_for_lack_of_its_vector(by_meaning, add_documents, find):
+    by_meaning({"old.txt": "The report says little of the battery, and much of other things."})
+    add_documents({"new.md": "# Battery\n\nCharge the battery."}, "fresh")
+    assert find("battery") == ["new.md", "old.txt"]
+
+
 def test_without_a_fitting_embedder_it_goes_by_keyword_and_says_so(runtime, add_documents):
     def outcome():
         results = runtime.search.find("battery", mode="semantic")

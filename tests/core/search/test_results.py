@@ -1,8 +1,10 @@
 """What comes back: hits as you type, suggestions, snippets, copies and the manual."""
 
 import threading
+import time
 from pathlib import Path
 
+from strongroom_core.library.rebuilding import reset_corpus
 from strongroom_core.runtime import Runtime
 from strongroom_core.scope import Scope
 from strongroom_core.search import lookup
@@ -14,6 +16,7 @@ def test_every_start_of_a_word_finds_it_while_typing(add_documents, find):
     for word in words:
         for length in range(2, len(word) + 1):
             assert f"{word[0]}.txt" in find(word[:length], typing=True), word[:length]
+    assert find("runs", typing=True) == find("runs") == ["r.txt"]
     assert find("confi") == find("confi ", typing=True) == []
 
 
@@ -115,6 +118,15 @@ def test_words_too_common_to_read_in_full_still_rank(add_documents, find, monkey
     assert sorted(find("words rare")) == ["a.txt", "b.txt"]
 
 
+def test_search_follows_a_rebuilt_corpus(runtime, add_documents, find):
+    folder = add_documents({"a.txt": "pump", "b.txt": "valve"})
+    assert find("pump") == ["a.txt"]
+    (folder / "a.txt").write_text("Some seal.\n\n" * 200 + "pump", encoding="utf-8")
+    reset_corpus(runtime.corpus_db, runtime.app_db, runtime.locks, runtime.events)
+    runtime.library.refresh()
+    assert (find("pump"), find("valve")) == (["a.txt"], ["b.txt"])
+
+
 def test_search_follows_what_another_runtime_indexes(runtime, paths, add_documents, find):
     folder = add_documents({"first.txt": "pump"})
     assert find("pump") == ["first.txt"]
@@ -126,4 +138,5 @@ def test_search_follows_what_another_runtime_indexes(runtime, paths, add_documen
         indexing.start()
         while indexing.is_alive():
             assert all("pump" in hit.snippet for hit in runtime.search.find('"pump"').hits)
+            time.sleep(0.01)
     assert sorted(find("pump", limit=100)) == sorted(f"{number}.txt" for number in range(60))

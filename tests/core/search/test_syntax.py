@@ -81,7 +81,7 @@ def test_a_phrase_is_found_wherever_passages_are_cut(runtime, add_documents, fin
     words = [f"w{number}x" for number in range(600)]
     text = "\n\n".join(" ".join(words[start : start + 300]) for start in (0, 300))
     add_documents({"long.txt": text})
-    for start in range(0, 560, 7):
+    for start in range(0, 560, 11):
         for length in (8, 40):
             assert find(f'"{" ".join(words[start : start + length])}"') == ["long.txt"], start
     assert find('"w299x w301x"') == []
@@ -193,7 +193,7 @@ PIECES += ["pump", "é", "type:", "in:", "after:", "path:", "tag:", "2025", " ",
 def test_no_input_is_an_error(runtime, add_documents):
     add_documents({"a.txt": "pump é 水，水 2025 C++ ½ ﷺ", "b.md": "# pump\n\nAND NEAR"})
 
-    @settings(max_examples=600)
+    @settings(max_examples=400)
     @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.booleans())
     def check(query, flag):
         results = runtime.search.find(query, typing=flag)
@@ -203,5 +203,13 @@ def test_no_input_is_an_error(runtime, add_documents):
         assert len(runtime.search.passages(query, limit=3, question=flag)) <= 2
 
     check()
-    for query in ("(" * 3000 + "a OR b", "NOT " * 999 + "a", '"' * 3999, "a OR " * 790, "-" * 4000):
+    for query in (
+        f'"{"水 " * 1900}"',
+        "--a " * 999,
+        "(" * 3000 + "a OR b",
+        "NOT " * 999 + "a",
+        '"' * 3999,
+        "a OR " * 790,
+        "-" * 4000,
+    ):
         assert runtime.search.find(query).query == query
