@@ -111,6 +111,14 @@ def test_a_wrong_source_is_answered_with_the_right_ones(add_documents, use):
     assert step.failed and "reports, canteen" in step.text
 
 
+def test_loose_names_cost_a_small_model_no_round(runtime, add_documents, use):
+    folder = add_documents(reports(1), "share")
+    for source in ("The Share", str(folder)):
+        step = use("save_flow", name="incidents", source=source)
+        assert "+ Source: share" in changed_lines(runtime, step)
+    assert "save_flow creates one" in use("list_flows", name=str(folder)).text
+
+
 def test_running_and_stopping_wait_for_a_person(runtime, add_documents, model, use, approve):
     add_documents(reports(2))
     runtime.flows.save(incident_flow())

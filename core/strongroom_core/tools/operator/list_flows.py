@@ -10,7 +10,8 @@ class Which(Arguments):
 
 def list_flows(context: ToolContext, arguments: Which) -> Result:
     flows = context.parts.flows
-    if arguments.name:
+    # Small models fill in any argument that they are offered, so a wrong name gets the list.
+    if flows.find(arguments.name):
         standing = flows.get(arguments.name)
         return Result(outline(standing.flow), _runs(standing))
     lines = [
@@ -18,7 +19,9 @@ def list_flows(context: ToolContext, arguments: Which) -> Result:
         f"{in_words(one.flow.schedule)}. {_runs(one)}"
         for one in flows.list()
     ]
-    return Result(*lines or ["There are no flows yet."], more=lambda kept: "Ask for one by name.")
+    unknown = [f"No flow is called “{arguments.name}”."] * bool(arguments.name and lines)
+    none = ["There are no flows yet. save_flow creates one."]
+    return Result(*unknown, *lines or none, more=lambda kept: "Ask for one by name.")
 
 
 def _runs(standing: Standing) -> str:

@@ -38,6 +38,7 @@ def save_flow(context: ToolContext, changes: Changes) -> Result:
         data |= template(changes.template).as_data()
         data["select"] |= start.data.get("select", {})
         data["fields"] = [] if changes.fields else data.get("fields", [])
+    changes = changes.model_copy(update={"source": _source_meant(context, changes.source)})
     flow = flow_from(_changed(data, changes))
     draft = None
     with suppress(BadFlowError):
@@ -52,6 +53,14 @@ def _starting_point(context: ToolContext, changes: Changes) -> Draft:
     if editing and (saved is None or name_key(saved.name) == name_key(editing.saved_as)):
         return editing
     return Draft(saved.as_data(), saved.name) if saved else Draft({})
+
+
+def _source_meant(context: ToolContext, given: str) -> str:
+    """A model says "the share", or gives a source's path. The preview shows what was meant."""
+    sources = context.parts.library.sources()
+    names = {name_key(said): s.name for s in sources for said in (f"the {s.name}", s.path)}
+    names |= {name_key(source.name): source.name for source in sources}
+    return names.get(name_key(given), given)
 
 
 def _changed(data: dict[str, Any], changes: Changes) -> dict[str, Any]:
@@ -84,7 +93,7 @@ def _fields(old: list[dict[str, str]], changes: Changes) -> list[dict[str, str]]
 
 TOOL = Tool(
     name="save_flow",
-    description="Create, change or schedule a flow. "
+    description="Set up a repeated job as a flow, or change one. "
     f'Give only what changes; "{CLEAR}" clears a value.',
     arguments=Changes,
     returns="a proposal.",
