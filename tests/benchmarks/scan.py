@@ -7,7 +7,8 @@ import numpy as np
 
 from benchmarks.cache import MissingInputError
 from benchmarks.table import print_table
-from strongroom_core.index.matrix import BLOCK_ROWS, Matrix, quantise
+from strongroom_core.index.arrays import highest
+from strongroom_core.index.matrix import ABSENT, BLOCK_ROWS, Matrix, quantise
 
 ROWS, DIMENSIONS, TOP, QUERIES = 1_000_000, 384, 50, 25
 
@@ -21,19 +22,21 @@ def main():
     random = np.random.default_rng(0)
     kind, metric = faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT
     flat = faiss.IndexScalarQuantizer(DIMENSIONS, kind, metric)
-    flat.train(_unit_vectors(random, BLOCK_ROWS))
+    sample = _unit_vectors(random, BLOCK_ROWS)
+    flat.train(sample)
     blocks, scales = [], []
     for start in range(0, ROWS, BLOCK_ROWS):
-        vectors = _unit_vectors(random, min(BLOCK_ROWS, ROWS - start))
+        # Shuffling the columns makes new random vectors for far less than drawing them.
+        vectors = sample[: ROWS - start].take(random.permutation(DIMENSIONS), axis=1)
         flat.add(vectors)
         records = quantise(vectors)
         blocks.append(records["values"].copy())
         scales.append(records["scale"].copy())
-    rows = np.arange(ROWS, dtype=np.int32)
+    rows = np.arange(ROWS)
     matrix = Matrix(0, 0, blocks=tuple(blocks), scales=np.concatenate(scales), rows=rows)
 
     def ours(query):
-        return np.argpartition(matrix.similarities(query), -TOP)[-TOP:]
+        return highest(matrix.similarities(query), TOP, above=ABSENT)
 
     scans = {"Strongroom": ours, "faiss, flat QT_8bit": lambda query: flat.search(query[None], TOP)}
     times = {name: [] for name in scans}

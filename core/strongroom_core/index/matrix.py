@@ -38,7 +38,7 @@ class Matrix:
     blocks: tuple[NDArray[np.int8], ...] = ()
     scales: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     # The row of each passage id, or -1.
-    rows: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    rows: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     dead: int = 0
 
     @property
@@ -56,13 +56,12 @@ class Matrix:
         count = len(self.scales)
         cosines = np.empty(count + 1, np.float32)
         for start, block in zip(range(0, count, BLOCK_ROWS), self.blocks, strict=True):
-            used = block[: count - start]
-            dots = numkong.cdist(values, used, metric="dot", out_dtype="float32")
-            cosines[start : start + len(used)] = np.asarray(dots).ravel()
-        cosines[:count] *= self.scales
-        cosines *= record["scale"]
+            end = min(count, start + BLOCK_ROWS)
+            dots = cosines[start:end]
+            numkong.cdist(values, block[: end - start], metric="dot", out=dots[None])
+            dots *= self.scales[start:end] * record["scale"]
         cosines[-1] = ABSENT
-        return cosines.take(self.rows)
+        return cosines.take(self.rows, mode="wrap")
 
     def vectors(self, passage_ids: Integers) -> Floats:
         """The vectors of passages that have one."""
@@ -95,7 +94,7 @@ class Matrix:
         if not passages:
             return self
         arrived = np.concatenate(passages)
-        rows = np.full(max(len(self.rows), arrived.max() + 1), -1, np.int32)
+        rows = np.full(max(len(self.rows), arrived.max() + 1), -1, np.int64)
         rows[: len(self.rows)] = self.rows
         rows[arrived] = np.arange(len(self.scales), count)
         return replace(

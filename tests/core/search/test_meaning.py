@@ -59,7 +59,7 @@ def test_without_a_fitting_embedder_it_goes_by_keyword_and_says_so(runtime, add_
     assert "failed" in outcome()
 
 
-@pytest.mark.parametrize(("mode", "least"), [("keyword", 0.77), ("hybrid", 0.78)])
+@pytest.mark.parametrize(("mode", "least"), [("keyword", 0.83), ("hybrid", 0.815)])
 def test_ranking_does_not_fall(runtime, request, test_data, tmp_path, mode, least):
     collection = public_set("emanual-tv", test_data, tmp_path / "tv")
     del collection.queries[1::2]
