@@ -72,7 +72,9 @@ def run_strongroom(pages, home):
 
 def run_recoll(pages, home):
     home.mkdir()
-    (home / "recoll.conf").write_text(f"topdirs = {pages}\nskippedPaths =\n", encoding="utf-8")
+    # Left alone, Recoll skips the temporary folder, and runs at the lowest priority.
+    settings = f"topdirs = {pages}\nskippedPaths =\nidxniceprio = 0\n"
+    (home / "recoll.conf").write_text(settings, encoding="utf-8")
     command = ["recollindex", "-c", str(home)]
     first = measure(command, {})
     return *first, megabytes(home / "xapiandb"), *measure(command, {})[:2]
