@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-SECTIONS = ("reading", "ranking", "scan", "queries", "indexing", "embedding", "window")
+SECTIONS = ("ranking", "scan", "queries", "indexing", "embedding", "window", "reading", "redaction")
 
 
 def main():

@@ -24,6 +24,7 @@ class Marker:
         # The words of a phrase are marked only where they make the phrase.
         alone = [term.words[0] for term in single if term.words[0] not in quoted - loose]
         self._stems = {stem(form) for word in alone for form in [word, *other_forms(word)]}
+        self._initials = {each[0] for each in self._stems}
         self._starts = (
             *(term.words[0] for term in single if term.prefix),
             *filter(None, map(inflected_start, alone)),
@@ -41,9 +42,13 @@ class Marker:
 
     def marks(self, text: str) -> list[Mark]:
         """In order, and never overlapping."""
-        spans = word_spans(text)
+        distinct = set(words(text))
+        matching = set(filter(self._matches, distinct))
+        # Most of a long document has no match, and need not be gone through word by word.
+        spans = word_spans(text) if matching or not distinct.isdisjoint(self._runs) else []
+        whole = [(start, end) for start, end, word in spans if word in matching]
         merged: list[Mark] = []
-        for start, end in sorted([*self._words(text, spans), *self._phrases(text, spans)]):
+        for start, end in sorted([*whole, *self._parts(text), *self._phrases(text, spans)]):
             if merged and start <= merged[-1][1]:
                 merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
             else:
@@ -60,10 +65,11 @@ class Marker:
         inside = [(max(a, start), min(b, end)) for a, b in marks if a < end and b > start]
         return snippet, [(a + shift, b + shift) for a, b in inside]
 
-    def _words(self, text: str, spans: list[Span]) -> Iterator[Mark]:
-        distinct = {word for _, _, word in spans}
-        matching = {w for w in distinct if stem(w) in self._stems or w.startswith(self._starts)}
-        yield from ((start, end) for start, end, word in spans if word in matching)
+    def _matches(self, word: str) -> bool:
+        is_form = word[0] in self._initials and stem(word) in self._stems
+        return is_form or word.startswith(self._starts)
+
+    def _parts(self, text: str) -> Iterator[Mark]:
         for start, end in joined_names(text):
             for part in name_parts(text[start:end]):
                 if stem(part.lower()) in self._stems:

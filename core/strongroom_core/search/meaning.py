@@ -15,9 +15,9 @@ from strongroom_core.index.vectors import VectorIndex
 
 # A passage with none of the query's words must be this far along the way from unrelated text
 # to the very same text. Models differ in where that way starts, so it is measured.
-NEAR_ENOUGH = 0.24
+NEAR_ENOUGH = 0.2
 # Among more passages, one comes that near by chance. This is added for each tenfold.
-NEARER_BY_CHANCE = 0.03
+NEARER_BY_CHANCE = 0.04
 # An endpoint that is slow to fail is left alone for a while, or every keystroke would wait.
 _SLOW_SECONDS, _REST_SECONDS = 2, 60
 _UNRELATED = (
