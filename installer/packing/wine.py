@@ -45,7 +45,7 @@ def variables(prefix: Path) -> dict[str, str]:
 @contextmanager
 def display() -> Iterator[str]:
     """A screen of its own that nobody sees. Yields the value for DISPLAY."""
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]
+    command = "Xvfb -displayfd 1 -screen 0 1440x900x24 -nolisten tcp -noreset".split()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             yield ":" + next(iter(server.stdout or ())).decode().strip()

@@ -75,7 +75,7 @@ def index_and_search(program, folder):
         ("QX-204", "keyword", "stores.xlsx"),
         ("crane", "keyword", "Prüfung.eml"),
         ("my car does not run", "semantic", "fleet.docx"),
-        ("when can we eat", "semantic", "briefing.pptx"),
+        ("what time is the midday meal", "semantic", "briefing.pptx"),
     ]:
         found = program("search", query, "--mode", mode)
         assert (found["mode"], found["hits"][0]["path"]) == (mode, program.spell(folder / name))

@@ -55,7 +55,7 @@ def write_deb(bundle: Path) -> Path:
 
 def write_archive(bundle: Path) -> Path:
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=0, gid=0, uname="root", gname="root")
+        return member.replace(uid=0, gid=0, uname="root", gname="root", deep=False)
 
     file = result("linux", ".tar.gz")
     open_to_everyone(bundle)
