@@ -6,7 +6,7 @@ from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from strongroom_resources import FOLDER
 
@@ -100,6 +100,7 @@ DARK = Colours(
 # A PDF page is white in both themes. These are multiplied into it, as a highlighter pen is.
 PAGE_PASSAGE, PAGE_MARK = "#fff4c9", "#ffd966"
 
+_SHEET = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
 _current = LIGHT
 
 
@@ -139,7 +140,7 @@ def contrast(first: str, second: str) -> float:
 
 
 def follow_system(app: QApplication) -> None:
-    """Dresses the application, and again whenever the system turns light or dark."""
+    """Sets the font and the colours, and sets them again when the system turns light or dark."""
     app.setStyle("Fusion")
     base = app.font()
     base.setPointSizeF(max(base.pointSizeF(), 10))
@@ -158,11 +159,17 @@ def use(app: QApplication, chosen: Colours) -> None:
     global _current
     _current = chosen
     app.setPalette(_palette(chosen))
+    for window in app.topLevelWidgets():
+        if window.styleSheet():
+            dress(window)
+
+
+def dress(window: QWidget) -> None:
+    """Not the whole application, which would style a page again at each step of its building."""
     sizes = {f"{name}_size": f"{font(name).pointSizeF():.1f}pt" for name in TYPE_SCALE}
-    sheet = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(
-        sheet.substitute(
-            asdict(chosen) | sizes,
+    window.setStyleSheet(
+        _SHEET.substitute(
+            asdict(_current) | sizes,
             radius=f"{RADIUS}px",
             code_family=code_family(),
             icons=(FOLDER / "icons").as_posix(),

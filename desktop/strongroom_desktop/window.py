@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from strongroom_desktop import theme
 from strongroom_desktop.frame.banner import Banner
 from strongroom_desktop.frame.desk import Desk
 from strongroom_desktop.frame.dropping import DropZone
@@ -32,6 +33,7 @@ class Window(QMainWindow):
         self.shell = shell
         self.painted, self.closed = asyncio.Event(), asyncio.Event()
         self.setWindowTitle("Strongroom")
+        theme.dress(self)
         self._desks: dict[str, Desk] = {}
         self._sidebar, self._stack = Sidebar(shell), QStackedWidget()
         self.desk = Desk("", Page(shell))

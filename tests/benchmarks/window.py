@@ -130,8 +130,14 @@ async def _work(shell, window, keep_going, endpoint):
         return coverage.waiting or coverage.unscanned
 
     shell.run(keep_going(shell))
+    await shell.call(lambda: runtime.library)
     await asyncio.sleep(4)
     note("Loading the rest of the program")
+
+    for page in reversed(PAGES):
+        window.go(page)
+        await asyncio.sleep(1)
+    note("Opening each page for the first time")
 
     window.go("library")
     for source in (PDF, MANUAL):
@@ -164,10 +170,6 @@ async def _work(shell, window, keep_going, endpoint):
         await asyncio.sleep(0.5)
     note(f"Streaming an answer of {len(PARAGRAPH.split()) * PARAGRAPHS:,} words")
 
-    for page in reversed(PAGES):
-        window.go(page)
-        await asyncio.sleep(1)
-    note("Opening each page for the first time")
     return holds
 
 

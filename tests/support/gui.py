@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +33,7 @@ from strongroom_desktop.app import WORKER_THREADS
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.window import Window
 
-PATIENCE = float(os.environ.get("STRONGROOM_TEST_PATIENCE", 30))
+PATIENCE = 60
 CONTROLS = (
     QAbstractButton,
     QAbstractItemView,

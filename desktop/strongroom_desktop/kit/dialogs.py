@@ -14,7 +14,7 @@ from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.fields import LineField
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import STRETCH, Item, column, row
-from strongroom_desktop.theme import GAP, MARGIN
+from strongroom_desktop.theme import GAP, MARGIN, dress
 
 
 class Dialog(QDialog):
@@ -33,6 +33,8 @@ class Dialog(QDialog):
     ) -> None:
         super().__init__(parent.window() if parent else None)
         self.setWindowTitle("Strongroom")
+        if parent is None:
+            dress(self)
         self.setAccessibleName(title)
         self.accept_button = Button(accept, self.accept, "danger" if danger else "primary")
         self.accept_button.setDefault(not danger)

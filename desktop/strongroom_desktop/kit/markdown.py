@@ -76,7 +76,7 @@ def text_styles() -> str:
         pre, code {{ font-family: '{theme.code_family()}'; font-size: {size * 0.92:.1f}pt; }}
         pre {{ white-space: pre-wrap; margin: 0; }}
         blockquote {{ color: {c.muted}; margin: 0 0 9px 16px; }}
-        table {{ border-collapse: collapse; margin: 2px 0 12px 0; }}
+        table {{ border-collapse: collapse; margin: 8px 0 8px 0; }}
         td, th {{ border: 1px solid {c.line}; padding: 4px 8px; text-align: left; }}
         td.code {{ background-color: {c.chrome}; padding: 8px 10px; }}
         th {{ font-weight: 600; background-color: {c.chrome}; }}
