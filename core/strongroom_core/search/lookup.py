@@ -15,11 +15,12 @@ from strongroom_core.search.query_terms import Term
 
 # Both count passages, summed over the terms from the rarest up. Past the first, a term's
 # repeats and neighbours are not read; past the second, the term is left out.
-DETAILED_BUDGET = 50_000
-TOTAL_BUDGET = 700_000
+DETAILED_BUDGET = 60_000
+TOTAL_BUDGET = 500_000
 # A large library is allowed more time: the first budget grows by this share of its passages.
-_DETAILED_SHARE = 0.15
+_DETAILED_SHARE = 0.07
 _PREFIX_PLACES = 3_000_000
+_TYPED_PREFIX_PLACES = 80_000
 # A shorter stem than this is often another word: `pre` has nothing to do with `pres*`.
 _TRUSTED_STEM = 5
 
@@ -97,7 +98,7 @@ class _Reader:
         self._postings = corpus.postings
         self._contents = contents
         # Halfway through a word, a quick answer is worth more than a complete one.
-        self._prefix_places = _detailed_budget(corpus) if typing else _PREFIX_PLACES
+        self._prefix_places = _TYPED_PREFIX_PLACES if typing else _PREFIX_PLACES
         self._sampled_passages = 16 if typing else 400
 
     def in_detail(self, term: Term) -> Found:

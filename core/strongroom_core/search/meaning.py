@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ NEAR_ENOUGH = 0.2
 NEARER_BY_CHANCE = 0.04
 # An endpoint that is slow to fail is left alone for a while, or every keystroke would wait.
 _SLOW_SECONDS, _REST_SECONDS = 2, 60
+# Nobody who is typing should wait for this many vectors to be read.
+SLOW_TO_LOAD = 200_000
 _UNRELATED = (
     "The orchestra rehearsed the second movement twice.",
     "Knead the dough and leave it to rise overnight.",
@@ -53,6 +56,15 @@ class Meanings:
         self._embedders = embedders
         self._unrelated: dict[str, float] = {}
         self._resting = 0.0, ""
+        self.is_loading = False
+
+    def warm(self) -> None:
+        self.is_loading = self._vectors.count() > SLOW_TO_LOAD
+        try:
+            with suppress(NoMeaningError):
+                self.of("search")
+        finally:
+            self.is_loading = False
 
     def of(self, text: str) -> Meaning:
         embedder = self._embedders.current()

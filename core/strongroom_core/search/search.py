@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
 from strongroom_core.embedding.embedders import Embedders
@@ -65,7 +65,7 @@ class Search:
         """The best documents. While `typing`, the last word may be the start of one."""
         started = time.perf_counter()
         parsed = parse(query, typing=typing)
-        meaning, shortfall = (None, "") if mode == "keyword" else self._meaning(parsed)
+        meaning, shortfall = (None, "") if mode == "keyword" else self._meaning(parsed, typing)
         ran = mode if meaning else "keyword"
         with self._reading(parsed, scope) as (corpus, filters):
             ranking = Ranking(corpus, filters, parsed, scope)
@@ -129,13 +129,14 @@ class Search:
 
     def warm(self) -> None:
         """Loads the model and the vectors, so that the first search need not."""
-        with suppress(NoMeaningError):
-            self._meanings.of("search")
+        self._meanings.warm()
 
-    def _meaning(self, query: Query) -> tuple[Meaning | None, str]:
+    def _meaning(self, query: Query, typing: bool = False) -> tuple[Meaning | None, str]:
         """With a note on what keeps it from covering the whole library."""
         if not query.wanted:
             return None, ""
+        if typing and self._meanings.is_loading:
+            return None, "Searched by keyword only. Search by meaning is still starting."
         try:
             return self._meanings.of(query.text), self._library.semantic_note()
         except EmbedderFailedError as error:

@@ -38,6 +38,22 @@ def test_a_passage_does_not_sink_for_lack_of_its_vector(by_meaning, add_document
     assert find("battery") == ["new.md", "old.txt"]
 
 
+def test_typing_does_not_wait_for_many_vectors_to_load(runtime, by_meaning, monkeypatch):
+    by_meaning(FILES)
+    load, meanwhile = runtime.vectors.matrix, []
+
+    def search_while_loading():
+        meanwhile.append(runtime.search.find("battery", typing=True))
+        return load()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("strongroom_core.search.meaning.SLOW_TO_LOAD", 1)
+        patch.setattr(runtime.vectors, "matrix", search_while_loading)
+        runtime.search.warm()
+    assert [(results.mode, len(results.hits)) for results in meanwhile] == [("keyword", 1)]
+    assert runtime.search.find("battery", typing=True).mode == "hybrid"
+
+
 def test_without_a_fitting_embedder_it_goes_by_keyword_and_says_so(runtime, add_documents):
     def outcome():
         results = runtime.search.find("battery", mode="semantic")
