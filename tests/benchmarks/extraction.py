@@ -66,6 +66,7 @@ def main(endpoint, model):
         with Runtime(Paths(root / "home", root / "policy.toml")) as runtime:
             runtime.config.set("model.endpoint", endpoint)
             runtime.config.set("model.name", model)
+            runtime.config.set("model.silence_seconds", 1200)
             runtime.library.add(root / "docs")
             runtime.library.refresh()
             for file, answers in zip(files, CONTRACTS.values(), strict=True):

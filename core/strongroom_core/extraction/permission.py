@@ -12,7 +12,7 @@ def require_permission(parts: ExtractionParts, tool: str, surface: Surface) -> N
         raise RefusedError(parts.config.problem or "AI is turned off (ai.enabled).")
     if not settings.agent.actions:
         raise RefusedError("The agent's actions are turned off (agent.actions).")
-    if tool in settings.tools.disabled:
+    if settings.tools.is_disabled(tool):
         raise RefusedError(f"The tool {tool} is turned off (tools.disabled).")
     standing = parts.allowance.standing(surface)
     if not standing.may_act:

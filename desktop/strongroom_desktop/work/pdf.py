@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QPdfWriter,
     QTextDocument,
 )
+from qasync import QThreadExecutor
 
 from strongroom_core.workspace.exports.report import Report, to_markdown
 
@@ -29,6 +30,13 @@ _CENTRED = int(Qt.AlignmentFlag.AlignHCenter) | int(Qt.TextFlag.TextWordWrap)
 
 
 def to_pdf(report: Report, banner: str) -> bytes:
+    # Laying out text starts Qt's timers, which work only on a thread that Qt made.
+    with QThreadExecutor(1) as thread:
+        content: bytes = thread.submit(_write, report, banner).result()
+    return content
+
+
+def _write(report: Report, banner: str) -> bytes:
     content = QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(content)

@@ -63,7 +63,7 @@ def test_a_few_documents_are_asked_about_at_once(runtime, server, cli, folder):
 def test_an_unread_file_gets_its_row_and_a_distant_one_is_owned_up_to(
     runtime, cli, folder, add_documents
 ):
-    add_documents({"contract-99.pdf": b"%PDF-1.4 broken", "copy.txt": contract(1)})
+    add_documents({"contract-99.pdf": b"%PDF-1.4 broken", "contract-01b.txt": contract(1)})
     add_documents({"photo.pdf": b"%PDF-1.4 also broken"}, "other")
     proposal = propose_table(runtime, query="contract")
     assert "1 could not be read" in proposal.preview

@@ -127,7 +127,7 @@ def test_a_decision_out_of_turn_fails_and_changes_nothing(runtime, cli, before, 
     [
         ("agent.actions", False),
         ("ai.enabled", False),
-        ("tools.disabled", ["save_note"]),
+        ("tools.disabled", ["Save_Note"]),
         ("allowance.limit", 0),
     ],
 )

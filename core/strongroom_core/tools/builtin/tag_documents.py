@@ -8,7 +8,7 @@ from strongroom_core.workspace.tags import clean_tag
 
 class Tagging(Arguments):
     query: str = Field(description="Words that must all appear, or filters")
-    tag: str
+    tag: str = Field(description="The tag that the user named, or else the query")
     remove: bool = False
 
 
