@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -20,6 +21,7 @@ from strongroom_desktop.tasks import Tasks
 
 T = TypeVar("T")
 P = ParamSpec("P")
+GRACE_SECONDS = 1.5
 # Every page needs these, and at the start they all ask at once.
 FOUNDATION = ("strongroom_core.config.config", "strongroom_core.library.library")
 
@@ -46,6 +48,7 @@ class Shell(QObject):
         # The path of the document that a reader showed last.
         self.open_path = ""
         self._tasks = Tasks()
+        self._calls = 0
         self._imported: asyncio.Future[None] | None = None
         self._published.connect(self._announce, Qt.ConnectionType.QueuedConnection)
         self._unsubscribe = runtime.events.subscribe(self._published.emit)
@@ -75,8 +78,12 @@ class Shell(QObject):
         """Runs disk work on a worker thread. The first use of a runtime part is disk work too."""
         if self._imported is None:
             self._imported = asyncio.get_running_loop().run_in_executor(None, load, *FOUNDATION)
-        await asyncio.shield(self._imported)
-        return await asyncio.to_thread(function, *args, **kwargs)
+        self._calls += 1
+        try:
+            await asyncio.shield(self._imported)
+            return await asyncio.to_thread(function, *args, **kwargs)
+        finally:
+            self._calls -= 1
 
     def go(self, page: str, target: str = "") -> None:
         """Shows a page, and passes `target` to its `reveal`."""
@@ -123,7 +130,16 @@ class Shell(QObject):
     async def close(self) -> None:
         self.closing.set()
         self._unsubscribe()
-        await self._tasks.cancel_all(seconds=2)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._calls_ended(), GRACE_SECONDS)
+        await self._tasks.cancel_all(GRACE_SECONDS)
+
+    async def _calls_ended(self) -> None:
+        """What the user did last, such as leaving a field, may still be on its way to the disk."""
+        quiet = 0
+        while quiet < 2:
+            await asyncio.sleep(0.005)
+            quiet = 0 if self._calls else quiet + 1
 
     def _announce(self, event: Event) -> None:
         if self.closing.is_set():
