@@ -64,7 +64,7 @@ def documents_of(source):
         yield from map(json.loads, lines)
 
 
-def bare_names(first=0):
+def bare_names():
     """Entries of the PostgreSQL manual's own index. The pages that one links to are right."""
     index = POSTGRESQL_MANUAL / "bookindex.html"
     if not index.exists():
@@ -81,4 +81,4 @@ def bare_names(first=0):
             and not {"AND", "OR", "NOT"} & {*name.split()}
         ):
             queries.append((name, pages))
-    return Collection("postgresql-names", POSTGRESQL_MANUAL, queries[first::_EVERY_NTH_NAME])
+    return Collection("postgresql-names", POSTGRESQL_MANUAL, queries[::_EVERY_NTH_NAME])

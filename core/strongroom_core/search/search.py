@@ -67,7 +67,7 @@ class Search:
         parsed = parse(query, typing=typing)
         meaning, shortfall = (None, "") if mode == "keyword" else self._meaning(parsed, typing)
         ran = mode if meaning else "keyword"
-        with self._reading(parsed, scope) as (corpus, filters):
+        with self._reading(self._needs_manual(parsed, scope)) as (corpus, filters):
             ranking = Ranking(corpus, filters, parsed, scope)
             ranked = [] if parsed.is_empty else ranking.best(limit, 1, meaning, ran != "semantic")
             marker = Marker(parsed)
@@ -97,7 +97,7 @@ class Search:
         if parsed.is_empty:
             return []
         meaning, _ = self._meaning(parsed)
-        with self._reading(parsed, scope) as (corpus, filters):
+        with self._reading(self._needs_manual(parsed, scope)) as (corpus, filters):
             ranking = Ranking(corpus, filters, parsed, scope)
             ranked = ranking.best(limit, per_document, meaning, by_keyword=True)
             scored = [(entry, each) for each in ranked for entry in each.passages]
@@ -116,7 +116,7 @@ class Search:
         from stop words. `a OR b` asks for either. A source or date that is wrong raises.
         """
         parsed = _whole(query)
-        with self._reading(parsed, scope) as (corpus, filters):
+        with self._reading(asks_for_manual(parsed, scope)) as (corpus, filters):
             return matching_documents(corpus, filters, parsed, scope)
 
     def unread(self, query: str, scope: Scope = EVERYTHING) -> list[str]:
@@ -145,9 +145,12 @@ class Search:
             # The library knows more, such as that a pack came from another embedder.
             return None, f"Searched by keyword only. {self._library.semantic_note() or error}"
 
+    def _needs_manual(self, query: Query, scope: Scope) -> bool:
+        return asks_for_manual(query, scope) or not self._db.value(_HAS_OWN_DOCUMENTS)
+
     @contextmanager
-    def _reading(self, query: Query, scope: Scope) -> Iterator[tuple[Corpus, Filters]]:
-        if asks_for_manual(query, scope) or not self._db.value(_HAS_OWN_DOCUMENTS):
+    def _reading(self, with_manual: bool) -> Iterator[tuple[Corpus, Filters]]:
+        if with_manual:
             self._library.ensure_manual()
         with self._db.read() as connection:
             # The view opens inside the lock, so the catalog is never newer than it.

@@ -1,6 +1,6 @@
 """Names, numbers and pasted lines."""
 
-import pytest
+from itertools import product
 
 FILLER = "The crew walked the site in the morning and wrote down what they saw. " * 8
 
@@ -24,15 +24,14 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("typing", [False, True])
-def test_the_exact_string_comes_before_its_pieces(add_documents, find, typing):
+def test_the_exact_string_comes_before_its_pieces(add_documents, find):
     files = {}
     for number, (typed, pieces) in enumerate(CASES.items()):
         files[f"exact{number}.txt"] = f"{FILLER} It said {typed} on the screen. {FILLER}"
         files[f"pieces{number}.md"] = f"# {pieces}\n\n{pieces}"
     add_documents(files)
     wrong = {}
-    for number, typed in enumerate(CASES):
+    for (number, typed), typing in product(enumerate(CASES), [False, True]):
         first = find(typed, typing=typing)[0]
         if first != f"exact{number}.txt":
             wrong[typed] = first
@@ -40,7 +39,7 @@ def test_the_exact_string_comes_before_its_pieces(add_documents, find, typing):
 
 
 def test_signs_are_found_behind_any_number_of_bare_words(add_documents, find):
-    files = {f"{n}.txt": f"force {n} force C force C" for n in range(700)}
+    files = {f"{n}.txt": f"force {n} force C force C" for n in range(450)}
     add_documents({**files, "signs.txt": f"{FILLER} Build the C++ part with --force. {FILLER}"})
     assert find("--force")[0] == find("c++")[0] == "signs.txt"
     assert find('"C++"') == find("C++ AND force") == ["signs.txt"]

@@ -137,6 +137,6 @@ def test_search_follows_what_another_runtime_indexes(runtime, paths, add_documen
         indexing = threading.Thread(target=other.library.refresh)
         indexing.start()
         while indexing.is_alive():
-            assert all("pump" in hit.snippet for hit in runtime.search.find('"pump"').hits)
+            assert all("pump" in hit.snippet for hit in runtime.search.find('"pump" in:docs').hits)
             time.sleep(0.01)
     assert sorted(find("pump", limit=100)) == sorted(f"{number}.txt" for number in range(60))
