@@ -4,7 +4,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -13,6 +13,7 @@ from strongroom_core.errors import RefusedError, StorageError, StrongroomError
 from strongroom_core.paths import Paths
 from strongroom_core.storage.database import DamagedDatabaseError, Database
 from strongroom_core.storage.files import replacing
+from strongroom_core.storage.salvage import copy_readable
 
 # Tells a backup from any other ZIP file.
 MARK = b"Strongroom backup"
@@ -22,22 +23,21 @@ LARGEST_CONTENT = 20 * 10**9
 def write_backup(paths: Paths, app_db: Database, file: Path) -> None:
     if file.exists() and not _is_backup(file):
         raise RefusedError(f"{file} exists and is not a backup. Choose another name.")
-    _require_sound(app_db)
-    with _scratch(paths) as folder, replacing(file) as draft:
-        with closing(Database(folder / "app.db")) as copy:
-            copy.load(app_db)
+    app_db.require_sound()
+    with replacing(file) as draft, _scratch(file.absolute().parent) as folder:
+        app_db.copy_to(folder / "app.db")
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.comment = MARK
-            for part in filter(Path.exists, (copy.path, paths.settings_file)):
+            for part in filter(Path.exists, (folder / "app.db", paths.settings_file)):
                 archive.write(part, part.name)
 
 
 def restore_backup(paths: Paths, app_db: Database, file: Path) -> Path:
     """Checks the backup before anything changes. Returns the folder that keeps what was there."""
-    with _scratch(paths) as folder, closing(Database(folder / "app.db")) as restored:
+    with _scratch(paths.home) as folder, closing(Database(folder / "app.db")) as restored:
         _unpack(file, folder)
         try:
-            _require_sound(restored)
+            restored.require_sound()
         except StorageError as error:
             raise StrongroomError(
                 f"{file} is damaged, or from a newer version of Strongroom. Nothing was changed."
@@ -49,6 +49,22 @@ def restore_backup(paths: Paths, app_db: Database, file: Path) -> Path:
         settings.replace(paths.settings_file)
     app_db.erase_deleted()
     return kept
+
+
+def salvage(paths: Paths, app_db: Database) -> tuple[Path, list[str]]:
+    """For a damaged app.db with no backup.
+
+    Returns the folder that keeps the damaged file, and the tables that could not all be read.
+    """
+    with suppress(DamagedDatabaseError):
+        app_db.require_sound()
+        raise RefusedError(f"{app_db.path} is not damaged. Nothing was changed.")
+    with _scratch(paths.home) as folder, closing(Database(folder / "app.db")) as saved:
+        incomplete = copy_readable(app_db, saved)
+        kept = _new_folder(paths, "before-salvage")
+        _set_aside(paths, app_db, kept)
+        app_db.load(saved)
+    return kept, incomplete
 
 
 def _is_backup(file: Path) -> bool:
@@ -74,29 +90,32 @@ def _unpack(file: Path, folder: Path) -> None:
         raise StrongroomError(f"{file} is damaged. Nothing was changed.") from error
 
 
-def _require_sound(database: Database) -> None:
-    if database.value("PRAGMA quick_check") != "ok":
-        raise DamagedDatabaseError(database.path)
-
-
 def _keep_present_data(paths: Paths, app_db: Database) -> Path:
-    kept = Path(mkdtemp(prefix=f"before-restore-{datetime.now():%Y-%m-%d}-", dir=paths.home))
+    kept = _new_folder(paths, "before-restore")
     try:
         write_backup(paths, app_db, kept / "strongroom.backup")
     except DamagedDatabaseError:
-        app_db.close()
-        for file in [*paths.home.glob("app.db*"), *paths.home.glob(paths.settings_file.name)]:
-            shutil.copy(file, kept)
-        app_db.empty()
+        _set_aside(paths, app_db, kept)
     return kept
 
 
+def _new_folder(paths: Paths, name: str) -> Path:
+    return Path(mkdtemp(prefix=f"{name}-{datetime.now():%Y-%m-%d}-", dir=paths.home))
+
+
+def _set_aside(paths: Paths, damaged: Database, kept: Path) -> None:
+    damaged.close()
+    for file in [*paths.home.glob("app.db*"), *paths.home.glob(paths.settings_file.name)]:
+        shutil.copy(file, kept)
+    damaged.empty()
+
+
 @contextmanager
-def _scratch(paths: Paths) -> Iterator[Path]:
-    """Inside the home, so that conversations never reach the system's temporary folder."""
+def _scratch(parent: Path) -> Iterator[Path]:
+    """Where the data is going, so that conversations never reach the system's temporary folder."""
     try:
-        paths.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".backup-", dir=paths.home) as folder:
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".backup-", dir=parent) as folder:
             yield Path(folder)
     except OSError as error:
-        raise StorageError(f"Cannot write to {paths.home}: {error.strerror}.") from error
+        raise StorageError(f"Cannot write to {parent}: {error.strerror}.") from error

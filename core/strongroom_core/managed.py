@@ -60,6 +60,7 @@ class Managed:
         """Runs for as long as the window is open. Each look also notices edits to the files."""
         while True:
             pause = WATCH_SECONDS
+            await asyncio.to_thread(self._config.audit_changes)
             if await asyncio.to_thread(self.is_due):
                 pause = RETRY_SECONDS
                 # A home that cannot be written is reported wherever the user saves something.

@@ -62,3 +62,33 @@ def test_a_backup_never_overwrites_another_kind_of_file(cli, tmp_path):
     (tmp_path / "report.docx").write_text("precious")
     assert cli("backup", tmp_path / "report.docx").status == 1
     assert (tmp_path / "report.docx").read_text() == "precious"
+
+
+def zero_page(file, holding):
+    data = bytearray(file.read_bytes())
+    page = data.index(holding) // 4096 * 4096
+    data[page : page + 4096] = bytes(4096)
+    file.write_bytes(data)
+
+
+def test_salvage_keeps_what_lies_before_and_after_the_damage(runtime, cli, paths):
+    for number in range(60):
+        runtime.workspace.notes.save(f"note {number}", f"text of {number}. " * 30)
+    runtime.workspace.tags.add(["/a"], "heron")
+    runtime.close()
+    assert "is not damaged" in cli("salvage").err
+    zero_page(paths.app_db, b"text of 30. " * 30)
+    damaged = paths.app_db.read_bytes()
+    assert "strongroom salvage" in cli("notes", "show", "note 30").err
+    assert cli("salvage", "--json").json["incomplete"] == ["notes"]
+    names = {row["name"] for row in cli("notes", "list", "--json").json}
+    assert {"note 0", "note 59"} < names and 50 <= len(names) < 60
+    assert "heron" in cli("tags", "list").out
+    assert [file.read_bytes() for file in paths.home.glob("*/app.db")] == [damaged]
+
+
+def test_salvage_of_garbage_starts_afresh_with_the_library(backup, cli, paths):
+    paths.app_db.write_bytes(b"garbage" * 1000)
+    assert cli("salvage", "--json").json["incomplete"] == ["everything"]
+    assert cli("refresh", "--json").json["documents"] == 1
+    assert cli("ask", "Again?").status == 0

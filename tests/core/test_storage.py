@@ -71,3 +71,30 @@ def test_a_failed_replacement_leaves_the_old_file_alone(tmp_path):
         draft.write_text("new")
         raise ZeroDivisionError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a new file takes its folder's ACL on Windows")
+def test_a_replaced_file_stays_readable_by_those_who_could_read_it(tmp_path):
+    file = tmp_path / "manuals.pack"
+    file.touch()
+    file.chmod(0o644)
+    with replacing(file) as draft:
+        draft.write_text("new")
+    assert file.stat().st_mode & 0o777 == 0o644
+
+
+def test_closing_erases_deleted_text_and_keeps_the_room_that_reading_needs(database):
+    database.rows("INSERT INTO t VALUES ('heron'); DELETE FROM t")
+    database.close()
+    files = {file.name: file.read_bytes() for file in database.path.parent.iterdir()}
+    assert files["app.db-wal"] == b"" and files["app.db-shm"]
+    assert b"heron" not in b"".join(files.values())
+
+
+def test_a_schema_that_exists_needs_no_write(database):
+    schema = "CREATE TRIGGER IF NOT EXISTS seen AFTER DELETE ON t BEGIN SELECT 1; END"
+    database.create(schema)
+    database.rows("PRAGMA query_only = on")
+    database.create(schema)
+    with pytest.raises(StorageError, match="read-only"):
+        database.create("CREATE TABLE IF NOT EXISTS other(x)")

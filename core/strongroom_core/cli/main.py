@@ -36,6 +36,7 @@ def run(arguments: list[str], paths: Paths | None = None) -> int:
         with runtime:
             for trouble in runtime.obey_site():
                 output.message(trouble)
+            runtime.config.audit_changes()
             return options.handler(runtime, options, output) or 0
     except StrongroomError as error:
         message = str(error)

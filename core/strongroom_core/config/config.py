@@ -1,21 +1,23 @@
 """The settings in force. Edits to their files and to the registry apply with no restart."""
 
+import json
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from strongroom_core.config import registry
+from strongroom_core.config.changes import changes, load_snapshot, snapshot
 from strongroom_core.config.declarations import Address, declarations, find, unknown
 from strongroom_core.config.layer import Layer, file_statements, read_layer
 from strongroom_core.config.managed_copy import ManagedCopy, load_copy
 from strongroom_core.config.resolution import Resolution, Value
 from strongroom_core.config.settings import Settings
 from strongroom_core.config.values import SettingError, checked, nested, plain
-from strongroom_core.errors import RefusedError, StorageError
+from strongroom_core.errors import BusyError, RefusedError, StorageError
 from strongroom_core.events import Changed, Events
 from strongroom_core.paths import Paths
 from strongroom_core.storage.files import replacing
@@ -38,6 +40,7 @@ class Config:
     ) -> None:
         self._paths = paths
         self._managed_file = paths.home / "managed.json"
+        self._audited_file = paths.home / "settings.audited.json"
         self._events = events
         self._on_change = on_change
         self._lock = threading.Lock()
@@ -57,6 +60,13 @@ class Config:
     def problem(self) -> str | None:
         own = _problem(self._load().resolution.user_faults, "Your other settings still apply.")
         return " ".join(filter(None, [self.policy_problem, own])) or None
+
+    def doubt(self, key: str) -> str | None:
+        """The problem that may have hidden this setting's real value. Erase nothing while it lasts.
+
+        A mistake in the user's own file casts none on a pin, or it would be a way around it.
+        """
+        return self.policy_problem if self.get(key).locked else self.problem
 
     @property
     def managed(self) -> ManagedCopy | None:
@@ -89,14 +99,24 @@ class Config:
         self._events.publish(Changed("settings"))
 
     def keep_managed(self, copy: ManagedCopy) -> None:
-        before = self.values()
         with self._turn():
             _write(self._managed_file, copy.model_dump_json(indent=2))
-        after = self.values()
-        for key in {**before, **after}:
-            old, new = (plain(each[key].value) if key in each else None for each in (before, after))
-            if old != new:
-                self._on_change(key, {"old": old, "new": new, "by": "managed"})
+        self.audit_changes()
+
+    def audit_changes(self) -> None:
+        """Edits by hand included. What cannot be recorded now is recorded by a later call."""
+        if snapshot(self.values()) == load_snapshot(self._audited_file):
+            return
+        with suppress(StorageError, BusyError):
+            with self._turn():
+                before, after = load_snapshot(self._audited_file), snapshot(self.values())
+                _write(self._audited_file, json.dumps(after))
+            # Outside the turn, which a thread that is writing to the audit log may be waiting for.
+            try:
+                for key, detail in changes(before, after):
+                    self._on_change(key, detail)
+            except (StorageError, BusyError):
+                _write(self._audited_file, json.dumps(before))
 
     def _changeable(self, key: str) -> Address:
         address = _address(key)
@@ -116,7 +136,8 @@ class Config:
     def _store(self, address: Address, values: dict[Address, Any]) -> None:
         import tomli_w
 
-        file, old = self._paths.settings_file, self.get(address.key).value
+        self.audit_changes()
+        file = self._paths.settings_file
         with self._turn():
             own = read_layer(file_statements(file), "user")
             if own.faults:
@@ -131,8 +152,7 @@ class Config:
                 for each, value in (kept | values).items()
             )
             _write(file, _HEADER + tomli_w.dumps(nested(written)))
-        new = self.get(address.key).value
-        self._on_change(address.key, {"old": plain(old), "new": plain(new), "by": "user"})
+        self.audit_changes()
 
     def _turn(self) -> AbstractContextManager[None]:
         from strongroom_core.storage.locks import Locks

@@ -162,8 +162,7 @@ class Sessions:
     def expire(self) -> None:
         """Deletes conversations older than the retention period."""
         settings = self._config.current.sessions
-        # A policy that cannot be read may be the one that sets the hold.
-        if settings.hold or not settings.retention_days or self._config.problem:
+        if settings.hold or not settings.retention_days or self._config.doubt("sessions.hold"):
             return
         cutoff = time.time() - settings.retention_days * DAY
         old = self._db.rows("SELECT id FROM sessions WHERE updated < ?", (cutoff,))

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from strongroom_core.config.config import Config
-from strongroom_core.config.declared.site import AllowanceSettings
+from strongroom_core.config.declared.site import AllowanceSettings, Price
 from strongroom_core.config.user import is_current_user, user_name
 from strongroom_core.events import Changed, Events
 from strongroom_core.records.audit import local_time
@@ -36,7 +36,7 @@ _UNITS = 10**9
 class ModelCall:
     surface: str
     model: str
-    purpose: Literal["answer", "action"]
+    purpose: Literal["answer", "action", "embedding"]
     input_tokens: int
     cached_tokens: int
     output_tokens: int
@@ -88,17 +88,21 @@ class Usage:
     def price(
         self, model: str, input_tokens: int, cached_tokens: int, output_tokens: int
     ) -> Decimal:
-        prices = {name.casefold(): price for name, price in self._config.current.pricing.items()}
-        if price := prices.get(model.casefold()):
+        if price := self._listed(model):
             return cost(price, input_tokens, cached_tokens, output_tokens)
         if not self._config.get("allowance.limit").locked:
             return Decimal(0)
         # Many servers answer to any name, so an unlisted one must not be a way to act for free.
-        costs = (cost(each, input_tokens, cached_tokens, output_tokens) for each in prices.values())
+        prices = self._config.current.pricing.values()
+        costs = (cost(each, input_tokens, cached_tokens, output_tokens) for each in prices)
         return max(costs, default=Decimal(0))
 
     def record(self, call: ModelCall) -> Decimal:
-        amount = self.price(call.model, call.input_tokens, call.cached_tokens, call.output_tokens)
+        amount = Decimal(0)
+        if call.purpose != "embedding" or self._listed(call.model):
+            amount = self.price(
+                call.model, call.input_tokens, call.cached_tokens, call.output_tokens
+            )
         settings = self._config.current.allowance
         exempt = call.key_kind == "personal" or is_internal(settings)
         charged = amount if call.purpose == "action" and not exempt else Decimal(0)
@@ -149,6 +153,10 @@ class Usage:
                 (today.start, today.end, surface),
             )
         )
+
+    def _listed(self, model: str) -> Price | None:
+        prices = {name.casefold(): price for name, price in self._config.current.pricing.items()}
+        return prices.get(model.casefold())
 
     def _from_balance(self, charged: Decimal, settings: AllowanceSettings) -> Decimal:
         if not charged or not settings.balance:

@@ -1,6 +1,8 @@
 """One SQLite file, shared by threads and processes."""
 
+import ctypes
 import os
+import re
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,6 +16,7 @@ from strongroom_core.errors import BusyError, StorageError
 
 FORMAT_VERSION = 1
 BUSY_SECONDS = 30
+IDLE_LOG_BYTES = 64 * 2**20
 
 Bindings = Sequence[Any] | Mapping[str, Any]
 
@@ -24,7 +27,8 @@ class DamagedDatabaseError(StorageError):
             "Run `strongroom rebuild` to index your sources again. "
             "Conversations, notes, tables and tags are kept."
             if path.name == "corpus.db"
-            else "Run `strongroom restore FILE` with a backup. The damaged file is kept."
+            else "Run `strongroom restore FILE` with a backup, or `strongroom salvage` to keep "
+            "all that can still be read. Either way the damaged file is kept."
         )
         super().__init__(f"{path} is damaged. {remedy}")
         self.path = path
@@ -39,8 +43,11 @@ class Database:
         self._connections: weakref.WeakSet[apsw.Connection] = weakref.WeakSet()
 
     def create(self, schema: str) -> None:
-        """Runs a part's `CREATE ... IF NOT EXISTS` statements."""
-        self.rows(schema)
+        """Runs a part's `CREATE ... IF NOT EXISTS` statements. Only reads if all of it exists."""
+        present = {name for (name,) in self.rows("SELECT name FROM sqlite_schema")}
+        if not present.issuperset(re.findall(r"IF NOT EXISTS (\w+)", schema)):
+            with self.write():
+                self.rows(schema)
 
     def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
         with self._explained():
@@ -103,6 +110,21 @@ class Database:
             connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
             self._initialise(connection)
 
+    def require_sound(self) -> None:
+        """Reads all of it, on a new connection: one that has used a keyword index which another
+        has merged since reports damage where there is none."""
+        with closing(Database(self.path)) as fresh:
+            if fresh.value("PRAGMA quick_check(1)") != "ok":
+                raise DamagedDatabaseError(self.path)
+
+    def copy_to(self, file: Path) -> None:
+        """Writes nothing in its own folder, so it works where that is full or read-only."""
+        with self._explained():
+            try:
+                self._connection().execute("VACUUM INTO ?", (str(file),))
+            except (apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
+                raise StorageError(f"Cannot write to {file.parent}: {error}.") from error
+
     def load(self, other: "Database") -> None:
         """Takes on the whole content of `other`, in one transaction."""
         with other._explained():
@@ -127,6 +149,7 @@ class Database:
         connection = apsw.Connection(str(self.path))
         try:
             connection.set_busy_timeout(BUSY_SECONDS * 1000)
+            _keep_log_files(connection)
             version = connection.pragma("user_version")
             if version > FORMAT_VERSION:
                 raise StorageError(
@@ -159,9 +182,12 @@ class Database:
         from filelock import FileLock
 
         # Changing the journal mode does not wait for other connections, so take turns.
-        with FileLock(f"{self.path}.lock"):
-            connection.pragma("journal_mode", "wal")
-            connection.pragma("user_version", FORMAT_VERSION)
+        try:
+            with FileLock(f"{self.path}.lock"):
+                connection.pragma("journal_mode", "wal")
+                connection.pragma("user_version", FORMAT_VERSION)
+        except OSError as error:
+            raise StorageError(f"Cannot create {self.path}: {error.strerror}.") from error
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -190,3 +216,11 @@ class Database:
                 f"Another Strongroom process has been writing to {self.path.name} for "
                 f"{BUSY_SECONDS} seconds. Try again when it has finished."
             ) from error
+
+
+def _keep_log_files(connection: apsw.Connection) -> None:
+    """Even reading needs them, and a full or read-only disk would not let them be made again."""
+    on = ctypes.c_int(1)
+    connection.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, ctypes.addressof(on))
+    # With any limit, the last connection to close empties the log, and so erases deleted text.
+    connection.pragma("journal_size_limit", IDLE_LOG_BYTES)

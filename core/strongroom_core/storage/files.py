@@ -1,9 +1,10 @@
 """Writes a file wholly or not at all."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from strongroom_core.errors import StorageError
@@ -20,8 +21,18 @@ def replacing(path: Path) -> Iterator[Path]:
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
+            # Whoever was allowed to read the old file, such as a pack on a share, still is.
+            with suppress(OSError):
+                _copy_access(path, draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    if sys.platform != "win32":
+        facts = old.stat()
+        os.chown(new, -1, facts.st_gid)
+        new.chmod(facts.st_mode & 0o777)

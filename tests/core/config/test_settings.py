@@ -187,3 +187,33 @@ def test_the_commands_show_value_origin_and_lock(cli, policy, paths):
     assert refused.status == 1
     assert f"policy ({paths.policy_file}, line 2)" in refused.err
     assert cli("config", "get", "no.such").status == 1
+
+
+def test_edits_by_hand_are_audited_once_by_the_next_command(cli, paths, policy):
+    cli("config", "set", "agent.max_rounds", "3")
+    paths.settings_file.write_text("agent.max_seconds = 30", encoding="utf-8")
+    policy("agent.actions = false")
+    cli("config", "list")
+    rows = cli("audit", "--json").json[1:]
+    assert sorted((row["name"], row["detail"]["new"], row["detail"]["by"]) for row in rows) == [
+        ("agent.actions", False, "policy"),
+        ("agent.max_rounds", 8, "user"),
+        ("agent.max_seconds", 30, "user"),
+    ]
+
+
+def test_a_change_that_cannot_be_audited_now_is_audited_later(cli, paths):
+    paths.home.mkdir()
+    paths.app_db.write_bytes(b"garbage" * 1000)
+    assert cli("config", "set", "agent.max_rounds", "3").status == 0
+    cli("salvage")
+    assert "agent.max_rounds" in cli("audit").out
+
+
+def test_a_mistake_in_the_users_file_is_no_way_around_retention(runtime, paths, policy):
+    policy("sessions.retention_days = 30")
+    runtime.sessions.create()
+    runtime.app_db.rows("UPDATE sessions SET updated = 0")
+    paths.settings_file.write_text("nonsense", encoding="utf-8")
+    runtime.sessions.expire()
+    assert runtime.app_db.rows("SELECT * FROM sessions") == []

@@ -41,3 +41,11 @@ def test_a_deleted_conversations_words_leave_its_rows(runtime):
         runtime.audit.record("tool", "read", {"arguments": {"a": 1}, "ok": True}, session=session)
     runtime.audit.forget_arguments("gone")
     assert [list(row.detail) for row in runtime.audit.rows()] == [["ok"], ["arguments", "ok"]]
+
+
+def test_an_export_replaces_an_earlier_one_and_no_other_file(cli, tmp_path):
+    cli("config", "set", "agent.max_rounds", "3")
+    assert [cli("audit", "--export", tmp_path / "log").status for _ in range(2)] == [0, 0]
+    (tmp_path / "report.md").write_text("precious")
+    assert cli("audit", "--export", tmp_path / "report.md").status == 1
+    assert (tmp_path / "report.md").read_text() == "precious"

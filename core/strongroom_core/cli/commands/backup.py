@@ -1,4 +1,4 @@
-"""`backup` and `restore`: a user's own data as one file."""
+"""`backup`, `restore` and `salvage`: keeping a user's own data safe."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    saving = commands.add("backup", backup, "write your conversations, work and settings to a file")
+    saving = commands.add("backup", backup, "Write your conversations, work and settings to a file")
     saving.add_argument("file", type=Path)
-    commands.add("restore", restore, "put a backup in their place").add_argument("file", type=Path)
+    commands.add("restore", restore, "Put a backup in their place").add_argument("file", type=Path)
+    commands.add("salvage", run_salvage, "Keep what can still be read of them, if they are damaged")
 
 
 def backup(runtime: Runtime, options: Namespace, output: Output) -> None:
@@ -29,4 +30,16 @@ def restore(runtime: Runtime, options: Namespace, output: Output) -> None:
         {"kept": str(kept)},
         f"Restored. What was there before is kept in {kept}.\n"
         "Open the window, or run `strongroom refresh`, to read the backup's sources.",
+    )
+
+
+def run_salvage(runtime: Runtime, options: Namespace, output: Output) -> None:
+    from strongroom_core.backup import salvage
+
+    kept, incomplete = salvage(runtime.paths, runtime.app_db)
+    runtime.audit.record("decision", "salvaged", {"incomplete": incomplete})
+    lost = f"Not read in full: {', '.join(incomplete)}." if incomplete else "Nothing was lost."
+    output.result(
+        {"kept": str(kept), "incomplete": incomplete},
+        f"Salvaged. {lost} The damaged file is kept in {kept}.",
     )
