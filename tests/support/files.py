@@ -47,10 +47,10 @@ def make_pdf(*pages, title="", outline=()):
             width, height, pixels = scan_pixels(page.text)
             picture = b"/Subtype/Image/Width %d/Height %d" % (width, height)
             picture += b"/ColorSpace/DeviceGray/BitsPerComponent 8"
-            resources += b"/XObject<</I %d 0 R>>" % add(_stream(pixels, picture))
+            resources += b"/XObject<</I %d 0 R>>" % add(pdf_stream(pixels, picture))
             drawing += b" q 540 0 0 690 36 10 cm /I Do Q"
         layout = b"/Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]"
-        contents = add(_stream(drawing))
+        contents = add(pdf_stream(drawing))
         numbers.append(
             add(b"<<%s/Resources<<%s>>/Contents %d 0 R>>" % (layout, resources, contents))
         )
@@ -66,7 +66,7 @@ def make_pdf(*pages, title="", outline=()):
         b"<</First %d 0 R>>" % first if outline else b"<<>>",
         b"<</Title%s>>" % _string(title),
     ]
-    return _assemble(objects)
+    return assemble_pdf(objects)
 
 
 def scan_pixels(text):
@@ -85,7 +85,7 @@ def _typed(text):
     return b"BT /F 12 Tf 16 TL 72 740 Td %s ET" % lines
 
 
-def _stream(data, entries=b""):
+def pdf_stream(data, entries=b""):
     packed = zlib.compress(data)
     return b"<<%s/Filter/FlateDecode/Length %d>>stream\n%s\nendstream" % (
         entries,
@@ -94,7 +94,7 @@ def _stream(data, entries=b""):
     )
 
 
-def _assemble(objects):
+def assemble_pdf(objects):
     data = bytearray(b"%PDF-1.4\n")
     table = b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1)
     for number, body in enumerate(objects, 1):

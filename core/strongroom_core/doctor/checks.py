@@ -16,7 +16,8 @@ from strongroom_core.index.stems import TOKENIZER
 from strongroom_core.model.checks import Check
 from strongroom_core.readers.format import formats
 from strongroom_core.readers.ocr import find_ocr
-from strongroom_core.readers.workers import MEGABYTE, Worker
+from strongroom_core.readers.options import MEGABYTE
+from strongroom_core.readers.workers import Worker
 from strongroom_core.runtime import Runtime
 from strongroom_core.storage.database import DamagedDatabaseError, Database
 from strongroom_core.tools.toolbox import discover

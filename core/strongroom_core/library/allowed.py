@@ -3,18 +3,10 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from strongroom_core.errors import RefusedError
-
-
-def absolute(path: str | Path) -> str:
-    """Without `..`, and with links and mapped drives left as the user knows them."""
-    return os.path.normpath(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return PurePath(path).is_relative_to(folder)
+from strongroom_core.library.naming import is_inside
 
 
 class Allowed:

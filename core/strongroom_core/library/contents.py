@@ -11,7 +11,9 @@ from strongroom_core.index.keywords import KeywordIndex
 from strongroom_core.index.terms import Prepared, prepare
 from strongroom_core.index.vectors import VectorIndex
 from strongroom_core.library.corpus import Corpus
-from strongroom_core.library.parcels import PIECE_PASSAGES, Head, Parcel, file_name
+from strongroom_core.library.inheriting import inherit_vectors
+from strongroom_core.library.naming import file_name
+from strongroom_core.library.parcels import PIECE_PASSAGES, Head, Parcel
 from strongroom_core.library.texts import Texts
 from strongroom_core.library.turns import Check
 
@@ -116,6 +118,7 @@ class Contents:
 
     def link(
         self,
+        connection: apsw.Connection,
         content: Content,
         source_id: int,
         file_id: int | None,
@@ -124,14 +127,19 @@ class Contents:
         modified: float,
     ) -> None:
         """Makes the content a document, in place of the one that had this path."""
-        self._corpus.db.rows(
-            """DELETE FROM documents WHERE path = ? AND source_id = ?;
-            INSERT INTO documents(path, source_id, file_id, content_id, type, modified)
+        place = "FROM documents WHERE path = ? AND source_id = ?"
+        earlier = connection.execute(f"SELECT content_id {place}", (path, source_id)).get
+        if earlier:
+            connection.execute(f"DELETE {place}", (path, source_id))
+        connection.execute(
+            """INSERT INTO documents(path, source_id, file_id, content_id, type, modified)
             VALUES(?, ?, ?, ?, ?, ?)""",
-            (path, source_id, path, source_id, file_id, content.id, type_, modified),
+            (path, source_id, file_id, content.id, type_, modified),
         )
         if not content.is_new:
             self._unsettle(content)
+        elif earlier:
+            inherit_vectors(connection, self._texts, self._vectors, earlier, content.id)
 
     def is_swept(self) -> bool:
         unsettled = self._corpus.db.value("SELECT 1 FROM unsettled LIMIT 1")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from strongroom_core.library.corpus import Corpus
-from strongroom_core.library.parcels import file_name, shown_path
+from strongroom_core.library.naming import file_name, shown_path
 
 _STEP_FILES = 500
 

@@ -5,7 +5,8 @@ import os
 import apsw
 
 from strongroom_core.library.contents import Content, Contents
-from strongroom_core.library.parcels import Head, Parcel, shown_path
+from strongroom_core.library.naming import shown_path
+from strongroom_core.library.parcels import Head, Parcel
 from strongroom_core.library.scan import OnDisk
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.readers.document import Problem
@@ -84,7 +85,9 @@ class Filing:
 
     def _link(self, connection: apsw.Connection, content: Content, head: Head) -> None:
         path, file_id = self._path + head.inner, self._row(connection)
-        self._contents.link(content, self._source_id, file_id, path, head.type, self._disk.modified)
+        self._contents.link(
+            connection, content, self._source_id, file_id, path, head.type, self._disk.modified
+        )
         self._documents.add(path)
         if self._by_ocr:
             connection.execute(

@@ -15,13 +15,13 @@ from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.events import Events
 from strongroom_core.index.keywords import KeywordIndex
 from strongroom_core.index.vectors import VectorIndex
-from strongroom_core.library.allowed import Allowed, absolute
+from strongroom_core.library.allowed import Allowed
 from strongroom_core.library.contents import Contents
 from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.departures import OnMoved
 from strongroom_core.library.manual import index_manual
+from strongroom_core.library.naming import source_path
 from strongroom_core.library.packs import Packs
-from strongroom_core.library.parcels import shown_path
 from strongroom_core.library.patience import patiently
 from strongroom_core.library.recognition import Recognition
 from strongroom_core.library.refreshing import Refreshing
@@ -97,7 +97,7 @@ class Library:
         """Registers a folder or file, which `refresh` then reads. Adding it again is harmless."""
         if not str(path).strip():
             raise StrongroomError("Give the folder or file to add.")
-        path, excludes = absolute(path), tuple(excludes)
+        path, excludes = source_path(path), tuple(excludes)
         kind = self._kind_of(path)
         self._sources.reconcile()
         with self._corpus.change():
@@ -246,8 +246,6 @@ class Library:
         ]
 
     def _kind_of(self, path: str) -> Kind:
-        if shown_path(path) != path:
-            raise StrongroomError(f"Rename {shown_path(path)} first: its name is not valid text.")
         try:
             mode, real_path = patiently(
                 lambda _: (Path(path).stat().st_mode, os.path.realpath(path))

@@ -18,7 +18,8 @@ import zstandard
 from pydantic import BaseModel, Field, ValidationError
 
 from strongroom_core.errors import NotFoundError, StrongroomError
-from strongroom_core.library.parcels import Parcel, file_name, parcels
+from strongroom_core.library.naming import file_name
+from strongroom_core.library.parcels import Parcel, parcels
 from strongroom_core.library.scan import LATEST_TIME
 from strongroom_core.readers.document import Block, Document, Problem, Reason
 from strongroom_core.storage.files import replacing

@@ -16,8 +16,8 @@ from strongroom_core.index.vectors import VectorIndex
 from strongroom_core.library.contents import Content, Contents
 from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.limits import limits_from
+from strongroom_core.library.naming import shown_path
 from strongroom_core.library.pack_file import Manifest, Unpacked, peek, unpack
-from strongroom_core.library.parcels import shown_path
 from strongroom_core.library.patience import patiently
 from strongroom_core.library.pool import Pool
 from strongroom_core.library.sources import SourceRow, Sources
@@ -155,7 +155,7 @@ class PackImport:
             source = earlier or sources.create(sources.free_name(manifest.name), "pack", path)
             sources.empty(source)
             for content, name, type_, modified in self._documents:
-                self._contents.link(content, source.id, None, name, type_, modified)
+                self._contents.link(connection, content, source.id, None, name, type_, modified)
             connection.executemany(
                 f"INSERT OR REPLACE INTO unread VALUES({source.id}, NULL, ?, ?, ?)", self._unread
             )

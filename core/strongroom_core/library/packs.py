@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from strongroom_core.errors import BusyError, NotFoundError, StorageError, StrongroomError
-from strongroom_core.library.allowed import Allowed, absolute
+from strongroom_core.library.allowed import Allowed
 from strongroom_core.library.contents import Contents
 from strongroom_core.library.corpus import Corpus
-from strongroom_core.library.parcels import shown_path
+from strongroom_core.library.naming import absolute, source_path
 from strongroom_core.library.sources import SourceRow, Sources
 from strongroom_core.library.turns import Check, Turns, Urgency
 
@@ -43,9 +43,7 @@ class Packs:
 
     def import_(self, file: str | Path) -> str:
         """Returns the name of the source that it became."""
-        path = absolute(file)
-        if shown_path(path) != path:
-            raise StrongroomError(f"Rename {shown_path(path)} first: its name is not valid text.")
+        path = source_path(file)
         name = ""
 
         def work(check: Check) -> None:

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import zstandard
 
 from strongroom_core.index.terms import Prepared, prepare
+from strongroom_core.library.naming import SURROGATE, file_name, shown_path
 from strongroom_core.library.splitting import Span, split
 from strongroom_core.readers.document import BLOCK_SEPARATOR, Block, Document, Problem
 
@@ -21,7 +21,6 @@ PIECE_PASSAGES = 32
 _PARCEL_PASSAGES = 8 * PIECE_PASSAGES
 _TITLE_CHARS = 300
 _HASHED_CHARS = 1_000_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Head(NamedTuple):
@@ -56,17 +55,6 @@ class Parcel(NamedTuple):
     @property
     def is_last(self) -> bool:
         return self.offset + len(self.spans) == self.head.passage_count
-
-
-def shown_path(path: str) -> str:
-    """A path as it is stored and shown: bytes that are not Unicode read like %E9."""
-    return _SURROGATE.sub(lambda found: f"%{ord(found[0]) & 0xFF:02X}", path)
-
-
-def file_name(path: str) -> str:
-    """Also of a member, and of a path in a pack that was built on another system."""
-    is_windows_path = not path.startswith("/")
-    return (path.replace("\\", "/") if is_windows_path else path).rpartition("/")[2]
 
 
 def read_parcels(
@@ -148,4 +136,4 @@ def _piece(text: str, spans: Sequence[Span], first: int) -> tuple[int, int, byte
 
 def _storable(text: str) -> str:
     """Of the same length, without the halves of surrogate pairs that broken files hold."""
-    return text if text.isascii() else _SURROGATE.sub("?", text)
+    return text if text.isascii() else SURROGATE.sub("?", text)

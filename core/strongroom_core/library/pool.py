@@ -12,7 +12,8 @@ from typing import Generic, TypeVar
 import psutil
 
 from strongroom_core.library.turns import Check
-from strongroom_core.readers.workers import MEGABYTE, Worker
+from strongroom_core.readers.options import MEGABYTE
+from strongroom_core.readers.workers import Worker
 
 J = TypeVar("J")
 R = TypeVar("R")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import time
 import zlib
 from collections import defaultdict
@@ -18,7 +17,8 @@ from strongroom_core.library.contents import Contents
 from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.filing import Filing
 from strongroom_core.library.limits import Limits, limits_from
-from strongroom_core.library.parcels import Parcel, read_parcels, shown_path
+from strongroom_core.library.naming import shown_path
+from strongroom_core.library.parcels import Parcel, read_parcels
 from strongroom_core.library.pool import Pool, usable_cores
 from strongroom_core.library.reading import look_at
 from strongroom_core.library.scan import OnDisk
@@ -136,17 +136,7 @@ class Recognition:
 
 def _setup(ocr: Ocr) -> str:
     """Changes when it is worth trying again, such as when a language has been installed."""
-    try:
-        languages = subprocess.run(
-            [ocr.program, "--list-langs"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=60,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        languages = b""
-    return f"{ocr!r} {zlib.crc32(languages)}"
+    return f"{ocr!r} {zlib.crc32(ocr.installed_languages())}"
 
 
 def _recognise(worker: Worker, copies: list[_Waiting], limits: Limits) -> Iterator[_Read]:

@@ -16,7 +16,7 @@ from strongroom_core.library.contents import Contents
 from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.departures import Gone, OnMoved, announce_moves, drop
 from strongroom_core.library.limits import Limits, limits_from
-from strongroom_core.library.parcels import shown_path
+from strongroom_core.library.naming import shown_path
 from strongroom_core.library.patience import patiently
 from strongroom_core.library.reading import Reading, Unseen
 from strongroom_core.library.scan import Scan, Scanner, away_note

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from strongroom_core.library.allowed import Allowed, is_inside
+from strongroom_core.library.allowed import Allowed
+from strongroom_core.library.naming import is_inside
 from strongroom_core.library.patience import patiently
 from strongroom_core.library.skipping import Skipping
 from strongroom_core.library.sources import SourceRow

@@ -1,7 +1,6 @@
 """The sources. app.db keeps a copy of what the user added, so that the corpus can be rebuilt."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 from typing import Literal
@@ -75,14 +74,14 @@ class Sources:
         candidates = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
         return next(name for name in candidates if name.casefold() not in taken)
 
-    def create(self, name: str, kind: Kind, path: str, excludes: Iterable[str] = ()) -> SourceRow:
+    def create(self, name: str, kind: Kind, path: str) -> SourceRow:
         name = tidy(name)
         if not 0 < len(name) <= _NAME_CHARS:
             raise StrongroomError(f"A source's name needs 1 to {_NAME_CHARS} characters.")
         with self._corpus.change():
             if name.casefold() in self._taken():
                 raise StrongroomError(f'The name "{name}" is taken. Choose another.')
-            self.insert(name, kind, path, json.dumps(list(excludes)))
+            self.insert(name, kind, path)
             return self.named(name)
 
     def insert(self, name: str, kind: Kind, path: str, excludes: str = "[]") -> None:

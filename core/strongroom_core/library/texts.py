@@ -8,7 +8,8 @@ from typing import NamedTuple
 import zstandard
 
 from strongroom_core.errors import NotFoundError
-from strongroom_core.library.parcels import blocks_from, file_name, shown_path
+from strongroom_core.library.naming import file_name, shown_path
+from strongroom_core.library.parcels import blocks_from
 from strongroom_core.passage import Passage
 from strongroom_core.readers.document import Block, Problem
 from strongroom_core.storage.database import DamagedDatabaseError, Database

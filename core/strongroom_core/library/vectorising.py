@@ -15,7 +15,8 @@ from strongroom_core.library.sources import SourceRow
 from strongroom_core.library.splitting import embedded_text
 from strongroom_core.library.texts import Texts
 from strongroom_core.library.turns import Check
-from strongroom_core.readers.workers import MEGABYTE, Worker
+from strongroom_core.readers.options import MEGABYTE
+from strongroom_core.readers.workers import Worker
 
 _BATCH_PASSAGES = 32
 # Each change of generation makes search reload what it keeps in memory.
@@ -152,6 +153,9 @@ class Vectorising:
             for run in batch.runs
             for passage in self._texts.run(run.first, run.size)
         }
+        if self._vectors.identity() == embedder.identity:
+            for inherited in self._vectors.quantised(texts):
+                del texts[inherited]
         if not texts:
             return _Embedded([], None)
         try:
@@ -200,7 +204,7 @@ class _Storing:
                     [(run.reached, run.content_id) for run in batch.runs],
                 )
                 self._next += 1
-                self.done += len(ids)
+                self.done += sum(run.size for run in batch.runs)
         if time.monotonic() - self._counted > _CHANGE_SECONDS:
             self._counted = time.monotonic()
             self._corpus.count_change()

@@ -10,9 +10,10 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from strongroom_core.errors import StrongroomError
-from strongroom_core.library.allowed import is_inside
+from strongroom_core.library.naming import is_inside
 from strongroom_core.library.skipping import Skipping
-from strongroom_core.readers.workers import MEGABYTE, Worker
+from strongroom_core.readers.options import MEGABYTE
+from strongroom_core.readers.workers import Worker
 
 
 class Watched(NamedTuple):

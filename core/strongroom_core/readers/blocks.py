@@ -1,6 +1,7 @@
 """Builds blocks the same way for every format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from strongroom_core.readers.document import Block
 
@@ -18,12 +19,18 @@ def heading(text: str, level: int, page: int | None = None) -> list[Block]:
 
 
 def paragraphs(text: str, page: int | None = None) -> list[Block]:
-    """Splits at blank lines, and keeps the line breaks within a paragraph."""
-    lines = text.replace("\xad", "").replace("\xa0", " ").split("\n")
-    pieces = (
-        piece.lstrip("\n ").rstrip() for piece in "\n".join(map(str.rstrip, lines)).split("\n\n")
-    )
-    return [Block("paragraph", piece, 0, page) for piece in pieces if piece]
+    return paragraphs_in(text.split("\n"), page)
+
+
+def paragraphs_in(lines: Iterable[str], page: int | None = None) -> list[Block]:
+    plain = (line.replace("\xad", "").replace("\xa0", " ") for line in lines)
+    return [Block("paragraph", piece.lstrip(" "), 0, page) for piece in between_blanks(plain)]
+
+
+def between_blanks(lines: Iterable[str]) -> Iterator[str]:
+    """Each run of lines that are not blank, with the line breaks within it."""
+    runs = groupby(map(str.rstrip, lines), bool)
+    return ("\n".join(run) for is_filled, run in runs if is_filled)
 
 
 def code(text: str, page: int | None = None) -> list[Block]:

@@ -4,41 +4,40 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _NUMBER_WITH_COMMA = re.compile(r"-?[\d.]+(?:,[\d.]+)*")
-_LINE = re.compile(r".+\n?|\n")
+_SAMPLE_LINES = 2000
 _SAMPLE_CHARS = 100_000
 
 csv.field_size_limit(2**31 - 1)
 
 
-def split_rows(text: str) -> Iterator[list[str]]:
+# Starts again from the first line each time that it is called.
+Lines = Callable[[], Iterable[str]]
+
+
+def split_rows(lines: Lines) -> Iterator[list[str]]:
     """One at a time: as a list, the cells take ten times the memory of the text."""
-    if declared := _DECLARED.match(text):
-        return _parse(text[declared.end() :], declared[1])
-    sample = text[:_SAMPLE_CHARS]
+    sample = "".join(islice(lines(), _SAMPLE_LINES))[:_SAMPLE_CHARS]
+    if declared := _DECLARED.match(sample):
+        return _parse(lambda: islice(lines(), 1, None), declared[1])
     separator = max(_SEPARATORS, key=lambda each: _fit(sample, each))
-    return _parse(text, "\t" if _is_one_column(sample) else separator)
+    return _parse(lines, "\t" if _is_one_column(sample) else separator)
 
 
-def _parse(text: str, separator: str) -> Iterator[list[str]]:
+def _parse(lines: Lines, separator: str) -> Iterator[list[str]]:
     reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     try:
-        if '"' in text:
-            deque(reader(_lines(text), strict=True), maxlen=0)
+        deque(reader(lines(), strict=True), maxlen=0)
     except csv.Error:
         # A stray quote would swallow the rows after it, so here every line is one row.
-        return (row for line in _lines(text) for row in reader([line]))
-    return reader(_lines(text))
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in _LINE.finditer(text))
+        return (row for line in lines() for row in reader([line]))
+    return reader(lines())
 
 
 def _fit(sample: str, separator: str) -> int:

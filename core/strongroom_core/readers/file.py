@@ -2,21 +2,23 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Self
 
 from strongroom_core.readers.document import CUT_OFF, UnreadError
 from strongroom_core.readers.options import MEGABYTE, ReadOptions
-from strongroom_core.readers.text import decode
+from strongroom_core.readers.text import decode, encoding_of
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
 _HEAD_BYTES = 4096
-_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _BLANK = b" \t\r\n\xef\xbb\xbf\xff\xfe"  # Space, and byte order marks.
+# What a crash, or rotation under a running program, leaves in a log.
+_HOLE = re.compile(rb"(?:\0\0){8,}+")
 _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19\ufffd]")
 
 
@@ -66,12 +68,22 @@ class File:
 
     @cached_property
     def is_text(self) -> bool:
-        text = decode(self.head)
+        text = decode(_HOLE.sub(b"", self.head) if self.extension in ("log", "txt") else self.head)
         return len(_NOT_TEXT.findall(text)) <= 1 + len(text) // 20
 
-    def text(self, declared: str | None = None) -> str:
-        text = decode(self.data, declared).replace("\0", "")
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    def text(self, *, is_markup: bool = False) -> str:
+        return self._reader(encoding_of(self.data, is_markup=is_markup)).read().replace("\0", "")
+
+    def lines(self) -> Iterator[str]:
+        """With their endings. A whole text can take four times the memory of its bytes."""
+        return (line.replace("\0", "") for line in self._reader(self._encoding))
+
+    @cached_property
+    def _encoding(self) -> str:
+        return encoding_of(self.data)
+
+    def _reader(self, encoding: str) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.data), encoding, errors="replace")
 
     @cached_property
     def zip(self) -> "ZipFile":
@@ -93,7 +105,7 @@ class File:
         """The names inside a ZIP or OLE container, which tell the formats built on them apart."""
         if self.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return frozenset(self.zip.namelist())
-        if self.head.startswith(_OLE):
+        if self.head.startswith(OLE):
             from olefile import OleFileIO
 
             ole = OleFileIO(io.BytesIO(self.data))

@@ -7,7 +7,10 @@ from functools import cache
 from strongroom_core.discovery import modules_in
 from strongroom_core.readers.document import Document, UnreadError
 from strongroom_core.readers.file import File, Member
-from strongroom_core.readers.options import ReadOptions
+from strongroom_core.readers.options import MEGABYTE, ReadOptions
+
+# Parsed into a tree, a text takes up to twenty times its size in memory.
+TREE_BYTES = 150 * MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,13 @@ class Format:
     is_text: bool = False
     # Asked last, because other formats are special cases of it: ZIP, plain text.
     is_general: bool = False
+    # A text of more bytes than this is read as plain text.
+    largest: int | None = None
     # Attachments or archive members, which become documents of their own.
     members: Callable[[File], Iterable[Member]] = lambda file: ()
+
+    def fits(self, file: File) -> bool:
+        return self.largest is None or len(file.data) <= self.largest
 
 
 @cache
@@ -34,10 +42,10 @@ def formats() -> list[Format]:
 def format_of(file: File) -> Format:
     """Content first, then the extension of a text file, then the general formats."""
     for candidate in formats():
-        if not candidate.is_general and candidate.recognises(file):
+        if not candidate.is_general and candidate.recognises(file) and candidate.fits(file):
             return candidate
     named = next((each for each in formats() if file.extension in each.extensions), None)
-    if named and named.is_text and file.is_text:
+    if named and named.is_text and file.is_text and named.fits(file):
         return named
     is_binary_by_name = named and not named.is_text
     for candidate in formats():

@@ -8,7 +8,7 @@ at the marks.
 import re
 from collections import defaultdict
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Block, Document
@@ -34,8 +34,9 @@ _Held = dict[str, list[Block]]
 
 
 def read_html(source: str) -> Document:
-    is_xhtml = "xhtml" in source[:500]
-    tree = LexborHTMLParser(_SELF_CLOSED.sub("", source) if is_xhtml else source)
+    if "xhtml" in source[:500]:
+        source = _SELF_CLOSED.sub("", source)
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     stated = tree.head.css_first("title") if tree.head else None
     found = _blocks(tree.body) if tree.body else []
     title = blocks.one_line(stated.text()) if stated else ""

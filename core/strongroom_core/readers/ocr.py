@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from strongroom_core.readers.document import Reason, UnreadError
-from strongroom_core.readers.text import decode
 
 if TYPE_CHECKING:
     from strongroom_core.config.declared.library import OcrSettings
@@ -22,6 +21,8 @@ class Ocr:
 
     def read(self, picture: bytes) -> list[str]:
         """The text of each page of a picture file."""
+        from strongroom_core.readers.text import decode
+
         # Page segmentation mode 1 also reads a page that was scanned sideways or upside down.
         command = [self.program, "stdin", "stdout", "-l", self.languages, "--psm", "1"]
         try:
@@ -45,6 +46,19 @@ class Ocr:
             reason: Reason = "damaged" if "pixRead" in complaint else "needs-ocr"
             raise UnreadError(reason, f"Tesseract could not read it: {complaint[:200]}")
         return decode(done.stdout, "utf-8").removesuffix("\f").split("\f")
+
+    def installed_languages(self) -> bytes:
+        """As Tesseract lists them. Empty if it does not run."""
+        try:
+            return subprocess.run(
+                [self.program, "--list-langs"],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=60,
+                creationflags=_NO_WINDOW,
+            ).stdout
+        except (OSError, subprocess.TimeoutExpired):
+            return b""
 
 
 def find_ocr(settings: "OcrSettings") -> Ocr | None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from strongroom_core.readers.workers import MEGABYTE, Worker
+from strongroom_core.readers.options import MEGABYTE
+from strongroom_core.readers.workers import Worker
 
 # Left, top, width and height, in the picture's pixels.
 Box = tuple[float, float, float, float]

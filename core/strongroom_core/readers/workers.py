@@ -11,17 +11,18 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal, TypeVar
 
 import psutil
 
 from strongroom_core.errors import StrongroomError
+from strongroom_core.readers.options import MEGABYTE
 
 T = TypeVar("T")
 Failure = Literal["timed-out", "crashed", "too-large"]
 
-MEGABYTE = 1_000_000
 _CHECK_SECONDS = 0.1
 _START_SECONDS = 120
 # Parsers seldom give memory back, so a child that has grown this large is replaced.
@@ -39,9 +40,13 @@ class _Child:
     process: BaseProcess
     pipe: Any  # Its class differs between Windows and POSIX.
 
+    @cached_property
+    def _watched(self) -> psutil.Process:
+        return psutil.Process(self.process.pid)
+
     def memory(self) -> int:
         try:
-            return psutil.Process(self.process.pid).memory_info().rss
+            return self._watched.memory_info().rss
         except psutil.Error:
             return 0
 

@@ -10,7 +10,7 @@ import apsw
 from strongroom_core.index.arrays import Integers, Mask, integers
 from strongroom_core.index.keywords import KeywordIndex
 from strongroom_core.library.library import Library
-from strongroom_core.library.parcels import file_name
+from strongroom_core.library.naming import file_name
 from strongroom_core.passage import Passage
 from strongroom_core.search.catalog import Catalog
 from strongroom_core.search.results import DocumentRow

@@ -9,7 +9,7 @@ from typing import Literal
 
 from strongroom_core.tabular.dates import DAY_FIRST, MONTH_FIRST, read_bare_date, read_date
 from strongroom_core.tabular.layout import MISSING, quoted
-from strongroom_core.tabular.numbers import is_currency, read_number
+from strongroom_core.tabular.numbers import is_currency, is_formula, read_number
 
 Value = str | int | float | None
 Kind = Literal["text", "number", "date"]
@@ -70,6 +70,11 @@ class Cells:
         Its own values decide its convention, or failing that the sheet's other columns. No
         argument does: a small model fills in every argument that it is offered.
         """
+        if formulas := [text for text in self._odd if is_formula(text)]:
+            doubt = f"{self._name} has formulas that were never calculated: {quoted(formulas)}. "
+            doubt += "Compute it from the other columns, or tell the user to open the file in a "
+            doubt += "spreadsheet program and save it."
+            return [Column(self._name, "number", self._as_written(), doubt=doubt)]
         if self.kind == "text":
             return self._text_columns()
         choices = self.proven or elsewhere

@@ -7,12 +7,21 @@ from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 
 from strongroom_core.tabular.dates import read_date
-from strongroom_core.tabular.numbers import is_unit, read_number
+from strongroom_core.tabular.numbers import is_formula, is_unit, read_number
 from strongroom_core.tabular.totals import Row, without_totals
 
 MISSING = {"-", "--", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "k.a.", "null", "none", "nan"}
+_UNDECIDED = {"", "tbd", "tbc", "tba", "unknown", "pending", "open", "free", "included"}
 _TOP_ROWS = 30
 _YEAR = re.compile(r"(?:19|20)\d\d")
+# How the lines of a report's heading begin, such as "Author, A. Smith".
+_ABOUT_THE_REPORT = re.compile(
+    r"(?:report|title|subject|author|owner|company|client|customer|project|department|period"
+    r"|source|version|status|date|created|generated|exported|prepared|printed|run|updated"
+    r"|bericht|titel|autor|firma|projekt|zeitraum|quelle|stand|datum|erstellt)"
+    r"(?: (?:by|on|at|for|name|title|date|von|am))?",
+    re.IGNORECASE,
+)
 _DIGIT = re.compile(r"\d")
 
 
@@ -91,7 +100,7 @@ def _trimmed(cells: Sequence[str]) -> Row:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(read_number(cell) or read_date(cell))
+    return bool(read_number(cell) or read_date(cell) or is_formula(cell))
 
 
 def _is_labels(row: Row) -> bool:
@@ -115,13 +124,30 @@ def _split_at_header(rows: list[Row]) -> tuple[list[Row], Row, list[Row]]:
     if not headers:
         first = wide[0] if wide else 0
         return rows[:first], [], rows[first:]
-    at = headers[0]
+    at = next((n for n in headers if _is_under_pairs(rows, n)), headers[0])
     while at + 1 in headers and _is_preamble(rows[at : at + 5], margin):
         at += 1
     for top in (at - 1, at):
         if top >= 0 and _is_two_row_header(rows[top : top + 3], margin):
             return rows[:top], _joined(rows[top], rows[top + 1]), rows[top + 2 :]
     return rows[:at], rows[at], rows[at + 1 :]
+
+
+def _is_under_pairs(rows: list[Row], at: int) -> bool:
+    """Whether this row heads two columns of values, under pairs that describe the report.
+
+    Width cannot tell them apart here. "Project, Cost" over "Heron, pending" is a header all the
+    same, so a cell that reads like a missing value is not taken for one.
+    """
+    pairs = [cells for row in rows[:at] if len(cells := list(filter(None, row))) > 1]
+    if not pairs or not all(len(p) == 2 and _ABOUT_THE_REPORT.fullmatch(p[0]) for p in pairs):
+        return False
+    row, below = rows[at], rows[at + 1 : at + 2]
+    names = [name for each in below for name, c in zip(row, each, strict=False) if _is_value(c)]
+    return bool(names) and not any(
+        name.lower() in MISSING | _UNDECIDED or (name.islower() and not "".join(row).islower())
+        for name in names
+    )
 
 
 def _is_preamble(rows: list[Row], margin: int) -> bool:

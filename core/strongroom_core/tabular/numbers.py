@@ -19,6 +19,7 @@ _UNIT = re.compile(
     r"%|‰|°[cf]?|[kmc]?[gmlt]|m[23²³]|[kmg]?(?:wh?|b)|k|bn|h|hr|hour|std\.?|min|minute|m?s|sec|second"
     r"|day|week|month|year|lb|oz|ft|mi|mile|tonne|ton|bar|psi|pc|piece|unit|stk\.?|km/h|mph|rpm"
 )
+_FORMULA = re.compile(r"=(?:…|.{0,60}?(?:[A-Z]\$?\d|[A-Z]\(|\d[-+*/]\d))")
 _SAME_UNIT = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
 _LOOKALIKES = str.maketrans(
     "−–’\xa0\u202f\u2009０１２３４５６７８９．，－％", "--'   0123456789.,-%"
@@ -59,6 +60,11 @@ def read_number(text: str) -> Number | None:
         if written.fullmatch(digits) and (mark == "." or digits.count(",") < 2)
     }
     return Number(readings, unit) if readings else None
+
+
+def is_formula(text: str) -> bool:
+    """It stands in for a number that no spreadsheet program has calculated yet."""
+    return bool(_FORMULA.match(text))
 
 
 def is_currency(unit: str) -> bool:

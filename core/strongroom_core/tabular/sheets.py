@@ -1,5 +1,6 @@
 """Finds the tables in a document's stored text, so that the original file is not needed."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -36,7 +37,7 @@ def sheets_of(blocks: Sequence[Block], kind: str, name: str) -> list[Sheet]:
         raise RefusedError(f"{name} has more than {MAX_CELLS:,} cells, the most for a query.")
     if kind == "txt":
         text = BLOCK_SEPARATOR.join(block.text for block in blocks)
-        rows = list(split_rows(normalize("NFC", text)))
+        rows = list(split_rows(lambda: io.StringIO(normalize("NFC", text))))
         is_table = sum(len(row) > 1 for row in rows) > max(1, sum(map(any, rows)) // 2)
         return [Sheet(name, rows, end=len(text))] if is_table else []
     sheets = []

@@ -29,6 +29,30 @@ def test_embedding_resumes_where_it_was_stopped(add_documents, runtime, library,
     assert library.semantic_note() == ""
 
 
+def test_only_what_an_edit_changed_is_embedded_again(add_documents, runtime, library, server):
+    use_endpoint(runtime, server)
+    file = add_documents({"a.md": SECTIONS}) / "a.md"
+    library.finish()
+    embedded = count_embedded(server)
+    for edited in (
+        SECTIONS + "# More\npump",
+        SECTIONS.replace("valve 7\n", "gasket\n# New\nseal\n"),
+    ):
+        file.write_bytes(edited.encode())
+        library.refresh()
+    library.finish()
+    assert sorted(text.split()[-1] for text in embedded) == ["gasket", "seal"]
+    assert (runtime.vectors.count(), library.status().embedded) == (151, 151)
+
+    def vectors():
+        return runtime.corpus_db.rows("SELECT vector FROM vectors ORDER BY passage_id")
+
+    inherited = vectors()
+    use_endpoint(runtime, server, "renamed")
+    library.finish()
+    assert (len(set(embedded)), vectors()) == (151, inherited)
+
+
 def test_another_embedder_means_keywords_until_it_has_worked(
     add_documents, runtime, library, server
 ):

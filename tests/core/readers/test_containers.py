@@ -1,6 +1,8 @@
+import bz2
 import gzip
 import hashlib
 import io
+import lzma
 import tarfile
 from email import message_from_bytes, policy
 from email.message import EmailMessage
@@ -144,3 +146,17 @@ def test_nested_archives_share_one_allowance_and_have_a_depth(tmp_path):
         "a.zip!/1.zip",
         "a.zip!/2.zip",
     }
+
+
+@pytest.mark.parametrize(("extension", "packer"), [("bz2", bz2), ("xz", lzma)])
+def test_rotated_logs(tmp_path, extension, packer):
+    name = f"a.log.{extension}"
+    assert texts(read_all(tmp_path, name, packer.compress(b"boot"))[f"{name}!/a.log"]) == ["boot"]
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("date", ["", " Mon Mar  2 09:30:00 2026"])
+def test_mailboxes_as_other_programs_write_them(tmp_path, mark, date):
+    message = f"From stores@site.example{date}\r\nSubject: Daily\r\n\r\n{{}}\r\n\r\n"
+    _, *mail = read_all(tmp_path, "a.mbox", mark + (message * 2).format("One", "Two")).values()
+    assert [texts(each) for each in mail] == [["Daily", "One"], ["Daily", "Two"]]

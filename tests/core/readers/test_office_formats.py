@@ -1,7 +1,11 @@
+import io
+import struct
+
 import pytest
+import xlsxwriter
 
 from strongroom_core.readers.document import Block
-from support.files import make_docx, make_opendocument, make_pptx, make_xlsx
+from support.files import make_docx, make_opendocument, make_pptx, make_xlsx, make_zip
 from support.reading import read_one, texts
 
 TRACKED = {
@@ -135,3 +139,52 @@ def test_opendocument_cells_hold_values_rather_than_what_is_shown(tmp_path):
 @pytest.mark.parametrize("content", ["a\tb\n1\t2\n", "<table><tr><td>a<td>b<tr><td>1<td>2</table>"])
 def test_an_export_named_as_a_spreadsheet_is_a_table(tmp_path, content):
     assert read_one(tmp_path, "a.xls", content).blocks == [Block("table", "a\tb\n1\t2")]
+
+
+def test_a_drawing(tmp_path):
+    page = "<draw:page><draw:custom-shape><text:p>Pump</text:p></draw:custom-shape></draw:page>"
+    document = read_one(tmp_path, "a.odg", make_opendocument("graphics", page))
+    assert document.blocks == [Block("paragraph", "Pump", 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("results", "row"),
+    [
+        (("", ""), "2\t=A1*3\t=A1-2"),
+        ((0, 0), "2\t=A1*3\t=A1-2"),
+        ((6, 0), "2\t6\t0"),
+        ((6, ""), "2\t6\t=A1-2"),
+    ],
+)
+def test_a_formula_that_nothing_calculated_is_not_taken_for_zero(tmp_path, results, row):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", 2)
+        sheet.write_formula("B1", "=A1*3", None, results[0])
+        sheet.write_formula("C1", "=A1-2", None, results[1])
+    assert texts(read_one(tmp_path, "a.xlsx", content.getvalue())) == ["Sheet1", row]
+
+
+def test_a_binary_workbook(tmp_path):
+    def record(kind, body=b""):
+        number = bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])
+        return number + bytes([len(body)]) + body
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    book = record(156, bytes(8) + string("r1") + string("Costs")) + record(144) + record(132)
+    sheet = record(148, struct.pack("<4I", 0, 0, 0, 1)) + record(145) + record(0, bytes(17))
+    sheet += record(6, bytes(8) + string("seal")) + record(5, struct.pack("<IId", 1, 0, 2.5))
+    link = '<Relationships><Relationship Id="r1" Type="{}" Target="{}"/></Relationships>'
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+    parts = {
+        "[Content_Types].xml": "<Types/>",
+        "_rels/.rels": link.format(kind + "officeDocument", "xl/workbook.bin"),
+        "xl/workbook.bin": book,
+        "xl/_rels/workbook.bin.rels": link.format(kind + "worksheet", "worksheets/sheet1.bin"),
+        "xl/worksheets/sheet1.bin": sheet + record(146) + record(130),
+    }
+    document = read_one(tmp_path, "a.xlsb", make_zip(parts))
+    assert (document.problem, texts(document)) == (None, ["Costs", "seal\t2.5"])

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from strongroom_core.readers.document import Block
+from strongroom_core.readers.format import formats
 from strongroom_core.readers.text import decode
 from support.reading import read_one, texts
 
@@ -159,3 +162,37 @@ def test_logs_and_source_code_are_code(tmp_path):
     assert read_one(tmp_path, "a.py", "if x:\n    y()\n").blocks == [
         Block("code", "if x:\n    y()")
     ]
+
+
+@pytest.mark.parametrize("opening", ['<meta charset="{}">', '<?xml version="1.0" encoding="{}"?>'])
+@pytest.mark.parametrize(("declared", "saved"), [("utf-8", "cp1252"), ("iso-8859-2", "utf-8")])
+def test_markup_that_an_editor_saved_in_another_charset(tmp_path, opening, declared, saved):
+    content = f"{opening.format(declared)}<p>{GERMAN}</p>".encode(saved)
+    assert texts(read_one(tmp_path, "a.html", content))[0].endswith(GERMAN)
+
+
+def test_a_log_with_a_hole_from_a_crash_or_a_rotation(tmp_path):
+    content = bytes(5000) + b"started\n" + bytes(99) + b"again\n"
+    assert texts(read_one(tmp_path, "a.log", content)) == ["started\nagain"]
+
+
+def test_the_source_of_a_page_keeps_its_code(tmp_path):
+    source = "<!DOCTYPE html>\n<?php echo total($rows); ?>"
+    assert texts(read_one(tmp_path, "a.php", source)) == [source]
+
+
+def test_xml_fields_that_are_named_like_markup_are_text(tmp_path):
+    assert texts(read_one(tmp_path, "a.xml", "<a><style>Ale</style></a>")) == ["style: Ale"]
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg"><style>p {}</style><text>Pump</text></svg>'
+    assert texts(read_one(tmp_path, "a.svg", drawing)) == ["text: Pump"]
+
+
+def test_json_lines_under_the_name_of_json(tmp_path):
+    assert texts(read_one(tmp_path, "a.json", '{"a":1,"b":2}\n{"a":3}\n')) == ["a\tb\n1\t2\n3"]
+
+
+def test_a_text_too_large_for_a_tree_is_read_as_it_stands(tmp_path, monkeypatch):
+    smaller = [replace(each, largest=each.largest and 10) for each in formats()]
+    monkeypatch.setattr("strongroom_core.readers.format.formats", lambda: smaller)
+    for name, source in [("a.json", '{"site": "North"}'), ("a.xml", '<?xml version="1.0"?><a/>')]:
+        assert texts(read_one(tmp_path, name, source)) == [source]

@@ -32,6 +32,8 @@ DATA = "North|0.1\nSouth|4\nNorth|0.2"
         f"Downtime report\nExported:|2026-01-05\n\n SITE | hours \n\n{DATA}\n|\n",
         f"Site|Hours\n|(h)\n{DATA}\nTotal|4.3\nSource: the control room",
         f"Site|Hours\n{DATA}\n|4.3",
+        f"Report|Downtime\nSite|Hours\n{DATA}",
+        f"Downtime\nPrepared by|Stores\nExported|2026-01-05\nSite|Hours\n{DATA}",
         f"Site|Hours\n{DATA}\nAverage|1.43",
         "Site|Hours\nNorth|0,1\nNorth|0,2\nNorth total|0,3\n"
         "Site|Hours\nSouth|4\nSumme|4\nGesamt|4,3",
@@ -198,3 +200,16 @@ def test_sums_are_exact(amounts, is_german):
     written = [f"{amount:,f}".translate(marks) for amount in amounts]
     (total,) = column(*written, sql="SELECT SUM(x) FROM data")
     assert Decimal(total) == sum(amounts)
+
+
+@pytest.mark.parametrize("first", ["Heron|pending", "Heron|TBD", "Heron|to follow", "Heron"])
+def test_a_header_that_could_describe_a_report_stays_the_header(first):
+    assert ask(f"Project|Cost\n{first}\nWren|4", "SELECT COUNT(project) FROM data").rows == [["2"]]
+
+
+@pytest.mark.parametrize("cost", ["8", "=A3*3"])
+def test_formulas_that_were_never_calculated_are_not_left_out_of_a_sum(cost):
+    text = f"Count|Cost\n2|=A2*3\n4|{cost}\nTotal|=SUM(B2:B3)"
+    assert ask(text, "SELECT SUM(count * 3) FROM data").rows == [["18"]]
+    with pytest.raises(StrongroomError, match="never calculated"):
+        ask(text, "SELECT SUM(cost) FROM data")

@@ -36,7 +36,7 @@ class LibrarySettings(Section):
         description="Seconds. A file that takes longer is set aside.",
     )
     max_memory_mb: int = Field(
-        4000,
+        6000,
         ge=64,
         title="Memory for one file",
         description="Megabytes. A file that needs more is set aside.",

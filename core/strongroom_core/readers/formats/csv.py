@@ -16,7 +16,7 @@ def _recognises(file: File) -> bool:
 
 def _read(file: File, options: ReadOptions) -> Document:
     kind = "tsv" if file.extension in ("tsv", "tab") else "csv"
-    return Document(kind, blocks=blocks.table(split_rows(file.text())))
+    return Document(kind, blocks=blocks.table(split_rows(file.lines)))
 
 
 FORMAT = Format(_read, ("csv", "tsv", "tab"), _recognises, is_text=True)

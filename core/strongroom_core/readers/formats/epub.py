@@ -12,7 +12,7 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    from strongroom_core.readers.office.portable import read_blocks
+    from strongroom_core.readers.office.anydoc_model import read_blocks
 
     found = read_blocks(file.data, "epub")
     return Document("epub", blocks.first_heading(found), found)

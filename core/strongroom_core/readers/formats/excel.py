@@ -3,7 +3,8 @@
 from strongroom_core.readers.document import Document
 from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
-from strongroom_core.readers.office.package import embedded_files, is_package
+from strongroom_core.readers.office.embedded import embedded_files
+from strongroom_core.readers.office.package import is_package
 from strongroom_core.readers.options import ReadOptions
 
 

@@ -1,34 +1,38 @@
 """JSON and JSON Lines, as "key: value" lines. A list of flat records becomes a table."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Block, Document
 from strongroom_core.readers.file import File
-from strongroom_core.readers.format import Format
+from strongroom_core.readers.format import TREE_BYTES, Format
 from strongroom_core.readers.options import ReadOptions
 
 _MAX_COLUMNS = 200
+_NOT_SPACE = re.compile(r"\S")
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    # Numbers stay as they are written.
-    parse = json.JSONDecoder(
-        parse_float=str, parse_int=str, parse_constant=str, strict=False
-    ).decode
     text = file.text()
     try:
-        is_lines = file.extension in ("jsonl", "ndjson")
-        value = (
-            [parse(line) for line in text.split("\n") if line.strip()] if is_lines else parse(text)
-        )
-        found = list(_blocks(value, ""))
+        values = list(_values(text))
+        found = list(_blocks(values[0] if len(values) == 1 else values, ""))
     except (ValueError, RecursionError):
         # With comments or cut short, every word is still there to be found.
         found = blocks.code(text)
     return Document("json", blocks=found)
+
+
+def _values(text: str) -> Iterator[Any]:
+    """One, or in JSON Lines many. Numbers stay as they are written."""
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+    end = 0
+    while start := _NOT_SPACE.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        yield value
 
 
 def _is_flat(value: Any) -> bool:
@@ -69,4 +73,4 @@ def _columns(value: Any) -> list[str]:
     return columns if 1 < len(columns) <= _MAX_COLUMNS and len(value) > 1 else []
 
 
-FORMAT = Format(_read, ("json", "jsonl", "ndjson", "geojson"), is_text=True)
+FORMAT = Format(_read, ("json", "jsonl", "ndjson", "geojson"), is_text=True, largest=TREE_BYTES)

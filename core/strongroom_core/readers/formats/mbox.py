@@ -9,7 +9,12 @@ from strongroom_core.readers.file import File, Member
 from strongroom_core.readers.format import Format
 from strongroom_core.readers.options import ReadOptions
 
-_ENVELOPE = re.compile(rb"^From \S+ +\w{3},? [^\n]{6,14}\d:\d\d[^\n]{0,40}\n", re.MULTILINE)
+# The sender and a date, or else an address with a header on the next line.
+_ENVELOPE = re.compile(
+    rb"^(?:\xef\xbb\xbf)?From (?:\S+ +\w{3},? [^\n]{6,14}\d:\d\d[^\n]{0,40}\n"
+    rb"|[^\s@]++@\S++ *+\r?\n(?=[\w-]++: ))",
+    re.MULTILINE,
+)
 _QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 
 

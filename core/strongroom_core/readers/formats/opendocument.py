@@ -19,7 +19,7 @@ def _kind(file: File) -> str | None:
 def _read(file: File, options: ReadOptions) -> Document:
     from xml.etree import ElementTree
 
-    from strongroom_core.readers.office import opendocument, portable
+    from strongroom_core.readers.office import anydoc_model, opendocument
 
     def find(part: str, path: str) -> list[ElementTree.Element]:
         return (
@@ -31,7 +31,7 @@ def _read(file: File, options: ReadOptions) -> Document:
         return Document(document.type, problem=NEEDS_PASSWORD)
     (body,) = find("content.xml", "{*}body/*")
     if document.type == "odt":
-        document.blocks = portable.numbered(opendocument.blocks_of(body), file.data, "odt")
+        document.blocks = anydoc_model.numbered(opendocument.blocks_of(body), file.data, "odt")
     elif document.type == "ods":
         for sheet in body.iterfind("{*}table"):
             document.blocks += opendocument.sheet_blocks(sheet)

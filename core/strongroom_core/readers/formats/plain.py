@@ -18,10 +18,10 @@ _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[mK]")
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    text = _TERMINAL_COLOUR.sub("", file.text())
+    lines = (_TERMINAL_COLOUR.sub("", line) if "\x1b" in line else line for line in file.lines())
     if file.extension not in _CODE:
-        return Document("txt", blocks=blocks.paragraphs(text))
-    found: list[Block] = [block for piece in text.split("\n\n") for block in blocks.code(piece)]
+        return Document("txt", blocks=blocks.paragraphs_in(lines))
+    found = [Block("code", piece) for piece in blocks.between_blanks(lines)]
     return Document(file.extension, blocks=found)
 
 

@@ -6,7 +6,8 @@ from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Document
 from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
-from strongroom_core.readers.office.package import embedded_files, is_package, read_pictures
+from strongroom_core.readers.office.embedded import embedded_files
+from strongroom_core.readers.office.package import is_package, read_pictures
 from strongroom_core.readers.options import ReadOptions
 
 
@@ -15,15 +16,15 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    from strongroom_core.readers.office import microsoft, old_powerpoint
+    from strongroom_core.readers.office import old_powerpoint, oxide_model
 
     kind: Literal["ppt", "pptx"] = "ppt" if "PowerPoint Document" in file.parts else "pptx"
-    slides = microsoft.parse(file.data, kind)["sections"]
+    slides = oxide_model.parse(file.data, kind)["sections"]
     found = [
         block
         for number, slide in enumerate(slides, 1)
         for part in ("elements", "speaker_notes")
-        for block in microsoft.blocks_of(slide.get(part), number)
+        for block in oxide_model.blocks_of(slide.get(part), number)
     ]
     if kind == "ppt":
         found = sorted(
@@ -31,7 +32,7 @@ def _read(file: File, options: ReadOptions) -> Document:
         )
     # The stated title is nearly always the template's, so the first slide's is taken.
     document = Document(
-        kind, blocks.first_heading(found), found + microsoft.margins(slides), len(slides)
+        kind, blocks.first_heading(found), found + oxide_model.margins(slides), len(slides)
     )
     return document if found else read_pictures(document, file, options.ocr)
 

@@ -6,7 +6,8 @@ from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Document
 from strongroom_core.readers.file import File
 from strongroom_core.readers.format import Format
-from strongroom_core.readers.office.package import embedded_files, is_package, read_pictures
+from strongroom_core.readers.office.embedded import embedded_files
+from strongroom_core.readers.office.package import is_package, read_pictures
 from strongroom_core.readers.options import ReadOptions
 
 
@@ -15,14 +16,14 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    from strongroom_core.readers.office import microsoft, portable
+    from strongroom_core.readers.office import anydoc_model, oxide_model
 
     kind: Literal["doc", "docx"] = "doc" if "WordDocument" in file.parts else "docx"
-    model = microsoft.parse(file.data, kind)
+    model = oxide_model.parse(file.data, kind)
     sections = model["sections"]
-    body = [block for section in sections for block in microsoft.blocks_of(section["elements"])]
+    body = [block for section in sections for block in oxide_model.blocks_of(section["elements"])]
     title = blocks.one_line(model["metadata"].get("title") or "") or blocks.first_heading(body)
-    found = portable.numbered(body, file.data, kind) + microsoft.margins(sections)
+    found = anydoc_model.numbered(body, file.data, kind) + oxide_model.margins(sections)
     document = Document(kind, title, found)
     return document if body else read_pictures(document, file, options.ocr)
 

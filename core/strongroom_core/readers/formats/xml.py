@@ -9,13 +9,14 @@ from xml.etree.ElementTree import Element
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import CUT_OFF, Document
 from strongroom_core.readers.file import File
-from strongroom_core.readers.format import Format
+from strongroom_core.readers.format import TREE_BYTES, Format
 from strongroom_core.readers.options import ReadOptions
 
-# `decode` finds the other declarations itself.
-_DECLARED = re.compile(rb"<\?xml [^>]*?encoding=[\"'](iso-8859-(?!1\b)\d+)", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
-_NOT_TEXT = ("script", "style", "binData", "binary-data", "tracked-changes", "del")
+# Only in the namespaces of drawings and word processors: elsewhere <style> may be a beer's.
+_NOT_TEXT = re.compile(
+    r".*/(?:svg|xhtml)\}(?:script|style)|.+\}(?:binData|binary-data|tracked-changes|del)"
+)
 
 
 def _recognises(file: File) -> bool:
@@ -24,8 +25,7 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File, options: ReadOptions) -> Document:
-    declared = _DECLARED.match(file.head)
-    text = file.text(declared[1].decode() if declared else None).lstrip()
+    text = file.text(is_markup=True).lstrip()
     try:
         root = ElementTree.fromstring(text)
         is_drawing = _name(root.tag) == "svg"
@@ -44,7 +44,7 @@ def _name(tag: str) -> str:
 
 
 def _lines(element: Element, with_attributes: bool) -> Iterator[str]:
-    if _name(element.tag) in _NOT_TEXT:
+    if _NOT_TEXT.fullmatch(element.tag):
         return
     attributes = element.items() if with_attributes else []
     label = " ".join([_name(element.tag), *(f"{_name(key)}={value}" for key, value in attributes)])
@@ -60,4 +60,4 @@ def _lines(element: Element, with_attributes: bool) -> Iterator[str]:
         yield from _lines(child, with_attributes)
 
 
-FORMAT = Format(_read, ("xml", "svg"), _recognises, is_text=True)
+FORMAT = Format(_read, ("xml", "svg"), _recognises, is_text=True, largest=TREE_BYTES)

@@ -15,9 +15,10 @@ import python_calamine as calamine
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import NEEDS_PASSWORD, Block, UnreadError
 from strongroom_core.readers.file import File
-from strongroom_core.readers.office import cells, microsoft
-from strongroom_core.readers.office.microsoft import Node
+from strongroom_core.readers.office import cells, oxide_model
+from strongroom_core.readers.office.formulas import Place, uncalculated
 from strongroom_core.readers.office.old_excel import boxes_and_margins
+from strongroom_core.readers.office.oxide_model import Node
 from strongroom_core.readers.office.sheet_notes import sheet_notes
 
 _SHOWN_NUMBER = re.compile(r"-?[\d,.]+%?")
@@ -31,20 +32,23 @@ def read_workbook(file: File, kind: str) -> list[Block]:
     sections = [] if kind == "xlsb" else _sections(file, kind)
     elements = {section.get("title"): section.get("elements") or [] for section in sections}
     notes = boxes_and_margins(file.data) if kind == "xls" else sheet_notes(file)
+    formulas = uncalculated(file) if kind == "xlsx" else {}
     found: list[Block] = []
     for about in book.sheets_metadata:
         shown = elements.get(about.name, [])
         found += blocks.heading(about.name, 1)
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
-            found += blocks.table(_rows(sheet, _number_styles(shown)))
+            rows = _rows(sheet, _number_styles(shown))
+            _write_in(rows, formulas.get(about.name, {}))
+            found += blocks.table(rows)
         found += _comments(shown) if kind == "xls" else []
         found += notes.get(about.name, [])
-    return found + microsoft.margins(sections)
+    return found + oxide_model.margins(sections)
 
 
 def _sections(file: File, kind: str) -> list[Node]:
-    return list(microsoft.parse(file.data, "xls" if kind == "xls" else "xlsx")["sections"])
+    return list(oxide_model.parse(file.data, "xls" if kind == "xls" else "xlsx")["sections"])
 
 
 def _rows(sheet: calamine.CalamineSheet, styles: dict[int, str]) -> list[list[str]]:
@@ -57,6 +61,13 @@ def _rows(sheet: calamine.CalamineSheet, styles: dict[int, str]) -> list[list[st
             for row in filter(any, rows[top + 1 : bottom + 1]):
                 row[column] = rows[top][column]
     return rows
+
+
+def _write_in(rows: list[list[str]], texts: dict[Place, str]) -> None:
+    for (row, column), text in texts.items():
+        rows += [[] for _ in range(row + 1 - len(rows))]
+        rows[row] += [""] * (column + 1 - len(rows[row]))
+        rows[row][column] = text
 
 
 def _text(value: object, style: str) -> str:
@@ -82,7 +93,7 @@ def _number_styles(shown: list[Node]) -> dict[int, str]:
     styles: dict[int, set[str]] = defaultdict(set)
     for table in (node for node in shown if node["type"] == "table"):
         rows = (row.get("cells") or [] for row in table["rows"])
-        spans = ([(_style(cell), *microsoft.cell_spans(cell)) for cell in row] for row in rows)
+        spans = ([(_style(cell), *oxide_model.cell_spans(cell)) for cell in row] for row in rows)
         for row in blocks.spread(spans):
             for column, style in enumerate(row):
                 styles[column].update([style] if style else [])
@@ -90,7 +101,7 @@ def _number_styles(shown: list[Node]) -> dict[int, str]:
 
 
 def _style(cell: Node) -> str:
-    text = microsoft.cell_text(cell)
+    text = oxide_model.cell_text(cell)
     if not _SHOWN_NUMBER.fullmatch(text):
         return ""
     pattern = cell.get("number_format") or "0"
@@ -101,4 +112,4 @@ def _comments(shown: list[Node]) -> Iterator[Block]:
     for node in shown:
         if node["type"] == "endnote":
             place = (node.get("marker") or "").partition(" ")[0]
-            yield from blocks.paragraphs(f"{place}: {microsoft.cell_text(node)}")
+            yield from blocks.paragraphs(f"{place}: {oxide_model.cell_text(node)}")

@@ -1,29 +1,15 @@
 """What sits in an office file's ZIP package beside its text."""
 
-from functools import partial
-
 from strongroom_core.readers import blocks
 from strongroom_core.readers.document import Document, Problem
-from strongroom_core.readers.file import File, Member
+from strongroom_core.readers.file import File
 from strongroom_core.readers.ocr import Ocr
 from strongroom_core.readers.pictures import is_icon, picture_kind
-
-_DOCUMENTS = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".pptx", ".ppt", ".pdf")
 
 
 def is_package(file: File, folder: str) -> bool:
     """Whether it is an Office Open XML package of the kind kept in that folder."""
     return "[Content_Types].xml" in file.parts and any(n.startswith(folder) for n in file.parts)
-
-
-def embedded_files(file: File) -> list[Member]:
-    names = sorted(n for n in file.parts if "/embeddings/" in n and n.endswith(_DOCUMENTS))
-    return [
-        Member(
-            name.rpartition("/")[2], file.zip.getinfo(name).file_size, partial(file.zip.open, name)
-        )
-        for name in names
-    ]
 
 
 def read_pictures(document: Document, file: File, ocr: Ocr | None) -> Document:

@@ -3,7 +3,7 @@
 import re
 
 from strongroom_core.readers.document import Block
-from strongroom_core.readers.office.portable import read_blocks
+from strongroom_core.readers.office.anydoc_model import read_blocks
 
 _TOKEN = re.compile(rb"\\bin(\d+) ?|\\([a-zA-Z]+)(-?\d+)? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _AS_FOOTNOTE = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(?:(?:header|footer)[lrf]?|annotation)(?![a-z])")

@@ -1,6 +1,5 @@
 """A PDF as blocks, page by page."""
 
-import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from strongroom_core.readers import blocks
 from strongroom_core.readers.document import NEEDS_PASSWORD, Block, Document, Problem, UnreadError
 from strongroom_core.readers.file import Member
 from strongroom_core.readers.ocr import Ocr
+from strongroom_core.readers.pdf.annotations import attached_files, clipped_files, notes
 from strongroom_core.readers.pdf.lines import Bookmark, page_blocks, page_text
 from strongroom_core.readers.pdf.scans import is_scan, read_scan
 
@@ -34,6 +34,7 @@ def open_pdf(source: bytes | str) -> pdfium.PdfDocument:
 
 def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
     with closing(open_pdf(data)) as pdf:
+        pdf.init_forms()
         title = blocks.one_line(pdf.get_metadata_value("Title"))
         document = Document("pdf", "" if _NOT_A_TITLE.search(title) else title, pages=len(pdf))
         outline = _outline(pdf)
@@ -58,8 +59,8 @@ def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
 
 def attachments(data: bytes) -> list[Member]:
     with closing(open_pdf(data)) as pdf:
-        found = (pdf.get_attachment(index) for index in range(pdf.count_attachments()))
-        return [Member.of(each.get_name(), bytes(each.get_data())) for each in found]
+        # Opening every page again is slow, and few PDFs hold any file.
+        return [*attached_files(pdf), *(clipped_files(pdf) if b"/EmbeddedFile" in data else ())]
 
 
 def _page(
@@ -69,7 +70,7 @@ def _page(
     text = page_text(page)
     typed = page_blocks(text, number, bookmarks)
     yield from typed
-    for note in _annotations(page):
+    for note in dict.fromkeys(notes(page)):
         yield from blocks.paragraphs(note, number)
     if is_scan(page, text):
         if not ocr:
@@ -85,27 +86,6 @@ def _outline(pdf: pdfium.PdfDocument) -> dict[int, list[Bookmark]]:
         if index is not None and (title := blocks.one_line(entry.get_title())):
             pages[index + 1].append(Bookmark(title, entry.level + 1))
     return pages
-
-
-def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
-    """Comments, and what was typed into a form: neither is in the page's text."""
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        kind = raw.FPDFAnnot_GetSubtype(annotation)
-        if kind == raw.FPDF_ANNOT_WIDGET:
-            if (value := _entry(annotation, b"V")) not in ("", "Off"):
-                label = _entry(annotation, b"TU") or _entry(annotation, b"T")
-                yield f"{label}: {value}" if label else value
-        elif kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
-            yield _entry(annotation, b"Contents").replace("\r", "\n")
-        raw.FPDFPage_CloseAnnot(annotation)
-
-
-def _entry(annotation: object, key: bytes) -> str:
-    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
-    buffer = (ctypes.c_ushort * (size // 2))()
-    raw.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
-    return bytes(buffer)[:-2].decode("utf-16-le", errors="replace")
 
 
 def _page_list(pages: list[int]) -> str:

@@ -3,7 +3,7 @@ from pathlib import Path
 from pydantic import Field
 
 from strongroom_core.errors import StrongroomError
-from strongroom_core.library.allowed import absolute
+from strongroom_core.library.naming import absolute
 from strongroom_core.proposals.actions.index_source import AddSource, RefreshSource
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
 from strongroom_core.workspace.names import name_key
