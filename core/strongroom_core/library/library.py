@@ -257,6 +257,11 @@ class Library:
             raise RefusedError(f"{path} is where Strongroom keeps its own files.")
         if not stat.S_ISDIR(mode) and not stat.S_ISREG(mode):
             raise StrongroomError(f"{path} is neither a folder nor a file.")
+        if stat.S_ISREG(mode) and path.lower().endswith(".pack"):
+            from strongroom_core.library.pack_file import is_pack
+
+            if is_pack(path):
+                raise StrongroomError(f"{path} is a pack. Use `strongroom pack import` for it.")
         return "folder" if stat.S_ISDIR(mode) else "file"
 
     def _already_added(self, path: str, name: str | None) -> SourceRow | None:

@@ -85,6 +85,11 @@ def write_pack(file: Path, manifest: Manifest, entries: Iterable[tuple[Entry, by
         out.write(hashlib.file_digest(out, "sha256").digest())
 
 
+def is_pack(path: str) -> bool:
+    with _opened(path) as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
 def peek(path: str) -> tuple[Manifest, str]:
     """The manifest and the stated checksum, neither verified yet."""
     with _opened(path) as file:

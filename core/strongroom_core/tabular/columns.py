@@ -129,10 +129,13 @@ class Cells:
     def _text_columns(self) -> list[Column]:
         name = self._name
         spellings = Counter(text.lower() for text in self._odd)
-        alike = [text for text in self._odd if spellings[text.lower()] > 1 and text.isascii()]
+        alike = [text for text in self._odd if spellings[text.lower()] > 1]
         note = f"In {name}, letter case is ignored: {quoted(alike)}." if alike else ""
         if not self._odd or not all(map(_DURATION.fullmatch, self._odd)):
-            return [Column(name, "text", self._as_written(), note=note)]
+            # SQLite ignores the case of ASCII letters only, so Köln and KÖLN are spelt alike here.
+            first = {text.lower(): text for text in reversed(alike) if not text.isascii()}
+            values = [first.get(text.lower(), text) or None for text in self._texts]
+            return [Column(name, "text", values, note=note)]
         clocks = {text: [*map(int, text.split(":")), 0] for text in self._odd}
         hours = {text: h + m / 60 + s / 3600 for text, (h, m, s, *_) in clocks.items()}
         padded = {text: f"{h:02}:{m:02}:{s:02}" for text, (h, m, s, *_) in clocks.items()}

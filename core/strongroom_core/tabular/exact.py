@@ -1,8 +1,8 @@
-"""Sums in decimal, so that 0.1 and 0.2 make 0.3 and no text is counted as zero."""
+"""Sums and rounds in decimal, so that 0.1 and 0.2 make 0.3 and no text is counted as zero."""
 
 import math
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 import apsw
 
@@ -17,9 +17,28 @@ def shown(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def install_sums(connection: apsw.Connection) -> None:
+def install_arithmetic(connection: apsw.Connection) -> None:
     for name, kind in (("sum", _Sum), ("total", _Sum), ("avg", _Average)):
         connection.create_window_function(name, kind, 1)
+    for count in (1, 2):
+        connection.create_scalar_function("round", _round, count, deterministic=True)
+
+
+def _round(*arguments: object) -> float | None:
+    """As a spreadsheet does: 2.675 gives 2.68, and -2 places give hundreds."""
+    if None in arguments:
+        return None
+    value, places, *_ = *map(_number, arguments), 0
+    shift = max(-30, min(int(places), 30))
+    return float(value.scaleb(shift).to_integral(ROUND_HALF_UP).scaleb(-shift))
+
+
+def _number(value: object) -> Decimal:
+    if isinstance(value, float):
+        return _decimal(value)
+    if isinstance(value, int) or (isinstance(value, str) and _DIGITS.fullmatch(value)):
+        return Decimal(value)
+    raise StrongroomError(f'"{str(value)[:60]}" is not a number, so it cannot be computed with.')
 
 
 def _decimal(value: float) -> Decimal:
@@ -41,12 +60,7 @@ class _Sum:
     def step(self, value: object, sign: int = 1) -> None:
         if value is None:
             return
-        if isinstance(value, float):
-            self._sum += sign * _decimal(value)
-        elif isinstance(value, int) or (isinstance(value, str) and _DIGITS.fullmatch(value)):
-            self._sum += sign * Decimal(value)
-        else:
-            raise StrongroomError(f'"{str(value)[:60]}" is not a number, so it cannot be added up.')
+        self._sum += sign * _number(value)
         self._count += sign
 
     def inverse(self, value: object) -> None:

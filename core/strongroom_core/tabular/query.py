@@ -10,8 +10,9 @@ import apsw
 from apsw.ext import query_info
 
 from strongroom_core.errors import RefusedError, StrongroomError
-from strongroom_core.tabular.exact import install_sums, shown
-from strongroom_core.tabular.statement import REAL_DIVISION, check_use, prepared
+from strongroom_core.tabular.exact import install_arithmetic, shown
+from strongroom_core.tabular.slips import check_use
+from strongroom_core.tabular.statement import REAL_DIVISION, prepared
 from strongroom_core.tabular.tables import ONLY_TABLE, Table, sql_name
 
 MAX_ROWS = 200
@@ -80,7 +81,7 @@ def _database(tables: Sequence[Table]) -> apsw.Connection:
     with connection:
         for table in tables:
             _load(connection, table)
-    install_sums(connection)
+    install_arithmetic(connection)
     return connection
 
 

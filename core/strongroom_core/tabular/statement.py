@@ -1,42 +1,20 @@
-"""Reads SQL for the slips that SQLite would answer wrongly without complaint."""
+"""Rewrites SQL as people and small models write it into what they meant."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import apsw
 
-from strongroom_core.errors import StrongroomError
-from strongroom_core.tabular.columns import Column
 from strongroom_core.tabular.tables import ONLY_TABLE, Table, sql_name
+from strongroom_core.tabular.tokens import TOKEN, places_in
 
-_TOKEN = re.compile(
-    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*+`|\[[^\]]*+\]"""
-    r"|\w+|\s+|[<>!=]=|<>|.",
-    re.DOTALL,
-)
 _FENCE = re.compile(r"^```(?:sqlite|sql)?|```$", re.IGNORECASE)
 _FROM_FILE = re.compile(
     r"""\bfrom\s+([\w-]+\.{0}\b|["'`][^"'`]+\.{0}["'`])""".format("(?:[ct]sv|xls[xmb]?|ods|txt)"),
     re.IGNORECASE,
 )
-_DATE_LITERAL = re.compile(r"'\d{4}-\d\d-\d\d")
-_CLAUSES = {"select", "from", "where", "group", "having", "order", "on"}
-_ARITHMETIC = {"+", "-", "*", "/", "%"}
-_RANKING = {"<", ">", "<=", ">=", "between"}
-_MATCHING = {"=", "==", "!=", "<>", "in", "not"}
-_HARMLESS_CALLS = {"", "count", "group_concat", "lower", "upper", "trim", "replace", "length"}
-_NOT_CALLS = {*_CLAUSES, "and", "or", "not", "in", "as", "join", "by", "when", "exists", "("}
 REAL_DIVISION = "* 1.0 /"
-
-
-class _Place(NamedTuple):
-    word: str
-    neighbours: set[str]
-    clause: str
-    call: str
-    is_nested: bool
 
 
 def prepared(sql: str, tables: Sequence[Table]) -> str:
@@ -54,7 +32,7 @@ def prepared(sql: str, tables: Sequence[Table]) -> str:
             return sql_name(token)
         return REAL_DIVISION if token == "/" else spellings.get(token.lower().strip('"`'), token)
 
-    tokens = re.compile(rf"(?:{headers})(?!\w|\s*\()|{_TOKEN.pattern}", re.DOTALL | re.IGNORECASE)
+    tokens = re.compile(rf"(?:{headers})(?!\w|\s*\()|{TOKEN.pattern}", re.DOTALL | re.IGNORECASE)
     sql = _FROM_FILE.sub(f"FROM {ONLY_TABLE}", _FENCE.sub("", sql.strip()).strip())
     return _with_sheet(tokens.sub(mend, sql), tables)
 
@@ -68,7 +46,7 @@ def file_named_in(sql: str) -> str:
 def _with_sheet(sql: str, tables: Sequence[Table]) -> str:
     """Among several tables, "data" is the only one that has every column named."""
     columns = {table.name: {column.name for column in table.columns} for table in tables}
-    named = {place.word for place in _places(sql)} & set[str]().union(*columns.values())
+    named = {place.word for place in places_in(sql)} & set[str]().union(*columns.values())
     fitting = [name for name, own in columns.items() if named <= own]
     if ONLY_TABLE in columns or len(fitting) != 1:
         return sql
@@ -85,63 +63,3 @@ def _spellings(tables: Sequence[Table], names: set[str]) -> dict[str, str]:
                 if first and first[0] not in names and first[0].upper() not in apsw.keywords:
                     meanings[spelling].add(name)
     return {spelling: min(each) for spelling, each in meanings.items() if len(each) == 1}
-
-
-def check_use(sql: str, columns: Sequence[Column]) -> None:
-    """Refuses to compute with an ambiguous column, or to add and subtract dates as numbers."""
-    doubted = {column.name: column for column in columns if column.doubt}
-    dates = {column.name for column in columns if column.kind == "date"}
-    places = list(_places(sql))
-    # Behind a subquery or ORDER BY 1, a column is used without being named.
-    is_indirect = any(
-        (place.clause == "select" and place.is_nested)
-        or (place.clause == "order" and place.word.isdecimal())
-        for place in places
-    )
-    if doubted and is_indirect:
-        raise StrongroomError(next(iter(doubted.values())).doubt)
-    for place in places:
-        if (column := doubted.get(place.word)) and _computes(place, column):
-            raise StrongroomError(column.doubt)
-        is_date = place.word in dates or _DATE_LITERAL.match(place.word)
-        if is_date and place.neighbours & {"+", "-"}:
-            raise StrongroomError(
-                "For the days between two dates use julianday(later) - julianday(earlier). "
-                "To move a date use date(day, '+30 days')."
-            )
-
-
-def _computes(place: _Place, column: Column) -> bool:
-    """Listing, counting and grouping hold however the values are read."""
-    unsafe = (
-        _ARITHMETIC | _RANKING | (set() if column.kind == "text" else _MATCHING | {"like", "as"})
-    )
-    return (
-        place.clause == "order"
-        or place.call not in _HARMLESS_CALLS
-        or bool(place.neighbours & unsafe)
-    )
-
-
-def _places(sql: str) -> Iterator[_Place]:
-    words = [t.lower() for t in _TOKEN.findall(sql) if t.strip() and not t.startswith(("--", "/*"))]
-    # At each depth of brackets: the clause, the function called, and whether it is a subquery.
-    levels = [("", "", False)]
-    padded = ["", "", "", *words, ""]
-    for number, word in enumerate(words, 3):
-        before = padded[number - 3] if padded[number - 1] == "." else padded[number - 1]
-        after = padded[number + 1]
-        if word == "(":
-            is_call = before.isidentifier() and before not in _NOT_CALLS
-            clause, call, is_nested = levels[-1]
-            levels.append((clause, before if is_call else call, is_nested))
-        elif word == ")" and len(levels) > 1:
-            levels.pop()
-        elif word in _CLAUSES:
-            levels[-1] = (
-                word,
-                levels[-1][1],
-                levels[-1][2] or (word == "select" and len(levels) > 1),
-            )
-        elif after != "(":
-            yield _Place(word, {before, after}, *levels[-1])

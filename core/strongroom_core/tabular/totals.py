@@ -14,7 +14,7 @@ _TOTAL = (
     r"|sous-total|total général|totaal|suma|razem|celkem|итого|всего|合计|总计|合計|小計"
 )
 _IS_TOTAL = re.compile(rf"(?:{_TOTAL}) ?:?", re.IGNORECASE)
-_MAY_BE_TOTAL = re.compile(rf"\b(?:{_TOTAL}|overall|average|mean)\b", re.IGNORECASE)
+_MAY_BE_TOTAL = re.compile(rf"\b(?:{_TOTAL}|overall|average|mean)\b|^all(?: \w+s)?$", re.IGNORECASE)
 
 
 def without_totals(rows: list[Row], width: int) -> tuple[list[Row], list[Row], list[Row]]:
@@ -42,6 +42,8 @@ def without_totals(rows: list[Row], width: int) -> tuple[list[Row], list[Row], l
         elif number == len(rows) > 2 and not row[0] and all(each[0] for each in data):
             is_total = all(map(read_number, filter(None, row))) and sums.match(row)
         (totals if is_total else data).append(row)
+    if len(data) > 2 and doubtful[:1] == data[:1] and _Sums(data[1:]).match(data[0]):
+        return data[1:], [data[0], *totals], doubtful[1:]
     return data, totals, doubtful
 
 

@@ -153,3 +153,11 @@ def test_the_policy_list_is_followed(paths, tmp_path):
         paths.policy_file.unlink()
         library.refresh()
         assert library.sources() == []
+
+
+def test_a_pack_that_is_added_like_a_document_points_to_import(add_documents, library, tmp_path):
+    add_documents({"a.txt": "valve"}, name="manuals")
+    file = library.packs.build("manuals", tmp_path / "manuals.pack")
+    with pytest.raises(StrongroomError, match="pack import"):
+        library.add(file)
+    assert len(library.sources()) == 1

@@ -32,6 +32,8 @@ DATA = "North|0.1\nSouth|4\nNorth|0.2"
         f"Downtime report\nExported:|2026-01-05\n\n SITE | hours \n\n{DATA}\n|\n",
         f"Site|Hours\n|(h)\n{DATA}\nTotal|4.3\nSource: the control room",
         f"Site|Hours\n{DATA}\n|4.3",
+        f"Site|Hours\nTotal|4.3\n{DATA}\n",
+        f"Site|Hours\n{DATA}\nAll sites|4.3",
         f"Report|Downtime\nSite|Hours\n{DATA}",
         f"Downtime\nPrepared by|Stores\nExported|2026-01-05\nSite|Hours\n{DATA}",
         f"Site|Hours\n{DATA}\nAverage|1.43",
@@ -213,3 +215,45 @@ def test_formulas_that_were_never_calculated_are_not_left_out_of_a_sum(cost):
     assert ask(text, "SELECT SUM(count * 3) FROM data").rows == [["18"]]
     with pytest.raises(StrongroomError, match="never calculated"):
         ask(text, "SELECT SUM(cost) FROM data")
+
+
+VISITS = "Day|At|Hours\n31/03/2026|2026-03-31 14:00|05\n01/03/2026|2026-03-01|12\n02/03/2026||3"
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice", "mended", "result"),
+    [
+        ("day > '15/03/2026'", "YYYY-MM-DD", "day > '2026-03-15'", "1"),
+        ("day >= 2026-03-15", "YYYY-MM-DD", "day >= '2026-03-15'", "1"),
+        ("at BETWEEN '2026-03-01' AND '2026-03-31'", "has times", "date(at) <= '2026-03-31'", "2"),
+        ("at = '2026-03-31'", "has times", "at >= '2026-03-31' AND at < '2026-04-01'", "1"),
+        ("hours > 4", "CAST", "CAST(hours AS REAL) > 4", "2"),
+        ("date(at) - date(day) = 0", "julianday", "julianday(at) - julianday(day) = 0", "1"),
+    ],
+)
+def test_a_condition_that_would_quietly_miss_rows_is_refused(slip, advice, mended, result):
+    with pytest.raises(StrongroomError, match=advice):
+        ask(VISITS, f"SELECT COUNT(*) FROM data WHERE {slip}")
+    assert ask(VISITS, f"SELECT COUNT(*) FROM data WHERE {mended}").rows == [[result]]
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice", "mended", "result"),
+    [
+        ("MAX(day) - MIN(day)", "julianday", "julianday(MAX(day)) - julianday(MIN(day))", "30"),
+        ("MAX(hours)", "CAST", "MAX(CAST(hours AS REAL))", "12"),
+    ],
+)
+def test_a_figure_that_would_be_wrong_is_refused(slip, advice, mended, result):
+    with pytest.raises(StrongroomError, match=advice):
+        ask(VISITS, f"SELECT {slip} FROM data")
+    assert ask(VISITS, f"SELECT {mended} FROM data").rows == [[result]]
+
+
+def test_rounding_is_a_spreadsheet_s():
+    sql = "SELECT ROUND(2.675, 2), ROUND(-0.5), ROUND(1250, -2), ROUND(NULL)"
+    assert run_query([], sql).rows == [["2.68", "-1", "1300", ""]]
+
+
+def test_letter_case_is_ignored_in_every_alphabet():
+    assert ask("Site|Hours\nKöln|1\nKÖLN|2", BY_SITE).rows == [["Köln", "3", "2"]]
