@@ -77,6 +77,10 @@ def _windows_tests(options: list[str]) -> None:
     fetch_model(None)
     with target_for("windows") as target:
         env = {"STRONGROOM_TEST_EMBEDDER": target.path(MODEL)}
+        if target.wine_variables:
+            # Qt without a screen reads a folder of fonts, and Wine's own is empty. Wine
+            # passes on a variable of Qt's only with this prefix.
+            env["WINEQT_QPA_FONTDIR"] = target.path(Path("/usr/share/fonts/truetype/dejavu"))
         if data := os.environ.get("STRONGROOM_TEST_DATA"):
             env["STRONGROOM_TEST_DATA"] = target.path(Path(data).absolute())
         target.python("-m", "pytest", *options, env=env)

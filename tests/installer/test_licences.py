@@ -117,3 +117,10 @@ def test_the_sbom_and_the_notices_name_everything(python):
     notices = reports.notices(components)
     assert notices.count("In full.") == 1 and "The same terms. (as for one 1.0)" in notices
     assert "GNU LESSER GENERAL PUBLIC LICENSE" in notices
+
+
+def test_a_library_is_traced_whatever_its_letter_case(python):
+    python.wheel("qt", "License-Expression: MIT", ["qt/msvcp140.dll"])
+    python.bundled[-1] = python.bundled[-1].with_name("MSVCP140.dll")
+    check_licences(python.inventory())
+    assert "Microsoft Visual C++ runtime" in [each.name for each in python.inventory()]

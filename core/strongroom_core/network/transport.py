@@ -164,7 +164,7 @@ def _failure(
                 "refused",
             )
         case httpx.ConnectError() | httpx.ConnectTimeout():
-            why = cause.strerror if cause and cause.strerror else "it does not respond"
+            why = cause.strerror.rstrip(".") if cause and cause.strerror else "it does not respond"
             return NetworkError(
                 f"Cannot reach {hop}: {why}. Check the address and the network.", "unreachable"
             )

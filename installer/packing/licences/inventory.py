@@ -1,6 +1,6 @@
 """Traces each file of a bundle to the package that it came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -14,32 +14,38 @@ from packing.steps import output_of
 from strongroom_core.embedding.model_files import MODEL, WEIGHTS
 
 
+class _Unclaimed:
+    """Letter case does not count: a Windows library is known by the spelling of what needs it."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self.files = {str(file).lower(): file for file in files}
+
+    def claim(self, file: Path) -> bool:
+        return self.files.pop(str(file).lower(), None) is not None
+
+
 def take_inventory(environment: Environment, origins: list[Path]) -> list[Component]:
     # PyInstaller's work folder holds only an archive of Python's own modules.
     ours = [*SOURCES, work_folder(environment.platform)]
-    unclaimed = {file for file in origins if not any(map(file.is_relative_to, ours))}
+    unclaimed = _Unclaimed(file for file in origins if not any(map(file.is_relative_to, ours)))
     found = {_model(), *_from_wheels(environment.wheels, unclaimed)}
     found |= set(_from_conda(environment, unclaimed))
-    found |= {_from_elsewhere(file) for file in unclaimed}
+    found |= {_from_elsewhere(file) for file in unclaimed.files.values()}
     return sorted(found, key=lambda component: component.title.lower())
 
 
-def _from_wheels(folder: Path, unclaimed: set[Path]) -> Iterator[Component]:
+def _from_wheels(folder: Path, unclaimed: _Unclaimed) -> Iterator[Component]:
     for distribution in distributions(path=[str(folder.resolve())]):
-        used = {
-            path: file for path, file in wheels.files_of(distribution).items() if file in unclaimed
-        }
-        if used:
-            unclaimed -= set(used.values())
+        files = wheels.files_of(distribution)
+        if used := [path for path, file in files.items() if unclaimed.claim(file)]:
             yield wheels.describe(distribution)
             yield from (each for path in used for each in wheels.carried_by(path))
 
 
-def _from_conda(environment: Environment, unclaimed: set[Path]) -> Iterator[Component]:
+def _from_conda(environment: Environment, unclaimed: _Unclaimed) -> Iterator[Component]:
     folder = environment.folder.resolve()
     for package in environment.conda_packages():
-        if used := unclaimed & {folder / path for path in package["files"]}:
-            unclaimed -= used
+        if [path for path in package["files"] if unclaimed.claim(folder / path)]:
             yield _conda_package(package, environment.notices / package["name"])
 
 

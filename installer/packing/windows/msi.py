@@ -16,16 +16,16 @@ _SECURE = "ENDPOINT MODEL INSTALLDIR OLDENDPOINT OLDMODEL OLDFOLDER"
 
 def write_msi(bundle: Path, version: str, msi: Path) -> None:
     listing = work_folder("windows") / "files.wxs"
-    ElementTree(list_files(bundle)).write(listing, encoding="utf-8", xml_declaration=True)
-    variables = [f"Version={version}", f"Icon={work_folder('windows') / 'strongroom.ico'}"]
+    files = list_files(bundle, listing.parent)
+    ElementTree(files).write(listing, encoding="utf-8", xml_declaration=True)
     if HOST == "windows":
-        _with_wix(listing, variables, msi)
+        _with_wix(listing, version, msi)
     else:
-        _with_wixl(listing, variables, msi)
+        _with_wixl(listing, version, msi)
         _add_what_wixl_lacks(msi, version)
 
 
-def list_files(bundle: Path) -> Element:
+def list_files(bundle: Path, work: Path) -> Element:
     """One component for each file, whose identity is its path and so lasts between versions."""
     wix = Element("Wix", xmlns="http://schemas.microsoft.com/wix/2006/wi")
     fragment = SubElement(wix, "Fragment")
@@ -40,14 +40,15 @@ def list_files(bundle: Path) -> Element:
             component = SubElement(
                 parent, "Component", Id=name, Guid=str(guid).upper(), Win64="yes"
             )
-            SubElement(component, "File", Id=name, Name=path.name, Source=str(path), KeyPath="yes")
+            source = os.path.relpath(path, work)  # wixl takes no full path.
+            SubElement(component, "File", Id=name, Name=path.name, Source=source, KeyPath="yes")
             SubElement(group, "ComponentRef", Id=name)
     return wix
 
 
-def _with_wix(listing: Path, variables: list[str], msi: Path) -> None:
+def _with_wix(listing: Path, version: str, msi: Path) -> None:
     tools, work = _wix_folder(), listing.parent
-    defines = [f"-d{each}" for each in [*variables, "Compiler=wix"]]
+    defines = [f"-dVersion={version}", "-dCompiler=wix"]
     run(tools / "candle.exe", "-nologo", "-arch", "x64", *defines, _SOURCE, listing, cwd=work)
     objects = [f"{file.stem}.wixobj" for file in (_SOURCE, listing)]
     # These three object to a shortcut whose key is in HKLM, which is right for every user's menu.
@@ -65,10 +66,10 @@ def _wix_folder() -> Path:
     return folder
 
 
-def _with_wixl(listing: Path, variables: list[str], msi: Path) -> None:
+def _with_wixl(listing: Path, version: str, msi: Path) -> None:
     apt_install("wixl", "msitools")
-    defines = [f"--define={each}" for each in [*variables, "Compiler=wixl"]]
-    run("wixl", "--arch=x64", *defines, "--output", msi, _SOURCE, listing)
+    defines = [f"--define=Version={version}", "--define=Compiler=wixl"]
+    run("wixl", "--arch=x64", *defines, "--output", msi, _SOURCE, listing, cwd=listing.parent)
 
 
 def _add_what_wixl_lacks(msi: Path, version: str) -> None:
@@ -81,6 +82,11 @@ def _add_what_wixl_lacks(msi: Path, version: str) -> None:
         f"VALUES ('{{{_UPGRADE_CODE}}}', '{version}', 513, 'WIX_UPGRADE_DETECTED')",
         # wixl marks "set a property" with a flag that is for deferred actions.
         "UPDATE CustomAction SET Type=51",
+        # It also puts them too late, when the folder has been chosen. AppSearch is at 50.
+        *(
+            f"UPDATE InstallExecuteSequence SET Sequence={place} WHERE Action='Keep{what}'"
+            for place, what in enumerate(["Endpoint", "Model", "Folder"], 51)
+        ),
         "CREATE TABLE Environment (Environment CHAR(72) NOT NULL, Name CHAR(255) NOT NULL "
         "LOCALIZABLE, Value CHAR(255) LOCALIZABLE, Component_ CHAR(72) NOT NULL "
         "PRIMARY KEY Environment)",

@@ -29,7 +29,9 @@ def authority():
 
 def tls_server(authority, name="127.0.0.1", ask_for_certificate=False):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(name).configure_cert(context)
+    # Wine matches an address only as if it were a name.
+    as_name = ["*.0.0.1"] if name == "127.0.0.1" else []
+    authority.issue_cert(name, *as_name).configure_cert(context)
     if ask_for_certificate:
         authority.configure_trust(context)
         context.verify_mode = ssl.CERT_REQUIRED
