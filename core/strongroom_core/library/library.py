@@ -20,7 +20,7 @@ from strongroom_core.library.contents import Contents
 from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.departures import OnMoved
 from strongroom_core.library.manual import index_manual
-from strongroom_core.library.naming import source_path
+from strongroom_core.library.naming import default_name, source_path
 from strongroom_core.library.packs import Packs
 from strongroom_core.library.patience import patiently
 from strongroom_core.library.recognition import Recognition
@@ -102,7 +102,7 @@ class Library:
         self._sources.reconcile()
         with self._corpus.change():
             source = self._already_added(path, name) or self._sources.create(
-                self._sources.free_name(Path(path).name or path) if name is None else name,
+                self._sources.free_name(default_name(path)) if name is None else name,
                 kind,
                 path,
             )
@@ -154,14 +154,16 @@ class Library:
         settings = self._config.current.library
         stated = [settings.allowed_folders, settings.packs]
         policy = json.dumps(stated) if any(stated) else None
-        if policy == self._corpus.recall("policy") or self._config.problem:
+        keys = ("library.allowed_folders", "library.packs")
+        if policy == self._corpus.recall("policy") or all(map(self._config.doubt, keys)):
             return
 
         def work(check: Check) -> None:
             if settings.allowed_folders:
                 self._refreshing.drop_forbidden(check)
             self.packs.keep_current(check)
-            self._corpus.remember("policy", policy)
+            if not self._config.problem:
+                self._corpus.remember("policy", policy)
 
         self._turns.run("reading", Urgency.REMOVAL, work)
         self._corpus.announce()

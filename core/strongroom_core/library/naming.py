@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from strongroom_core.errors import StrongroomError
 
 SURROGATE = re.compile("[\ud800-\udfff]")
+_BUILD_FOLDERS = {"html", "pdf", "build", "_build", "_sources", "_site", "output", "en", "en-us"}
 
 
 def absolute(path: str | Path) -> str:
@@ -35,3 +36,10 @@ def source_path(typed: str | Path) -> str:
     if shown_path(path) != path:
         raise StrongroomError(f"Rename {shown_path(path)} first: its name is not valid text.")
     return path
+
+
+def default_name(path: str) -> str:
+    """The last part of a source's path that says what it holds: "manual" for manual/html."""
+    place = PurePath(path)
+    names = (each.name for each in (place, *place.parents) if each.name)
+    return next((name for name in names if name.lower() not in _BUILD_FOLDERS), place.name or path)

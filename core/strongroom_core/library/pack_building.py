@@ -13,6 +13,7 @@ from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.pack_file import MAGIC, Entry, Manifest, cuts_of, write_pack
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.library.texts import Texts
+from strongroom_core.storage.files import refuse_to_overwrite
 
 
 class PackBuilding:
@@ -24,7 +25,8 @@ class PackBuilding:
         self._texts = Texts(corpus.db)
 
     def build(self, source: SourceRow, file: Path) -> None:
-        _require_replaceable(file)
+        refuse_to_overwrite(file, MAGIC, "a pack")
+        is_new = not file.exists()
         with self._db.read():
             contents = self._db.rows(
                 """SELECT id, titled, first_passage, embedded FROM contents
@@ -49,7 +51,8 @@ class PackBuilding:
             finally:
                 total = len(contents)
                 self._events.publish(Progress("pack", source.name, total, total, finished=True))
-        _share(file)
+        if is_new:
+            _share(file)
 
     def _entries(
         self,
@@ -79,19 +82,6 @@ class PackBuilding:
             yield entry, b"".join(map(self._vectors.quantised(ids).__getitem__, ids))
         for path, *problem in unread:
             yield Entry.model_validate({"paths": [(path, "", 0)], "problem": problem}), b""
-
-
-def _require_replaceable(file: Path) -> None:
-    """A mistyped name must not cost a document."""
-    try:
-        with file.open("rb") as existing:
-            is_replaceable = existing.read(len(MAGIC)) in (MAGIC, b"")
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise StrongroomError(f"Cannot write {file}: {error.strerror}.") from error
-    if not is_replaceable:
-        raise StrongroomError(f"{file} exists and is not a pack. Choose another name.")
 
 
 def _share(file: Path) -> None:

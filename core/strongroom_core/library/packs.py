@@ -101,7 +101,7 @@ class Packs:
     def _drop_unlisted(self, listed: list[str], have_failures: bool) -> None:
         # A list that cannot be read is not an empty list, and a new build that failed to load
         # must not take the old one with it.
-        if self._config.problem or have_failures:
+        if self._config.doubt("library.packs") or have_failures:
             return
         for pack in self._sources.all("pack"):
             if pack.listed and pack.path not in listed:

@@ -85,7 +85,7 @@ class Refreshing:
 
     def _forbid(self, source: SourceRow, allowed: Allowed) -> None:
         """A policy that cannot be read stops the reading, but erases nothing."""
-        problem = self._config.problem
+        problem = self._config.doubt("library.allowed_folders")
         if not problem:
             self._sources.empty(source)
         note = problem or f"It is not indexed. {allowed.refusal}"

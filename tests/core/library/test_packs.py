@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 import struct
 
@@ -161,3 +162,15 @@ def test_a_pack_that_is_added_like_a_document_points_to_import(add_documents, li
     with pytest.raises(StrongroomError, match="pack import"):
         library.add(file)
     assert len(library.sources()) == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows files take their folder's permissions.")
+def test_a_new_pack_is_as_readable_as_its_folder_and_a_rebuilt_one_as_before(
+    add_documents, library, tmp_path
+):
+    add_documents({"a.txt": "valve"}, name="manuals")
+    tmp_path.chmod(0o755)
+    file = library.packs.build("manuals", tmp_path / "manuals.pack")
+    assert file.stat().st_mode & 0o777 == 0o644
+    file.chmod(0o640)
+    assert library.packs.build("manuals", file).stat().st_mode & 0o777 == 0o640

@@ -61,3 +61,13 @@ def test_a_broken_policy_stops_reading_and_erases_nothing(add_documents, runtime
     library.apply_policy()
     add_documents({"b.txt": "valve b"})
     assert found(runtime, "valve") == ["a.txt"]
+
+
+def test_a_mistake_in_the_user_s_own_settings_is_no_way_around_the_policy(add_documents, paths):
+    inside = add_documents({"a.txt": "valve"}, name="open")
+    add_documents({"b.txt": "valve b"}, name="closed")
+    (paths.home / "settings.toml").write_text("oops = [", encoding="utf-8")
+    allow(paths, inside)
+    with Runtime(paths) as later:
+        assert later.config.problem
+        assert found(later, "valve") == ["a.txt"]

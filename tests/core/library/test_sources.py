@@ -157,3 +157,9 @@ def test_coverage_admits_what_is_not_read_yet_and_omits_the_manual(library, tmp_
     (tmp_path / "new").mkdir()
     library.add(tmp_path / "new")
     assert "Not read yet: new." in library.coverage().sentence
+
+
+def test_a_built_manual_is_named_after_its_project(library, tmp_path):
+    folder = tmp_path / "pump-manual" / "_build" / "HTML"
+    folder.mkdir(parents=True)
+    assert library.add(folder).name == "pump-manual"
