@@ -9,9 +9,9 @@ from typing import get_args
 from strongroom_core.errors import StrongroomError
 from strongroom_core.events import Topic
 from strongroom_core.runtime import Runtime
+from strongroom_desktop.importing import import_in_turn
 from strongroom_desktop.kit.markdown import to_html
-from strongroom_desktop.loading import load
-from strongroom_desktop.pages import PAGES, load_page
+from strongroom_desktop.pages import PAGES, import_page
 from strongroom_desktop.shell import Shell
 
 DAY_SECONDS = 24 * 60 * 60
@@ -40,8 +40,8 @@ def _warm_up(runtime: Runtime) -> None:
     with suppress(StrongroomError):
         runtime.search.warm()
     for name in PAGES:
-        load_page(name)
-    load("strongroom_desktop.reader.reader")
+        import_page(name)
+    import_in_turn("strongroom_desktop.reader.reader")
     to_html("", {})
     # A full collection would walk all those modules, with every thread stopped.
     gc.freeze()

@@ -14,7 +14,7 @@ from strongroom_core.paths import Paths
 from strongroom_core.runtime import Runtime
 from strongroom_core.storage.database import DamagedDatabaseError
 from strongroom_desktop.background import keep_going
-from strongroom_desktop.frame.backups import DAMAGED_DATA, restore
+from strongroom_desktop.frame.backups import REPLACED, mend
 from strongroom_desktop.instance import answer_knocks, claim
 from strongroom_desktop.kit.dialogs import tell
 from strongroom_desktop.shell import Shell
@@ -52,7 +52,9 @@ async def _home_is_usable(runtime: Runtime) -> bool:
         runtime.app_db.rows("SELECT count(*) FROM sqlite_schema")
     except DamagedDatabaseError as damage:
         print(damage, file=sys.stderr)
-        return bool(await restore(runtime, None, DAMAGED_DATA))
+        if outcome := await mend(runtime, None):
+            await tell(None, REPLACED, outcome)
+        return bool(outcome)
     return True
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from strongroom_core.errors import StrongroomError
 from strongroom_core.storage.files import replacing
 
 
@@ -43,5 +44,9 @@ class Memory:
         self._changed = False
         drafts = {name: redact(text) for name, text in self._drafts.copy().items()}
         stored = json.dumps({"layout": self._layout.copy(), "drafts": drafts})
-        with replacing(self._file) as draft:
-            draft.write_text(stored, encoding="utf-8")
+        try:
+            with replacing(self._file) as draft:
+                draft.write_text(stored, encoding="utf-8")
+        except StrongroomError:
+            self._changed = True
+            raise

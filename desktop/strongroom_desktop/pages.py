@@ -1,18 +1,25 @@
 """The pages of the window. Each is imported on its first visit, which keeps the start quick."""
 
-from strongroom_desktop.loading import load
+from strongroom_desktop.importing import import_in_turn
 from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
 
 PAGES = ("search", "ask", "library", "work", "flows", "activity", "settings")
+_imported: set[str] = set()
 
 
-def load_page(name: str) -> None:
-    load(f"strongroom_desktop.{name}.page")
+def import_page(name: str) -> None:
+    import_in_turn(f"strongroom_desktop.{name}.page")
+    _imported.add(name)
+
+
+def is_imported(name: str) -> bool:
+    return name in _imported
 
 
 def build_page(name: str, shell: Shell) -> Page:
-    load_page(name)
+    if not is_imported(name):
+        import_page(name)
     match name:
         case "search":
             from strongroom_desktop.search.page import SearchPage

@@ -13,10 +13,10 @@ from strongroom_core.errors import StrongroomError
 from strongroom_core.events import Changed, Event, Notice, Progress
 from strongroom_core.passage import Passage
 from strongroom_core.runtime import Runtime
+from strongroom_desktop.importing import import_in_turn
 from strongroom_desktop.kit.buttons import Handler
-from strongroom_desktop.loading import load
 from strongroom_desktop.memory import Memory
-from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.reading import Reading
 from strongroom_desktop.tasks import Tasks
 
 T = TypeVar("T")
@@ -77,7 +77,9 @@ class Shell(QObject):
     async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs disk work on a worker thread. The first use of a runtime part is disk work too."""
         if self._imported is None:
-            self._imported = asyncio.get_running_loop().run_in_executor(None, load, *FOUNDATION)
+            self._imported = asyncio.get_running_loop().run_in_executor(
+                None, import_in_turn, *FOUNDATION
+            )
         self._calls += 1
         try:
             await asyncio.shield(self._imported)

@@ -19,8 +19,8 @@ from strongroom_desktop.frame.tab_order import order_tab_stops
 from strongroom_desktop.frame.toast import Toast
 from strongroom_desktop.kit.layout import column, holds_focus, panel, row
 from strongroom_desktop.page import Page
-from strongroom_desktop.pages import PAGES, build_page, load_page
-from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.pages import PAGES, build_page, import_page, is_imported
+from strongroom_desktop.reader.reading import Reading
 from strongroom_desktop.shell import Shell
 
 FIRST_SIZE, LEAST_SIZE = (1320, 820), (680, 360)
@@ -35,6 +35,7 @@ class Window(QMainWindow):
         self.setWindowTitle("Strongroom")
         theme.dress(self)
         self._desks: dict[str, Desk] = {}
+        self._wanted = ""
         self._sidebar, self._stack = Sidebar(shell), QStackedWidget()
         self.desk = Desk("", Page(shell))
         self._stack.addWidget(self.desk)
@@ -50,12 +51,13 @@ class Window(QMainWindow):
         Notifier(shell, self)
         shell.failed.connect(self._failures.report)
         shell.toast_wanted.connect(self._toast.say)
-        shell.page_wanted.connect(self.go)
+        shell.page_wanted.connect(self._go_when_imported)
         shell.reading_wanted.connect(self._read)
         shell.reader_focus_wanted.connect(lambda: self.desk.enter_reader())
         self._restore()
 
     def go(self, name: str, target: str = "") -> Page:
+        self._wanted = name
         if name not in self._desks:
             self._desks[name] = Desk(name, build_page(name, self.shell))
             self._stack.addWidget(self._desks[name])
@@ -63,6 +65,8 @@ class Window(QMainWindow):
         self._stack.setCurrentWidget(self.desk)
         self._sidebar.mark(name)
         self.shell.memory.set("page", name)
+        if self.desk.page.isHidden():
+            self.desk.read(None)
         self.desk.page.focus()
         if target:
             self.desk.page.reveal(target)
@@ -102,7 +106,6 @@ class Window(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._sidebar.set_narrow(self.width() < ROOM_FOR_PAGE_NAMES)
-        self._toast.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.shell.memory.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
@@ -120,13 +123,21 @@ class Window(QMainWindow):
             self.resize(min(width, screen.width() - 40), min(height, screen.height() - 60))
         last = memory.get("page")
         if last in PAGES[1:]:
-            self._sidebar.mark(last)
-            self.shell.run(self._resume(last))
+            self._go_when_imported(last)
         else:
             self.go(PAGES[0])
 
-    async def _resume(self, name: str) -> None:
+    def _go_when_imported(self, name: str, target: str = "") -> None:
         """Any page but the first takes a while to import, and the window does not wait for it."""
-        await self.shell.call(load_page, name)
-        if not self._desks:
-            self.go(name)
+
+        async def go_later() -> None:
+            await self.shell.call(import_page, name)
+            if self._wanted == name:
+                self.go(name, target)
+
+        if is_imported(name):
+            self.go(name, target)
+        else:
+            self._wanted = name
+            self._sidebar.mark(name)
+            self.shell.run(go_later(), owner=self)

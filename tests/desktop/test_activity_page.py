@@ -45,7 +45,7 @@ async def test_the_audit_log_is_searched_read_and_exported(gui, runtime, tmp_pat
     await gui.until(lambda: "8 → 3" not in gui.text())
     await gui.click_row("Audit log", "<b>valve</b>")
     await gui.see("documents: pump.pdf")
-    await gui.click("Export…")
+    await gui.click("Export")
     await gui.pick(tmp_path / "audit.jsonl")
     await gui.see("Exported 2 rows")
     rows = map(json.loads, (tmp_path / "audit.jsonl").read_bytes().splitlines())

@@ -150,7 +150,7 @@ async def test_tab_follows_the_form(gui):
 
 async def test_the_built_in_model_installs_from_a_folder(gui, runtime, embedder_folder):
     await gui.go("settings", "embedding")
-    await gui.click("From a folder…")
+    await gui.click("Install from a folder…")
     await gui.pick(embedder_folder)
     await gui.see("The model is installed")
     assert runtime.embedders.installed

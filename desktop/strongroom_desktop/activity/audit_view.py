@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import Any
 
 from strongroom_core.records.audit import AuditRow
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.dialogs import choose_save
 from strongroom_desktop.kit.fields import Dropdown, SearchField, TextField
@@ -11,7 +12,6 @@ from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import column, row
 from strongroom_desktop.kit.panels import EmptyState
 from strongroom_desktop.kit.tables import Column, TableView
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, WIDE
@@ -50,10 +50,14 @@ def _time(audited: AuditRow) -> str:
 
 _COLUMNS = [
     Column[AuditRow]("Time", _time, 180, colour=lambda _: "muted"),
-    Column[AuditRow]("Kind", lambda each: _KINDS.get(each.kind, each.kind.capitalize()), 90),
+    Column[AuditRow](
+        "Kind", lambda each: _KINDS.get(each.kind, each.kind.capitalize()), 90, optional=True
+    ),
     Column[AuditRow]("What", lambda each: each.name, 200),
     Column[AuditRow]("Detail", _gist),
-    Column[AuditRow]("From", lambda each: _SURFACES.get(each.surface, each.surface), 100),
+    Column[AuditRow](
+        "From", lambda each: _SURFACES.get(each.surface, each.surface), 100, optional=True
+    ),
 ]
 
 
@@ -67,7 +71,7 @@ class AuditView(LiveWidget):
         kinds = [("Everything", ""), *((f"{name}s", kind) for kind, name in _KINDS.items())]
         self._kind = Dropdown("Kind", kinds)
         self._kind.currentIndexChanged.connect(lambda: self.reload(at_once=True))
-        export = Button("Export…", lambda: shell.run(self._export(), owner=self), icon="export")
+        export = Button("Export", lambda: shell.run(self._export(), owner=self), icon="export")
         self._table = TableView("Audit log", _COLUMNS)
         self._table.chosen.connect(self._show_in_full)
         self._full = TextField("The whole row", lines=8)
@@ -117,4 +121,4 @@ class AuditView(LiveWidget):
         name, formats = f"Strongroom audit {date.today()}", ["JSON Lines (*.jsonl)"]
         if file := await choose_save(self, "Export the audit log", name, formats):
             written = await self.shell.call(lambda: self.runtime.audit.export(file))
-            self.shell.toast(f"Exported {count(written, 'row')} to {file.name}")
+            self.shell.toast(f"Exported {counted(written, 'row')} to {file.name}.")

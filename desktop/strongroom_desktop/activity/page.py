@@ -2,16 +2,14 @@
 
 from strongroom_desktop.activity.audit_view import AuditView
 from strongroom_desktop.activity.usage_view import UsageView
-from strongroom_desktop.kit.layout import column
-from strongroom_desktop.kit.panels import PageHeader, Tabs
+from strongroom_desktop.kit.panels import PageHeader, Tabs, headed
 from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP, MARGIN
 
 
 class ActivityPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self._tabs = Tabs("Activity", {"Usage": UsageView(shell), "Audit log": AuditView(shell)})
+        tabs = Tabs("Activity", {"Usage": UsageView(shell), "Audit log": AuditView(shell)})
         header = PageHeader("Activity", "Kept on this computer, and sent nowhere.")
-        self.setLayout(column(header, (self._tabs, 1), gap=GAP, margin=MARGIN))
+        self.setLayout(headed(header, (tabs, 1)))

@@ -68,4 +68,4 @@ class AllowanceCard(Card):
         left = ", ".join(f"{money(value)} {words}" for words, value in parts.items() if value)
         renews = f"Starts again on {statement.renews.day} {statement.renews:%B}."
         sentences = (f"Left: {left}." if left else "", renews if statement.limit else "", exemption)
-        self._detail.setText(" ".join(filter(None, sentences)) + " Answers never count.")
+        self._detail.setText(" ".join(filter(None, sentences)) + " Answers never count against it.")

@@ -67,7 +67,7 @@ class UsageView(LiveWidget):
         self.chart = Chart()
         self._table = TableView("Usage by day", _COLUMNS)
         self._filled = panel(column(self.chart, (self._table, 1)))
-        ask = Button("Ask a question", lambda: shell.go("ask"))
+        ask = Button("Ask a question", lambda: shell.go("ask"), "primary")
         self._empty = EmptyState(
             "activity", "No model calls in this period", "Each call is counted here.", ask
         )

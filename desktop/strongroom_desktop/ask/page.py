@@ -18,12 +18,11 @@ from strongroom_desktop.kit.layout import column, discard, panel, row, rule
 from strongroom_desktop.kit.lists import Entry, ListView
 from strongroom_desktop.kit.panels import EmptyState
 from strongroom_desktop.kit.words import when
+from strongroom_desktop.list_and_detail import ROOM_FOR_LIST
 from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP
-
-# In less room than this, as beside the reader, the list gives way to the conversation.
-ROOM_FOR_LIST = 760
+from strongroom_desktop.work.exporting import export_report
 
 
 class AskPage(Page):
@@ -169,8 +168,6 @@ class AskPage(Page):
             await self.shell.call(self.runtime.sessions.rename, session.id, title)
 
     async def _export(self, session: Session) -> None:
-        from strongroom_desktop.work.exporting import export_report
-
         report = await self.shell.call(conversation_report, self.runtime.sessions, session.id)
         await export_report(self.shell, self, report)
 

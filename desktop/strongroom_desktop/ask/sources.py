@@ -7,13 +7,13 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from strongroom_core.library.naming import file_name
 from strongroom_core.passage import Passage
 from strongroom_desktop import theme
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import Label, tip
 from strongroom_desktop.kit.layout import column, discard, row
 from strongroom_desktop.kit.lists import paint_line
-from strongroom_desktop.kit.words import file_name
 from strongroom_desktop.shell import Shell
 
 FIRST_SHOWN = 6

@@ -13,6 +13,7 @@ from strongroom_core.model.messages import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.passage import Passage
 from strongroom_core.records.transcript import Ending, Remark, Step
 from strongroom_core.records.turns import Turn
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop import theme
 from strongroom_desktop.ask.sources import Sources
 from strongroom_desktop.kit.buttons import Button
@@ -20,7 +21,6 @@ from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import STRETCH, clear, column, panel, row
 from strongroom_desktop.kit.markdown import Chip, MarkdownView, Standing
 from strongroom_desktop.kit.panels import Fold, InlineNotice
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, WIDE
 from strongroom_desktop.work.proposal_card import ProposalCard
@@ -51,7 +51,7 @@ def _legend(ending: Ending) -> str:
     if any(cited.matched for cited in ending.citations):
         lines.append("≈ marks a passage matched by Strongroom. The model did not cite it.")
     if ending.unsupported:
-        sentences = count(len(ending.unsupported), "sentence")
+        sentences = counted(len(ending.unsupported), "sentence")
         lines.append(f"No source was found for {sentences}. Check before you rely on this answer.")
     return "\n".join(dict.fromkeys(lines))
 
@@ -183,7 +183,7 @@ class TurnView(QWidget):
             self._foot.addLayout(row(Label(legend, "small", wrap=True), margin=(4, 0, 0, GAP)))
         if turn.sources:
             cited = {citation.number for citation in ending.citations}
-            searched = ending.stop == "no_model"
+            searched = ending.stop == "no_model" or (ending.stop == "failed" and not ending.answer)
             self._foot.addWidget(Sources(self._shell, turn.sources, cited, excerpts=searched))
         actions = row(self._retry, STRETCH, ElidedLabel(ending.model, "small"), gap=0)
         if ending.answer and ending.stop != "no_model":

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import PurePath
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -12,6 +11,7 @@ from strongroom_core.flows.definition import Flow
 from strongroom_core.flows.flows import Standing
 from strongroom_core.flows.runs import LogLine, Run
 from strongroom_core.flows.schedule import in_words, local_time
+from strongroom_core.library.naming import file_name
 from strongroom_desktop.kit.buttons import Button, Choice, Choices, IconButton
 from strongroom_desktop.kit.dialogs import choose_save, confirm
 from strongroom_desktop.kit.labels import ElidedLabel, Label
@@ -34,13 +34,13 @@ RUN_COLUMNS = [
     Column[Run]("Started", lambda run: when(run.started), 150, tooltip=lambda run: run.trigger),
     Column[Run]("State", lambda run: run.state.capitalize(), 100, colour=state_colour),
     Column[Run]("Result", lambda run: run.counts, tooltip=lambda run: run.sentence),
-    Column[Run]("Tokens", lambda run: f"{run.tokens:,}", 90, right=True),
+    Column[Run]("Tokens", lambda run: f"{run.tokens:,}", 90, right=True, optional=True),
 ]
 LOG_COLUMNS = [
-    Column[LogLine]("Time", lambda line: f"{datetime.fromtimestamp(line.time):%H:%M:%S}", 84),
     Column[LogLine](
-        "Document", lambda line: PurePath(line.path).name, 166, tooltip=lambda x: x.path
+        "Time", lambda line: f"{datetime.fromtimestamp(line.time):%H:%M:%S}", 84, optional=True
     ),
+    Column[LogLine]("Document", lambda line: file_name(line.path), 166, tooltip=lambda x: x.path),
     Column[LogLine](
         "What happened", lambda x: x.text, colour=lambda x: "error" if x.problem else "text"
     ),
@@ -48,9 +48,9 @@ LOG_COLUMNS = [
 
 
 class FlowDetail(QWidget):
-    """`on_edit` is given the flow, and a question for the assistant or ""."""
+    """`lead` stands before its name. `on_edit` is given the flow, and any question to ask."""
 
-    def __init__(self, shell: Shell, on_edit: Callable[[Flow, str], object]) -> None:
+    def __init__(self, shell: Shell, lead: QWidget, on_edit: Callable[[Flow, str], object]) -> None:
         super().__init__()
         self._shell, self._on_edit = shell, on_edit
         self._standing: Standing | None = None
@@ -70,7 +70,7 @@ class FlowDetail(QWidget):
             EmptyState("clock", "No runs yet", "Run it now, or leave it to its schedule.")
         )
         self._body.addWidget(panel(column((self._runs, 1), Label("Log", "strong"), (self._log, 2))))
-        header = row((self._title, 1), self._result, edit, self._run, self._stop, more)
+        header = row(lead, (self._title, 1), self._result, edit, self._run, self._stop, more)
         self.setLayout(column(header, self._about, self._progress, self._notice, (self._body, 1)))
         shell.progress.connect(self._on_progress)
 
@@ -159,7 +159,7 @@ class FlowDetail(QWidget):
     async def _export(self, flow: Flow) -> None:
         if file := await choose_save(self, "Export the flow", flow.name, [FILE_FILTER]):
             await self._shell.call(self._shell.runtime.flows.export, flow, file)
-            self._shell.toast(f"Exported to {file.name}")
+            self._shell.toast(f"Exported to {file.name}.")
 
     async def _delete(self, flow: Flow) -> None:
         text = f"Its runs and logs go with it. What it wrote to {flow.target} stays."

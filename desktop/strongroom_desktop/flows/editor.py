@@ -27,11 +27,16 @@ from strongroom_desktop.theme import GAP, MARGIN, WIDE
 
 TYPING_SECONDS = 0.3
 FORM_WIDTH, ASSISTANT_WIDTH = 720, 440
-NARROW = 860
+ROOM_FOR_BOTH = 860
 DRAFT = "flow"
 
 
-class Editor(LiveWidget):
+def unsaved_draft(shell: Shell) -> Draft | None:
+    """The form that was unsaved when the window last closed."""
+    return Draft.from_text(shell.memory.draft(DRAFT))
+
+
+class FlowEditor(LiveWidget):
     """`closed` gives the name under which the flow is saved, or ""."""
 
     topics = ("library", "proposals")
@@ -45,16 +50,23 @@ class Editor(LiveWidget):
         self._sent: dict[str, Any] = {}
         self._decided: dict[str, State] = {}
         self._title, self._notice = ElidedLabel(look="title"), InlineNotice()
+        self._swap = IconButton(
+            "ask",
+            "Between the form and the assistant",
+            lambda: self._show(self._scrolled.isVisible()),
+        )
+        self._swap.hide()
         header = row(
             IconButton("left", "Back to flows", lambda: shell.run(self._leave(), owner=self)),
             (self._title, 1),
+            self._swap,
             Button("Try on three documents", self._try, icon="play"),
             Button("Save flow", self._save, "primary"),
         )
         self._form = FlowForm()
         self._form.changed.connect(self._count_soon)
         self._form.changed.connect(self._keep_draft)
-        self.assistant = ConversationView(
+        self._assistant = ConversationView(
             shell,
             empty=EmptyState(
                 "ask",
@@ -70,42 +82,54 @@ class Editor(LiveWidget):
         self._scrolled = scrolling(column(self._form, margin=(MARGIN, GAP, MARGIN, WIDE)))
         left = panel(column(top, (self._scrolled, 1), gap=0))
         self._panes = shell.splitter(
-            "flows.editor", (left, FORM_WIDTH), (self.assistant, ASSISTANT_WIDTH)
+            "flows.editor", (left, FORM_WIDTH), (self._assistant, ASSISTANT_WIDTH)
         )
         self.setLayout(column(self._panes))
         self.setFocusProxy(self._form)
 
     def open(self, data: Mapping[str, Any], saved_as: str = "") -> None:
-        self.assistant.open(None)
+        self._assistant.open(None)
         self._notice.clear()
         self._form.set(data)
         self._mark_saved(saved_as)
         self._scrolled.verticalScrollBar().setValue(0)
+        self._show(assistant=False)
 
-    def restore(self) -> bool:
-        """Brings back a form that was unsaved when the window last closed."""
-        draft = Draft.from_text(self.shell.memory.draft(DRAFT))
-        if draft:
-            self.open(draft.data, draft.saved_as)
-            self._clean = {}
-            self._keep_draft()
-        return draft is not None
+    def restore(self, draft: Draft) -> None:
+        self.open(draft.data, draft.saved_as)
+        self._clean = {}
+        self._keep_draft()
+
+    def ask(self, question: str) -> None:
+        self._show(assistant=True)
+        self._assistant.setFocus()
+        self._assistant.ask(question)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        ways = Qt.Orientation
-        way = ways.Vertical if self.width() < NARROW else ways.Horizontal
-        if way != self._panes.orientation():
-            self._panes.setOrientation(way)
-            self._panes.setSizes([FORM_WIDTH, ASSISTANT_WIDTH])
+        if self._swap.isHidden() != (self.width() >= ROOM_FOR_BOTH):
+            self._swap.setVisible(self.width() < ROOM_FOR_BOTH)
+            self._show(self._assistant.busy or self._assistant.session is not None)
+            if self._swap.isHidden():
+                self._panes.setSizes([FORM_WIDTH, ASSISTANT_WIDTH])
+
+    def _show(self, assistant: bool) -> None:
+        """Where there is room for only one, the form or the assistant stands under the header."""
+        is_roomy = self._swap.isHidden()
+        self._scrolled.setVisible(is_roomy or not assistant)
+        self._assistant.setVisible(is_roomy or assistant)
+        self._panes.setOrientation(
+            Qt.Orientation.Horizontal if is_roomy else Qt.Orientation.Vertical
+        )
+        if not is_roomy:
+            self._panes.setSizes([1, self.height()])
 
     async def load(self) -> None:
         sources = await self.shell.call(lambda: self.runtime.library.sources())
         self._form.set_sources([source.name for source in sources])
         self._count_soon()
-        session = self.assistant.session
+        session = self._assistant.session
         for action, state in await self.shell.call(self._new_decisions, session):
-            if session == self.assistant.session:
+            if session == self._assistant.session:
                 await self._follow(action, state)
 
     def _attachment(self) -> str:
@@ -180,7 +204,7 @@ class Editor(LiveWidget):
         if self._form.value() == self._clean or await confirm(
             self, "Discard your changes?", text, "Discard", danger=True
         ):
-            self.assistant.stop()
+            self._assistant.stop()
             self._mark_saved(self._saved_as)
             self.closed.emit(self._saved_as)
 

@@ -29,11 +29,11 @@ class Gallery(LiveWidget):
         super().__init__(shell)
         self._on_chosen, self._on_described = on_chosen, on_described
         self._wish = LineField("Describe a flow", EXAMPLE)
+        shell.keep_draft("flow.wish", self._wish)
         self._wish.returnPressed.connect(self._describe)
         self._grid = QGridLayout()
         self._grid.setSpacing(12)
         content = column(
-            TIGHT,
             Label("Say what you want done", "heading"),
             row((self._wish, 1), Button("Build it", self._describe, "primary", icon="send")),
             GAP,

@@ -1,9 +1,8 @@
 """Saved flows and their runs, the templates, and the editor."""
 
-from functools import partial
+from functools import cached_property
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.flows.definition import Flow, read_flow
@@ -11,20 +10,20 @@ from strongroom_core.flows.flows import Standing
 from strongroom_core.flows.schedule import in_words
 from strongroom_core.workspace.names import name_key
 from strongroom_desktop.flows.detail import FILE_FILTER, FlowDetail, state_colour
-from strongroom_desktop.flows.editor import Editor
+from strongroom_desktop.flows.editor import FlowEditor, unsaved_draft
 from strongroom_desktop.flows.gallery import Gallery
-from strongroom_desktop.kit.buttons import Button, Choice, Choices, IconButton
+from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.dialogs import choose_file
-from strongroom_desktop.kit.layout import column, panel
+from strongroom_desktop.kit.layout import STRETCH, column, panel
 from strongroom_desktop.kit.lists import Entry, ListView
-from strongroom_desktop.kit.panels import InlineNotice, PageHeader
+from strongroom_desktop.kit.panels import InlineNotice, PageHeader, headed
+from strongroom_desktop.list_and_detail import ListAndDetail
 from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP, MARGIN, WIDE
+from strongroom_desktop.theme import GAP
 
 # A run in another process that is killed announces nothing, so a running flow is looked at.
 LOOK_MILLISECONDS = 1000
-NARROW = 760
 
 
 class FlowsPage(Page):
@@ -36,12 +35,10 @@ class FlowsPage(Page):
         self._is_choosing = False
         self._back = Button("Back to my flows", lambda: self._choose_new(False), "link")
         self._new = Button("New flow", lambda: self._choose_new(True), icon="plus")
-        self._others = IconButton("down", "Choose a flow", menu=self._choices)
         self._notice = InlineNotice()
         header = PageHeader(
             "Flows",
             "Jobs that repeat: select documents, take what you need, keep a table or a digest.",
-            self._others,
             self._back,
             Button("Import", self._import_soon, icon="import"),
             self._new,
@@ -49,27 +46,31 @@ class FlowsPage(Page):
         self._list = ListView[Standing]("Flows", _entry, key=lambda one: name_key(one.flow.name))
         self._list.chosen.connect(lambda one: self.reveal(one.flow.name))
         self._list.opened.connect(lambda one: self._edit(one.flow, ""))
-        self._side = panel(column(self._list, margin=(0, 0, GAP, 0)))
-        self._detail = FlowDetail(shell, self._edit)
-        self._saved = shell.splitter("flows", (self._side, 270), (self._detail, 860))
+        self._saved = ListAndDetail(shell, self._list)
+        self._detail = FlowDetail(shell, self._saved.others, self._edit)
+        self._saved.detail.addWidget(self._detail)
         self._gallery = Gallery(shell, self._begin, self._describe)
         self._body = QStackedWidget()
         self._body.addWidget(self._gallery)
         self._body.addWidget(self._saved)
         self._body.hide()
-        self._overview = panel(
-            column(header, self._notice, (self._body, 100), None, gap=WIDE, margin=MARGIN)
-        )
-        self._editor = Editor(shell)
-        self._editor.closed.connect(self._on_editor_closed)
+        self._overview = panel(headed(header, GAP, self._notice, (self._body, 100), STRETCH))
         self._stack = QStackedWidget()
         self._stack.addWidget(self._overview)
-        self._stack.addWidget(self._editor)
-        if self._editor.restore():
+        if draft := unsaved_draft(shell):
+            self._editor.restore(draft)
             self._stack.setCurrentWidget(self._editor)
         self.setLayout(column(self._stack))
         self._look = QTimer(self, singleShot=True, interval=LOOK_MILLISECONDS)
         self._look.timeout.connect(lambda: self._on_changed("flows"))
+
+    @cached_property
+    def _editor(self) -> FlowEditor:
+        """Built on first use, since it is most of the cost of this page."""
+        editor = FlowEditor(self.shell)
+        editor.closed.connect(self._on_editor_closed)
+        self._stack.addWidget(editor)
+        return editor
 
     async def load(self) -> None:
         standings = await self.shell.call(lambda: self.runtime.flows.list())
@@ -83,7 +84,7 @@ class FlowsPage(Page):
             self._look.start()
 
     def focus(self) -> None:
-        if self._stack.currentWidget() is self._editor:
+        if self._stack.currentWidget() is not self._overview:
             self._editor.setFocus()
         else:
             (self._list if self._body.currentWidget() is self._saved else self._gallery).setFocus()
@@ -92,19 +93,6 @@ class FlowsPage(Page):
         """Takes a flow's name. An open editor stays open, since it may hold unsaved work."""
         self._wanted, self._is_choosing = target, False
         self.reload()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        # Beside the reader there is room for only one of the two.
-        is_narrow = self.width() < NARROW
-        self._side.setVisible(not is_narrow)
-        self._others.setVisible(is_narrow)
-        self._detail.setContentsMargins(0 if is_narrow else WIDE, 0, 0, 0)
-
-    def _choices(self) -> Choices:
-        for standing in self._list.rows:
-            name = standing.flow.name
-            yield Choice(name, partial(self.reveal, name), standing == self._list.current())
 
     def _show_body(self) -> None:
         is_gallery = self._is_choosing or not self._list.rows
@@ -134,9 +122,9 @@ class FlowsPage(Page):
         self._notice.clear()
         self._editor.open(flow.as_data() if flow else {}, saved_as)
         self._stack.setCurrentWidget(self._editor)
-        (self._editor.assistant if question else self._editor).setFocus()
+        self._editor.setFocus()
         if question:
-            self._editor.assistant.ask(question)
+            self._editor.ask(question)
 
     def _on_editor_closed(self, name: str) -> None:
         self._stack.setCurrentWidget(self._overview)

@@ -1,11 +1,10 @@
 """Shows what a flow would make of three documents."""
 
-from pathlib import PurePath
-
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from strongroom_core.flows.definition import Flow
 from strongroom_core.flows.trial import Tried
+from strongroom_core.library.naming import file_name
 from strongroom_desktop.kit.dialogs import Dialog, show
 from strongroom_desktop.kit.labels import Badge, ElidedLabel, Label, tip
 from strongroom_desktop.kit.layout import STRETCH, column, row, scrolling
@@ -19,10 +18,11 @@ async def show_trial(shell: Shell, parent: QWidget, flow: Flow) -> None:
     cards, notice, progress = column(), InlineNotice(), ProgressBar("Trial")
     progress.set(0, 0)
     results = scrolling(column(cards, STRETCH))
-    results.setMinimumHeight(420)
     about = Label("The three newest documents that the flow selects. Nothing is saved.", "muted")
     items = (about, progress, notice, (results, 1))
     dialog = Dialog(parent, f"Trial of “{flow.name}”", *items, accept="Close", cancel="", width=640)
+
+    dialog.resize(dialog.width(), min(560, parent.window().height()))
 
     async def work() -> None:
         flows = await shell.call(lambda: shell.runtime.flows)
@@ -47,7 +47,7 @@ def _card(tried: Tried) -> Card:
             badge.set("Gate unclear, so it passes", "warning")
         case _:
             badge.set("Passes the gate" if tried.gate else "Selected", "success")
-    card = Card(row((ElidedLabel(PurePath(tried.path).name, "strong", middle=True), 1), badge))
+    card = Card(row((ElidedLabel(file_name(tried.path), "strong", middle=True), 1), badge))
     grid = QGridLayout()
     grid.setHorizontalSpacing(WIDE)
     grid.setVerticalSpacing(TIGHT)

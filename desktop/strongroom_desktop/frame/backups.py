@@ -1,4 +1,4 @@
-"""Saves a user's own data as one file, and puts it back."""
+"""Saves a user's own data as one file, puts it back, or salvages it when it is damaged."""
 
 import asyncio
 from datetime import date
@@ -7,13 +7,22 @@ from PySide6.QtWidgets import QWidget
 
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.kit import dialogs
+from strongroom_desktop.kit.buttons import Button
+from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.shell import Shell
 
 BACKUPS = ["Strongroom backups (*.backup)"]
 DAMAGED_DATA = "The file that holds your conversations, notes and tables is damaged"
+REPLACED = "Your data is ready"
+# A third way out of a dialog, after rejecting (0) and accepting (1).
+SALVAGE = 2
 REPLACES = (
     "A backup takes the place of your conversations, notes, tables, tags, flows and list of "
     "sources. What you have now is kept in a folder."
+)
+MENDING = (
+    "Restore a backup if you have a recent one. Otherwise Strongroom can keep everything that can "
+    "still be read. Either way the damaged file is kept in a folder."
 )
 
 
@@ -24,23 +33,41 @@ async def back_up(shell: Shell, parent: QWidget) -> None:
         shell.toast(f"Backed up to {file.name}.")
 
 
-async def restore_and_close(
-    shell: Shell, window: QWidget, title: str = "Restore a backup?"
-) -> None:
-    """Every page holds things from before, so the window has to begin again."""
-    if kept := await restore(shell.runtime, window, title):
+async def restore_backup(shell: Shell, window: QWidget) -> None:
+    if await dialogs.confirm(window, "Restore a backup?", REPLACES, "Choose a backup…"):
+        await begin_again(shell, window, await _restore(shell.runtime, window))
+
+
+async def mend(runtime: Runtime, parent: QWidget | None) -> str:
+    """For a damaged app.db. Says what was done, or nothing if the user thought better of it."""
+    salvaging = Button("Keep what can be read", lambda: dialog.done(SALVAGE))
+    words = Label(MENDING, wrap=True)
+    dialog = dialogs.Dialog(
+        parent, DAMAGED_DATA, words, accept="Choose a backup…", extra=[salvaging], width=540
+    )
+    if await dialogs.show(dialog):
+        return await _restore(runtime, parent)
+    return await asyncio.to_thread(_salvage, runtime) if dialog.result() == SALVAGE else ""
+
+
+async def begin_again(shell: Shell, window: QWidget, outcome: str) -> None:
+    """After any outcome. Every page holds things from before, so the window has to close."""
+    if outcome:
         shell.closing.set()
-        await dialogs.tell(window, "Restored", f"{kept} Strongroom now closes: start it again.")
+        await dialogs.tell(window, REPLACED, f"{outcome} Strongroom now closes: start it again.")
         window.close()
 
 
-async def restore(runtime: Runtime, parent: QWidget | None, title: str) -> str:
-    """Says where the old data went. Empty if the user thought better of it."""
-    text = REPLACES
-    if title == DAMAGED_DATA:
-        text += f"\n\nWith no backup, move {runtime.paths.app_db} elsewhere to start afresh."
-    if await dialogs.confirm(parent, title, text, "Choose a backup…") and (
-        file := await dialogs.choose_file(parent, "Restore a backup", [*BACKUPS, "All files (*)"])
-    ):
+async def _restore(runtime: Runtime, parent: QWidget | None) -> str:
+    if file := await dialogs.choose_file(parent, "Restore a backup", [*BACKUPS, "All files (*)"]):
         return f"What you had before is in {await asyncio.to_thread(runtime.restore, file)}."
     return ""
+
+
+def _salvage(runtime: Runtime) -> str:
+    from strongroom_core.backup import salvage
+
+    kept, incomplete = salvage(runtime.paths, runtime.app_db)
+    runtime.audit.record("decision", "salvaged", {"incomplete": incomplete}, surface="window")
+    lost = f"Not read in full: {', '.join(incomplete)}." if incomplete else "Nothing was lost."
+    return f"{lost} The damaged file is kept in {kept}."

@@ -2,17 +2,20 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 from shiboken6 import isValid
 
 from strongroom_desktop.kit.layout import holds_focus, row
 from strongroom_desktop.page import Page
-from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.reading import Reading
 
 if TYPE_CHECKING:
     from strongroom_desktop.reader.reader import Reader
 
 PAGE_WIDTH, READER_WIDTH = 280, 320
+# In less room than this, a reader that can be closed takes the place of its page.
+ROOM_FOR_BOTH = 860
 
 
 class Desk(QWidget):
@@ -45,6 +48,7 @@ class Desk(QWidget):
                 self._reader.forget()
             self._pane.setCurrentIndex(0)
             self._pane.setVisible(self.page.beside is not None)
+            self._fit()
             return
         if self._reader is None:
             from strongroom_desktop.reader.reader import Reader
@@ -57,6 +61,7 @@ class Desk(QWidget):
         self._pane.show()
         if reading.takes_focus:
             self.enter_reader()
+        self._fit()
 
     def enter_reader(self) -> None:
         if reader := self.reader:
@@ -65,10 +70,19 @@ class Desk(QWidget):
             reader.setFocus()
 
     def return_to_page(self) -> None:
+        if self.page.isHidden():
+            self.read(None)
         if self._came_from and isValid(self._came_from) and self._came_from.isVisible():
             self._came_from.setFocus()
         else:
             self.page.focus()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        is_covered = self.reader and self.page.beside is None and self.width() < ROOM_FOR_BOTH
+        self.page.setHidden(bool(is_covered))
 
     def _leave(self) -> None:
         if self.page.beside is None:

@@ -5,27 +5,20 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.kit import dialogs
 from strongroom_desktop.kit.buttons import Button
-from strongroom_desktop.kit.icons import Icon
-from strongroom_desktop.kit.labels import Label
+from strongroom_desktop.kit.checks import check_lines
 from strongroom_desktop.kit.layout import STRETCH, column, scrolling
 from strongroom_desktop.kit.panels import InlineNotice, ProgressBar
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP, Tone
+from strongroom_desktop.theme import GAP
 
 if TYPE_CHECKING:
     from strongroom_core.model.checks import Check
 
-VERDICTS: dict[bool | None, tuple[Tone, str]] = {
-    True: ("success", "works"),
-    None: ("info", "note"),
-    False: ("error", "broken"),
-}
 BUNDLE_HOLDS = "It holds no document text, conversations or secrets."
 
 
@@ -48,10 +41,8 @@ class DoctorDialog(dialogs.Dialog):
         self._checks: list[Check] = []
         self._verdict, self._bar = InlineNotice("Trying each part…"), ProgressBar("Checking")
         self._bar.set(0, 0)
-        self._grid = QGridLayout()
-        self._grid.setSpacing(GAP + 2)
-        self._grid.setColumnStretch(2, 1)
-        results = scrolling(column(self._grid, STRETCH, margin=(4, 4, GAP, 0)))
+        self._lines = column(STRETCH, margin=(4, 4, GAP, 0))
+        results = scrolling(self._lines)
         results.setMinimumHeight(120)
         self._save = Button("Save a support bundle…", lambda: self._start(self._bundle()))
         self._save.setToolTip(BUNDLE_HOLDS)
@@ -68,16 +59,7 @@ class DoctorDialog(dialogs.Dialog):
 
     async def _check(self) -> None:
         self._checks = await self._shell.call(_run_checks, self._shell.runtime)
-        top = Qt.AlignmentFlag.AlignTop
-        for number, check in enumerate(self._checks):
-            tone, word = VERDICTS[check.ok]
-            name = Label(check.name, "strong")
-            name.setAccessibleName(f"{check.name}: {word}")
-            self._grid.addWidget(Icon(tone, tone), number, 0, top)
-            self._grid.addWidget(name, number, 1, top)
-            self._grid.addWidget(
-                Label(check.detail, "muted", wrap=True, selectable=True), number, 2
-            )
+        self._lines.insertLayout(0, check_lines(self._checks, "info"))
         if broken := [check.name for check in self._checks if check.ok is False]:
             self._verdict.fail(f"Needs repair: {', '.join(broken)}.")
         else:

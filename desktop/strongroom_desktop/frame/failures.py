@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from strongroom_core.errors import StrongroomError
 from strongroom_core.storage.database import DamagedDatabaseError
-from strongroom_desktop.frame.backups import DAMAGED_DATA, restore_and_close
+from strongroom_desktop.frame.backups import DAMAGED_DATA, begin_again, mend
 from strongroom_desktop.kit import dialogs
 from strongroom_desktop.shell import Shell
 
@@ -32,7 +32,7 @@ class Failures:
         elif error.path == shell.runtime.paths.corpus_db:
             self._offer(DAMAGED_INDEX, "Rebuild…", self._offer_rebuild)
         else:
-            self._offer(DAMAGED_DATA, "Restore…", self._offer_restore)
+            self._offer(DAMAGED_DATA, "Repair…", self._offer_mending)
 
     def _offer(self, trouble: str, remedy: str, dialog: Callable[[], Awaitable[None]]) -> None:
         """Every page meets the same damage. After one refusal, it is only mentioned."""
@@ -61,8 +61,8 @@ class Failures:
             finally:
                 self._showing.discard(subject)
 
-    async def _offer_restore(self) -> None:
-        await restore_and_close(self._shell, self._window, DAMAGED_DATA)
+    async def _offer_mending(self) -> None:
+        await begin_again(self._shell, self._window, await mend(self._shell.runtime, self._window))
         self._declined.add(DAMAGED_DATA)
 
     async def _offer_rebuild(self) -> None:

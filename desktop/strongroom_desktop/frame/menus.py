@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from strongroom_desktop.frame.about import about
-from strongroom_desktop.frame.backups import back_up, restore_and_close
+from strongroom_desktop.frame.backups import back_up, restore_backup
 from strongroom_desktop.frame.doctor import DoctorDialog
 from strongroom_desktop.frame.sidebar import page_shortcut
 from strongroom_desktop.kit.buttons import Handler
@@ -46,7 +46,7 @@ def _menus(window: "Window") -> dict[str, list[Line]]:
             ("&Import a pack…", "", lambda: shell.run(import_pack(shell, window))),
             None,
             ("&Back up your data…", "", lambda: shell.run(back_up(shell, window))),
-            ("&Restore a backup…", "", lambda: shell.run(restore_and_close(shell, window))),
+            ("&Restore a backup…", "", lambda: shell.run(restore_backup(shell, window))),
             None,
             ("&Settings", "Ctrl+,", partial(shell.go, "settings")),
             ("&Quit", "Ctrl+Q", window.close),

@@ -4,10 +4,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from strongroom_core.events import Progress
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import ElidedLabel, tip
 from strongroom_desktop.kit.layout import restyle, row
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.library.progress import describe
 from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
@@ -32,7 +32,7 @@ class Coverage(LiveWidget):
         coverage = await self.shell.call(lambda: self.runtime.library.coverage())
         self._unread = coverage.unread
         parts = [
-            count(coverage.documents, "document") if coverage.documents else "No documents yet"
+            counted(coverage.documents, "document") if coverage.documents else "No documents yet"
         ]
         if coverage.unread:
             parts.append(f"{coverage.unread:,} could not be read")

@@ -1,6 +1,6 @@
 """A brief message that floats over the foot of the page."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -14,6 +14,7 @@ class Toast(QFrame):
     def __init__(self, over: QWidget) -> None:
         super().__init__(over.parentWidget())
         self._over = over
+        over.installEventFilter(self)
         self.setProperty("panel", "toast")
         self._label = Label(wrap=True)
         self._on_action: Handler | None = None
@@ -31,12 +32,17 @@ class Toast(QFrame):
             self._button.set_text(action[0])
             self._on_action = action[1]
         self.show()
-        self.place()
+        self._place()
         self.raise_()
         self._timer.start(3000 + 50 * len(text) + (4000 if action else 0))
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
 
-    def place(self) -> None:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move) and self.isVisible():
+            self._place()
+        return False
+
+    def _place(self) -> None:
         wanted = self.fontMetrics().horizontalAdvance(self._label.text()) + 72
         if not self._button.isHidden():
             wanted += self._button.sizeHint().width() + 8

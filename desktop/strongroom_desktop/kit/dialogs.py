@@ -13,8 +13,10 @@ from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QWidget
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.fields import LineField
 from strongroom_desktop.kit.labels import Label
-from strongroom_desktop.kit.layout import STRETCH, Item, column, row
-from strongroom_desktop.theme import GAP, MARGIN, dress
+from strongroom_desktop.kit.layout import STRETCH, Item, column, panel, row, scrolling
+from strongroom_desktop.theme import MARGIN, dress
+
+TITLE_BAR = 40
 
 
 class Dialog(QDialog):
@@ -38,15 +40,19 @@ class Dialog(QDialog):
         self.setAccessibleName(title)
         self.accept_button = Button(accept, self.accept, "danger" if danger else "primary")
         self.accept_button.setDefault(not danger)
-        refusals = [Button(cancel, self.reject)] if cancel else []
-        self._refusals = refusals
-        answers = [*refusals, self.accept_button]
+        self._refusals = [Button(cancel, self.reject)] if cancel else []
+        answers = [*self._refusals, self.accept_button]
         buttons = row(*extra, STRETCH, *(reversed(answers) if sys.platform == "win32" else answers))
-        layout = column(Label(title, "heading", wrap=True), *items, GAP, buttons, gap=12)
-        layout.setContentsMargins(MARGIN, MARGIN - 4, MARGIN, MARGIN - 4)
+        body = panel(column(Label(title, "heading", wrap=True), *items, gap=12))
+        layout = column((body, 1), buttons, gap=MARGIN - 4, margin=(MARGIN, MARGIN - 4))
         self.setLayout(layout)
         self.setMinimumWidth(width)
-        self.resize(width, max(layout.totalHeightForWidth(width), layout.minimumSize().height()))
+        height = max(layout.totalHeightForWidth(width), layout.minimumSize().height())
+        room = self.screen().availableSize().height() - TITLE_BAR
+        if height > room:
+            layout.removeWidget(body)
+            layout.insertWidget(0, scrolling(column(body)), 1)
+        self.resize(width, min(height, room))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

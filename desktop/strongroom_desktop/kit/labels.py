@@ -21,7 +21,6 @@ Look = Literal[
     "caption",
     "code",
     "badge",
-    "success",
     "warning",
     "error",
 ]

@@ -105,13 +105,19 @@ def _render_heading(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str
     return f'<p class="{min(token.tag, "h3")}">' if token.nesting > 0 else "</p>"
 
 
-@cache
-def _parser() -> "MarkdownIt":
+def inert_parser() -> "MarkdownIt":
+    """With no HTML, images or links, what it writes names nothing that Qt could load."""
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
     # A link stays as it was typed, so where it leads is in plain sight and nothing follows it.
     parser.enable(["table", "strikethrough"]).disable(["image", "link", "autolink", "reference"])
+    return parser
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    parser = inert_parser()
     parser.add_render_rule("text", _render_text)
     parser.add_render_rule("heading_open", _render_heading)
     parser.add_render_rule("heading_close", _render_heading)

@@ -1,34 +1,46 @@
 """The larger pieces of a page."""
 
+from typing import Literal
+
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QTabWidget, QVBoxLayout, QWidget
 
 from strongroom_desktop.kit.buttons import Button, Handler
 from strongroom_desktop.kit.icons import Icon
 from strongroom_desktop.kit.labels import ElidedLabel, Label
-from strongroom_desktop.kit.layout import STRETCH, Item, centred, column, restyle, row
+from strongroom_desktop.kit.layout import STRETCH, Item, centred, column, restyle, row, scrolling
 from strongroom_desktop.theme import GAP, MARGIN, TIGHT, WIDE, Tone
+
+# An empty state with less room than this many lines keeps it for its words.
+LINES_WITH_ICON = 12
 
 
 class PageHeader(QWidget):
     """A title with a line under it, and the page's main buttons on the right."""
 
-    def __init__(self, title: str, subtitle: str = "", *actions: QWidget) -> None:
+    def __init__(self, title: str, subtitle: str, *actions: QWidget) -> None:
         super().__init__()
-        self.title = ElidedLabel(title, "title")
         self.subtitle = ElidedLabel(subtitle, "muted")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.setLayout(row((column(self.title, self.subtitle, gap=2), 1), *actions))
-        if not subtitle:
-            self.subtitle.hide()
+        self.setLayout(
+            row((column(ElidedLabel(title, "title"), self.subtitle, gap=2), 1), *actions)
+        )
+
+
+def headed(header: PageHeader, *items: Item) -> QVBoxLayout:
+    """The layout of a page with a title. On a short screen it scrolls, and is never crushed."""
+    return column(scrolling(column(header, *items, margin=(MARGIN, MARGIN, MARGIN, WIDE))))
 
 
 class Card(QFrame):
     """Its items in a column, which is `body`."""
 
-    def __init__(self, *items: Item, gap: int = GAP) -> None:
+    def __init__(
+        self, *items: Item, gap: int = GAP, look: Literal["card", "well"] = "card"
+    ) -> None:
         super().__init__()
-        self.setProperty("panel", "card")
+        self.setProperty("panel", look)
         self.body = column(*items, gap=gap, margin=WIDE)
         self.setLayout(self.body)
 
@@ -38,24 +50,27 @@ class EmptyState(QWidget):
 
     def __init__(self, icon: str, title: str, text: str = "", *actions: QWidget) -> None:
         super().__init__()
-        self.icon = Icon(icon, "outline", 40)
+        self._icon = Icon(icon, "outline", 40)
         self.title = Label(title, "heading", wrap=True)
         self.text = Label(text, "muted", wrap=True)
         for label in (self.title, self.text):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         words = column(
-            row(STRETCH, self.icon, STRETCH),
+            row(STRETCH, self._icon, STRETCH),
             TIGHT,
             self.title,
             self.text,
             GAP,
             row(STRETCH, *actions, STRETCH),
         )
-        self.setLayout(column(STRETCH, centred(words, 400), STRETCH, gap=0, margin=MARGIN))
+        self.setLayout(column(STRETCH, centred(words, 400), STRETCH, gap=0, margin=(MARGIN, GAP)))
 
     def set(self, title: str, text: str = "") -> None:
         self.title.setText(title)
         self.text.setText(text)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._icon.setVisible(self.height() >= self.fontMetrics().height() * LINES_WITH_ICON)
 
 
 class InlineNotice(QFrame):

@@ -1,13 +1,14 @@
 """A table of any Python objects, one to a row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from strongroom_core.workspace.exports.report import inert_cell
 from strongroom_desktop import theme
 from strongroom_desktop.kit.labels import tip
 
@@ -15,11 +16,16 @@ T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
+LEAST_ROWS = 3
+LEAST_SHARED_WIDTH = 240
 
 
 @dataclass(frozen=True)
 class Column(Generic[T]):
-    """A column without a `width` shares the spare room. `colour` names one of the theme's."""
+    """A column without a `width` shares the spare room. `colour` names one of the theme's.
+
+    An `optional` one is left out where it would crowd the others.
+    """
 
     title: str
     text: Callable[[T], str]
@@ -27,6 +33,7 @@ class Column(Generic[T]):
     right: bool = False
     colour: Callable[[T], str] | None = None
     tooltip: Callable[[T], str] | None = None
+    optional: bool = False
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
@@ -34,7 +41,7 @@ class Column(Generic[T]):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-class RowsModel(QAbstractTableModel, Generic[T]):
+class _Model(QAbstractTableModel, Generic[T]):
     def __init__(self, columns: Sequence[Column[T]]) -> None:
         super().__init__()
         self.columns = columns
@@ -84,8 +91,16 @@ def dress_table(view: QTableView, name: str) -> None:
     view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     view.verticalHeader().hide()
-    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 18)
+    line = view.fontMetrics().height() + 18
+    view.verticalHeader().setDefaultSectionSize(line)
+    view.setMinimumHeight(line * (LEAST_ROWS + 1))
     view.horizontalHeader().setHighlightSections(False)
+
+
+def copy_cells(rows: Iterable[Iterable[str]]) -> None:
+    """To paste into a spreadsheet, where each stays one cell and none becomes a formula."""
+    lines = ("\t".join(inert_cell(" ".join(cell.split())) for cell in cells) for cells in rows)
+    QGuiApplication.clipboard().setText("\n".join(lines))
 
 
 class TableView(QTableView, Generic[T]):
@@ -96,7 +111,7 @@ class TableView(QTableView, Generic[T]):
 
     def __init__(self, name: str, columns: Sequence[Column[T]]) -> None:
         super().__init__()
-        self._model = RowsModel(columns)
+        self._model = _Model(columns)
         self.setModel(self._model)
         dress_table(self, name)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -132,11 +147,16 @@ class TableView(QTableView, Generic[T]):
         numbers = sorted(index.row() for index in self.selectionModel().selectedRows())
         return [self.rows[number] for number in numbers]
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        columns = self._model.columns
+        is_crowded = self.width() - sum(each.width for each in columns) < LEAST_SHARED_WIDTH
+        for number, column in enumerate(columns):
+            self.setColumnHidden(number, column.optional and is_crowded)
+        super().resizeEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            columns = self._model.columns
-            lines = ("\t".join(c.text(item) for c in columns) for item in self.selected())
-            QGuiApplication.clipboard().setText("\n".join(lines))
+            copy_cells([c.text(item) for c in self._model.columns] for item in self.selected())
         else:
             super().keyPressEvent(event)
 

@@ -1,14 +1,11 @@
-"""Numbers, times and files as people say them."""
+"""Times and messages as people say them."""
 
 import re
 from datetime import date, datetime
-from pathlib import PureWindowsPath
 
 from PySide6.QtCore import QLocale, QTime
 
 from strongroom_core.workspace.wording import counted
-
-count = counted
 
 
 def day(seconds: float) -> str:
@@ -35,13 +32,8 @@ def duration(seconds: float) -> str:
     if seconds < 55:
         return "less than a minute"
     if seconds < 5400:
-        return f"about {count(max(round(seconds / 60), 1), 'minute')}"
-    return f"about {count(round(seconds / 3600), 'hour')}"
-
-
-def file_name(path: str) -> str:
-    """The last part of a path, which may have come from another kind of system in a pack."""
-    return PureWindowsPath(path).name
+        return f"about {counted(max(round(seconds / 60), 1), 'minute')}"
+    return f"about {counted(round(seconds / 3600), 'hour')}"
 
 
 def without_commands(message: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from strongroom_core.errors import StrongroomError
 from strongroom_desktop.kit import dialogs
 from strongroom_desktop.shell import Shell
 
@@ -28,13 +29,17 @@ async def import_pack(shell: Shell, parent: QWidget) -> None:
 
 
 async def add_paths(shell: Shell, paths: Sequence[Path]) -> None:
-    library = await shell.call(lambda: shell.runtime.library)
+    """One that is refused does not hold back the others."""
     for path in paths:
-        if await shell.call(_is_pack, path):
-            await _import(shell, path)
-        else:
-            source = await shell.call(library.add, path)
-            shell.toast(f"Added {source.name}. You can search while it is being read.")
+        try:
+            await (_import if await shell.call(_is_pack, path) else _add)(shell, path)
+        except StrongroomError as error:
+            shell.failed.emit(error)
+
+
+async def _add(shell: Shell, path: Path) -> None:
+    source = await shell.call(lambda: shell.runtime.library.add(path))
+    shell.toast(f"Added {source.name}. You can search while it is being read.")
 
 
 def _is_pack(path: Path) -> bool:

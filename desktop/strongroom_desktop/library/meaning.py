@@ -1,95 +1,79 @@
-"""Whether search by meaning works, how far it has got, and the button that installs it."""
+"""Whether search by meaning works, and the buttons that install its model."""
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from strongroom_core.embedding.model_files import FILES
-from strongroom_core.events import Progress
-from strongroom_core.runtime import Runtime
-from strongroom_desktop.kit import dialogs
+from strongroom_core.embedding.model_files import FILES, HUB
+from strongroom_core.errors import StrongroomError
 from strongroom_desktop.kit.buttons import Button
-from strongroom_desktop.kit.icons import Icon
+from strongroom_desktop.kit.dialogs import choose_folder
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import column, row
-from strongroom_desktop.kit.panels import Card, InlineNotice, ProgressBar
+from strongroom_desktop.kit.panels import InlineNotice, ProgressBar
 from strongroom_desktop.kit.words import without_commands
-from strongroom_desktop.library.progress import JobLine
+from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP
 
 WORKING = "On. Search also finds passages that say the same thing in other words."
 LACKING = "Search goes by keywords until the model is installed. It runs on this computer."
-DOWNLOAD = f" The download is {sum(file.size for file in FILES) / 1e6:.0f} MB, from huggingface.co."
+MEGABYTES = sum(file.size for file in FILES) / 1e6
+DOWNLOAD = f" The download is {MEGABYTES:.0f} MB, from {urlsplit(HUB).hostname}."
 
 
-class MeaningState(NamedTuple):
-    note: str
-    lacks_model: bool
-    can_download: bool
+class MeaningStatus(LiveWidget):
+    """The Library and Settings pages both hold one. `titles` stand above its words."""
 
+    topics = ("library", "settings")
 
-def meaning_state(runtime: Runtime) -> MeaningState:
-    embedders = runtime.embedders
-    lacks = runtime.config.current.embedding.provider == "builtin" and not embedders.installed
-    return MeaningState(
-        without_commands(runtime.library.semantic_note()), lacks, embedders.can_download
-    )
-
-
-class MeaningCard(Card):
-    def __init__(self, shell: Shell) -> None:
-        self._shell = shell
+    def __init__(self, shell: Shell, *titles: Label) -> None:
+        super().__init__(shell)
         self._text, self._notice = Label(look="muted", wrap=True), InlineNotice()
-        self._job, self._fetched = JobLine("search by meaning"), ProgressBar("Download")
-        self._download = Button("Download the model", partial(self._start, False), icon="import")
-        self._copy = Button("Install from a folder…", partial(self._start, True))
-        words = column(Label("Search by meaning", "strong"), self._text, gap=2)
-        super().__init__(
-            row(
-                Icon("meaning", "accent", 24),
-                2,
-                (words, 1),
-                self._copy,
-                self._download,
-                gap=GAP + 4,
-            ),
-            self._fetched,
-            self._notice,
-            self._job,
+        self._bar = ProgressBar("Installing the model")
+        self._copy = Button("Install from a folder…", partial(self._start, from_folder=True))
+        self._download = Button(
+            "Download the model", partial(self._start, from_folder=False), icon="import"
         )
-        self.setProperty("panel", "well")
-        for later in (self._fetched, self._download, self._copy):
+        top = row((column(*titles, self._text, gap=2), 1), self._copy, self._download)
+        self.setLayout(column(top, self._bar, self._notice))
+        for later in (self._bar, self._copy, self._download):
             later.hide()
 
-    def show_state(self, state: MeaningState) -> None:
-        lacking = LACKING + DOWNLOAD * state.can_download
-        self._text.setText(lacking if state.lacks_model else state.note or WORKING)
-        self._copy.setVisible(state.lacks_model)
-        self._download.setVisible(state.lacks_model and state.can_download)
+    async def load(self) -> None:
+        text, lacks_model, can_download = await self.shell.call(self._read)
+        self._text.setText(text)
+        self._copy.setVisible(lacks_model)
+        self._download.setVisible(can_download)
 
-    def show_progress(self, progress: Progress) -> None:
-        self._job.show_progress(progress)
+    def _read(self) -> tuple[str, bool, bool]:
+        runtime, embedders = self.runtime, self.runtime.embedders
+        if runtime.config.current.embedding.provider == "builtin" and not embedders.installed:
+            return LACKING + DOWNLOAD * embedders.can_download, True, embedders.can_download
+        return without_commands(runtime.library.semantic_note()) or WORKING, False, False
 
-    def _start(self, from_folder: bool) -> None:
-        self._shell.run(self._install(from_folder), owner=self, on_error=self._notice.fail)
+    def _start(self, *, from_folder: bool) -> None:
+        self.shell.run(self._install(from_folder), owner=self, on_error=self._notice.fail)
 
     async def _install(self, from_folder: bool) -> None:
-        shell = self._shell
         folder: Path | None = None
-        if from_folder and not (folder := await dialogs.choose_folder(self, "The model's folder")):
+        if from_folder and not (folder := await choose_folder(self, "The model's folder")):
             return
         self._notice.clear()
         self._set_busy(True)
         try:
-            await shell.call(shell.runtime.embedders.install, folder, self._fetched.moved.emit)
+            await self.shell.call(self.runtime.embedders.install, folder, self._on_progress)
         finally:
             self._set_busy(False)
-        shell.changed.emit("library")
-        shell.toast("The model is installed. Your documents are now being indexed by meaning.")
+        self.shell.changed.emit("library")
+        self.shell.toast("The model is installed. Your documents are now being indexed by meaning.")
+
+    def _on_progress(self, done: int, total: int) -> None:
+        if self.shell.closing.is_set():
+            raise StrongroomError("Stopped.")
+        self._bar.moved.emit(done, total)
 
     def _set_busy(self, busy: bool) -> None:
-        self._fetched.set(0, 0)
-        self._fetched.setVisible(busy)
-        self._download.setEnabled(not busy)
-        self._copy.setEnabled(not busy)
+        self._bar.set(0, 0)
+        self._bar.setVisible(busy)
+        for button in (self._copy, self._download):
+            button.setEnabled(not busy)

@@ -3,17 +3,20 @@
 from typing import TYPE_CHECKING
 
 from strongroom_core.events import Progress
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
-from strongroom_desktop.kit.layout import STRETCH, column, discard, scrolling
-from strongroom_desktop.kit.panels import EmptyState, PageHeader, Tabs
-from strongroom_desktop.kit.words import count
+from strongroom_desktop.kit.icons import Icon
+from strongroom_desktop.kit.labels import Label
+from strongroom_desktop.kit.layout import STRETCH, column, discard, row, scrolling
+from strongroom_desktop.kit.panels import Card, EmptyState, PageHeader, Tabs, headed
 from strongroom_desktop.library.adding import add_file, add_folder, import_pack
-from strongroom_desktop.library.meaning import MeaningCard, meaning_state
+from strongroom_desktop.library.meaning import MeaningStatus
 from strongroom_desktop.library.problems import Problems
+from strongroom_desktop.library.progress import JobLine
 from strongroom_desktop.library.source_card import SourceCard
 from strongroom_desktop.page import Page
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP, MARGIN, WIDE
+from strongroom_desktop.theme import GAP, WIDE
 
 if TYPE_CHECKING:
     from strongroom_core.library.status import Source
@@ -28,7 +31,7 @@ class LibraryPage(Page):
         self._add = Button("Add a folder", self._add_folder, "primary", icon="plus")
         self._pause = Button("Pause", self._toggle_pause, "quiet", icon="pause")
         more = IconButton("more", "Library actions", menu=self._choices)
-        self._header = PageHeader("Library", " ", self._pause, self._add, more)
+        self._header = PageHeader("Library", "", self._pause, self._add, more)
         self._none = EmptyState(
             "folder",
             "Drop a folder here",
@@ -38,14 +41,20 @@ class LibraryPage(Page):
             Button("Import a pack…", lambda: shell.run(import_pack(shell, self))),
         )
         self._list = column(gap=GAP + 2)
-        self._meaning = MeaningCard(shell)
+        self._embedding = JobLine("search by meaning")
+        status = MeaningStatus(shell, Label("Search by meaning", "strong"))
+        self._meaning = Card(
+            row(Icon("meaning", "accent", 24), 2, (status, 1), gap=GAP + 4),
+            self._embedding,
+            look="well",
+        )
         self._none.setMinimumHeight(300)
         parts = self._none, self._list, GAP, self._meaning, STRETCH
         sources = scrolling(column(*parts, gap=GAP + 2, margin=(0, WIDE, 0, 0)))
         self._problems = Problems(shell)
         self._tabs = Tabs("Library", {"Sources": sources, "Not read": self._problems})
         self._tabs.currentChanged.connect(lambda: self.reload(at_once=True))
-        self.setLayout(column(self._header, (self._tabs, 1), margin=(MARGIN, MARGIN, MARGIN, WIDE)))
+        self.setLayout(headed(self._header, (self._tabs, 1)))
         for later in (self._pause, self._none, self._meaning):
             later.hide()
         shell.progress.connect(self._on_progress)
@@ -60,15 +69,14 @@ class LibraryPage(Page):
         call = self.shell.call
         library = await call(lambda: self.runtime.library)
         sources, coverage = await call(library.sources), await call(library.coverage)
-        self._meaning.show_state(await call(meaning_state, self.runtime))
         paused = library.upkeep.paused
         self._show_sources(sources, paused)
         self._pause.setVisible(bool(sources))
         self._pause.set_text("Resume" if paused else "Pause")
         self._pause.set_icon("play" if paused else "pause")
-        held = f"{count(coverage.documents, 'document')} in {count(len(sources), 'source')}"
-        held += ". Paused: nothing new is read until you resume." if paused else ""
-        self._header.subtitle.setText(held if sources else "The folders that Strongroom searches")
+        held = f"{counted(coverage.documents, 'document')} in {counted(len(sources), 'source')}."
+        held += " Paused: nothing new is read until you resume." if paused else ""
+        self._header.subtitle.setText(held if sources else "The folders that Strongroom searches.")
         self._tabs.setTabText(
             1, f"Not read ({coverage.unread:,})" if coverage.unread else "Not read"
         )
@@ -89,7 +97,7 @@ class LibraryPage(Page):
 
     def _on_progress(self, progress: Progress) -> None:
         if progress.job == "embedding":
-            self._meaning.show_progress(progress)
+            self._embedding.show_progress(progress)
         elif progress.job not in ("extraction", "flow"):
             for (name, _), card in self._cards.items():
                 if name == progress.subject:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
+from strongroom_core.library.naming import file_name
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.fields import SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import STRETCH, column, panel, row
 from strongroom_desktop.kit.panels import Card, EmptyState
 from strongroom_desktop.kit.tables import Column, TableView
-from strongroom_desktop.kit.words import file_name
 from strongroom_desktop.reader.original import show_in_folder
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import WIDE
@@ -33,7 +33,7 @@ COLUMNS: list[Column["Problem"]] = [
     Column("File", lambda each: file_name(each.path), 260, tooltip=lambda each: each.path),
     Column("Reason", lambda each: REASONS[each.reason], 160, colour=lambda _: "warning"),
     Column("What to do", lambda each: each.advice, colour=lambda _: "muted"),
-    Column("Source", lambda each: each.source, 130, colour=lambda _: "muted"),
+    Column("Source", lambda each: each.source, 130, colour=lambda _: "muted", optional=True),
 ]
 
 
@@ -77,7 +77,6 @@ class Problems(QStackedWidget):
     def _fit(self) -> None:
         """On a small screen the list keeps its room, and tooltips hold what is cut."""
         self._detail.setVisible(bool(self._table.rows) and self.height() > 280)
-        self._table.setColumnHidden(len(COLUMNS) - 1, self.width() < 800)
 
     def _apply_filter(self) -> None:
         wanted, rows = self._filter.text().casefold().strip(), self._all

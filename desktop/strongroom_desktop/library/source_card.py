@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit import dialogs
 from strongroom_desktop.kit.buttons import Choice, IconButton
 from strongroom_desktop.kit.fields import TextField, labelled
@@ -9,7 +10,6 @@ from strongroom_desktop.kit.icons import Icon
 from strongroom_desktop.kit.labels import Badge, ElidedLabel, Label
 from strongroom_desktop.kit.layout import column, row
 from strongroom_desktop.kit.panels import Card
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.library.adding import PACKS
 from strongroom_desktop.library.progress import JobLine
 from strongroom_desktop.reader.original import show_in_folder
@@ -51,7 +51,7 @@ class SourceCard(Card):
         excluded = f" · without {', '.join(source.excludes)}" if source.excludes else ""
         self._path.setText(source.path + excluded)
         unread = f" · {source.unread:,} not read" if source.unread else ""
-        self._counts.setText(count(source.documents, "document") + unread)
+        self._counts.setText(counted(source.documents, "document") + unread)
         self._badge.set(*_state(source, paused))
         kept = " What was read before can still be searched." if source.documents else ""
         self._note.say(source.note and source.note + kept)

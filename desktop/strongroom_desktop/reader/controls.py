@@ -6,11 +6,11 @@ from PySide6.QtCore import QRegularExpression, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import IconButton
 from strongroom_desktop.kit.fields import LineField, SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import STRETCH, Item, panel, row
-from strongroom_desktop.kit.words import count
 
 ROOM_FOR_PAGE_COUNT = 400
 
@@ -65,7 +65,7 @@ class Controls(QWidget):
         elif counting:
             text = f"{total:,} so far…"
         else:
-            text = count(total, "match", "matches") if total else "No match"
+            text = counted(total, "match", "matches") if total else "No match"
         self._matches.setText(text)
         for button in self._steps:
             button.setVisible(bool(total))

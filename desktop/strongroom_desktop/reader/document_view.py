@@ -11,7 +11,7 @@ from strongroom_desktop.reader.matching import matches
 from strongroom_desktop.reader.opening import NOTHING, Opened
 from strongroom_desktop.reader.outline import Span, quoted_in
 from strongroom_desktop.reader.page_view import PageRequest, PageView
-from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.reading import Reading
 from strongroom_desktop.reader.text_view import TextView
 from strongroom_desktop.shell import Shell
 

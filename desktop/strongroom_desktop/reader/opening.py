@@ -7,7 +7,7 @@ from strongroom_core.passage import Passage
 from strongroom_core.readers.document import BLOCK_SEPARATOR, Block
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.reader.outline import Outline, Span, place_of
-from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.reading import Reading
 
 MOVED = "This document has changed since it was cited. The passage is still in it."
 LOST = "This document has changed since it was cited. This is the passage as it was then."

@@ -199,8 +199,8 @@ class PageView(QScrollArea):
     def _show(self, request: PageRequest, page: "PageImage", image: QImage) -> None:
         sheet = self.sheet
         sheet.image = image
-        sheet.passage = [_rectangle(box) for box in page.boxes]
-        sheet.marks = [_rectangle(box) for box in page.term_boxes]
+        sheet.passage = [QRectF(*box) for box in page.boxes]
+        sheet.marks = [QRectF(*box) for box in page.term_boxes]
         sheet.current = None
         if request.match is not None and sheet.marks:
             sheet.current = sheet.marks[min(request.match, len(sheet.marks) - 1)]
@@ -212,7 +212,3 @@ class PageView(QScrollArea):
                 bar.setValue(round(target.top() * sheet.scale()) - bar.pageStep() // 4)
             else:
                 bar.setValue(bar.maximum() if request.at_end else 0)
-
-
-def _rectangle(box: Sequence[float]) -> QRectF:
-    return QRectF(*box)

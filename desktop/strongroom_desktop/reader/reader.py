@@ -17,8 +17,8 @@ from strongroom_desktop.reader.controls import Controls
 from strongroom_desktop.reader.document_view import DocumentView
 from strongroom_desktop.reader.opening import LOST, NOTHING, Opened, open_reading
 from strongroom_desktop.reader.original import open_original, show_in_folder
-from strongroom_desktop.reader.request import Reading
-from strongroom_desktop.reader.tagging import TagChooser
+from strongroom_desktop.reader.reading import Reading
+from strongroom_desktop.reader.tag_chooser import TagChooser
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, WIDE
 

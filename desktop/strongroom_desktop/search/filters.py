@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 
 from strongroom_core.scope import Scope
 from strongroom_desktop.kit.buttons import Button, Choice
@@ -22,6 +23,7 @@ TYPES = {
     "Images": "png,jpg,tiff,bmp,gif,webp",
 }
 PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365, "Older than a year": -365}
+ROOM_FOR_PHRASES = 400
 
 
 class FilterChip(Button):
@@ -31,7 +33,7 @@ class FilterChip(Button):
         super().__init__(anything, kind="chip", menu=lambda: self._choices())
         self._name, self._anything = name, anything
         self._options = list(options)
-        self.value = ""
+        self.value, self._is_brief = "", False
         self.setAccessibleName(name)
 
     def offer(self, options: list[str]) -> None:
@@ -42,11 +44,16 @@ class FilterChip(Button):
 
     def choose(self, value: str) -> None:
         self.value = value
-        self.set_text(value or self._anything)
-        self.setAccessibleName(self._name)
+        self.set_brief(self._is_brief)
         self.setAccessibleDescription(value or self._anything)
         restyle(self, "active", bool(value))
         self.chosen.emit()
+
+    def set_brief(self, is_brief: bool) -> None:
+        """Cut short, "Any type" and "Any tag" would look the same."""
+        self._is_brief = is_brief
+        self.set_text(self.value or (self._name if is_brief else self._anything))
+        self.setAccessibleName(self._name)
 
     def _choices(self) -> list[Choice | None]:
         first, *others = (
@@ -76,6 +83,10 @@ class Filters(LiveWidget):
         sources = await self.shell.call(lambda: self.runtime.library.sources())
         self._source.offer([source.name for source in sources])
         self._tag.offer(list(await self.shell.call(lambda: self.runtime.workspace.tags.all())))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for chip in self._chips:
+            chip.set_brief(self.width() < ROOM_FOR_PHRASES)
 
     @property
     def active(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from strongroom_desktop.kit.words import file_name
+from strongroom_core.library.naming import file_name
 
 if TYPE_CHECKING:
     from strongroom_core.search.results import Hit, Results

@@ -9,21 +9,22 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.scope import Scope
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.fields import SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import column, panel, row, rule
 from strongroom_desktop.kit.panels import EmptyState
-from strongroom_desktop.kit.words import count, without_commands
+from strongroom_desktop.kit.words import without_commands
 from strongroom_desktop.page import Page
-from strongroom_desktop.reader.request import Reading
+from strongroom_desktop.reader.reading import Reading
 from strongroom_desktop.search.filters import Filters
 from strongroom_desktop.search.manual import MANUAL, contents
 from strongroom_desktop.search.results import ResultList
 from strongroom_desktop.search.welcome import Welcome, tips
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, WIDE
-from strongroom_desktop.work.tagging import tag_by_hand
+from strongroom_desktop.work.tagging import paths_of, tag_by_hand
 
 if TYPE_CHECKING:
     from strongroom_core.search.results import Hit, Results
@@ -152,7 +153,7 @@ class SearchPage(Page):
         self._foot.setVisible(bool(note))
         self._clear.setVisible(self._filters.active)
         self._body.setCurrentWidget(self._found if hits else self._nothing)
-        found = count(len(hits), "document")
+        found = counted(len(hits), "document")
         self._count.setText(f"Best {found}" if len(hits) == limit else found)
         if is_new:
             self._list.set_rows([])
@@ -208,7 +209,7 @@ class SearchPage(Page):
             Choice("Ask about this document", partial(shell.go, "ask", f"document:{path}")),
             Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
             Choice(
-                f"Tag {count(len(paths), 'document')}…",
+                f"Tag {counted(len(paths), 'document')}…",
                 lambda: shell.run(tag_by_hand(shell, self, paths)),
             ),
             None,
@@ -234,7 +235,7 @@ class SearchPage(Page):
     async def _tag_all(self) -> None:
         typed, prefix, scope = self._wanted()
         rows = await self.shell.call(self.runtime.search.documents, prefix + typed, scope)
-        if paths := [path for each in rows for path in (each.path, *each.copies)]:
+        if paths := paths_of(rows):
             await tag_by_hand(self.shell, self, paths)
         else:
             self.shell.toast("None of your documents has all these words.")

@@ -7,12 +7,14 @@ from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
+from strongroom_core.library.naming import file_name
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop import theme
 from strongroom_desktop.kit.buttons import Choices
 from strongroom_desktop.kit.layout import reserve_scroll_bar
 from strongroom_desktop.kit.lists import Entry, ListView, paint_line, paint_row_background
 from strongroom_desktop.kit.tables import Index
-from strongroom_desktop.kit.words import count, day, file_name
+from strongroom_desktop.kit.words import day
 
 if TYPE_CHECKING:
     from strongroom_core.search.results import Hit
@@ -26,7 +28,7 @@ LEAD_CHARS = 44
 def facts(hit: "Hit") -> str:
     if hit.source == "help":
         return "Strongroom manual"
-    copies = count(len(hit.copies), "copy", "copies") if hit.copies else ""
+    copies = counted(len(hit.copies), "copy", "copies") if hit.copies else ""
     name = file_name(hit.passage.path)
     if name == hit.passage.title:
         name = file_name(hit.passage.path.removesuffix(name).rstrip("!/\\"))  # What holds it.

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import STRETCH, column, panel
 from strongroom_desktop.kit.panels import EmptyState
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.library.adding import add_folder
 from strongroom_desktop.search.manual import MANUAL
 from strongroom_desktop.shell import Shell
@@ -56,7 +56,7 @@ class Welcome(QStackedWidget):
         if coverage.documents:
             so_far = " so far" if coverage.waiting or coverage.unscanned else ""
             self._ready.set(
-                f"{count(coverage.documents, 'document')} to search{so_far}", HOW_TO_READ
+                f"{counted(coverage.documents, 'document')} to search{so_far}", HOW_TO_READ
             )
         elif coverage.waiting or coverage.unscanned:
             self._ready.set(

@@ -68,7 +68,7 @@ class Chooser(Editor):
 class Line(Editor):
     def __init__(self, declaration: Declaration) -> None:
         super().__init__()
-        self.field = LineField(declaration.title, "Not set" if declaration.default is None else "")
+        self.field = LineField(declaration.title)
         self.field.editingFinished.connect(self.finish)
         self.setFocusProxy(self.field)
         self._row = row(self.field, gap=TIGHT)

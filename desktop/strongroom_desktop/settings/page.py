@@ -16,7 +16,7 @@ from strongroom_desktop.settings.meaning_card import MeaningCard
 from strongroom_desktop.settings.rows import Changes
 from strongroom_desktop.settings.server_card import ServerCard
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import GAP, MARGIN, WIDE
+from strongroom_desktop.theme import MARGIN, WIDE
 
 _CARDS: dict[str, type[GroupCard]] = {SERVER: ServerCard, MEANING: MeaningCard}
 _TARGETS = {"model": "model.endpoint", "embedding": "embedding.provider", "ocr": "ocr.program"}
@@ -42,6 +42,8 @@ class SettingsPage(Page):
         for tab in TABS:
             self._tabs.addTab(tab)
         self._tabs.currentChanged.connect(self._on_view_changed)
+        # Or else the cursor, left in a field that is about to go, would jump out of the page.
+        self._tabs.tabBarClicked.connect(lambda: self._tabs.setFocus())
         self._trouble = InlineNotice()
         self._nothing = EmptyState("search", "No setting matches", "Try another word.")
         self._nothing.hide()
@@ -50,9 +52,8 @@ class SettingsPage(Page):
         form.setMaximumWidth(_FORM_WIDTH)
         self._scroller = scrolling(row((form, 1000), STRETCH, gap=0, margin=(MARGIN, WIDE)))
         header = PageHeader("Settings", "Changes apply at once.", self._search)
-        header.setMaximumWidth(_FORM_WIDTH)
-        top = column(header, self._tabs, gap=GAP, margin=(MARGIN, MARGIN, MARGIN, 0))
-        self.setLayout(column(top, rule(), (self._scroller, 1), gap=0))
+        top = column(header, column(self._tabs, rule(), gap=0), margin=(MARGIN, MARGIN, MARGIN, 0))
+        self.setLayout(column(top, (self._scroller, 1), gap=0))
 
     def focus(self) -> None:
         self._search.setFocus()

@@ -129,7 +129,9 @@ class SettingRow(Row):
         self.editor.setEnabled(not is_fixed)
         self._lock.setVisible(is_fixed)
         self._reset.setVisible(value.origin == "user")
-        self._origin.setText("Set by your administrator" if is_fixed else _ORIGINS[value.origin])
+        is_unset = value.origin == "default" and not as_text(value.value)
+        origin = "Not set" if is_unset else _ORIGINS.get(value.origin, "")
+        self._origin.setText("Set by your administrator" if is_fixed else origin)
         self._state.setToolTip(tip(self._provenance(value)))
 
     def fail(self, message: str) -> None:

@@ -4,19 +4,15 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 from strongroom_core.config.resolution import Value
-from strongroom_core.model.checks import Check
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton, pop_up
-from strongroom_desktop.kit.icons import Icon
+from strongroom_desktop.kit.checks import check_lines
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import STRETCH, clear, column, panel, row
 from strongroom_desktop.kit.panels import InlineNotice
 from strongroom_desktop.settings.cards import GroupCard
 from strongroom_desktop.settings.editors import Line
 from strongroom_desktop.settings.key_row import KeyRow
-from strongroom_desktop.theme import GAP, WIDE
-
-_TONES = {True: "success", None: "warning", False: "error"}
-_VERDICTS = {True: "works", None: "caution", False: "failed"}
+from strongroom_desktop.theme import TIGHT, WIDE
 
 
 class ServerCard(GroupCard):
@@ -27,7 +23,7 @@ class ServerCard(GroupCard):
         self._test = Button("Test connection", self._start_test, "primary")
         self._progress = Label(look="muted")
         self._off = InlineNotice()
-        self._checks = column(gap=GAP)
+        self._checks = column(margin=(0, TIGHT, 0, 0))
         if isinstance(model.editor, Line):
             self._offer_models(model.editor)
         testing = column(
@@ -70,18 +66,9 @@ class ServerCard(GroupCard):
             self._tested = await self.shell.call(
                 lambda: [self.runtime.config.get(key).value for key in self.rows]
             )
-            for check in await model.test_connection():
-                self._add_check(check)
+            self._checks.addLayout(check_lines(await model.test_connection(), "warning"))
         finally:
             self._progress.clear()
-
-    def _add_check(self, check: Check) -> None:
-        name = Label(check.name, "strong")
-        name.setFixedWidth(name.fontMetrics().averageCharWidth() * 18)
-        name.setAccessibleName(f"{check.name}: {_VERDICTS[check.ok]}")
-        lead = row(Icon(_TONES[check.ok], _TONES[check.ok], 16), name)
-        detail = Label(check.detail, wrap=True, selectable=True)
-        self._checks.addLayout(row(column(lead, STRETCH, gap=0), (detail, 1)))
 
     def _offer_models(self, line: Line) -> None:
         error = self.rows["model.name"].error

@@ -66,9 +66,8 @@ class TableEditor(Editor):
             if name and given:
                 table[name] = given
             elif not keys and cells[0]:
-                table[name if name and name not in table else f"{name or 'Rule'} {number}"] = cells[
-                    0
-                ]
+                is_free = name and name not in table
+                table[name if is_free else f"{name or 'Rule'} {number}"] = cells[0]
         self.entered.emit(table)
 
     def _add_line(self, texts: list[str]) -> LineField:

@@ -8,7 +8,7 @@ from strongroom_desktop.kit.fields import TextField
 from strongroom_desktop.kit.labels import Badge, ElidedLabel
 from strongroom_desktop.kit.layout import column, row
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.work.standing import caveat
+from strongroom_desktop.work.caveat import caveat
 
 HINT = "Choose a cell to see its quotation. Enter opens it in the document, and F2 edits the value."
 LONG_VALUE_CHARS = 40

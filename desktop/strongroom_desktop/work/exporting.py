@@ -17,13 +17,13 @@ TABLE_FORMATS = ["Excel (*.xlsx)", "CSV (*.csv)"]
 async def export_report(shell: Shell, parent: QWidget, report: Report) -> None:
     if file := await choose_save(parent, "Export", report.title, REPORT_FORMATS):
         await shell.call(_write_report, shell.runtime, report, file)
-        shell.toast(f"Exported to {file}")
+        shell.toast(f"Exported to {file.name}.")
 
 
 async def export_table(shell: Shell, parent: QWidget, name: str) -> None:
     if file := await choose_save(parent, "Export", name, TABLE_FORMATS):
         await shell.call(lambda: shell.runtime.workspace.export_table(name, file))
-        shell.toast(f"Exported to {file}")
+        shell.toast(f"Exported to {file.name}.")
 
 
 def _write_report(runtime: Runtime, report: Report, file: Path) -> None:

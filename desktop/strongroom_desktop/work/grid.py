@@ -4,14 +4,13 @@ import re
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
-from strongroom_core.workspace.exports.report import inert_cell
 from strongroom_core.workspace.table import Column, Row, Table
 from strongroom_desktop import theme
 from strongroom_desktop.kit.labels import tip
-from strongroom_desktop.kit.tables import ROOT, Index, dress_table
+from strongroom_desktop.kit.tables import ROOT, Index, copy_cells, dress_table
 
 _Role = Qt.ItemDataRole
 _COLOURS = {"not-found": "muted", "unreadable": "warning", "edited": "accent"}
@@ -134,7 +133,7 @@ class Grid(QTableView):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_editing:
             self.opened.emit()
         elif event.matches(QKeySequence.StandardKey.Copy):
-            QGuiApplication.clipboard().setText(self._selected_text())
+            self._copy()
         else:
             super().keyPressEvent(event)
 
@@ -182,12 +181,9 @@ class Grid(QTableView):
             )
             self.setColumnWidth(number, min(max(wanted + 16, WIDTHS[0]), WIDTHS[1]))
 
-    def _selected_text(self) -> str:
+    def _copy(self) -> None:
         numbers = sorted({index.column() for index in self.selectedIndexes()})
-        return "\n".join(
-            "\t".join(inert_cell(" ".join(self._model.text(row, n).split())) for n in numbers)
-            for row in self.selected_rows()
-        )
+        copy_cells([self._model.text(row, n) for n in numbers] for row in self.selected_rows())
 
 
 def _order(text: str) -> list[str | float]:

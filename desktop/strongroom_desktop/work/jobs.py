@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QWidget
 from strongroom_core.errors import StrongroomError
 from strongroom_core.events import Notice
 from strongroom_core.workspace.names import name_key
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.dialogs import confirm
 from strongroom_desktop.kit.labels import ElidedLabel, Label
 from strongroom_desktop.kit.layout import column, discard, row
 from strongroom_desktop.kit.panels import ProgressBar
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
-from strongroom_desktop.theme import TIGHT, WIDE
+from strongroom_desktop.theme import GAP, TIGHT, WIDE
 
 if TYPE_CHECKING:
     from strongroom_core.extraction.journal import Job
@@ -44,7 +44,7 @@ class JobsView(LiveWidget):
         super().__init__(shell)
         self._only = only
         self._bars: dict[int, _JobBar] = {}
-        self._column = column(gap=WIDE)
+        self._column = column(gap=0)
         self.setLayout(self._column)
         self._timer = QTimer(self, singleShot=True, interval=LOOK_AGAIN_MS)
         self._timer.timeout.connect(self.reload)
@@ -82,11 +82,13 @@ class _JobBar(QWidget):
         self._cancel = Button("Cancel the rest", lambda: shell.run(self._give_up()), "quiet")
         measure = column(row((self._title, 1), self._count), self._bar, gap=TIGHT)
         buttons = row(self._cancel, self._resume, self._stop)
-        self.setLayout(column(row((measure, 1), buttons, gap=WIDE), self._why, gap=TIGHT))
+        self.setLayout(
+            column(row((measure, 1), buttons, gap=WIDE), self._why, gap=TIGHT, margin=(0, GAP))
+        )
 
     def show_job(self, job: "Job") -> None:
         self._title.setText(f"Filling “{job.table}”" if job.running else f"Paused: “{job.table}”")
-        self._count.setText(f"{job.done:,} of {count(job.total, 'document')}")
+        self._count.setText(f"{job.done:,} of {counted(job.total, 'document')}")
         self._bar.set(job.done, job.total)
         self._why.say("" if job.running else job.note)
         self._stop.setVisible(job.running)

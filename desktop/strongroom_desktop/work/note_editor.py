@@ -8,7 +8,7 @@ from strongroom_core.workspace.notes import Note, text_digest
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.dialogs import confirm
 from strongroom_desktop.kit.fields import LineField, TextField
-from strongroom_desktop.kit.layout import column, row
+from strongroom_desktop.kit.layout import STRETCH, column, row
 from strongroom_desktop.kit.panels import InlineNotice
 from strongroom_desktop.shell import Shell
 
@@ -33,8 +33,9 @@ class NoteEditor(QWidget):
         cancel = Button("Cancel", lambda: shell.run(self._cancel(), owner=self))
         shortcut = QShortcut(QKeySequence.StandardKey.Save, self, self._save)
         shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.setLayout(column(row((self._title, 1), cancel, save), self._notice, (self._text, 1)))
-        self.setTabOrder(self._title, self._text)
+        self.setLayout(
+            column(self._title, (self._text, 1), self._notice, row(STRETCH, cancel, save))
+        )
 
     @property
     def has_draft(self) -> bool:

@@ -16,10 +16,10 @@ from strongroom_desktop.kit.markdown import MarkdownView
 from strongroom_desktop.kit.panels import EmptyState
 from strongroom_desktop.kit.words import when
 from strongroom_desktop.shell import Shell
+from strongroom_desktop.work.caveat import caveat
 from strongroom_desktop.work.exporting import export_report
 from strongroom_desktop.work.note_editor import NoteEditor
 from strongroom_desktop.work.shelf import Listed, Shelf
-from strongroom_desktop.work.standing import caveat
 
 SOURCES_IN_VIEW = 4
 

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
 from qasync import QThreadExecutor
 
 from strongroom_core.workspace.exports.report import Report, to_markdown
+from strongroom_desktop.kit.markdown import inert_parser
 
 # The resolution that the style sheet's pixels are meant for.
 DPI = 96
@@ -72,17 +73,12 @@ def _font(weight: QFont.Weight) -> QFont:
 
 
 def _laid_out(report: Report, writer: QPdfWriter, size: QSizeF) -> QTextDocument:
-    from markdown_it import MarkdownIt
-
-    # With no HTML, images or links, there is nothing that Qt could load.
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
-    parser.disable(["image", "link", "autolink", "reference"])
     document = QTextDocument()
     document.documentLayout().setPaintDevice(writer)
     document.setDefaultFont(_font(QFont.Weight.Normal))
     document.setUseDesignMetrics(True)
     document.setDefaultStyleSheet(STYLE)
-    document.setHtml(parser.render(to_markdown(report, banner="")))
+    document.setHtml(inert_parser().render(to_markdown(report, banner="")))
     document.setPageSize(size)
     return document
 

@@ -30,7 +30,9 @@ class PreviewView(TextField):
         self.setProperty("look", "quiet")
         self._text = ""
         self._colours = _DiffColours(self.document())
-        if not fills_page:
+        if fills_page:
+            self.setMinimumHeight(self.fontMetrics().lineSpacing() * MOST_LINES)
+        else:
             self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
     def show_change(self, text: str, is_diff: bool) -> None:

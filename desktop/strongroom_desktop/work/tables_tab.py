@@ -1,12 +1,13 @@
 """Saved tables: check each cell against its evidence, correct it, export it."""
 
 from strongroom_core.workspace.table import Column, Table
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button, Choice, Choices, IconButton
 from strongroom_desktop.kit.dialogs import ask_text, confirm
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.lists import Entry
 from strongroom_desktop.kit.panels import EmptyState
-from strongroom_desktop.kit.words import count, when
+from strongroom_desktop.kit.words import when
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.work.evidence import EvidenceView
 from strongroom_desktop.work.exporting import export_table
@@ -40,7 +41,9 @@ class TablesTab(Shelf):
 
     def listing(self) -> list[Listed]:
         return [
-            Listed(each.name, Entry(each.name, f"{count(each.rows, 'row')} · {when(each.updated)}"))
+            Listed(
+                each.name, Entry(each.name, f"{counted(each.rows, 'row')} · {when(each.updated)}")
+            )
             for each in self.runtime.workspace.tables.list()
         ]
 
@@ -48,7 +51,7 @@ class TablesTab(Shelf):
         table = self._table = await self.shell.call(self.runtime.workspace.tables.get, name)
         states = table.count_states()
         gaps = {"not found": states["not-found"], "unreadable": states["unreadable"]}
-        tally = [count(len(table.rows), "row"), *(f"{n:,} {gap}" for gap, n in gaps.items() if n)]
+        tally = [counted(len(table.rows), "row"), *(f"{n:,} {gap}" for gap, n in gaps.items() if n)]
         self.heading.setText(table.name)
         self._tally.setText(" · ".join(tally))
         self._grid.set_table(table)
@@ -93,7 +96,7 @@ class TablesTab(Shelf):
             self.change(lambda: self.runtime.workspace.tables.rename(name, new), then_show=new)
 
     async def _delete_rows(self, name: str, rows: list[int]) -> None:
-        if await self._sure(count(len(rows), "row")):
+        if await self._sure(counted(len(rows), "row")):
             self.change(lambda: self.runtime.workspace.tables.delete_rows(name, rows))
 
     async def _delete_column(self, name: str, heading: str) -> None:

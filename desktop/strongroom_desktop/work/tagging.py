@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCompleter, QWidget
 
+from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.dialogs import Dialog, ask_text, show
 from strongroom_desktop.kit.fields import LineField, SearchField, labelled
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.lists import Entry, ListView
-from strongroom_desktop.kit.words import count
 from strongroom_desktop.shell import Shell
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def document_list(name: str) -> "ListView[DocumentRow]":
     def describe(row: "DocumentRow") -> Entry:
-        copies = f"+ {count(len(row.copies), 'copy', 'copies')}" if row.copies else ""
+        copies = f"+ {counted(len(row.copies), 'copy', 'copies')}" if row.copies else ""
         return Entry(row.title, row.path, copies, "document")
 
     view: ListView[DocumentRow] = ListView(name, describe, key=lambda row: row.path)
@@ -53,7 +53,7 @@ async def tag_matches(shell: Shell, parent: QWidget, tag: str = "") -> None:
 
     def describe() -> None:
         advice = " Search for them, or choose them in the list." * (not found.selected())
-        tally.setText(f"{count(len(chosen()), 'document')} will be tagged.{advice}")
+        tally.setText(f"{counted(len(chosen()), 'document')} will be tagged.{advice}")
         dialog.accept_button.setEnabled(bool(chosen() and name.text().strip()))
 
     async def look(text: str) -> None:
@@ -78,4 +78,4 @@ async def _add(shell: Shell, paths: Sequence[str], tag: str) -> None:
     tags = shell.runtime.workspace.tags
     receipts = await shell.call(tags.add, paths, tag)
     undo = "Undo", lambda: shell.run(shell.call(tags.take_back, receipts))
-    shell.toast(f"Tagged “{tag.strip()}”", undo)
+    shell.toast(f"Tagged “{tag.strip()}”.", undo)

@@ -69,7 +69,7 @@ class TagsTab(Shelf):
         )
         self.change(lambda: tags.remove(paths, tag))
         undo = "Undo", lambda: self.change(lambda: tags.add(paths, tag), then_show=tag)
-        self.shell.toast(f"Removed the tag “{tag}”", undo)
+        self.shell.toast(f"Removed the tag “{tag}”.", undo)
 
     def _changes(self) -> Choices:
         shell, tag = self.shell, self.name

@@ -1,4 +1,5 @@
 import re
+import threading
 import zipfile
 from dataclasses import asdict
 
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 import strongroom_resources
 from strongroom_core.events import Notice
 from strongroom_core.runtime import Runtime
-from strongroom_desktop import theme
+from strongroom_desktop import pages, theme
 from strongroom_desktop.background import keep_going
 from strongroom_desktop.pages import PAGES
 from support.model_server import call
@@ -217,3 +218,33 @@ async def test_the_window_turns_dark_with_the_system(gui, themed_app):
         picture = gui.window.grab().toImage()
         ground = picture.pixelColor(picture.width() - 40, picture.height() // 5)
         assert ground.name() == colours.surface
+
+
+async def test_damaged_data_with_no_backup_is_salvaged(gui, runtime, paths):
+    for number in range(60):
+        runtime.workspace.notes.save(f"note {number}", f"text of {number}. " * 30)
+    await gui.see("No documents yet")
+    runtime.app_db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    with paths.app_db.open("r+b") as file:
+        file.seek(file.read().index(b"text of 30. " * 30) // 4096 * 4096)
+        file.write(bytes(4096))
+    # A write by another connection makes the others read the file again.
+    with Runtime(paths) as other:
+        other.workspace.tags.add(["/a"], "heron")
+    await gui.go("work", "note:note 30")
+    await gui.click("Keep what can be read")
+    await gui.see("Not read in full: notes.")
+    await gui.click("OK")
+    await gui.until(gui.window.closed.is_set)
+    assert {"note 0", "note 59"} < {note.name for note in runtime.workspace.notes.list()}
+
+
+async def test_a_page_is_imported_off_the_windows_thread(gui, monkeypatch):
+    threads = []
+    monkeypatch.setattr(pages, "_imported", set())
+    monkeypatch.setattr(
+        pages, "import_in_turn", lambda _: threads.append(threading.current_thread())
+    )
+    gui.shell.go("flows")
+    await gui.see("Say what you want done")
+    assert threads and threading.main_thread() not in threads

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from strongroom_core.events import Progress
 from strongroom_desktop.library import progress
+from strongroom_desktop.library.adding import add_paths
 from support.files import make_docx
 
 
@@ -115,3 +116,17 @@ async def test_one_button_installs_the_model(gui, runtime, embedder_folder):
     await gui.pick(embedder_folder)
     await gui.see("On. Search also finds")
     assert runtime.embedders.installed
+
+
+async def test_a_dropped_path_that_is_refused_does_not_hold_back_the_next(gui, reports):
+    await add_paths(gui.shell, [reports / "gone", reports])
+    await gui.see("That did not work")
+    await gui.see("2 documents")
+
+
+async def test_a_copied_file_name_never_becomes_a_formula(gui, add_documents):
+    add_documents({"=1+1.docx": make_docx("Half of this")[:300]})
+    await gui.go("library", "problems")
+    await gui.click_row("Files not read", "=1+1")
+    await gui.press("Ctrl+C")
+    assert QApplication.clipboard().text().startswith("'=1+1.docx\tDamaged")

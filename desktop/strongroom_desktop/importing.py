@@ -9,7 +9,7 @@ import threading
 _turn = threading.RLock()
 
 
-def load(*modules: str) -> None:
+def import_in_turn(*modules: str) -> None:
     for module in modules:
         with _turn:
             importlib.import_module(module)
