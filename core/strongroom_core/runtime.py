@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from strongroom_core.errors import RefusedError, StorageError
 from strongroom_core.events import Events
@@ -95,14 +95,18 @@ class Runtime:
                 "A backup holds stored conversations, and reading those is turned off "
                 "(sessions.history)."
             )
-        self.audit.record("decision", "backup", {"file": str(file.absolute())})
         write_backup(self.paths, self.app_db, file)
+        # A full or read-only home is when a backup is needed most.
+        with suppress(StorageError):
+            self.audit.record("decision", "backup", {"file": str(file.absolute())})
 
     def restore(self, file: Path) -> Path:
         """Returns the folder that keeps what was there before."""
         from strongroom_core.backup import restore_backup
 
         kept = restore_backup(self.paths, self.app_db, file)
+        # Built again, since the backup may be older than its table.
+        vars(self).pop("audit", None)
         self.audit.record("decision", "backup restored", {"file": str(file.absolute())})
         return kept
 
@@ -209,7 +213,14 @@ class Runtime:
     def embedders(self) -> Embedders:
         from strongroom_core.embedding.embedders import Embedders
 
-        return Embedders(self.paths, self.config, lambda: self.network)
+        def meter(url: str, body: dict[str, Any], reply: object) -> None:
+            from strongroom_core.model.metering import meter_embedding
+
+            # Search goes on where app.db cannot be written.
+            with suppress(StorageError):
+                meter_embedding(self.usage, self.keys, url, body, reply)
+
+        return Embedders(self.paths, self.config, lambda: self.network, meter)
 
     @part
     def previews(self) -> Previews:

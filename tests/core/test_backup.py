@@ -92,3 +92,14 @@ def test_salvage_of_garbage_starts_afresh_with_the_library(backup, cli, paths):
     assert cli("salvage", "--json").json["incomplete"] == ["everything"]
     assert cli("refresh", "--json").json["documents"] == 1
     assert cli("ask", "Again?").status == 0
+
+
+def test_a_backup_needs_no_write_to_the_home(runtime, tmp_path):
+    runtime.workspace.notes.save("heron", "text")
+    runtime.app_db.rows("PRAGMA max_page_count = 1")
+    runtime.back_up(tmp_path / "mine.backup")
+    runtime.app_db.close()
+    runtime.workspace.notes.delete("heron")
+    runtime.audit.record("decision", "later", {})
+    runtime.restore(tmp_path / "mine.backup")
+    assert runtime.workspace.notes.get("heron").text == "text"

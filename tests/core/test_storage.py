@@ -1,8 +1,11 @@
+import subprocess
 import sys
+from pathlib import Path
 
 import apsw
 import pytest
 
+from strongroom_core.cli.main import DISK_FULL
 from strongroom_core.errors import BusyError, StorageError
 from strongroom_core.storage.database import Database
 from strongroom_core.storage.files import replacing
@@ -98,3 +101,20 @@ def test_a_schema_that_exists_needs_no_write(database):
     database.create(schema)
     with pytest.raises(StorageError, match="read-only"):
         database.create("CREATE TABLE IF NOT EXISTS other(x)")
+
+
+def test_a_deleted_note_or_table_is_erased_while_the_program_runs(runtime):
+    runtime.workspace.notes.save("heron", "heron")
+    runtime.workspace.tables.create("egret", [])
+    for store, name in ((runtime.workspace.notes, "heron"), (runtime.workspace.tables, "egret")):
+        store.delete(name)
+        files = (runtime.paths.app_db, runtime.paths.home / "app.db-wal")
+        assert not any(name.encode() in file.read_bytes() for file in files)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_gets_one_sentence(paths):
+    command = [sys.executable, "-m", "strongroom_desktop", "config", "list", "--json"]
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, DISK_FULL + "\n")

@@ -48,21 +48,34 @@ Handler = Callable[["Runtime", argparse.Namespace, Output], int | None]
 
 
 class Commands:
-    def __init__(self, parser: argparse.ArgumentParser) -> None:
-        add_json_option(parser)
-        self._parsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    """Help lists those named in `first` in that order, and then the rest as they were added."""
+
+    def __init__(self, parser: argparse.ArgumentParser, first: Sequence[str] = ()) -> None:
+        _add_json_option(parser)
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        self._parser = parser
+        self._parsers = parser.add_subparsers(
+            required=True, metavar="COMMAND", help="one of those below; each has its own --help"
+        )
+        self._summaries = dict.fromkeys(first, "")
 
     def add(self, name: str, handler: Handler, summary: str) -> argparse.ArgumentParser:
-        parser = self._parsers.add_parser(name, help=summary, description=summary)
-        add_json_option(parser)
+        parser = self._listed(name, summary)
+        _add_json_option(parser)
         parser.set_defaults(handler=handler)
         return parser
 
     def group(self, name: str, summary: str) -> "Commands":
-        return Commands(self._parsers.add_parser(name, help=summary, description=summary))
+        return Commands(self._listed(name, summary))
+
+    def _listed(self, name: str, summary: str) -> argparse.ArgumentParser:
+        summary = self._summaries[name] = summary[0].upper() + summary[1:].rstrip(".")
+        rows = ((f"  {each}", said) for each, said in self._summaries.items())
+        self._parser.epilog = f"commands:\n{columns(rows)}"
+        return self._parsers.add_parser(name, description=f"{summary}.")
 
 
-def add_json_option(parser: argparse.ArgumentParser) -> None:
+def _add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value"
     )

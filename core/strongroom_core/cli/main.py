@@ -1,8 +1,10 @@
 """Parses a command line, runs the command and turns failures into messages."""
 
 import argparse
+import errno
 import io
 import sys
+from contextlib import suppress
 
 from strongroom_core import __version__
 from strongroom_core.cli.command import Commands, Output
@@ -11,6 +13,14 @@ from strongroom_core.errors import StrongroomError
 from strongroom_core.paths import Paths
 from strongroom_core.runtime import Runtime
 
+HELP_ORDER = (
+    *("add", "search", "ask", "status", "refresh", "remove"),
+    *("sessions", "proposals", "notes", "tables", "tags", "flows"),
+    *("config", "key", "embedder", "usage", "audit", "pack", "eval", "mcp"),
+    *("doctor", "backup", "restore", "salvage", "rebuild"),
+)
+DISK_FULL = "The disk is full, so the result could not be written. Free some space and try again."
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -18,7 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Search your documents and ask about them. With no command, opens the window.",
     )
     parser.add_argument("--version", action="version", version=f"Strongroom {__version__}")
-    commands = Commands(parser)
+    commands = Commands(parser, first=HELP_ORDER)
     for module in modules_in("strongroom_core.cli.commands"):
         module.register(commands)
     return parser
@@ -45,7 +55,10 @@ def run(arguments: list[str], paths: Paths | None = None) -> int:
     except BrokenPipeError:
         return 1
     except Exception as error:
-        message = runtime.report_bug(error)
-    output.message(message)
-    output.result({"error": message}, "")
+        is_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+        message = DISK_FULL if is_full else runtime.report_bug(error)
+    # The output itself may be what cannot be written.
+    with suppress(OSError):
+        output.message(message)
+        output.result({"error": message}, "")
     return 1

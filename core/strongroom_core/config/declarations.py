@@ -120,6 +120,8 @@ def unknown(key: str) -> str:
     if (address := find(key)) and address.declaration.columns:
         names = ", ".join(column.key for column in address.declaration.columns)
         return f"{key} is not a setting. After the model's name comes one of: {names}."
+    if is_section(key):
+        return f"{key} is not a setting, but a group of them."
     guess = nearest(key)
     return f"{key} is not a setting." + (f" Did you mean {guess.key}?" if guess else "")
 

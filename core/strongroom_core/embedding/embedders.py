@@ -11,7 +11,7 @@ import strongroom_resources
 from strongroom_core.embedding import model_files
 from strongroom_core.embedding.builtin import IDENTITY, BuiltinEmbedder
 from strongroom_core.embedding.embedder import Embedder
-from strongroom_core.embedding.endpoint import EndpointEmbedder, endpoint_identity
+from strongroom_core.embedding.endpoint import EndpointEmbedder, Meter, endpoint_identity
 from strongroom_core.errors import RefusedError
 from strongroom_core.paths import Paths
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 
 class Embedders:
-    def __init__(self, paths: Paths, config: Config, network: Callable[[], Network]) -> None:
+    def __init__(
+        self, paths: Paths, config: Config, network: Callable[[], Network], meter: Meter
+    ) -> None:
+        self._meter = meter
         self._config = config
         self._network = network
         self._own_folder = paths.models / model_files.MODEL.rpartition("/")[2]
@@ -82,7 +85,7 @@ class Embedders:
                 return "AI is turned off (ai.enabled), so the embeddings endpoint is not used."
             if not settings.endpoint:
                 return "No embeddings endpoint is set (embedding.endpoint)."
-            return EndpointEmbedder(current, self._network)
+            return EndpointEmbedder(current, self._network, self._meter)
         if folder := self._model_folder():
             return BuiltinEmbedder(folder)
         is_damaged = any((f / model_files.WEIGHTS.name).exists() for f in self._model_folders())

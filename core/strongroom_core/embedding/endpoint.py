@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from strongroom_core.config.settings import Settings
     from strongroom_core.network import Network
 
+# Is told the URL, the request and the reply of each call.
+Meter = Callable[[str, dict[str, Any], object], None]
+
 _BATCH = 32
 _SHORTEST_CHARS = 64
 _QUERY_CHARS = 2000
@@ -47,11 +50,12 @@ def _prefixed(prefix: str, text: str) -> str:
 class EndpointEmbedder:
     is_local = False
 
-    def __init__(self, settings: Settings, network: Callable[[], Network]) -> None:
+    def __init__(self, settings: Settings, network: Callable[[], Network], meter: Meter) -> None:
         self.identity = endpoint_identity(settings.embedding)
         self._settings = settings.embedding
         self._retrying = settings.model
         self._network = network
+        self._meter = meter
         self._url = readings(settings.embedding.endpoint)[0].url("embeddings")
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
@@ -91,7 +95,9 @@ class EndpointEmbedder:
         body = {"model": self._settings.name, "input": inputs}
         try:
             silence = _QUERY_SECONDS if is_query else None
-            return self._network().post_json(self._url, body, silence=silence)
+            reply = self._network().post_json(self._url, body, silence=silence)
+            self._meter(self._url, body, reply)
+            return reply
         except NetworkError as error:
             failure = from_network(error, host_of(self._url))
             # The failure's own sentence would send the user to the chat model's settings.

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from strongroom_core.config.user import user_name
-from strongroom_core.errors import RefusedError
 from strongroom_core.events import Changed, Events
 from strongroom_core.records.redaction import Redactor
 from strongroom_core.storage.database import Database
-from strongroom_core.storage.files import replacing
+from strongroom_core.storage.files import refuse_to_overwrite, replacing
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS audit (
@@ -24,7 +23,6 @@ CREATE INDEX IF NOT EXISTS audit_time ON audit (time);
 CREATE INDEX IF NOT EXISTS audit_session ON audit (session) WHERE session != '';
 """
 _BATCH = 1000
-_FIRST_BYTES = b'{"id": '
 
 
 @dataclass(frozen=True)
@@ -101,8 +99,7 @@ class Audit:
 
     def export(self, file: Path, since: float = 0) -> int:
         """Writes JSON Lines, and returns the number of rows."""
-        if file.exists() and not _is_export(file):
-            raise RefusedError(f"{file} exists and is not an audit log. Choose another name.")
+        refuse_to_overwrite(file, b'{"id": ', "an audit log")
         written = 0
         with replacing(file) as draft, draft.open("w", encoding="utf-8", newline="\n") as lines:
             for row in self.rows(since):
@@ -113,11 +110,3 @@ class Audit:
     def _select(self, where: str, bindings: tuple[object, ...]) -> list[AuditRow]:
         rows = self._db.rows(f"SELECT * FROM audit WHERE {where}", bindings)
         return [AuditRow(*[*columns, json.loads(detail)]) for *columns, detail in rows]
-
-
-def _is_export(file: Path) -> bool:
-    try:
-        with file.open("rb") as opened:
-            return opened.read(len(_FIRST_BYTES)) in (b"", _FIRST_BYTES)
-    except OSError:
-        return False

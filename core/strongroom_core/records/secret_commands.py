@@ -8,6 +8,16 @@ from strongroom_core.records.secret_shapes import Span
 
 _ARGUMENT = r"""["']?([^\s"']{1,256}+)"""
 _SAME_LINE = r"[^\n]{0,160}?(?<= )"
+# What comes right before the password on each program's command line.
+_OPTIONS = {
+    "-p": r"mysql\w{0,8}+|mariadb|7za?|(?:un)?rar",
+    "-p ": "sshpass|(?:docker|podman|az|oc|helm registry) login|mongo(?:sh|dump)?|cqlsh|psexec",
+    "-P ": "sqlcmd|osql|isql|bcp|ipmitool|(?:un)?zip|mosquitto_[ps]ub",
+    "-w ": "ldap(?:search|add|modify|delete|whoami|passwd)",
+    "-a ": "redis-cli",
+    "/RP ": "schtasks",
+    "pass:": "openssl",
+}
 
 # A word that must be present, which spares most texts the scan; the pattern; a test of its value.
 _RULES: list[tuple[str, str, Callable[[str], object]]] = [
@@ -27,9 +37,11 @@ _RULES: list[tuple[str, str, Callable[[str], object]]] = [
         bool,
     ),
     ("-u", r"""(?<!\S)(?:-u|--user)[ =]["']?[a-z][\w.@\\-]{0,64}+:(?!/)([^\s"']{1,256}+)""", bool),
-    ("mysql", rf"\bmysql\w{{0,8}}+ {_SAME_LINE}(?-i:-p){_ARGUMENT}", bool),
-    ("-p ", rf"\b(?:sshpass|docker login|sqlcmd|ipmitool) {_SAME_LINE}-p {_ARGUMENT}", bool),
-    ("redis-cli", rf"\bredis-cli {_SAME_LINE}-a {_ARGUMENT}", bool),
+    *(
+        (option.lower(), rf"\b(?:{programs}) {_SAME_LINE}(?-i:{option}){_ARGUMENT}", bool)
+        for option, programs in _OPTIONS.items()
+    ),
+    ("net user", rf"\bnet user \S{{1,80}}+ (?!/){_ARGUMENT}", looks.looks_chosen),
     ("securestring", r"""\bconvertto-securestring (?:-string )?["']([^"'\n]{1,256}+)""", bool),
     ("sqlplus", r"\bsqlplus \w{1,64}+/([^\s@]{1,256}+)@", bool),
     ("jdbc:oracle", r"\bjdbc:oracle:\w{1,8}+:\w{1,64}+/([^\s@]{1,256}+)@", bool),
@@ -45,13 +57,23 @@ _RULES: list[tuple[str, str, Callable[[str], object]]] = [
     ("://", r"://([\w-]{20,}+)@", lambda value: looks.looks_random(value, 20)),
     (
         "",
-        r"\b(?:login|credentials|creds)(?: is| are|:) [\w.@\\-]{1,64}+ ?[/:] ?([^\s/,]{4,256}+)",
+        r"\b(?:login|credentials|creds)(?: (?:for|to|on)(?: [\w.-]{1,40}+){1,4}?)?"
+        r"(?: is| are|:) [\w.@\\-]{1,64}+ ?[/:] ?([^\s/,]{4,256}+)",
         looks.stands_out,
     ),
+    (
+        "password ",
+        r"\b(?:use|using|with|as|try) (?:user ?name|user|login) (?!name |id )[\w.@\\-]{1,64}+"
+        r"(?:,| and) password ([^\W_]{4,64}+)(?=[.,]?(?:\s|$))",
+        looks.could_be_password,
+    ),
+    ("machine ", rf"\bmachine \S{{1,255}}+\s++login \S{{1,64}}+\s++password {_ARGUMENT}", bool),
+    ("key-data", r"""key-data["']?: ["']?([\w+/=]{20,}+)""", bool),
     ("smbclient", r"""(?-i:-U) ?["']?[\w.\\/-]{1,64}+%([^\s"']{1,256}+)""", bool),
 ]
 _TALK = re.compile(
-    r"(?i)pass(?:word|wd|phrase)|login|log in|credential|\bauth ?=|\b(?:admin|root) ?/"
+    r"(?i)pass(?:word|wd|phrase)|login|(?:log|sign) in|credential|\bauth ?=|\b(?:admin|root) ?/"
+    r"|at the prompt|access denied"
 )
 _TALK_REACH = 48
 _WORD = re.compile(r"""(?<![^\s,:;"'`(])[^\s,:;"'`()]{7,40}?(?=[.?]?(?:[\s,;"'`)]|$))""")

@@ -30,7 +30,8 @@ _FLAGS = re.VERBOSE | re.IGNORECASE
 _LABEL = re.compile(
     r"""(?:
       (?P<password> pass(?:word|wd|[ ]?phrase|code|wort) | kennwort | mot[ ]de[ ]passe | contraseña
-        | wachtwoord | пароль | 密码 | 密碼 | パスワード | (?<![a-z])(?:pwd|pw|psk)
+        | wachtwoord | пароль | 密码 | 密碼 | パスワード | 비밀번호 | (?<![a-z])(?:pwd|pw|psk)
+        | (?<![a-z])(?:senha|hasło|heslo|lösenord|passord|adgangskode|salasana|şifre|jelszó)
         | (?<=[a-z]_)pass | (?:db|require|store|key)pass | (?:db|root|bind)pwd?
         | (?:wi-?fi|wlan|wpa2?|network|shared)[ ]key | (?:enable|username[ ]\w{1,32})[ ]secret )
     | (?P<everyday> (?<![a-z])(?:pass|pin) )
@@ -59,15 +60,18 @@ _SIGN = re.compile(
     _FLAGS,
 )
 _PHRASE = re.compile(
-    r"""(?:[ ](?:for|of|to|on|at|in|i|we|you|they|für|von|de|du)(?:[ ][^\s:=]{1,60}+){1,6}?)??
-    (?: [ ]?[:=](?=\s) | 's | [ ]?[是为は]
-      | [ ](?:is|was|are|to|as|ist|lautet|est|es|[-–—]|(?:has|had)[ ]been|(?:will|should)[ ]be)
+    r"""(?:[ ](?:for|of|to|on|at|in|i|we|you|they|für|von|de|du|do|da)(?:[ ][^\s:=]{1,60}+){1,6}?)??
+    (?: [ ]?[:=](?=\s) | 's | [ ]?[是为は는]
+      | [ ](?:is|was|are|to|as|ist|lautet|est|es|[éè]|[äe]r|je
+        |[-–—]|(?:has|had)[ ]been|(?:will|should)[ ]be)
         (?=[\s:]) (?:[ ](?:now|still|just|currently|set|reset|changed|to)\b){0,3}+ :?
       | [ ](?:set|reset|changed)[ ]to\b )
     \s{0,4}+""",
     _FLAGS,
 )
-_ELEMENT = re.compile(r""">([^<>\n]++)</|"\s{1,8}value="([^"\n]++)""")
+_ELEMENT = re.compile(
+    r"""(?: [\w:]{1,40}+="[^"<>\n]{0,200}+"){0,4}+>([^<>\n]++)</|"\s{1,8}value="([^"\n]++)"""
+)
 _QUOTED = re.compile(
     r"""\\"((?:(?!\\")[^\n])++)\\" | "((?:[^"\\\n]|\\.)++)" | '([^'\n]++)'
     | `{1,2}([^`\n]++)` | [“„‘«]([^”“’»\n]{1,256}+)[”“’»] | \*\*([^*\s]{1,256}+)\*\*""",

@@ -26,6 +26,7 @@ _TECHNICAL = re.compile(
     r"""
       (?:[a-z]++-)*(?:sha|md|aes|rsa|utf|base|argon|pbkdf|x\.?|rfc|ipv|wpa|pkcs\#?|ssh|tls)
         -?\d[\d.]*+[a-z]{0,2}(?:-[a-z]++)*                           # SHA-256
+    | (?:windows|office|ubuntu|debian|android|python|server|outlook)\d{1,4}  # a product
     | \d{1,4}(?:[-–+]\d{0,4})?(?:-[a-z]++)+                          # 128-bit
     | \d{1,3}(?:[-–.]\d{1,3})*\+? | \d{4}-\d\d-\d\d.*                # 8-64, 4.2.1, a date
     """,

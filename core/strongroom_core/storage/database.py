@@ -85,7 +85,7 @@ class Database:
         for callback in callbacks:
             callback()
 
-    def after_commit(self, callback: Callable[[], None]) -> None:
+    def after_commit(self, callback: Callable[[], object]) -> None:
         """Holds an announcement back until other connections can see what it announces."""
         pending = getattr(self._local, "after_commit", None)
         if pending is None:

@@ -7,7 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from strongroom_core.errors import StorageError
+from strongroom_core.errors import RefusedError, StorageError
+
+
+def refuse_to_overwrite(file: Path, own_start: bytes, kind: str) -> None:
+    """Lets a file be replaced only if it is empty, or begins as files of this kind do."""
+    try:
+        with file.open("rb") as opened:
+            is_own = opened.read(len(own_start)) in (b"", own_start)
+    except OSError:
+        is_own = not file.exists()
+    if not is_own:
+        raise RefusedError(f"{file} exists and is not {kind}. Choose another name.")
 
 
 @contextmanager

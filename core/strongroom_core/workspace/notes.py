@@ -114,6 +114,7 @@ class Notes(Store):
         with self._changing() as connection:
             self.get(name)
             connection.execute("DELETE FROM notes WHERE key = ?", (name_key(name),))
+            self._db.after_commit(self._db.erase_deleted)
 
     def move(self, old: str, new: str) -> None:
         """Follows a document to its new path."""

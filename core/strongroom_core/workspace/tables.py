@@ -176,6 +176,7 @@ class Tables(Store):
     def delete(self, name: str) -> None:
         with self._writing(name) as table:
             self._db.rows("DELETE FROM saved_tables WHERE id = ?", (table.id,))
+            self._db.after_commit(self._db.erase_deleted)
 
     def move(self, old: str, new: str) -> None:
         """Follows a document to its new path, in every table that has no row for that path."""

@@ -162,3 +162,14 @@ def test_the_command_lists_each_call(runtime, cli, spend, clock):
         (15, 1000),
         (17, 35),
     ]
+
+
+def test_calls_to_an_embeddings_endpoint_are_recorded_and_never_charged(runtime, server, cli):
+    runtime.config.set("embedding.provider", "endpoint")
+    runtime.config.set("embedding.endpoint", server.url)
+    runtime.config.set("embedding.name", "small")
+    runtime.config.set("pricing.small.input", 1_000_000)
+    runtime.embedders.current().embed_query("relief valve")
+    (row,) = cli("usage", "--json").json["calls"]
+    assert (row["model"], row["purpose"], row["estimated"]) == ("small", "embedding", True)
+    assert (row["cost"], row["charged"]) == (row["input_tokens"], 0) and row["cost"]

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     saving = commands.add("backup", backup, "Write your conversations, work and settings to a file")
     saving.add_argument("file", type=Path)
-    commands.add("restore", restore, "Put a backup in their place").add_argument("file", type=Path)
-    commands.add("salvage", run_salvage, "Keep what can still be read of them, if they are damaged")
+    commands.add("restore", restore, "Go back to a backup").add_argument("file", type=Path)
+    commands.add("salvage", run_salvage, "Keep what can still be read of your damaged data")
 
 
 def backup(runtime: Runtime, options: Namespace, output: Output) -> None:

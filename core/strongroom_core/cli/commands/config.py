@@ -81,8 +81,9 @@ def _check(_: "Runtime", options: argparse.Namespace, output: Output) -> int:
 
 def _reference(_: "Runtime", options: argparse.Namespace, output: Output) -> None:
     from strongroom_core.config.reference import reference_page
-    from strongroom_core.storage.files import replacing
+    from strongroom_core.storage.files import refuse_to_overwrite, replacing
 
+    refuse_to_overwrite(options.file, b"# Settings", "a reference of settings")
     with replacing(options.file) as draft:
         draft.write_text(reference_page(), encoding="utf-8", newline="\n")
     output.result({"file": str(options.file)}, f"Wrote {options.file}.")

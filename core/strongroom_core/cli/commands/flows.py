@@ -39,7 +39,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("file", type=Path)
     parser = group.add("templates", list_templates, "List the templates, or print one as JSON.")
     parser.add_argument("name", nargs="?")
-    group.add("run-due", run_due, "Run the flows that are due. For a timer or Task Scheduler.")
+    group.add("run-due", run_due, "Run the flows that are due, for a timer or Task Scheduler.")
 
 
 def list_flows(runtime: Runtime, options: Namespace, output: Output) -> None:
@@ -77,6 +77,8 @@ def run(runtime: Runtime, options: Namespace, output: Output) -> int:
     _show_progress(runtime, output)
     done = asyncio.run(runtime.flows.run(options.name, unattended=True))
     _show_problems(runtime, done, output)
+    if done.went_wrong:
+        output.message(done.sentence)
     output.result(_run(done), "" if done.went_wrong else done.sentence)
     return int(done.went_wrong)
 
@@ -178,7 +180,7 @@ def _show_progress(runtime: Runtime, output: Output) -> None:
 
 def _show_problems(runtime: Runtime, done: Run, output: Output) -> None:
     for line in runtime.flows.log(done):
-        if line.problem:
+        if line.problem and line.text != done.sentence:
             output.message(line.in_full)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    group = commands.group("sessions", "stored conversations")
+    group = commands.group("sessions", "List, read, export and delete conversations")
     listing = group.add("list", list_sessions, "list them, newest first")
     listing.add_argument("words", nargs="*", help="only those that hold these words")
     group.add("show", show, "print one, with its tool steps").add_argument("id")
