@@ -1,4 +1,4 @@
-"""Shows the library's long jobs on standard error."""
+"""Shows long jobs on standard error."""
 
 import sys
 import time
@@ -12,6 +12,7 @@ _LABELS = {
     "reading": ("Reading", "files"),
     "embedding": ("Indexing by meaning", "passages"),
     "ocr": ("Reading scans", "files"),
+    "flow": ("Running the flow", "documents"),
     "pack": ("Pack", "documents"),
 }
 

@@ -8,8 +8,9 @@ from strongroom_core.flows import schedule
 from strongroom_core.flows.journal import Journal
 from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.runs import Run, Runs, Trigger
-from strongroom_core.flows.selection import DAY, select_documents
+from strongroom_core.flows.selection import select_documents
 from strongroom_core.flows.store import FlowStore, SavedFlow
+from strongroom_core.records.periods import DAY
 
 FIRST_RETRY_SECONDS = 5 * 60
 LONGEST_RETRY_SECONDS = 4 * 60 * 60

@@ -55,20 +55,21 @@ class Flows:
         if old is None or old.select.source != flow.select.source:
             sources_of(self._parts, flow.select)
 
-    def save(self, flow: Flow, replaces: str = "") -> None:
+    def save(self, flow: Flow, replaces: str = "", surface: str = "") -> None:
         """Adds a flow, or puts it in the place of another, whose journal and runs it keeps."""
         with self._parts.app_db.write():
             self.check(flow, replaces)
             self._store.save(flow, replaces)
-            self._parts.audit.record("decision", "flow saved", flow.as_data())
+            self._parts.audit.record("decision", "flow saved", flow.as_data(), surface=surface)
 
-    def delete(self, name: str) -> None:
+    def delete(self, name: str, surface: str = "") -> None:
         """Its table or note stays."""
         saved = self._store.get(name)
         busy = f"“{saved.flow.name}” is running. Stop it first."
         with self._parts.locks.hold(saved.lock, busy), self._parts.app_db.write():
             self._store.delete(saved)
-            self._parts.audit.record("decision", "flow deleted", {"name": saved.flow.name})
+            detail = {"name": saved.flow.name}
+            self._parts.audit.record("decision", "flow deleted", detail, surface=surface)
 
     def export(self, flow: Flow, file: Path) -> None:
         self._parts.workspace.write_export(file, flow.as_json().encode())

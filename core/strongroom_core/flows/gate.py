@@ -5,9 +5,9 @@ import re
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.extraction.plan import GAP
 from strongroom_core.flows.excerpts import opening
+from strongroom_core.flows.parts import FlowParts
 from strongroom_core.library.texts import StoredDocument
 from strongroom_core.model.errors import ContextOverflowError, NoAnswerError
 from strongroom_core.model.messages import Message, Request
@@ -42,7 +42,7 @@ def read_answer(reply: str) -> Answer:
     return "unclear" if re.search(r"\byes\b", reply, re.IGNORECASE) else "no"
 
 
-async def ask_gate(parts: ExtractionParts, question: str, path: str) -> Verdict:
+async def ask_gate(parts: FlowParts, question: str, path: str) -> Verdict:
     window = await parts.model.context_tokens("flows", "gate")
     request = await asyncio.to_thread(_request, parts, question, path, window)
     try:
@@ -52,7 +52,7 @@ async def ask_gate(parts: ExtractionParts, question: str, path: str) -> Verdict:
     return Verdict(read_answer(reply.text), reply.input_tokens + reply.output_tokens)
 
 
-def _request(parts: ExtractionParts, question: str, path: str, window: int) -> Request:
+def _request(parts: FlowParts, question: str, path: str, window: int) -> Request:
     room, most = min(window // 2, MOST_TEXT_TOKENS), min(window // 4, MOST_REPLY_TOKENS)
     text = _shown(parts, parts.library.document(path), question, room)
     asked = f"<document>\nFile: {PurePath(path).name}\n\n{text}\n</document>\n\n{question}"
@@ -60,7 +60,7 @@ def _request(parts: ExtractionParts, question: str, path: str, window: int) -> R
     return Request(messages, (), "flows", "action", "gate", max_tokens=most)
 
 
-def _shown(parts: ExtractionParts, document: StoredDocument, question: str, room: int) -> str:
+def _shown(parts: FlowParts, document: StoredDocument, question: str, room: int) -> str:
     """A long document's opening says what it is. The answer may also lie further in."""
     if opening(document.text, room) == document.text:
         return document.text

@@ -8,9 +8,9 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import PurePath
 
-from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.flows.definition import SUMMARY, Flow
 from strongroom_core.flows.journal import Entry, Journal
+from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.schedule import local_time
 from strongroom_core.library.texts import StoredDocument
 from strongroom_core.passage import Passage
@@ -28,13 +28,13 @@ def columns_of(flow: Flow) -> list[Column]:
     return [field.column for field in flow.wanted] or [*LISTING]
 
 
-def listing_cells(parts: ExtractionParts, document: StoredDocument) -> dict[str, Cell]:
+def listing_cells(parts: FlowParts, document: StoredDocument) -> dict[str, Cell]:
     title = parts.redactor.text(document.title)
     return {"title": Cell(title), "listed": Cell(f"{datetime.now():%Y-%m-%d}")}
 
 
 class TableOutput:
-    def __init__(self, parts: ExtractionParts, flow: Flow) -> None:
+    def __init__(self, parts: FlowParts, flow: Flow) -> None:
         self._parts = parts
         self._tables = parts.workspace.tables
         self._flow = flow
@@ -80,7 +80,7 @@ class TableOutput:
 class DigestOutput:
     """Puts each run's findings on top of the note, and leaves the rest of it as it is."""
 
-    def __init__(self, parts: ExtractionParts, flow: Flow, journal: Journal) -> None:
+    def __init__(self, parts: FlowParts, flow: Flow, journal: Journal) -> None:
         self._parts = parts
         self._flow = flow
         self._journal = journal
@@ -129,5 +129,5 @@ class DigestOutput:
             notes.save(self._flow.note, "\n".join([*lines, "", earlier]), citations)
 
 
-def output_of(parts: ExtractionParts, flow: Flow, journal: Journal) -> TableOutput | DigestOutput:
+def output_of(parts: FlowParts, flow: Flow, journal: Journal) -> TableOutput | DigestOutput:
     return TableOutput(parts, flow) if flow.table else DigestOutput(parts, flow, journal)

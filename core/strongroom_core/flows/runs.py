@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from strongroom_core.errors import NotFoundError
 from strongroom_core.events import Changed
-from strongroom_core.extraction.parts import ExtractionParts
+from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.store import SavedFlow
 from strongroom_core.workspace.wording import counted
 
@@ -91,7 +91,7 @@ class LogLine(NamedTuple):
 
 
 class Runs:
-    def __init__(self, parts: ExtractionParts) -> None:
+    def __init__(self, parts: FlowParts) -> None:
         self._parts = parts
         self._db = parts.app_db
         self._db.create(SCHEMA)

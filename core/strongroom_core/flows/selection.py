@@ -5,18 +5,17 @@ import time
 from dataclasses import dataclass, field
 
 from strongroom_core.errors import NotFoundError
-from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.flows.definition import Flow, Select
 from strongroom_core.flows.journal import Entry, Journal
+from strongroom_core.flows.parts import FlowParts
 from strongroom_core.library.status import Source
+from strongroom_core.records.periods import DAY
 from strongroom_core.scope import Scope
 from strongroom_core.search.results import DocumentRow
 from strongroom_core.workspace.names import name_key
 
-DAY = 24 * 60 * 60
 
-
-def sources_of(parts: ExtractionParts, select: Select) -> list[Source]:
+def sources_of(parts: FlowParts, select: Select) -> list[Source]:
     sources = parts.library.sources()
     if not select.source:
         return sources
@@ -30,7 +29,7 @@ def sources_of(parts: ExtractionParts, select: Select) -> list[Source]:
 
 
 def refresh_sources(
-    parts: ExtractionParts, select: Select, unattended: bool, stop: threading.Event | None = None
+    parts: FlowParts, select: Select, unattended: bool, stop: threading.Event | None = None
 ) -> None:
     """An open window reads scans in the background. With none, nothing else would."""
     for source in sources_of(parts, select):
@@ -44,7 +43,7 @@ def scope_of(select: Select) -> Scope:
     return Scope(sources=(select.source,) if select.source else ())
 
 
-def matching(parts: ExtractionParts, select: Select) -> list[DocumentRow]:
+def matching(parts: FlowParts, select: Select) -> list[DocumentRow]:
     return parts.search.documents(select.query, scope_of(select))
 
 
@@ -62,7 +61,7 @@ class Selection:
     moved: dict[str, Entry] = field(default_factory=dict)
 
 
-def select_documents(parts: ExtractionParts, flow: Flow, journal: Journal) -> Selection:
+def select_documents(parts: FlowParts, flow: Flow, journal: Journal) -> Selection:
     """Changes nothing."""
     entries = journal.entries()
     paths_by_digest: dict[str, list[str]] = {}
@@ -87,6 +86,6 @@ def select_documents(parts: ExtractionParts, flow: Flow, journal: Journal) -> Se
     return selection
 
 
-def _is_now_whole(parts: ExtractionParts, entry: Entry) -> bool:
+def _is_now_whole(parts: FlowParts, entry: Entry) -> bool:
     """OCR adds the scanned pages of a file later, without the file changing."""
     return entry.partly_read and parts.library.document(entry.path).problem is None

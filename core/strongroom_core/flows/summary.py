@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.extraction.plan import MOST_TEXT_TOKENS, reply_tokens
 from strongroom_core.extraction.values import has_only_figures_of
 from strongroom_core.flows.excerpts import first_parts, opening
 from strongroom_core.flows.journal import fingerprint
+from strongroom_core.flows.parts import FlowParts
 from strongroom_core.library.texts import StoredDocument
 from strongroom_core.model.messages import Message, Request
 from strongroom_core.workspace.table import Cell
@@ -25,7 +25,7 @@ class Summarising:
 
     def __init__(
         self,
-        parts: ExtractionParts,
+        parts: FlowParts,
         task: str,
         paid: Mapping[str, str],
         on_reply: Callable[[str, str, int], object],

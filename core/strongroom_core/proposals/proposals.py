@@ -15,6 +15,7 @@ from strongroom_core.extraction.permission import require_permission
 from strongroom_core.proposals.action import Action, action_from, kind_of
 from strongroom_core.proposals.parts import Parts
 from strongroom_core.proposals.proposal import STATE_SENTENCES, Proposal, State
+from strongroom_core.records.periods import DAY
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS proposals(
@@ -27,7 +28,6 @@ CREATE UNIQUE INDEX IF NOT EXISTS one_pending_proposal ON proposals(key) WHERE s
 SELECT = (
     "SELECT id, kind, summary, preview, is_diff, state, session, created, undoable FROM proposals"
 )
-DAY = 24 * 60 * 60
 
 
 class Proposals:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
+DAY = 24 * 60 * 60
+
 
 @dataclass(frozen=True)
 class Period:

@@ -17,6 +17,7 @@ from strongroom_core.config.config import Config
 from strongroom_core.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.events import Changed, Events
 from strongroom_core.records.audit import Audit
+from strongroom_core.records.periods import DAY
 from strongroom_core.records.redaction import Redactor
 from strongroom_core.records.transcript import Ending, Entry, Question, Remark, Step
 from strongroom_core.records.turns import Turn, turns_of
@@ -35,7 +36,6 @@ CREATE INDEX IF NOT EXISTS transcript_by_session ON transcript(session);
 """
 TITLE_CHARS = 80
 LIVE_ENTRIES = 1000
-DAY = 24 * 60 * 60
 
 
 @dataclass(frozen=True)

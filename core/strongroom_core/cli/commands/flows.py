@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from strongroom_core.cli.command import Commands, Output, columns
+from strongroom_core.cli.progress import showing_progress
 from strongroom_core.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def create(runtime: Runtime, options: Namespace, output: Output) -> None:
     flow = read_flow(options.file)
     replaces = flow.name if options.replace and runtime.flows.find(flow.name) else ""
     try:
-        runtime.flows.save(flow, replaces)
+        runtime.flows.save(flow, replaces, surface="cli")
     except NameTakenError as error:
         raise NameTakenError(f"{error} To change it, add --replace.") from None
     saved = _standing(runtime.flows.get(flow.name))
@@ -74,8 +75,8 @@ def show(runtime: Runtime, options: Namespace, output: Output) -> None:
 def run(runtime: Runtime, options: Namespace, output: Output) -> int:
     import asyncio
 
-    _show_progress(runtime, output)
-    done = asyncio.run(runtime.flows.run(options.name, unattended=True))
+    with showing_progress(runtime.events, output):
+        done = asyncio.run(runtime.flows.run(options.name, unattended=True))
     _show_problems(runtime, done, output)
     if done.went_wrong:
         output.message(done.sentence)
@@ -146,7 +147,7 @@ def export(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 
 def delete(runtime: Runtime, options: Namespace, output: Output) -> None:
-    runtime.flows.delete(options.name)
+    runtime.flows.delete(options.name, surface="cli")
     output.result({"deleted": options.name}, f"Deleted “{options.name}”.")
 
 
@@ -160,22 +161,6 @@ def list_templates(runtime: Runtime, options: Namespace, output: Output) -> None
         flows = templates()
         rows = [(flow.name, flow.description) for flow in flows]
         output.result([flow.as_data() for flow in flows], columns(rows))
-
-
-def _show_progress(runtime: Runtime, output: Output) -> None:
-    import time
-
-    from strongroom_core.events import Event, Progress
-
-    shown = time.monotonic()
-
-    def show(event: Event) -> None:
-        nonlocal shown
-        if isinstance(event, Progress) and event.job == "flow" and time.monotonic() > shown + 5:
-            shown = time.monotonic()
-            output.message(f"{event.done:,} of {event.total:,} documents")
-
-    runtime.events.subscribe(show)
 
 
 def _show_problems(runtime: Runtime, done: Run, output: Output) -> None:
