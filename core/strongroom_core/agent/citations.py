@@ -72,6 +72,6 @@ def _match(sentence: Sentence, turn: Turn) -> int | None:
     return support.best_support(sentence.text, turn.question.text, candidates)
 
 
-def _invents_figure(sentence: Sentence, turn: Turn, known: set[str]) -> bool:
+def _invents_figure(sentence: Sentence, turn: Turn, known: frozenset[str]) -> bool:
     cited = " ".join(passage.text for passage in _sources(sentence, turn.passages))
     return bool(support.figures(sentence.text) - known - support.figures(cited))

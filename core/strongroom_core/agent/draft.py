@@ -21,6 +21,8 @@ class Draft:
 
     def take(self, delta: Delta) -> None:
         match delta:
+            case ModelNotice(text, passing=True):
+                self._emit(Remark(text))
             case ModelNotice(text):
                 if Remark(text) not in self.notices:
                     self.notices.append(Remark(text))

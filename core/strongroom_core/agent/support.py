@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 
 from strongroom_core.passage import Passage
 
@@ -51,9 +52,10 @@ def holds_quotation(passages: Iterable[Passage], quotation: str) -> bool:
     )
 
 
-def figures(text: str) -> set[str]:
+@lru_cache(maxsize=256)
+def figures(text: str) -> frozenset[str]:
     """Numbers, spelt one way: 1,000 is 1000, and 7,50 is 7.5."""
-    return {_canonical(figure) for figure in _FIGURE.findall(_NUMBERING.sub("", text))}
+    return frozenset(map(_canonical, _FIGURE.findall(_NUMBERING.sub("", text))))
 
 
 def claims(sentence: str) -> bool:
@@ -88,7 +90,9 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).replace("\xad", "").casefold())
 
 
-def _stems(text: str) -> set[str]:
+# Each sentence of an answer is held against the same few passages.
+@lru_cache(maxsize=256)
+def _stems(text: str) -> frozenset[str]:
     return figures(text) | {
         word.removesuffix("s")[:STEM_CHARS] if word.isalpha() else word
         for word in _words(text)

@@ -86,9 +86,10 @@ class Restarted:
 
 @dataclass(frozen=True)
 class ModelNotice:
-    """Something the user should know: a retry, a fallback, tools refused."""
+    """Something the user should know. A `passing` one, such as a retry, matters only now."""
 
     text: str
+    passing: bool = False
 
 
 Delta = TextDelta | ReasoningDelta | Restarted | ModelNotice

@@ -49,7 +49,8 @@ async def _persist(line: Line, request: Request, model: str, emit: Emit) -> Repl
             wait = _wait_before_retry(failure, retries_made, line)
             # Each notice stays in the conversation, so only the first and the long are given.
             if not retries_made or wait >= 10:
-                emit(ModelNotice(f"{line.server.host} is not ready. Trying again in {wait:g} s."))
+                waiting = f"{line.server.host} is not ready. Trying again in {wait:g} s."
+                emit(ModelNotice(waiting, passing=True))
             await sleep(wait)
     return outcome.reply
 

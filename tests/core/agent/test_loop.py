@@ -142,6 +142,15 @@ def test_a_failure_is_stored_with_the_passages_that_were_found(server, ask):
     assert "7.5 bar" in turn.sources[1].text
 
 
+def test_a_fallback_is_said_and_kept_but_a_retry_only_said(runtime, server, ask):
+    runtime.config.set("model.fallback", "small")
+    server.respond = lambda body: "Fine." if body["model"] == "small" else error(503)
+    events = []
+    turn = ask(emit=events.append)
+    assert "Trying again" in str(events) and turn.ending.model == "small"
+    assert ["falls back" in remark.text for remark in turn.remarks] == [True]
+
+
 def test_length_shows_as_cut_short(server, ask):
     server.script(answer("It opens at", finish="length"))
     ending = ask().ending
