@@ -102,13 +102,13 @@ class Sessions:
     def turns(self, session: str, *, live: bool = True) -> builtins.list[Turn]:
         """With `live` off, only what is stored: that is what may leave the program."""
         self.get(session)
-        rows = self._db.rows(
-            "SELECT id, entry FROM transcript WHERE session = ? ORDER BY id", (session,)
-        )
         originals = self._live if live else {}
-        return turns_of(
-            session, (originals.get(row) or _entries().validate_json(entry) for row, entry in rows)
-        )
+        with self._db.read() as connection:
+            rows = connection.execute(
+                "SELECT id, entry FROM transcript WHERE session = ? ORDER BY id", (session,)
+            )
+            entries = (originals.get(row) or _entries().validate_json(text) for row, text in rows)
+            return turns_of(session, entries)
 
     def append(self, session: str, entry: Entry) -> None:
         if isinstance(entry, Question | Step):

@@ -1,10 +1,10 @@
 """A transcript read as turns: a question, the work that followed, and the answer."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from strongroom_core.passage import Passage
-from strongroom_core.records.transcript import Ending, Entry, Question, Remark, Said, Step
+from strongroom_core.records.transcript import Ending, Entry, Given, Question, Remark, Said, Step
 
 NEVER_GIVEN = "No passage with this number was given to the model."
 UNFINISHED = Ending("cancelled", error="This turn was interrupted, or is still running elsewhere.")
@@ -64,9 +64,25 @@ class Turn:
 def turns_of(session: str, entries: Iterable[Entry]) -> list[Turn]:
     turns: list[Turn] = []
     passages: dict[int, Passage] = {}
-    for entry in entries:
+    for entry in _sharing_passages(entries):
         if isinstance(entry, Question):
             turns.append(Turn(session, entry, passages))
         elif turns:
             turns[-1].add(entry)
     return turns
+
+
+def _sharing_passages(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """A long conversation is given the same passages again and again. One copy is kept."""
+    first: dict[Passage, Passage] = {}
+
+    def shared(item: str | Given) -> str | Given:
+        if isinstance(item, str):
+            return item
+        return Given(item.number, first.setdefault(item.passage, item.passage))
+
+    for entry in entries:
+        if isinstance(entry, Step):
+            yield replace(entry, items=tuple(map(shared, entry.items)))
+        else:
+            yield entry

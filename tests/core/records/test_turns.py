@@ -1,0 +1,13 @@
+from strongroom_core.passage import Passage
+from strongroom_core.records.transcript import Given, Question, Step
+
+
+def test_a_passage_that_was_given_in_many_turns_is_held_once(runtime):
+    passage = Passage("/pump.md", "Pump", "", None, "It opens at 7.5 bar.", 0, 20, "digest")
+    step = Step("", "search_documents", "Searched", ("1 passage", Given(1, passage)))
+    session = runtime.sessions.create()
+    for entry in [Question("When?"), step] * 2:
+        runtime.sessions.append(session, entry)
+    first, second = (turn.steps[0] for turn in runtime.sessions.turns(session))
+    assert first == second == step
+    assert first.given[0].passage is second.given[0].passage
