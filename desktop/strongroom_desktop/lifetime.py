@@ -14,7 +14,7 @@ from strongroom_core.paths import Paths
 from strongroom_core.runtime import Runtime
 from strongroom_core.storage.database import DamagedDatabaseError
 from strongroom_desktop.background import keep_going
-from strongroom_desktop.frame.backups import REPLACED, mend
+from strongroom_desktop.frame.backups import mend
 from strongroom_desktop.instance import answer_knocks, claim
 from strongroom_desktop.kit.dialogs import tell
 from strongroom_desktop.shell import Shell
@@ -53,7 +53,7 @@ async def _home_is_usable(runtime: Runtime) -> bool:
     except DamagedDatabaseError as damage:
         print(damage, file=sys.stderr)
         if outcome := await mend(runtime, None):
-            await tell(None, REPLACED, outcome)
+            await tell(None, *outcome)
         return bool(outcome)
     return True
 

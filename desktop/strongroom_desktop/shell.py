@@ -98,6 +98,9 @@ class Shell(QObject):
     def open_document(self, path: str) -> None:
         self.reading_wanted.emit(Reading(path))
 
+    def close_reader(self) -> None:
+        self.reading_wanted.emit(None)
+
     def toast(self, text: str, action: tuple[str, Handler] | None = None) -> None:
         """A brief confirmation that needs no answer."""
         self.toast_wanted.emit(text, action)
@@ -123,7 +126,7 @@ class Shell(QObject):
             field.setText(self.memory.draft(name))
             field.textChanged.connect(lambda text: self.memory.set_draft(name, text))
         else:
-            field.setPlainText(self.memory.draft(name))
+            field.insertPlainText(self.memory.draft(name))
             field.textChanged.connect(lambda: self.memory.set_draft(name, field.toPlainText()))
 
     async def save_memory(self) -> None:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout
+
 from strongroom_core.records.allowance import Statement
 from strongroom_core.records.periods import midnight
 from strongroom_core.records.prices import money
@@ -19,6 +22,8 @@ from strongroom_desktop.kit.tables import Column, TableView
 from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import GAP, WIDE
+
+ROOM_FOR_BOTH_CARDS = 780
 
 
 def _about(total: DayTotal) -> str:
@@ -59,6 +64,7 @@ class UsageView(LiveWidget):
         self._today = Today()
         self._allowance = AllowanceCard()
         self._allowance.hide()
+        self._cards = row((self._today, 3), (self._allowance, 2), gap=WIDE)
         self._span = Dropdown("Period", [(f"Last {days} days", days) for days in (7, 30, 90)])
         self._span.choose(30)
         self._measure = Dropdown("Measure", [("Tokens", "tokens"), ("Cost", "cost")])
@@ -75,7 +81,7 @@ class UsageView(LiveWidget):
         self.setLayout(
             column(
                 self._limit,
-                row((self._today, 3), (self._allowance, 2), gap=WIDE),
+                self._cards,
                 row(Label("By day and model", "heading"), STRETCH, self._measure, self._span),
                 (self._filled, 1),
                 (self._empty, 1),
@@ -83,6 +89,10 @@ class UsageView(LiveWidget):
                 margin=(0, WIDE, 0, 0),
             )
         )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        ways, is_roomy = QBoxLayout.Direction, self.width() >= ROOM_FOR_BOTH_CARDS
+        self._cards.setDirection(ways.LeftToRight if is_roomy else ways.TopToBottom)
 
     async def load(self) -> None:
         today = date.today()

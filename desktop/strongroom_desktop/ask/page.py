@@ -78,7 +78,9 @@ class AskPage(Page):
         self._open(value if kind == "session" else None)
         if kind == "document":
             self._view.limit_to(Scope(paths=(value,)))
-        elif kind == "question":
+        else:
+            self.shell.close_reader()
+        if kind == "question":
             self._view.ask(value)
         self.focus()
 
@@ -106,6 +108,7 @@ class AskPage(Page):
     def _on_chosen(self, session: Session) -> None:
         if session.id != self._view.session:
             self._open(session.id)
+            self.shell.close_reader()
 
     def _open(self, session: str | None) -> None:
         running = [v for v in self._all_views() if v.busy and session and v.session == session]

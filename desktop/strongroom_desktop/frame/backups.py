@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import date
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
@@ -13,7 +14,6 @@ from strongroom_desktop.shell import Shell
 
 BACKUPS = ["Strongroom backups (*.backup)"]
 DAMAGED_DATA = "The file that holds your conversations, notes and tables is damaged"
-REPLACED = "Your data is ready"
 # A third way out of a dialog, after rejecting (0) and accepting (1).
 SALVAGE = 2
 REPLACES = (
@@ -24,6 +24,11 @@ MENDING = (
     "Restore a backup if you have a recent one. Otherwise Strongroom can keep everything that can "
     "still be read. Either way the damaged file is kept in a folder."
 )
+
+
+class Outcome(NamedTuple):
+    title: str
+    text: str
 
 
 async def back_up(shell: Shell, parent: QWidget) -> None:
@@ -38,8 +43,8 @@ async def restore_backup(shell: Shell, window: QWidget) -> None:
         await begin_again(shell, window, await _restore(shell.runtime, window))
 
 
-async def mend(runtime: Runtime, parent: QWidget | None) -> str:
-    """For a damaged app.db. Says what was done, or nothing if the user thought better of it."""
+async def mend(runtime: Runtime, parent: QWidget | None) -> Outcome | None:
+    """For a damaged app.db. None if the user thought better of it."""
     salvaging = Button("Keep what can be read", lambda: dialog.done(SALVAGE))
     words = Label(MENDING, wrap=True)
     dialog = dialogs.Dialog(
@@ -47,27 +52,32 @@ async def mend(runtime: Runtime, parent: QWidget | None) -> str:
     )
     if await dialogs.show(dialog):
         return await _restore(runtime, parent)
-    return await asyncio.to_thread(_salvage, runtime) if dialog.result() == SALVAGE else ""
+    return await asyncio.to_thread(_salvage, runtime) if dialog.result() == SALVAGE else None
 
 
-async def begin_again(shell: Shell, window: QWidget, outcome: str) -> None:
-    """After any outcome. Every page holds things from before, so the window has to close."""
+async def begin_again(shell: Shell, window: QWidget, outcome: Outcome | None) -> None:
+    """Every page holds things from before, so the window has to close."""
     if outcome:
         shell.closing.set()
-        await dialogs.tell(window, REPLACED, f"{outcome} Strongroom now closes: start it again.")
+        text = f"{outcome.text} Strongroom now closes: start it again."
+        await dialogs.tell(window, outcome.title, text)
         window.close()
 
 
-async def _restore(runtime: Runtime, parent: QWidget | None) -> str:
+async def _restore(runtime: Runtime, parent: QWidget | None) -> Outcome | None:
     if file := await dialogs.choose_file(parent, "Restore a backup", [*BACKUPS, "All files (*)"]):
-        return f"What you had before is in {await asyncio.to_thread(runtime.restore, file)}."
-    return ""
+        kept = await asyncio.to_thread(runtime.restore, file)
+        return Outcome("Restored", f"What you had before is in {kept}.")
+    return None
 
 
-def _salvage(runtime: Runtime) -> str:
+def _salvage(runtime: Runtime) -> Outcome:
     from strongroom_core.backup import salvage
 
     kept, incomplete = salvage(runtime.paths, runtime.app_db)
     runtime.audit.record("decision", "salvaged", {"incomplete": incomplete}, surface="window")
+    place = f"The damaged file is kept in {kept}."
+    if incomplete == ["everything"]:
+        return Outcome("Nothing could be read", f"You start afresh, with your library. {place}")
     lost = f"Not read in full: {', '.join(incomplete)}." if incomplete else "Nothing was lost."
-    return f"{lost} The damaged file is kept in {kept}."
+    return Outcome("Salvaged", f"{lost} {place}")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QTabWidget, QVBoxLayout, QWidget
 
@@ -134,6 +134,8 @@ class Fold(QWidget):
 
 
 class Tabs(QTabWidget):
+    """It needs the height of the open tab. Qt would ask for that of the tallest."""
+
     def __init__(self, name: str, tabs: dict[str, QWidget]) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -141,6 +143,14 @@ class Tabs(QTabWidget):
         self.setUsesScrollButtons(False)
         for title, widget in tabs.items():
             self.addTab(widget, title)
+        self.currentChanged.connect(self.updateGeometry)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.currentWidget().minimumSizeHint() + QSize(0, self.tabBar().sizeHint().height())
+
+    def heightForWidth(self, width: int) -> int:
+        wanted = self.currentWidget().heightForWidth(width) + self.tabBar().sizeHint().height()
+        return max(wanted, self.minimumSizeHint().height())
 
 
 class ProgressBar(QProgressBar):

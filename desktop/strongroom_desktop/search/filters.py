@@ -50,8 +50,9 @@ class FilterChip(Button):
         self.chosen.emit()
 
     def set_brief(self, is_brief: bool) -> None:
-        """Cut short, "Any type" and "Any tag" would look the same."""
+        """One word and no arrow. Cut short, "Any type" and "Any tag" would look the same."""
         self._is_brief = is_brief
+        restyle(self, "drops", not is_brief)
         self.set_text(self.value or (self._name if is_brief else self._anything))
         self.setAccessibleName(self._name)
 

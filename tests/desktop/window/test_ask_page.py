@@ -182,3 +182,16 @@ async def test_finished_turns_leave_no_widgets_behind(gui, themed_app, plant, se
         themed_app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         counts.append(len(themed_app.allWidgets()))
     assert counts[2] <= counts[1]
+
+
+async def test_an_outage_leaves_the_best_passages_and_a_new_conversation_leaves_none(
+    gui, server, add_documents
+):
+    add_documents({"pump.txt": "The relief valve opens at 7 bar."})
+    server.respond = lambda _: error(503)
+    await gui.go("ask", "question:Which valve?")
+    await gui.see("Best passages")
+    await gui.click(re.compile("^Passage 1:"))
+    await gui.find("Open original")
+    await gui.click("New conversation")
+    assert gui.window.desk.reader is None

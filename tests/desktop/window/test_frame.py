@@ -94,6 +94,7 @@ async def test_the_window_remembers_but_keeps_no_secret(gui, paths):
     await gui.restart(resize=False)
     assert gui.window.size().toTuple() == (760, 560)
     assert (await gui.find("Question")).toPlainText().startswith("Why does password=")
+    assert (await gui.find("Question")).textCursor().atEnd()
     assert "hunter2secret" not in (paths.home / "window.json").read_text(encoding="utf-8")
     await gui.go("search")
     assert (await gui.find("Search")).text() == "relief valve"

@@ -65,14 +65,16 @@ async def test_the_form_and_the_assistant_take_turns(gui):
     await gui.until(lambda: gui.all("Flow name") and gui.all("Question"))
 
 
-async def test_filters_stay_apart_and_a_message_follows_its_page(gui, add_documents):
+async def test_filters_stay_apart_and_a_message_follows_its_page(gui, runtime, add_documents):
     add_documents({"pump.txt": "The relief valve"})
-    chip = await gui.find("Type")
+    runtime.workspace.tags.add(["/a"], "heron")
+    chip = await gui.find("Tag")
     gui.shell.toast("Saved.")
     toast = gui.window.findChild(Toast)
     left = toast.x()
     gui.window.resize(*SMALL)
-    await gui.until(lambda: chip.text() == "Type" and toast.x() < left)
+    await gui.until(lambda: chip.text() == "Tag" and toast.x() < left)
+    await gui.until(lambda: chip.width() >= chip.sizeHint().width(), seconds=10)
     assert toast.parentWidget().rect().contains(toast.geometry())
 
 
