@@ -6,7 +6,17 @@ import sys
 import time
 from pathlib import Path
 
-SECTIONS = ("ranking", "scan", "queries", "indexing", "embedding", "window", "reading", "redaction")
+SECTIONS = (
+    "ranking",
+    "scan",
+    "queries",
+    "indexing",
+    "embedding",
+    "window",
+    "reading",
+    "redaction",
+    "endurance",
+)
 
 
 def main():

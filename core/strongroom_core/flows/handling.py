@@ -88,7 +88,7 @@ class Handling:
         try:
             # The summary comes first, since its replies are journalled until the row is written.
             summary = {SUMMARY: await self._summary(entry, document)} if needed != fields else {}
-            extraction = self._parts.extraction
+            extraction = await asyncio.to_thread(lambda: self._parts.extraction)
             taken = await extraction.take_fields(entry.path, fields, "flows") if fields else Taken()
         except ModelError as error:
             raise await self._blamed(error, "main") from error

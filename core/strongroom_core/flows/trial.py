@@ -47,7 +47,8 @@ async def _try_document(parts: FlowParts, flow: Flow, path: str) -> Tried:
     document = await asyncio.to_thread(parts.library.document, path)
     cells = {} if flow.wanted else await asyncio.to_thread(listing_cells, parts, document)
     if flow.fields:
-        cells |= (await parts.extraction.take_fields(path, flow.fields, "flows")).cells
+        extraction = await asyncio.to_thread(lambda: parts.extraction)
+        cells |= (await extraction.take_fields(path, flow.fields, "flows")).cells
     if flow.summary:
         unsaved = Summarising(parts, flow.summary, paid={}, on_reply=lambda *_: None)
         cells[SUMMARY] = await unsaved.summarise(document)

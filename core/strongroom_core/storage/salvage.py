@@ -9,16 +9,17 @@ from strongroom_core.storage.database import DamagedDatabaseError, Database
 
 # After this many row numbers in a row that cannot be read, the rest of the table is given up.
 _LONGEST_GAP = 20_000
+EVERYTHING = "everything"
 
 
 def copy_readable(damaged: Database, fresh: Database) -> list[str]:
-    """Returns the tables that lost rows, or "everything" if not even their list can be read."""
+    """Returns the tables that lost rows, or EVERYTHING if not even their list can be read."""
     try:
         objects = damaged.rows(
             "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY rowid"
         )
     except DamagedDatabaseError:
-        return ["everything"]
+        return [EVERYTHING]
     incomplete = set()
     with fresh.write() as target:
         for kind, name, sql in objects:

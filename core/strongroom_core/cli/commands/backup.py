@@ -35,11 +35,17 @@ def restore(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 def run_salvage(runtime: Runtime, options: Namespace, output: Output) -> None:
     from strongroom_core.backup import salvage
+    from strongroom_core.storage.salvage import EVERYTHING
 
     kept, incomplete = salvage(runtime.paths, runtime.app_db)
     runtime.audit.record("decision", "salvaged", {"incomplete": incomplete})
-    lost = f"Not read in full: {', '.join(incomplete)}." if incomplete else "Nothing was lost."
+    if incomplete == [EVERYTHING]:
+        outcome = "Nothing could be read, so your own data begins empty. The library is as it was."
+    elif incomplete:
+        outcome = f"Salvaged, except for parts of: {', '.join(incomplete)}."
+    else:
+        outcome = "Salvaged. Nothing was lost."
     output.result(
         {"kept": str(kept), "incomplete": incomplete},
-        f"Salvaged. {lost} The damaged file is kept in {kept}.",
+        f"{outcome} The damaged file is kept in {kept}.",
     )
