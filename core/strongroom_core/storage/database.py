@@ -17,6 +17,7 @@ from strongroom_core.errors import BusyError, StorageError
 FORMAT_VERSION = 1
 BUSY_SECONDS = 30
 IDLE_LOG_BYTES = 64 * 2**20
+_CREATED_NAME = re.compile(r"CREATE (?:UNIQUE |VIRTUAL )?\w+ (?:IF NOT EXISTS )?(\w+)")
 
 Bindings = Sequence[Any] | Mapping[str, Any]
 
@@ -45,7 +46,7 @@ class Database:
     def create(self, schema: str) -> None:
         """Runs a part's `CREATE ... IF NOT EXISTS` statements. Only reads if all of it exists."""
         present = {name for (name,) in self.rows("SELECT name FROM sqlite_schema")}
-        if not present.issuperset(re.findall(r"IF NOT EXISTS (\w+)", schema)):
+        if not present.issuperset(_CREATED_NAME.findall(schema)):
             with self.write():
                 self.rows(schema)
 
