@@ -14,9 +14,7 @@ def checked(ending: Ending, turn: Turn) -> Ending:
     citations = _cited(found, turn.passages)
     # An answer about proposals, lists or settings rests on tool results, not on passages.
     from_passages = all(step.given or not step.call_id for step in turn.steps)
-    known = support.figures(
-        " ".join([turn.question.text, turn.question.attachment, *(s.text for s in turn.steps)])
-    )
+    known = support.figures(" ".join(_told(turn)))
     unsupported = []
     cites_nothing = not citations
     for sentence in filter(lambda sentence: support.claims(sentence.text), found):
@@ -25,6 +23,13 @@ def checked(ending: Ending, turn: Turn) -> Ending:
         elif from_passages and (cites_nothing or _invents_figure(sentence, turn, known)):
             unsupported.append((sentence.start, sentence.end))
     return replace(ending, citations=tuple(citations), unsupported=tuple(unsupported))
+
+
+def _told(turn: Turn) -> list[str]:
+    """All that the model read in this turn, without the passages' numbers."""
+    texts = [item for step in turn.steps for item in step.items if isinstance(item, str)]
+    texts += [f"{passage.label} {passage.text}" for passage in turn.sources.values()]
+    return [turn.question.text, turn.question.attachment, *texts]
 
 
 def _cited(found: list[Sentence], passages: dict[int, Passage]) -> list[Citation]:

@@ -68,7 +68,9 @@ class Given:
     passage: Passage
 
     def __str__(self) -> str:
-        return f"[{self.number}] {self.passage.label}\n{self.passage.text}"
+        # A small model that is asked to cite copies out any passage that begins with its number.
+        opening = f'<passage [{self.number}] from "{self.passage.label}">'
+        return f"{opening}\n{self.passage.text}\n</passage>"
 
     def redacted(self, redactor: Redacts) -> Self:
         passage = replace(

@@ -64,8 +64,8 @@ def test_an_answer_that_cites_nothing_is_matched_and_the_rest_is_flagged():
 
 
 def test_a_figure_that_no_passage_holds_is_flagged_even_when_cited():
-    ending = check("It opens at 9 bar [1]. Grease it after 2000 hours [2].")
-    assert [ending.answer[a:b] for a, b in ending.unsupported] == ["It opens at 9 bar [1]."]
+    ending = check("It opens at 2 bar [1]. Grease it after 2000 hours [2].")
+    assert [ending.answer[a:b] for a, b in ending.unsupported] == ["It opens at 2 bar [1]."]
 
 
 def test_saying_that_nothing_was_found_is_not_flagged():
