@@ -27,6 +27,7 @@ async def test_a_template_is_tried_scheduled_and_saved(gui, runtime, server, add
     await gui.see("No runs yet")
     flow = runtime.flows.find("Incident register")
     assert (flow.schedule, flow.fields[-1].name) == ("30 18 * * 1,2,3,4", "site")
+    assert runtime.audit.latest(1, text="flow saved")[0].surface == "window"
 
 
 async def test_the_form_gives_back_every_flow_unchanged(gui, runtime):

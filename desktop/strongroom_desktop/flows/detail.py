@@ -164,4 +164,4 @@ class FlowDetail(QWidget):
     async def _delete(self, flow: Flow) -> None:
         text = f"Its runs and logs go with it. What it wrote to {flow.target} stays."
         if await confirm(self, f"Delete “{flow.name}”?", text, "Delete", danger=True):
-            await self._shell.call(self._shell.runtime.flows.delete, flow.name)
+            await self._shell.call(self._shell.runtime.flows.delete, flow.name, surface="window")

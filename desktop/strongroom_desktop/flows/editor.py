@@ -191,7 +191,7 @@ class FlowEditor(LiveWidget):
             flows = await self.shell.call(lambda: self.runtime.flows)
             # A flow that was deleted elsewhere in the meantime is saved anew.
             await self.shell.call(
-                lambda: flows.save(flow, replaces if flows.find(replaces) else "")
+                lambda: flows.save(flow, replaces if flows.find(replaces) else "", surface="window")
             )
             self._mark_saved(flow.name)
             self.closed.emit(flow.name)

@@ -22,6 +22,8 @@ Standing = Literal["verified", "matched", "unverified", "unsupported"]
 _CITATION = re.compile(r"\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 # Stands for a chip while the text is parsed. It is punctuation, so emphasis beside it still holds.
 _OPEN, _CLOSE = "\u2e02", "\u2e03"
+# An answer that spelt it out, even as an entity, could move a chip to another sentence.
+_SPELT_OPEN = re.compile(f"{_OPEN}|&#x0*{ord(_OPEN):x};|&#0*{ord(_OPEN)};", re.IGNORECASE)
 _TITLES = {
     "verified": "Open the passage",
     "matched": "Matched by Strongroom. The model did not cite this passage itself.",
@@ -157,7 +159,7 @@ class MarkdownView(InertBrowser):
 
     def set_checked(self, text: str, chips: Sequence[Chip]) -> None:
         """For an answer in which each use of a number has a standing of its own."""
-        text = text.replace(_OPEN, " ")
+        text = _SPELT_OPEN.sub(lambda found: " " * len(found[0]), text)
         pieces, done = [], 0
         for index, chip in sorted(enumerate(chips), key=lambda pair: pair[1].start):
             pieces += [text[done : chip.start], f"{_OPEN}{index}{_CLOSE}"]

@@ -6,6 +6,7 @@ from PySide6.QtGui import QGuiApplication
 
 from strongroom_core.scope import Scope
 from strongroom_desktop.ask.transcript import TURNS_AT_ONCE
+from strongroom_desktop.kit.markdown import Chip, MarkdownView
 from support.model_server import answer, call, error, stall
 
 PLANT = {
@@ -195,3 +196,11 @@ async def test_an_outage_leaves_the_best_passages_and_a_new_conversation_leaves_
     await gui.find("Open original")
     await gui.click("New conversation")
     assert gui.window.desk.reader is None
+
+
+@pytest.mark.parametrize("opening", ["\u2e02", "&#x2E02;", "&#011778;"])
+async def test_an_answer_cannot_move_a_chip_to_another_sentence(gui, opening):
+    text = f"False {opening}0\u2e03. True [1]"
+    view = MarkdownView("Answer")
+    view.set_checked(text, [Chip("verified", 1, len(text) - 3, len(text))])
+    assert view.toPlainText().split()[-2:] == ["True", "1"]
