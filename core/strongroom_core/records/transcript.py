@@ -68,9 +68,8 @@ class Given:
     passage: Passage
 
     def __str__(self) -> str:
-        # A small model that is asked to cite copies out any passage that begins with its number.
-        opening = f'<passage [{self.number}] from "{self.passage.label}">'
-        return f"{opening}\n{self.passage.text}\n</passage>"
+        # Not tags: given those, a small model answers with tags of its own, as tool calls.
+        return f"[{self.number}] {self.passage.label}\n{self.passage.text}"
 
     def redacted(self, redactor: Redacts) -> Self:
         passage = replace(

@@ -32,7 +32,7 @@ def test_the_library_is_searched_before_the_first_call(server, ask, docs):
     server.script("It opens at 7.5 bar [1].")
     events = []
     turn = ask(emit=events.append)
-    assert '[1] from "Pump manual · Relief valve"' in sent(server.requests[0])
+    assert "[1] Pump manual · Relief valve" in sent(server.requests[0])
     assert "".join(e.text for e in events if isinstance(e, TextDelta)) == turn.ending.answer
     assert turn.ending.stop == "answered"
     assert [(c.number, c.valid) for c in turn.ending.citations] == [(1, True)]
