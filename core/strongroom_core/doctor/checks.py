@@ -19,7 +19,7 @@ from strongroom_core.readers.ocr import find_ocr
 from strongroom_core.readers.options import MEGABYTE
 from strongroom_core.readers.workers import Worker
 from strongroom_core.runtime import Runtime
-from strongroom_core.storage.database import DamagedDatabaseError, Database
+from strongroom_core.storage.database import Database
 from strongroom_core.tools.toolbox import discover
 
 CHILD_SECONDS = 120
@@ -111,11 +111,8 @@ def _embedder(runtime: Runtime) -> Verdict:
 
 
 def _database(file: Path) -> Verdict:
-    # A connection of its own: one that has used the keyword index before another process merged
-    # it reports damage where there is none.
     with closing(Database(file)) as database:
-        if database.value("PRAGMA quick_check(1)") != "ok":
-            raise DamagedDatabaseError(file)
+        database.require_sound()
         try:
             # Only a write shows that a file is read-only. This one changes nothing.
             with database.write() as connection:
