@@ -12,7 +12,7 @@ from strongroom_core.extraction.fields import Field
 from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.model.tokens import estimate_tokens
 from strongroom_core.records.prices import money
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 SAMPLE = 30
 USUAL_WINDOW = 8192

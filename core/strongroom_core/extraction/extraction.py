@@ -12,8 +12,8 @@ from strongroom_core.extraction.journal import Job, Journal, lock_name
 from strongroom_core.extraction.parts import ExtractionParts
 from strongroom_core.extraction.run import Run
 from strongroom_core.extraction.taking import SCHEMA, Taken, Taking, forget_cells
+from strongroom_core.wording import counted
 from strongroom_core.workspace.names import name_key
-from strongroom_core.workspace.wording import counted
 
 
 class PausedError(StrongroomError):

@@ -12,7 +12,7 @@ from strongroom_core.flows.selection import (
     sources_of,
 )
 from strongroom_core.flows.store import SavedFlow
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 MOST_TRIES = 3
 

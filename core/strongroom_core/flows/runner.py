@@ -13,7 +13,7 @@ from strongroom_core.flows.runs import Run, Runs, State, Trigger
 from strongroom_core.flows.selection import refresh_sources
 from strongroom_core.flows.store import SavedFlow
 from strongroom_core.model.errors import ModelUnavailableError, NoModelError, QuotaError
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 STOP_POLL_SECONDS = 0.2
 FAILURES_IN_A_ROW = 10

@@ -8,7 +8,7 @@ from strongroom_core.errors import NotFoundError
 from strongroom_core.events import Changed
 from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.store import SavedFlow
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 State = Literal["running", "done", "capped", "stopped", "paused", "failed", "interrupted"]
 Trigger = Literal["by hand", "on schedule", "on arrival", "to resume"]

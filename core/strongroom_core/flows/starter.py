@@ -11,8 +11,8 @@ from strongroom_core.flows.parts import FlowParts
 from strongroom_core.flows.runner import Runner
 from strongroom_core.flows.runs import Run, Runs, Trigger
 from strongroom_core.flows.store import FlowStore, SavedFlow
+from strongroom_core.wording import counted
 from strongroom_core.workspace.names import name_key
-from strongroom_core.workspace.wording import counted
 
 
 class Starter:

@@ -9,6 +9,7 @@ from strongroom_core.library.corpus import Corpus
 from strongroom_core.library.scan import why_away
 from strongroom_core.library.sources import Kind, SourceRow, Sources
 from strongroom_core.readers.document import Reason
+from strongroom_core.wording import counted
 
 ADVICE: dict[Reason, str] = {
     "needs-password": "Save a copy without its password in the same folder.",
@@ -85,10 +86,6 @@ class Status:
     semantic_note: str
     sources: list[Source]
     problems: list[Problem]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Reporting:

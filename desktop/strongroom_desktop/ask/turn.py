@@ -13,7 +13,7 @@ from strongroom_core.model.messages import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.passage import Passage
 from strongroom_core.records.transcript import Ending, Remark, Step
 from strongroom_core.records.turns import Turn
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 from strongroom_desktop import theme
 from strongroom_desktop.ask.sources import Sources
 from strongroom_desktop.kit.buttons import Button

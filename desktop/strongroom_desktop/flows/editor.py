@@ -12,7 +12,7 @@ from strongroom_core.flows.definition import Flow, flow_from
 from strongroom_core.flows.draft import Draft
 from strongroom_core.proposals.actions.save_flow import SaveFlow
 from strongroom_core.proposals.proposal import State
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 from strongroom_desktop.ask.conversation import ConversationView
 from strongroom_desktop.flows.form import FlowForm
 from strongroom_desktop.flows.trial import show_trial

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from strongroom_core.events import Progress
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.labels import ElidedLabel, tip
 from strongroom_desktop.kit.layout import restyle, row

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from strongroom_core.events import Progress
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.icons import Icon
 from strongroom_desktop.kit.labels import Label

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 from strongroom_desktop.kit import dialogs
 from strongroom_desktop.kit.buttons import Choice, IconButton
 from strongroom_desktop.kit.fields import TextField, labelled

@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.scope import Scope
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.fields import SearchField
 from strongroom_desktop.kit.labels import ElidedLabel, Label

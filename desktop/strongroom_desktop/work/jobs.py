@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from strongroom_core.errors import StrongroomError
 from strongroom_core.events import Notice
+from strongroom_core.wording import counted
 from strongroom_core.workspace.names import name_key
-from strongroom_core.workspace.wording import counted
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.dialogs import confirm
 from strongroom_desktop.kit.labels import ElidedLabel, Label

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from strongroom_core.cli.command import Commands, Output, columns
 from strongroom_core.scope import Scope
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 if TYPE_CHECKING:
     from strongroom_core.runtime import Runtime

@@ -14,9 +14,9 @@ from strongroom_core.proposals.action import Action, Preview
 from strongroom_core.proposals.parts import Parts
 from strongroom_core.scope import Scope
 from strongroom_core.search.query import parse
+from strongroom_core.wording import counted
 from strongroom_core.workspace.names import clean_name, name_key
 from strongroom_core.workspace.table import Row, Table
-from strongroom_core.workspace.wording import counted
 
 
 class ExtractTable(Action):

@@ -11,7 +11,7 @@ from strongroom_core.library.allowed import Allowed
 from strongroom_core.library.status import Source
 from strongroom_core.proposals.action import Action, Preview
 from strongroom_core.proposals.parts import Parts
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 
 class AddSource(Action):

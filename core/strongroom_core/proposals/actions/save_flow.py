@@ -10,7 +10,7 @@ from strongroom_core.flows.outline import outline
 from strongroom_core.flows.schedule import in_words
 from strongroom_core.proposals.action import Action, Preview
 from strongroom_core.proposals.parts import Parts
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 
 class SaveFlow(Action):

@@ -5,8 +5,8 @@ from typing import Any
 from strongroom_core.errors import StrongroomError
 from strongroom_core.proposals.action import Action, Preview
 from strongroom_core.proposals.parts import Parts
+from strongroom_core.wording import counted
 from strongroom_core.workspace.tags import clean_tag
-from strongroom_core.workspace.wording import counted
 
 
 class TagDocuments(Action):

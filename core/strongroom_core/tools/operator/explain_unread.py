@@ -1,5 +1,5 @@
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 SHOWN = 20
 

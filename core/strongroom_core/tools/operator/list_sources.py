@@ -1,8 +1,8 @@
 from strongroom_core.flows.definition import Flow
 from strongroom_core.library.status import Source
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
+from strongroom_core.wording import counted
 from strongroom_core.workspace.names import name_key
-from strongroom_core.workspace.wording import counted
 
 
 class Which(Arguments):

@@ -7,7 +7,7 @@ from strongroom_core.proposals.parts import Parts
 from strongroom_core.records.periods import period_at
 from strongroom_core.records.prices import money
 from strongroom_core.tools.tool import Arguments, Result, Tool, ToolContext
-from strongroom_core.workspace.wording import counted
+from strongroom_core.wording import counted
 
 
 def report_usage(context: ToolContext, arguments: Arguments) -> Result:
