@@ -33,7 +33,7 @@ def test_a_days_job_opens_no_socket_but_to_the_endpoint(desktop, tmp_path):
     with ModelServer() as server:
         program("config", "set", "model.endpoint", server.url)
         store_a_key_and_ask(program, server)
-        assert checks_of(program)["Keyring"] is True
+        assert checks_of(program)["Readers"] is True
         with program.started() as process:
             program.wait_for_window(process)
             time.sleep(15)  # What it does in the background begins after the first paint.

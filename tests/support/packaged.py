@@ -44,7 +44,9 @@ class Program:
 
     @contextmanager
     def started(self):
-        process = subprocess.Popen(self.command, env=self.env, stdin=subprocess.DEVNULL)
+        # Not pytest's own files, to which a program under Wine cannot write.
+        nowhere = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        process = subprocess.Popen(self.command, env=self.env, **nowhere)
         try:
             yield process
         finally:

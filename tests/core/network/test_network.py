@@ -32,8 +32,9 @@ def tls_server(authority, name="127.0.0.1", ask_for_certificate=False):
     # Wine matches an address only as if it were a name.
     as_name = ["*.0.0.1"] if name == "127.0.0.1" else []
     authority.issue_cert(name, *as_name).configure_cert(context)
+    # This also sends the root with the chain. Wine 8 accepts any chain that stops short of one.
+    authority.configure_trust(context)
     if ask_for_certificate:
-        authority.configure_trust(context)
         context.verify_mode = ssl.CERT_REQUIRED
     return ModelServer(context)
 
