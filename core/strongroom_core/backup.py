@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from strongroom_core.errors import RefusedError, StorageError, StrongroomError
 from strongroom_core.paths import Paths
 from strongroom_core.storage.database import DamagedDatabaseError, Database
-from strongroom_core.storage.files import replacing
+from strongroom_core.storage.files import make_private_folder, replacing
 from strongroom_core.storage.salvage import copy_readable
 
 # Tells a backup from any other ZIP file.
@@ -114,7 +114,7 @@ def _set_aside(paths: Paths, damaged: Database, kept: Path) -> None:
 def _scratch(parent: Path) -> Iterator[Path]:
     """Where the data is going, so that conversations never reach the system's temporary folder."""
     try:
-        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(parent)
         with TemporaryDirectory(prefix=".backup-", dir=parent) as folder:
             yield Path(folder)
     except OSError as error:

@@ -59,6 +59,12 @@ def test_files_are_readable_by_their_user_alone(database):
     assert [file.stat().st_mode & 0o077 for file in files] == [0] * 4
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the profile's ACL does this on Windows")
+def test_the_home_is_private_when_a_lock_is_the_first_thing_in_it(runtime):
+    with runtime.locks.hold("settings", "busy"):
+        assert runtime.paths.home.stat().st_mode & 0o077 == 0
+
+
 def test_a_lock_has_one_holder(runtime):
     with runtime.locks.hold("a/b", "busy"):
         assert runtime.locks.is_held("a/b")

@@ -79,6 +79,8 @@ class Vault:
 
     def _call(self, action: "Callable[[KeyringBackend], T]", seconds: float) -> T:
         # Imported here so that a slow disk does not count against the keyring's time.
+        import keyring.backends.SecretService
+        import keyring.backends.Windows
         import keyring.errors
 
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from strongroom_core.errors import NotFoundError, StorageError, StrongroomError
-from strongroom_core.storage.files import replacing
+from strongroom_core.storage.files import make_private_folder, replacing
 
 if TYPE_CHECKING:
     from strongroom_core.network import Network
@@ -78,7 +78,7 @@ def download_model(
 
 def _create(folder: Path) -> None:
     try:
-        folder.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(folder.parent.parent)
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot create {folder}: {error.strerror}.") from error

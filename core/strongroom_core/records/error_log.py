@@ -10,6 +10,7 @@ from pathlib import Path
 
 from strongroom_core import __version__
 from strongroom_core.paths import Paths
+from strongroom_core.storage.files import make_private_folder
 
 MAX_LOG_BYTES = 1_000_000
 _MAX_MESSAGE_CHARS = 500
@@ -57,7 +58,7 @@ def _message(error: BaseException, redact: Callable[[str], str]) -> str:
 
 def _append(file: Path, text: str) -> None:
     for folder in (file.parent.parent, file.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(folder)
     # On Windows another process can hold the log open. It is turned over the next time.
     with suppress(OSError):
         if file.stat().st_size > MAX_LOG_BYTES:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from strongroom_core.errors import StorageError
+from strongroom_core.storage.files import make_private_folder
 
 LARGEST_LOG = 50_000_000
 
@@ -16,7 +17,7 @@ def write_trace(logs: Path, session: str, redacted_exchange: dict[str, Any]) -> 
     file = logs / "trace.jsonl"
     line = json.dumps({"time": time.time(), "session": session, **redacted_exchange}) + "\n"
     try:
-        logs.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(logs)
         if file.exists() and file.stat().st_size > LARGEST_LOG:
             file.replace(logs / "trace.1.jsonl")
         with open(file, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:

@@ -13,6 +13,7 @@ from typing import Any
 import apsw
 
 from strongroom_core.errors import BusyError, StorageError
+from strongroom_core.storage.files import make_private_folder
 
 FORMAT_VERSION = 1
 BUSY_SECONDS = 30
@@ -174,7 +175,7 @@ class Database:
         if self.path.exists():
             return
         try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self.path.parent)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
         except OSError as error:
             raise StorageError(f"Cannot create {self.path}: {error.strerror}.") from error

@@ -21,6 +21,13 @@ def refuse_to_overwrite(file: Path, own_start: bytes, kind: str) -> None:
         raise RefusedError(f"{file} exists and is not {kind}. Choose another name.")
 
 
+def make_private_folder(folder: Path) -> None:
+    """`mkdir` would give its mode to the last folder alone, and the first may be the home."""
+    for each in reversed([folder, *folder.parents]):
+        if not each.exists():
+            each.mkdir(mode=0o700, exist_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields an empty private file, which takes the place of `path` if the block succeeds."""

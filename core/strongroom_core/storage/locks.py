@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from strongroom_core.errors import BusyError, StorageError
+from strongroom_core.storage.files import make_private_folder
 
 
 class Locks:
@@ -21,7 +22,7 @@ class Locks:
         path = self._folder / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.lock"
         lock = FileLock(path, thread_local=False)
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self._folder)
             lock.acquire(timeout=wait_seconds, poll_interval=0.02)
         except Timeout:
             raise BusyError(busy_message) from None
