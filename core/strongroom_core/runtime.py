@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -46,7 +46,7 @@ T = TypeVar("T")
 
 
 class part(Generic[T]):
-    """A cached property that two threads cannot both build."""
+    """A cached property that gives every thread the same object."""
 
     def __init__(self, build: Callable[[Runtime], T]) -> None:
         self._build = build
@@ -54,10 +54,14 @@ class part(Generic[T]):
 
     def __get__(self, runtime: Runtime, owner: type | None = None) -> T:
         name = self._build.__name__
-        with self._lock:
-            if name not in vars(runtime):
-                vars(runtime)[name] = self._build(runtime)
-        built: T = vars(runtime)[name]
+        parts = vars(runtime)
+        # A thread that is writing must not wait for a builder, which may be waiting to write.
+        # Then both build, and the first to finish is the one that is used.
+        is_writing = "app_db" in parts and parts["app_db"].is_writing
+        with nullcontext() if is_writing else self._lock:
+            if name not in parts:
+                parts.setdefault(name, self._build(runtime))
+        built: T = parts[name]
         return built
 
 

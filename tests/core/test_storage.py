@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import apsw
@@ -27,6 +29,25 @@ def test_a_failed_write_undoes_the_writes_inside_it_and_announces_nothing(databa
             database.after_commit(lambda: announced.append(1))
         raise ZeroDivisionError
     assert (database.rows("SELECT * FROM t"), announced) == ([], [])
+
+
+def test_a_writer_does_not_wait_for_a_part_that_is_waiting_to_write(runtime, monkeypatch):
+    building, create = threading.Event(), runtime.app_db.create
+    monkeypatch.setattr(runtime.app_db, "create", lambda schema: (building.set(), create(schema)))
+    with ThreadPoolExecutor() as pool:
+        with runtime.app_db.write():
+            other = pool.submit(lambda: runtime.audit)
+            assert building.wait(60)
+            mine = runtime.audit
+        assert other.result() is mine
+
+
+def test_tables_first_needed_in_a_failed_write_are_still_there(database):
+    with pytest.raises(ZeroDivisionError), database.write():
+        database.create("CREATE TABLE IF NOT EXISTS u(x)")
+        database.rows("INSERT INTO u VALUES (1)")
+        raise ZeroDivisionError
+    assert database.rows("SELECT * FROM u") == []
 
 
 def test_a_newer_database_is_refused_unchanged(database):

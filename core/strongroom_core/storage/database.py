@@ -48,8 +48,15 @@ class Database:
         """Runs a part's `CREATE ... IF NOT EXISTS` statements. Only reads if all of it exists."""
         present = {name for (name,) in self.rows("SELECT name FROM sqlite_schema")}
         if not present.issuperset(_CREATED_NAME.findall(schema)):
+            if self.is_writing:
+                self._local.created.append(schema)
             with self.write():
                 self.rows(schema)
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether this thread is inside `write`."""
+        return getattr(self._local, "after_commit", None) is not None
 
     def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
         with self._explained():
@@ -75,8 +82,9 @@ class Database:
                 with connection:
                     yield connection
                 return
-            callbacks = self._local.after_commit = []
             connection.execute("BEGIN IMMEDIATE")
+            callbacks = self._local.after_commit = []
+            created = self._local.created = []
             try:
                 yield connection
                 connection.execute("COMMIT")
@@ -84,16 +92,18 @@ class Database:
                 self._local.after_commit = None
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")
+                # A part that was first built inside a failed write still needs its tables.
+                for schema in created:
+                    self.create(schema)
         for callback in callbacks:
             callback()
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Holds an announcement back until other connections can see what it announces."""
-        pending = getattr(self._local, "after_commit", None)
-        if pending is None:
-            callback()
+        if self.is_writing:
+            self._local.after_commit.append(callback)
         else:
-            pending.append(callback)
+            callback()
 
     def erase_deleted(self) -> bool:
         """Empties the write-ahead log, which still holds deleted text. False if it is in use."""
