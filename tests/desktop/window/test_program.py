@@ -1,6 +1,7 @@
 """The real program, in a process of its own."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -18,9 +19,10 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Qt brings its o
 
 
 @contextmanager
-def started():
+def started(*under):
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    with subprocess.Popen(PROGRAM, stderr=subprocess.PIPE, text=True, env=environment) as program:
+    command = [*under, *PROGRAM]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as program:
         try:
             yield program
         finally:
@@ -65,6 +67,23 @@ def test_quitting_in_the_middle_of_reading_leaves_nothing_behind(runtime, paths,
     assert (paths.home / "window.json").exists()
     runtime.library.refresh()
     assert runtime.library.coverage().documents == 1500
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_starting_indexing_and_searching_attempt_no_internet_socket(
+    runtime, embedder_folder, tmp_path
+):
+    (tmp_path / "valve.html").write_text("<p>The relief valve opens at 7.5 bar.", "utf-8")
+    runtime.embedders.install(embedder_folder)
+    runtime.library.add(tmp_path / "valve.html")
+    calls = tmp_path / "calls.txt"
+    strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket,execve", "-A", "-o", calls]
+    with started(*strace):
+        wait_for(lambda: runtime.library.status().embedded)
+        found = subprocess.check_output([*strace, *PROGRAM, "search", "valve", "--json"], text=True)
+    assert '"mode": "hybrid"' in found and "7.5 bar" in found
+    traced = calls.read_text("utf-8")
+    assert "execve(" in traced and "AF_INET" not in traced
 
 
 def test_a_home_from_a_newer_version_is_refused_unchanged(paths):
