@@ -113,7 +113,7 @@ class Database:
         """Even if it is damaged. In place, since Windows cannot replace a file that is open."""
         self._create_private_file()
         with self._explained(), closing(apsw.Connection(str(self.path))) as connection:
-            connection.set_busy_timeout(BUSY_SECONDS * 1000)
+            _wait_when_busy(connection)
             with suppress(apsw.CorruptError, apsw.NotADBError):
                 # Reading first is what keeps the file in write-ahead mode.
                 connection.execute("SELECT count(*) FROM sqlite_schema").fetchall()
@@ -160,7 +160,7 @@ class Database:
         self._create_private_file()
         connection = apsw.Connection(str(self.path))
         try:
-            connection.set_busy_timeout(BUSY_SECONDS * 1000)
+            _wait_when_busy(connection)
             _keep_log_files(connection)
             version = connection.pragma("user_version")
             if version > FORMAT_VERSION:
@@ -228,6 +228,12 @@ class Database:
                 f"Another Strongroom process has been writing to {self.path.name} for "
                 f"{BUSY_SECONDS} seconds. Try again when it has finished."
             ) from error
+
+
+def _wait_when_busy(connection: apsw.Connection) -> None:
+    connection.set_busy_timeout(BUSY_SECONDS * 1000)
+    # By asking again and again: under Wine, one that sleeps on the lock itself is never woken.
+    connection.setlk_timeout(0, 0)
 
 
 def _keep_log_files(connection: apsw.Connection) -> None:
