@@ -26,7 +26,7 @@ def install(extras: str) -> None:
     if PYTHON.exists() and stamp.exists() and stamp.read_text(encoding="ascii") == wanted:
         return
     print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=sys.platform != "win32")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The dependencies could not be installed. The reason is above.")
