@@ -4,6 +4,7 @@ Uses the display if there is one, and Qt's offscreen platform otherwise.
 """
 
 import asyncio
+import builtins
 import json
 import os
 import statistics
@@ -82,8 +83,11 @@ def _in_the_window(home, *arguments):
 
 def _child(job, endpoint=""):
     """The program as it is, with a driver started beside its background work."""
+    plain_import = builtins.__import__
     from strongroom_desktop import app, lifetime
 
+    # That loaded Qt ahead of `start_qt`, which therefore cannot take PySide's import hook out.
+    builtins.__import__ = plain_import
     keep_going = lifetime.keep_going
 
     async def drive(shell):

@@ -71,13 +71,12 @@ def best_support(sentence: str, question: str, passages: Mapping[int, Passage]) 
     stems, asked = _stems(sentence), _stems(question)
     # Every passage was found by the question's words, so they prove nothing by themselves.
     own = stems - asked or stems
-    needed = figures(sentence) - figures(question)
     scores = {}
     for number, passage in passages.items():
         text = _whole(passage)
         held = _stems(text)
         shares = [len(wanted & held) / len(wanted) for wanted in (own, stems) if wanted]
-        if shares and min(shares) >= ENOUGH and needed <= figures(text):
+        if shares and min(shares) >= ENOUGH and figures(sentence) <= figures(text):
             scores[number] = sum(shares) + len(asked & held) / (len(asked) + 1)
     return max(scores, key=scores.__getitem__, default=None)
 

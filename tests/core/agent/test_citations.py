@@ -14,8 +14,8 @@ TEXTS = [
 ]
 
 
-def check(answer):
-    turn = Turn("s", Question("What maintenance does the pump need?"), {})
+def check(answer, question="What maintenance does the pump need?"):
+    turn = Turn("s", Question(question), {})
     items = [
         Given(n, Passage(f"/{n}", "Pump", "", None, t, 0, 0, "")) for n, t in enumerate(TEXTS, 1)
     ]
@@ -66,6 +66,13 @@ def test_an_answer_that_cites_nothing_is_matched_and_the_rest_is_flagged():
 def test_a_figure_that_no_passage_holds_is_flagged_even_when_cited():
     ending = check("It opens at 2 bar [1]. Grease it after 2000 hours [2].")
     assert [ending.answer[a:b] for a, b in ending.unsupported] == ["It opens at 2 bar [1]."]
+
+
+def test_a_passage_about_another_model_number_is_not_matched():
+    ending = check(
+        "The relief valve of pump 40 opens at 7.5 bar.", "When does pump 40's valve open?"
+    )
+    assert (ending.citations, len(ending.unsupported)) == ((), 1)
 
 
 def test_saying_that_nothing_was_found_is_not_flagged():
