@@ -19,6 +19,7 @@ _NAVIGATION = (
     "[role=navigation], [role=search], .navheader, .navfooter, .breadcrumb, .headerlink,"
     " .mw-editsection, .linenos"
 )
+_SIDE_BOXES = frozenset(("admonition", "note", "tip", "important", "caution", "warning"))
 _NEVER_TEXT = ("script", "style", "template", "del", "select", "iframe", "rt")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BOXES = (
@@ -67,7 +68,12 @@ def _blocks(body: LexborNode) -> list[Block]:
     for tag, level in _HEADINGS.items():
         for node in nodes[tag]:
             if _HELD not in (text := node.text()):
-                _hold(node, blocks.heading(_flat(text).removesuffix("¶"), level), held)
+                line = _flat(text).removesuffix("¶")
+                # The title of a box would otherwise name all that follows the box.
+                is_title = _is_side_box(node.parent)
+                _hold(
+                    node, blocks.paragraphs(line) if is_title else blocks.heading(line, level), held
+                )
     return _cut(body.text(), held)
 
 
@@ -81,6 +87,11 @@ def _drop_navigation(body: LexborNode) -> None:
             [other for other in parent.iter() if _is_footer(other) and other.mem_id != node.mem_id]
         )
         node = parent
+
+
+def _is_side_box(node: LexborNode | None) -> bool:
+    classes = (node.attrs.get("class") or "").split() if node else []
+    return bool(node and node.tag == "aside") or not _SIDE_BOXES.isdisjoint(classes)
 
 
 def _is_footer(node: LexborNode) -> bool:

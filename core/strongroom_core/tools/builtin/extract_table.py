@@ -22,7 +22,7 @@ def extract_table(context: ToolContext, arguments: Extracting) -> Result:
 
 TOOL = Tool(
     name="extract_table",
-    description="Take the same fields from each of many documents into a table.",
+    description="Use to give the same fields for each of many documents, in a table.",
     arguments=Extracting,
     returns="a proposal.",
     run=extract_table,

@@ -34,9 +34,9 @@ def list_documents(context: ToolContext, arguments: Listing) -> Result:
 
 TOOL = Tool(
     name="list_documents",
-    description="List or count every document that matches.",
+    description="Only for which documents match, or how many. Reads none of them.",
     arguments=Listing,
-    returns="the total and their paths.",
+    returns="every path.",
     run=list_documents,
     step=lambda arguments: (
         f"Listed the documents matching {arguments.query}"

@@ -129,8 +129,8 @@ def _columns(tables: list[Table]) -> str:
 
 TOOL = Tool(
     name="query_table",
-    description="Compute sums, counts, averages and dates with SQL, over a whole spreadsheet, "
-    "CSV or saved table. Never add up numbers yourself.",
+    description="Use to total, count or average a spreadsheet, CSV or saved table, and for "
+    "arithmetic and dates. Never add up numbers yourself.",
     arguments=Query,
     returns="exact rows.",
     run=query,
