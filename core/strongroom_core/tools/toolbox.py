@@ -61,9 +61,11 @@ class Toolbox:
     def run(self, call: ToolCall, toolset: Toolset, context: ToolContext, tokens: int) -> Step:
         """A failure becomes a short result that the model can act on."""
         label, failed = f"Could not run {call.name}", True
+        ignored: tuple[str, ...] = ()
         try:
             tool = self._tool(call.name, toolset, context.surface)
             arguments = _arguments(tool, call)
+            ignored = self._ignored(tool, call, toolset, context.surface)
             label = tool.step(arguments)
             result, failed = tool.run(context, arguments), False
         except StrongroomError as error:
@@ -71,8 +73,8 @@ class Toolbox:
         except Exception as error:
             self._report_bug(error)
             result = Result(f"Error: {call.name} failed unexpectedly. Go on without it.")
-        ceiling = Ceiling(self._config.current.tools.max_output_chars, tokens)
-        items = present(result, context.cited, ceiling)
+        chars = self._config.current.tools.max_output_chars - len("\n\n".join(("", *ignored)))
+        items = present(result, context.cited, Ceiling(chars, tokens)) + ignored
         step = Step(call.id, call.name, label, items, failed, result.proposal)
         self._record(call, step, context)
         return step
@@ -83,6 +85,18 @@ class Toolbox:
             return allowed[name]
         cause = "is turned off here" if name in discover(toolset) else "is an unknown tool"
         raise StrongroomError(f"{name} {cause}. You can use: {', '.join(allowed) or 'no tools'}.")
+
+    def _ignored(
+        self, tool: Tool[Any], call: ToolCall, toolset: Toolset, surface: Surface
+    ) -> tuple[str, ...]:
+        """Says which arguments meant nothing, or a result would pass for what was asked."""
+        given = json.loads(call.arguments).keys()
+        unknown = sorted(given - tool.arguments.model_fields.keys())
+        if unknown and len(unknown) == len(given):
+            for other in self.allowed(toolset, surface).values():
+                if given <= other.arguments.model_fields.keys():
+                    raise StrongroomError(f"Those are arguments of {other.name}, not {tool.name}.")
+        return (f"(Ignored unknown arguments: {', '.join(unknown)[:60]}.)",) if unknown else ()
 
     def _record(self, call: ToolCall, step: Step, context: ToolContext) -> None:
         detail: dict[str, Any] = {"outcome": "failed" if step.failed else "done"}

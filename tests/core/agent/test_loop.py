@@ -96,6 +96,8 @@ def test_stop_keeps_what_arrived_and_the_conversation_goes_on(runtime, server, a
         (("delete_everything", {}), "unknown tool"),
         (("search_documents", '{"query": "val'), "valid JSON"),
         (("search_documents", {"words": "valve"}), "query: Field required"),
+        (("list_documents", {"sql": "SELECT 1"}), "arguments of query_table"),
+        (("search_documents", {"query": "zzqqxx", "year": 2020}), "unknown arguments: year"),
         (("read_document", {"document": "/etc/passwd"}), "No document here"),
         (("search_documents", {"query": "zzqqxx"}), "found nothing"),
     ],
