@@ -25,7 +25,6 @@ from strongroom_core.storage.files import replacing
 # File times are coarse: a file this young can change again and keep its time and size.
 _SETTLING_SECONDS = 2
 _WRITE_ATTEMPTS = 20
-_HEADER = "# Your own Strongroom settings. `strongroom config list` shows those in force.\n\n"
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ class Config:
         return address
 
     def _store(self, address: Address, values: dict[Address, Any]) -> None:
-        import tomli_w
+        from strongroom_core.config.rewriting import rewritten
 
         self.audit_changes()
         file = self._paths.settings_file
@@ -143,15 +142,18 @@ class Config:
             if own.faults:
                 raise StorageError(f"{own.faults[0]} Correct it first. Nothing was changed.")
             stored = {entry.address: entry.value for entry in own.entries}
-            kept = {each: value for each, value in stored.items() if not address.holds(each)}
-            if (kept | values) == stored:
+            changed = {
+                each: value
+                for each, value in (stored | values).items()
+                if each in values or not address.holds(each)
+            }
+            if changed == stored:
                 return
             # TOML has no null, and empty text reads back as one.
             written = (
-                (each, "" if value is None else plain(value))
-                for each, value in (kept | values).items()
+                (each, "" if value is None else plain(value)) for each, value in changed.items()
             )
-            _write(file, _HEADER + tomli_w.dumps(nested(written)))
+            _write(file, rewritten(file, nested(written)))
         self.audit_changes()
 
     def _turn(self) -> AbstractContextManager[None]:

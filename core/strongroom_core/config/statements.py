@@ -17,12 +17,16 @@ _CLOSER = re.compile(r"""\]|"{3}|'{3}""")
 
 @dataclass(frozen=True)
 class Statement:
-    """With an `error`, the key is the best reading of a line that could not be parsed."""
+    """With an `error`, the key is the best reading of a line that could not be parsed.
+
+    `line` is where it begins in its file, counted from 0.
+    """
 
     place: str
     key: str
     value: Any = None
     error: str = ""
+    line: int = 0
 
 
 def decoded(data: bytes) -> str:
@@ -39,7 +43,7 @@ def statements(text: str, name: str) -> Iterator[Statement]:
             return
         line, place = lines[start].strip(), f"{name}, line {start + 1}"
         try:
-            table, start = _parse(lines, start)
+            table, after = _parse(lines, start)
         except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
             key = re.sub(r"""[\s\[\]"']""", "", re.split("[=:#]", line)[0])[:200]
             if line.startswith("["):
@@ -48,10 +52,13 @@ def statements(text: str, name: str) -> Iterator[Statement]:
             start, errors = start + 1, errors + 1
             continue
         if line.startswith("["):
-            section = next(flattened(table))[0]
-            yield Statement(place, section, next(flattened(table))[1])
+            section, value = next(flattened(table))
+            yield Statement(place, section, value, line=start)
         else:
-            yield from (Statement(place, key, value) for key, value in flattened(table, section))
+            yield from (
+                Statement(place, key, value, line=start) for key, value in flattened(table, section)
+            )
+        start = after
 
 
 def _parse(lines: list[str], start: int) -> tuple[dict[str, Any], int]:
