@@ -17,6 +17,8 @@ from strongroom_core.records.turns import Turn
 from strongroom_core.tools.tool import Toolset
 
 BUSY = "This conversation is already answering a question. Wait for it, or start a new one."
+# However large the window, so that memory and cost stay level in a long conversation.
+REMEMBERED_TURNS = 50
 
 
 class Agent:
@@ -83,7 +85,8 @@ class Agent:
             raise
         session = session or parts.sessions.create()
         lock.enter_context(parts.locks.hold(f"turn {session}", BUSY))
-        scope, earlier = parts.sessions.get(session).scope, parts.sessions.turns(session)
+        scope = parts.sessions.get(session).scope
+        earlier = parts.sessions.turns(session, latest=REMEMBERED_TURNS)
         turn = Turn(session, question, earlier[-1].passages if earlier else {})
         parts.sessions.append(session, question)
         # Built here, so that the first use of the model client does not hold up a window.

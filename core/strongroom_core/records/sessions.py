@@ -99,7 +99,9 @@ class Sessions:
             found = [each for each in found if each.id in ids or word in each.title.casefold()]
         return found
 
-    def turns(self, session: str, *, live: bool = True) -> builtins.list[Turn]:
+    def turns(
+        self, session: str, *, live: bool = True, latest: int | None = None
+    ) -> builtins.list[Turn]:
         """With `live` off, only what is stored: that is what may leave the program."""
         self.get(session)
         originals = self._live if live else {}
@@ -108,7 +110,7 @@ class Sessions:
                 "SELECT id, entry FROM transcript WHERE session = ? ORDER BY id", (session,)
             )
             entries = (originals.get(row) or _entries().validate_json(text) for row, text in rows)
-            return turns_of(session, entries)
+            return turns_of(session, entries, latest)
 
     def append(self, session: str, entry: Entry) -> None:
         if isinstance(entry, Question | Step):

@@ -1,5 +1,6 @@
 """A transcript read as turns: a question, the work that followed, and the answer."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -61,15 +62,16 @@ class Turn:
         return None if invented else self.passages.get(number)
 
 
-def turns_of(session: str, entries: Iterable[Entry]) -> list[Turn]:
-    turns: list[Turn] = []
+def turns_of(session: str, entries: Iterable[Entry], latest: int | None = None) -> list[Turn]:
+    """With `latest`, earlier turns leave only their passages, which can still be cited."""
+    turns: deque[Turn] = deque(maxlen=latest)
     passages: dict[int, Passage] = {}
     for entry in _sharing_passages(entries):
         if isinstance(entry, Question):
             turns.append(Turn(session, entry, passages))
         elif turns:
             turns[-1].add(entry)
-    return turns
+    return list(turns)
 
 
 def _sharing_passages(entries: Iterable[Entry]) -> Iterator[Entry]:
