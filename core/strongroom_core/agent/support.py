@@ -14,7 +14,8 @@ STEM_CHARS = 5
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]+")
-_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+# After a letter or a digit, a dash joins a name or a range and is no minus.
+_FIGURE = re.compile(r"((?<![^\s(:=*`\"“'])[-−–]|\bminus )?(\d+(?:[.,]\d+)*)")
 _NUMBERING = re.compile(r"^\W*\d{1,3}[.)]\s")
 _ELLIPSIS = re.compile(r"\.\.\.|…|\[[^\[\]]{0,40}\]")
 _DECLINES = re.compile(
@@ -54,8 +55,9 @@ def holds_quotation(passages: Iterable[Passage], quotation: str) -> bool:
 
 @lru_cache(maxsize=256)
 def figures(text: str) -> frozenset[str]:
-    """Numbers, spelt one way: 1,000 is 1000, and 7,50 is 7.5."""
-    return frozenset(map(_canonical, _FIGURE.findall(_NUMBERING.sub("", text))))
+    """Numbers, spelt one way: 1,000 is 1000, 7,50 is 7.5, and minus 4 is -4."""
+    found = _FIGURE.findall(_NUMBERING.sub("", text))
+    return frozenset("-" * bool(minus) + _canonical(digits) for minus, digits in found)
 
 
 def claims(sentence: str) -> bool:

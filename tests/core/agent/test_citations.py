@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from strongroom_core.agent.citations import checked
 from strongroom_core.agent.report import annotated
+from strongroom_core.agent.support import figures
 from strongroom_core.passage import Passage
 from strongroom_core.records.transcript import Ending, Given, Question, Step
 from strongroom_core.records.turns import Turn
@@ -37,6 +38,7 @@ def check(answer, question="What maintenance does the pump need?"):
         ("It says “The relief valve … every month” [1].", [(1, True)]),
         ('It says "opens at 9 bar" [1].', [(1, False)]),
         ('It says "opens at 7" [1].', [(1, False)]),
+        ('It says "opens at -7.5 bar" [1].', [(1, False)]),
         ("It says 'opens at nine bar' [1].", [(1, False)]),
         ('It says "test it every month" [2].', [(2, False)]),
         ('It says "Open it. Then close it." [1] Grease it [2].', [(1, False), (2, True)]),
@@ -86,3 +88,14 @@ def test_saying_that_nothing_was_found_is_not_flagged():
 def test_any_answer_can_be_checked(answer):
     for cited in check(answer).citations:
         assert cited.matched or answer[cited.start] + answer[cited.end - 1] == "[]"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("From −40 to 85, or minus 4 (-1 is off)", {"-40", "85", "-4", "-1"}),
+        ("QX-204, pages 10-12, 2026-03 and\n- 5 more", {"204", "10", "12", "2026", "3", "5"}),
+    ],
+)
+def test_a_minus_belongs_to_its_figure_and_a_dash_does_not(text, expected):
+    assert figures(text) == expected
