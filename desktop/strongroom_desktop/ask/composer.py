@@ -18,6 +18,7 @@ class Composer(QFrame):
 
     def __init__(self, placeholder: str, *beside: QWidget) -> None:
         super().__init__()
+        self.setObjectName("composer")
         self.setProperty("panel", "composer")
         self._busy = False
         self.field = TextField("Question", placeholder)

@@ -1,13 +1,13 @@
 """A brief message that floats over the foot of the page."""
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from strongroom_desktop.kit.buttons import Button, Handler, IconButton
 from strongroom_desktop.kit.labels import Label
 from strongroom_desktop.kit.layout import row
-from strongroom_desktop.theme import MARGIN, WIDE
+from strongroom_desktop.theme import GAP, MARGIN, WIDE
 
 
 class Toast(QFrame):
@@ -49,7 +49,13 @@ class Toast(QFrame):
         width = min(wanted, 640, self._over.width() - 2 * MARGIN)
         height = self.heightForWidth(width)
         corner = self._over.geometry().bottomLeft()
-        self.setGeometry(corner.x() + WIDE, corner.y() - height - WIDE, width, height)
+        area = QRect(corner.x() + WIDE, corner.y() - height - WIDE, width, height)
+        # A question box stands at the foot of its page, and must stay in sight.
+        for box in self._over.findChildren(QFrame, "composer"):
+            taken = QRect(box.mapTo(self._over, QPoint()) + self._over.pos(), box.size())
+            if box.isVisible() and taken.intersects(area):
+                area.moveBottom(taken.top() - GAP)
+        self.setGeometry(area)
 
     def _act(self) -> None:
         self.hide()

@@ -1,5 +1,6 @@
 """1366×768 at 200%, which leaves the window 683×384."""
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QLabel, QPushButton, QTabBar, QTableView, QWidget
 
 from strongroom_desktop.frame.toast import Toast
@@ -85,3 +86,12 @@ async def test_a_tall_dialog_keeps_its_buttons_on_the_screen(gui):
     assert dialog.height() <= dialog.screen().availableSize().height()
     assert dialog.rect().contains(button.geometry())
     await gui.click(button)
+
+
+async def test_a_brief_message_leaves_the_question_box_in_sight(gui):
+    gui.window.resize(700, 500)
+    await gui.go("ask")
+    gui.shell.toast("Copied the answer with its sources.")
+    boxes = [await gui.find("Question"), (await gui.find("Dismiss")).parentWidget()]
+    question, message = (box.rect().translated(box.mapTo(gui.window, QPoint())) for box in boxes)
+    assert message.bottom() < question.top()
