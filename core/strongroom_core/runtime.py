@@ -218,7 +218,7 @@ class Runtime:
         from strongroom_core.embedding.embedders import Embedders
 
         def meter(url: str, body: dict[str, Any], reply: object) -> None:
-            from strongroom_core.model.metering import meter_embedding
+            from strongroom_core.model.embedding_usage import meter_embedding
 
             # Search goes on where app.db cannot be written.
             with suppress(StorageError):

@@ -1,28 +1,13 @@
 """Finds the dates in a sentence. Where a spelling has two readings, it gives both."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-# English, German, French, Spanish, Italian and Dutch, without accents.
-_MONTH_NAMES = (
-    "january jan januar janvier janv enero gennaio januari",
-    "february feb februar fevrier fevr febrero febbraio februari",
-    "march mar marz mars marzo maart",
-    "april apr avril abril aprile",
-    "may mai mayo maggio mei",
-    "june jun juni juin junio giugno",
-    "july jul juli juillet julio luglio",
-    "august aug aout agosto augustus",
-    "september sep sept septembre septiembre settembre",
-    "october oct oktober okt octobre octubre ottobre",
-    "november nov novembre noviembre",
-    "december dec dezember dez decembre diciembre dicembre",
-)
-_MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+from strongroom_core.tabular.dates import month_number
+
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er)?"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})"
 _GAP = r"[\s.,/-]{0,4}"
@@ -54,8 +39,7 @@ def dates_in(text: str) -> list[WrittenDate]:
 def _readings(match: re.Match[str]) -> frozenset[date]:
     year, month, day = int(match["year"]), match["month"], int(match["day"])
     if not month.isdecimal():
-        plain = unicodedata.normalize("NFKD", month.casefold()).encode("ascii", "ignore").decode()
-        return _real(year, [(_MONTHS.get(plain, 0), day)])
+        return _real(year, [(month_number(month), day)])
     if match.start("year") == match.start():
         return _real(year, [(int(month), day)])
     return _real(year, [(int(month), day), (day, int(month))])

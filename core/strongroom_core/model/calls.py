@@ -18,7 +18,7 @@ _SEPARATORS = re.compile(r"[\s,;]*")
 
 
 @dataclass
-class Draft:
+class CallDraft:
     """A call as the model wrote it."""
 
     name: str = ""
@@ -33,15 +33,15 @@ class Draft:
 
 class CallCollector:
     def __init__(self) -> None:
-        self.drafts: list[Draft] = []
+        self.drafts: list[CallDraft] = []
 
     def add(self, fragments: list[dict[str, Any]]) -> None:
         """Takes the fragments of one event."""
-        named: list[Draft] = []
+        named: list[CallDraft] = []
         for fragment in fragments:
             function = fragment.get("function", fragment)
             piece = as_text(at(function, "arguments"))
-            new = Draft(
+            new = CallDraft(
                 text_at(function, "name"), [piece], text_at(fragment, "id"), fragment.get("index")
             )
             draft = self._continued_by(new)
@@ -53,13 +53,13 @@ class CallCollector:
             if new.name:
                 named.append(draft)
 
-    def _open(self, draft: Draft) -> Draft:
+    def _open(self, draft: CallDraft) -> CallDraft:
         if len(self.drafts) == MAX_CALLS:
             raise Failure("fatal", f"The model made more than {MAX_CALLS} calls in one reply.")
         self.drafts.append(draft)
         return draft
 
-    def _continued_by(self, new: Draft) -> Draft | None:
+    def _continued_by(self, new: CallDraft) -> CallDraft | None:
         """Neither `index` nor `id` can be trusted alone: each is repeated or left out somewhere."""
         placed = [draft for draft in self.drafts if new.index in (None, draft.index)]
         same_id = [draft for draft in placed if new.id and draft.id == new.id]
@@ -94,7 +94,9 @@ def json_values(text: str, start: int = 0) -> tuple[list[Any], int]:
     return values, start
 
 
-def finished_calls(drafts: Iterable[Draft], request: Request, cut: bool) -> tuple[ToolCall, ...]:
+def finished_calls(
+    drafts: Iterable[CallDraft], request: Request, cut: bool
+) -> tuple[ToolCall, ...]:
     """Each call gets an id that is new in its conversation. `cut` means that room ran out."""
     taken = {"", *(call.id for message in request.messages for call in message.calls)}
     calls = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from strongroom_core.model.calls import Draft
+from strongroom_core.model.calls import CallDraft
 from strongroom_core.model.marks import Marks, Scanner
 from strongroom_core.model.messages import Emit, ReasoningDelta, Restarted, TextDelta
 from strongroom_core.model.printed_calls import CALL_MARKS, TELLING_CHARS, may_be_call, take_calls
@@ -56,7 +56,7 @@ class Content:
             self._tags.add(piece[start : start + _SLICE_CHARS])
             self._sort()
 
-    def finish(self, wants_json: bool, cut: bool) -> list[Draft]:
+    def finish(self, wants_json: bool, cut: bool) -> list[CallDraft]:
         """Shows what was held back, and returns the calls that were printed."""
         self._route(self._tags.rest())
         if not cut and (self._presumed or (self._open_tag and self._answer)):

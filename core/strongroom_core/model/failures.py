@@ -136,7 +136,7 @@ def _kind(status: int, labels: str, said: str) -> Kind:
         return "quota"
     if status in (401, 403):
         return "key"
-    if status == 407 or "content_filter" in labels:
+    if "content_filter" in labels:
         return "fatal"
     if status not in _BUSY_STATUSES and _NO_MODEL.search(text):
         return "model"

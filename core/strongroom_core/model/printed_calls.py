@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from strongroom_core.model.calls import MAX_CALLS, Draft, as_text, json_values
+from strongroom_core.model.calls import MAX_CALLS, CallDraft, as_text, json_values
 from strongroom_core.model.loose import at, objects_at, parsed, text_at
 from strongroom_core.model.marks import Marks
 
@@ -45,10 +45,10 @@ def may_be_call(mark: str, after: str, known: Collection[str]) -> bool:
     return any(f'"{word}"' in start for word in (*known, "arguments"))
 
 
-def take_calls(text: str, known: Collection[str], wants_json: bool) -> tuple[str, list[Draft]]:
+def take_calls(text: str, known: Collection[str], wants_json: bool) -> tuple[str, list[CallDraft]]:
     """The text without its calls, and those calls. `known` names the conversation's tools."""
     kept: list[str] = []
-    drafts: list[Draft] = []
+    drafts: list[CallDraft] = []
     position = 0
     for _ in range(MAX_CALLS):
         mark = CALL_MARKS.pattern.search(text, position)
@@ -64,7 +64,7 @@ def take_calls(text: str, known: Collection[str], wants_json: bool) -> tuple[str
     return "".join([*kept, text[position:]]), drafts
 
 
-def _tagged(text: str, mark: re.Match[str]) -> tuple[list[Draft], int]:
+def _tagged(text: str, mark: re.Match[str]) -> tuple[list[CallDraft], int]:
     closing = _TAGS[mark[0]]
     body = text[mark.end() :].partition(closing)[0]
     if mark[0] == "[TOOL_CALLS]":
@@ -80,7 +80,7 @@ def _tagged(text: str, mark: re.Match[str]) -> tuple[list[Draft], int]:
     return drafts or [_named_first(body)], end
 
 
-def _bare(text: str, mark: re.Match[str], known: Collection[str]) -> tuple[list[Draft], int]:
+def _bare(text: str, mark: re.Match[str], known: Collection[str]) -> tuple[list[CallDraft], int]:
     """JSON with no tag may be an honest part of an answer, so it must look very like a call."""
     fenced = mark[0].startswith("`")
     start = mark.end() - len(mark[0].lstrip("`json"))
@@ -88,7 +88,7 @@ def _bare(text: str, mark: re.Match[str], known: Collection[str]) -> tuple[list[
     if not values:
         name = _NAME_IN_JSON.search(text, start, start + TELLING_CHARS)
         if name and name[1] in known:
-            return [Draft(name[1], [text[start:]])], len(text)
+            return [CallDraft(name[1], [text[start:]])], len(text)
         return [], mark.end()
     if fenced and (fence := _CLOSING_FENCE.match(text, end)):
         end = fence.end()
@@ -99,30 +99,30 @@ def _bare(text: str, mark: re.Match[str], known: Collection[str]) -> tuple[list[
     return (drafts if any(draft.name in known for draft in drafts) else []), end
 
 
-def _from_json(value: Any) -> list[Draft]:
+def _from_json(value: Any) -> list[CallDraft]:
     drafts = []
     for item in objects_at(value, "tool_calls") or objects_at(value):
         call = item["function"] if isinstance(item.get("function"), dict) else item
         name = text_at(call, "name") or text_at(call, "tool")
         if name and call.keys() <= _CALL_KEYS:
             arguments = call.get("arguments", at(call, "parameters"))
-            drafts.append(Draft(name, [as_text(arguments)]))
+            drafts.append(CallDraft(name, [as_text(arguments)]))
     return drafts
 
 
-def _named_first(body: str) -> Draft:
+def _named_first(body: str) -> CallDraft:
     """Reads `name{...}` and `<function=name><parameter=key>value`, or else a broken call."""
     name = _NAME_FIRST.search(body) or _NAME_IN_JSON.search(body)
     if not name or name.re is _NAME_IN_JSON:
-        return Draft(name[1] if name else "", [body or "{"])
+        return CallDraft(name[1] if name else "", [body or "{"])
     rest = body[name.end() :].partition("</function>")[0].lstrip(">")
     _, *pairs = _PARAMETER.split(rest)
     if pairs:
         texts = (text.partition("</parameter>")[0].strip() for text in pairs[1::2])
         arguments = dict(zip(pairs[::2], map(_typed, texts), strict=True))
-        return Draft(name[1], [as_text(arguments)])
+        return CallDraft(name[1], [as_text(arguments)])
     values, _ = json_values(rest, max(rest.find("{"), 0))
-    return Draft(name[1], [as_text(values[0]) if values else rest])
+    return CallDraft(name[1], [as_text(values[0]) if values else rest])
 
 
 def _typed(text: str) -> Any:

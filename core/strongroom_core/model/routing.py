@@ -47,7 +47,7 @@ async def _persist(line: Line, request: Request, model: str, emit: Emit) -> Repl
             break
         except Failure as failure:
             wait = _wait_before_retry(failure, retries_made, line)
-            # Each notice stays in the conversation, so only the first and the long are given.
+            # Short waits in a row are one piece of news.
             if not retries_made or wait >= 10:
                 waiting = f"{line.server.host} is not ready. Trying again in {wait:g} s."
                 emit(ModelNotice(waiting, passing=True))

@@ -9,7 +9,7 @@ from strongroom_core.search.results import Hit
 _MAX_NAMED = 5
 
 
-def notes_on(
+def remarks_on(
     typed: str, query: Query, hits: Sequence[Hit], absent: Sequence[Term]
 ) -> Iterator[str]:
     if len(typed) > MAX_QUERY_CHARS:

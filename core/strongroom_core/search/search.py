@@ -19,9 +19,9 @@ from strongroom_core.search.filters import Filters, Tagged, asks_for_manual
 from strongroom_core.search.listing import matching_documents, unread_files
 from strongroom_core.search.marks import Marker
 from strongroom_core.search.meaning import EmbedderFailedError, Meaning, Meanings, NoMeaningError
-from strongroom_core.search.notes import notes_on
 from strongroom_core.search.query import MAX_QUERY_CHARS, Query, parse
 from strongroom_core.search.ranking import Ranked, Ranking
+from strongroom_core.search.remarks import remarks_on
 from strongroom_core.search.results import DocumentRow, Hit, Mark, Mode, Results
 from strongroom_core.search.spelling import suggestion
 from strongroom_core.storage.database import Database
@@ -76,7 +76,7 @@ class Search:
         notes = [
             *filters.problems,
             *filters.remarks,
-            *notes_on(query, parsed, hits, ranking.absent),
+            *remarks_on(query, parsed, hits, ranking.absent),
         ]
         terms = {hit.snippet[start:end]: None for hit in hits for start, end in hit.marks}
         took_ms = round((time.perf_counter() - started) * 1000, 1)

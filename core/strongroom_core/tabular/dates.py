@@ -1,24 +1,26 @@
 """Reads a date as people write it, into the ISO form that SQLite computes with."""
 
 import re
+import unicodedata
 from datetime import date, datetime, time, timedelta
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
-# English, German, French, Spanish, Italian and Dutch. Any clear abbreviation counts too.
+# English, German, French, Spanish, Italian and Dutch, without accents. Any clear abbreviation
+# counts too.
 _MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio januari",
-    "february februar février fevrier febrero febbraio februari",
-    "march märz maerz mrz mars marzo maart mrt",
+    "january januar janner janvier enero gennaio januari",
+    "february februar fevrier febrero febbraio februari",
+    "march marz maerz mrz mars marzo maart mrt",
     "april avril abril aprile",
     "may mai mayo maggio mei",
     "june juni juin junio giugno",
     "july juli juillet julio luglio",
-    "august août aout agosto augustus",
+    "august aout agosto augustus",
     "september septembre septiembre settembre",
     "october oktober octobre octubre ottobre",
     "november novembre noviembre",
-    "december dezember décembre decembre diciembre dicembre",
+    "december dezember decembre diciembre dicembre",
 )
 _MONTHS = {
     name[:length]: number
@@ -46,6 +48,12 @@ _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _DAY_COUNT = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 _DAY_ZERO = datetime(1899, 12, 30)
 _LONGEST = 60
+
+
+def month_number(name: str) -> int:
+    """0 for a word that is no month."""
+    plain = unicodedata.normalize("NFKD", name.casefold())
+    return _MONTHS.get("".join(filter(str.isalpha, plain)), 0)
 
 
 def read_date(text: str) -> dict[str, str]:
@@ -83,10 +91,8 @@ def _parts(text: str) -> dict[str, tuple[str, ...]]:
         # Wherever dates have dots, the day comes first. 1.2.10 is a version or a clause.
         return dict.fromkeys(either, (year, second, first)) if len(text) >= 8 else {}
     for pattern in _NAMED:
-        if (match := pattern.fullmatch(text)) and match["month"] in _MONTHS:
-            return dict.fromkeys(
-                either, (match["year"], str(_MONTHS[match["month"]]), match["day"])
-            )
+        if (match := pattern.fullmatch(text)) and (month := month_number(match["month"])):
+            return dict.fromkeys(either, (match["year"], str(month), match["day"]))
     return {}
 
 

@@ -61,11 +61,16 @@ class Toolbox:
     def run(self, call: ToolCall, toolset: Toolset, context: ToolContext, tokens: int) -> Step:
         """A failure becomes a short result that the model can act on."""
         label, failed = f"Could not run {call.name}", True
+        given: dict[str, Any] = json.loads(call.arguments)
         ignored: tuple[str, ...] = ()
         try:
             tool = self._tool(call.name, toolset, context.surface)
-            arguments = _arguments(tool, call)
-            ignored = self._ignored(tool, call, toolset, context.surface)
+            if call.error:
+                raise StrongroomError(
+                    f"{call.error} Call {tool.name} again with a valid JSON object."
+                )
+            arguments = _arguments(tool, given)
+            ignored = self._ignored(tool, set(given), toolset, context.surface)
             label = tool.step(arguments)
             result, failed = tool.run(context, arguments), False
         except StrongroomError as error:
@@ -76,7 +81,7 @@ class Toolbox:
         chars = self._config.current.tools.max_output_chars - len("\n\n".join(("", *ignored)))
         items = present(result, context.cited, Ceiling(chars, tokens)) + ignored
         step = Step(call.id, call.name, label, items, failed, result.proposal)
-        self._record(call, step, context)
+        self._record(given, step, context)
         return step
 
     def _tool(self, name: str, toolset: Toolset, surface: Surface) -> Tool[Any]:
@@ -87,10 +92,9 @@ class Toolbox:
         raise StrongroomError(f"{name} {cause}. You can use: {', '.join(allowed) or 'no tools'}.")
 
     def _ignored(
-        self, tool: Tool[Any], call: ToolCall, toolset: Toolset, surface: Surface
+        self, tool: Tool[Any], given: set[str], toolset: Toolset, surface: Surface
     ) -> tuple[str, ...]:
         """Says which arguments meant nothing, or a result would pass for what was asked."""
-        given = json.loads(call.arguments).keys()
         unknown = sorted(given - tool.arguments.model_fields.keys())
         if unknown and len(unknown) == len(given):
             for other in self.allowed(toolset, surface).values():
@@ -98,24 +102,22 @@ class Toolbox:
                     raise StrongroomError(f"Those are arguments of {other.name}, not {tool.name}.")
         return (f"(Ignored unknown arguments: {', '.join(unknown)[:60]}.)",) if unknown else ()
 
-    def _record(self, call: ToolCall, step: Step, context: ToolContext) -> None:
+    def _record(self, arguments: dict[str, Any], step: Step, context: ToolContext) -> None:
         detail: dict[str, Any] = {"outcome": "failed" if step.failed else "done"}
         if self._config.current.sessions.history:
-            detail["arguments"] = json.loads(call.arguments)
+            detail["arguments"] = arguments
         if step.given:
             detail["documents"] = sorted({given.passage.path for given in step.given})
         if step.proposal:
             detail["proposal"] = step.proposal
         self._audit.record(
-            "tool", call.name, detail, surface=context.surface, session=context.session
+            "tool", step.tool, detail, surface=context.surface, session=context.session
         )
 
 
-def _arguments(tool: Tool[Any], call: ToolCall) -> Arguments:
-    if call.error:
-        raise StrongroomError(f"{call.error} Call {tool.name} again with a valid JSON object.")
+def _arguments(tool: Tool[Any], given: dict[str, Any]) -> Arguments:
     # Models write null for an argument that they mean to leave out.
-    given = {name: value for name, value in json.loads(call.arguments).items() if value is not None}
+    given = {name: value for name, value in given.items() if value is not None}
     try:
         arguments: Arguments = tool.arguments.model_validate(given)
     except ValidationError as error:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
+from strongroom_core.workspace.references import REFERENCE, numbers_in
 from strongroom_desktop import theme
 from strongroom_desktop.kit.labels import tip
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 Standing = Literal["verified", "matched", "unverified", "unsupported"]
-_CITATION = re.compile(r"\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 # Stands for a chip while the text is parsed. It is punctuation, so emphasis beside it still holds.
 _OPEN, _CLOSE = "\u2e02", "\u2e03"
 # An answer that spelt it out, even as an entity, could move a chip to another sentence.
@@ -93,12 +93,12 @@ def _render_text(_: Any, tokens: Sequence["Token"], at: int, __: Any, env: dict[
     citations: Mapping[int, Standing] = env["citations"]
 
     def link(found: re.Match[str]) -> str:
-        numbers = [int(number) for number in found[1].split(",")]
+        numbers = numbers_in(found[0])
         if not any(number in citations for number in numbers):
             return found[0]
         return "".join(Chip(citations.get(n, "unverified"), n).html() for n in numbers)
 
-    return _CITATION.sub(link, html.escape(tokens[at].content))
+    return REFERENCE.sub(link, html.escape(tokens[at].content))
 
 
 def _render_heading(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str:
