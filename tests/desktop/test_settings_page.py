@@ -42,7 +42,7 @@ async def test_a_key_is_not_filed_under_the_endpoint_that_a_mistyped_one_left(gu
     await gui.go("settings")
     await enter(gui, "Endpoint", "ftp://new.site.example")
     await enter(gui, "Key", KEY)
-    await gui.see("Correct the endpoint first")
+    await gui.see("Correct the address first")
     assert runtime.keys.get("https://old.site.example") is None
 
 
@@ -154,3 +154,13 @@ async def test_the_built_in_model_installs_from_a_folder(gui, runtime, embedder_
     await gui.pick(embedder_folder)
     await gui.see("The model is installed")
     assert runtime.embedders.installed
+
+
+async def test_a_proxys_password_goes_to_the_keyring_and_not_into_its_address(gui, runtime):
+    await gui.go("settings", "model.proxy")
+    await enter(gui, "Proxy", "http://me:hunter2@proxy.site.example")
+    await gui.see("leave the password out of the address")
+    await enter(gui, "Proxy", "http://me@proxy.site.example")
+    await enter(gui, "Proxy password", "hunter2")
+    await gui.see("Stored in the keyring")
+    assert runtime.keys.get("http://proxy.site.example").secret == "hunter2"

@@ -59,7 +59,10 @@ class Keys:
         if kind not in self._kinds():
             place = self._config.get("keys.personal").place
             raise RefusedError(f"Personal keys are turned off ({place}).")
-        name, secret = _entry_name(url, kind), _cleaned(secret)
+        name = _entry_name(url, kind)
+        proxy = self._config.current.model.proxy
+        # A password, unlike a key, can hold any character.
+        secret = _password(secret) if proxy and origin(proxy) == name else _cleaned(secret)
         self._seen |= {secret}
         try:
             self._vault.write(name, secret)
@@ -149,6 +152,13 @@ def origin(url: str) -> str:
 
 def _entry_name(url: str, kind: KeyKind) -> str:
     return origin(url) if kind == "site" else f"{origin(url)} (personal)"
+
+
+def _password(typed: str) -> str:
+    password = typed.removeprefix("\ufeff").rstrip("\r\n")
+    if not 0 < len(password) <= MAX_KEY_CHARS:
+        raise StrongroomError("The password is empty or far too long, so nothing was stored.")
+    return password
 
 
 def _cleaned(pasted: str) -> str:

@@ -92,13 +92,6 @@ def as_text(value: Any) -> str:
     return json.dumps(plain(value), ensure_ascii=False)
 
 
-def without_password(value: Any) -> Any:
-    """For showing a value: a proxy's address can hold a password."""
-    if not isinstance(value, str):
-        return value
-    return re.sub(r"^(https?://[^:/@]*:)[^/]*@", r"\1***@", value)
-
-
 def _validated(address: Address, raw: object) -> Any:
     kind = address.declaration.type
     if isinstance(raw, str):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from strongroom_core.network.errors import NetworkError
 from strongroom_core.network.incoming import Incoming
-from strongroom_core.network.routes import host_of
+from strongroom_core.network.routes import host_of, proxy_for
 from strongroom_core.storage.files import replacing
 
 if TYPE_CHECKING:
@@ -83,6 +83,7 @@ class Network:
                 url,
                 None,
                 self._config.current.model,
+                proxy_password=self._proxy_password(url),
                 silence=_FILE_SILENCE_SECONDS,
                 follow_redirects=follow_redirects,
             ) as response,
@@ -92,6 +93,11 @@ class Network:
                 written.write(piece)
                 if on_progress:
                     on_progress(written.tell(), total)
+
+    def _proxy_password(self, url: str) -> str:
+        proxy = proxy_for(url, self._config.current.model)
+        stored = self._keys.get(proxy) if "@" in proxy else None
+        return stored.secret if stored else ""
 
     async def _whole(
         self, url: str, body: object, key: Key | None, silence: float, max_bytes: int
@@ -118,6 +124,7 @@ class Network:
             body,
             self._config.current.model,
             secret=key.secret if key else "",
+            proxy_password=self._proxy_password(url),
             silence=silence,
             on_connect=incoming.attach if incoming else None,
         ) as response:

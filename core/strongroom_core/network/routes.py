@@ -12,7 +12,7 @@ _AZURE = re.compile(r"/openai/deployments/|[?&]api-version=|^https://[^/]+\.azur
 
 
 def host_of(url: str) -> str:
-    """Names a server in a message, without any password that its address holds."""
+    """Names a server in a message, without any login that its address holds."""
     return urlsplit(url).netloc.rpartition("@")[2].lower()
 
 

@@ -15,6 +15,7 @@ import httpx
 
 from strongroom_core import __version__
 from strongroom_core.config.declared.model import ModelSettings, is_loopback
+from strongroom_core.config.keys import origin
 from strongroom_core.network import routes, tls
 from strongroom_core.network.errors import NetworkError
 
@@ -24,6 +25,10 @@ CONNECT_SECONDS = 8
 LOOPBACK_SECONDS = 0.4 if sys.platform == "win32" else None
 _MAX_ERROR_BYTES = 64 * 1024
 _CLIENT_CERT = "If it asks for a client certificate, check model.client_cert."
+_PROXY_LOGIN = (
+    "Put the user name in its address, as NAME@HOST, and enter the password in Settings or with "
+    "`strongroom key set --proxy`."
+)
 
 
 @contextmanager
@@ -33,6 +38,7 @@ def exchange(
     settings: ModelSettings,
     *,
     secret: str = "",
+    proxy_password: str = "",
     silence: float,
     follow_redirects: bool = False,
     on_connect: Callable[[socket.socket], None] | None = None,
@@ -56,7 +62,7 @@ def exchange(
     response = None
     try:
         with (
-            _client(url, settings, silence, follow_redirects) as client,
+            _client(url, settings, proxy_password, silence, follow_redirects) as client,
             client.stream(
                 "GET" if body is None else "POST",
                 url,
@@ -65,6 +71,8 @@ def exchange(
                 extensions={"trace": trace},
             ) as response,
         ):
+            if response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+                raise httpx.ProxyError("407 Proxy Authentication Required")
             if not response.is_success:
                 raise _refusal(response, url, secret)
             yield response
@@ -74,13 +82,15 @@ def exchange(
 
 
 def _client(
-    url: str, settings: ModelSettings, silence: float, follow_redirects: bool
+    url: str, settings: ModelSettings, proxy_password: str, silence: float, follow_redirects: bool
 ) -> httpx.Client:
     address = routes.proxy_for(url, settings)
     proxy = None
     if address:
         context = tls.site_context(settings) if routes.is_encrypted(address) else None
-        proxy = httpx.Proxy(address, ssl_context=context)
+        user = httpx.URL(address).username
+        login = (user, proxy_password) if user else None
+        proxy = httpx.Proxy(origin(address), ssl_context=context, auth=login)
     trust = tls.site_context(settings) if routes.is_encrypted(url) else tls.system_context()
     kind = httpx.HTTPTransport if proxy else _Direct
     return httpx.Client(
@@ -155,6 +165,10 @@ def _failure(
     if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
         return NetworkError(_tls_advice(cause, host), "setup")
     match error:
+        case httpx.ProxyError() if str(error).startswith("407"):
+            return NetworkError(
+                f"Cannot reach {host}: {hop} wants a login. {_PROXY_LOGIN}", "setup"
+            )
         case httpx.ProxyError():
             return NetworkError(f"Cannot reach {host}: {hop} replied {error}.", "unreachable")
         case httpx.ConnectError() if isinstance(cause, ConnectionRefusedError):

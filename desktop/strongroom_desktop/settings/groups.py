@@ -6,14 +6,14 @@ from fnmatch import fnmatchcase
 from strongroom_core.config.declarations import Declaration, declarations, section_titles
 
 TABS = ("Connection", "Models", "Network", "Library", "Agent", "Privacy", "Spending", "Site")
-SERVER, MEANING = "Model server", "Search"
+SERVER, MEANING, PROXY = "Model server", "Search", "Proxy"
 
 # The model's many settings are split by purpose. Every other section is one group.
 _MODEL_GROUPS = {
     ("Connection", SERVER): ("endpoint", "name"),
     ("Models", "Other models"): ("fallback", "gate", "for_*"),
     ("Network", "Certificates"): ("ca_file", "client_*"),
-    ("Network", "Proxy"): ("*proxy",),
+    ("Network", PROXY): ("*proxy",),
     ("Network", "Sending the key"): ("key_header", "plain_http_origins"),
     ("Models", "Requests"): ("*",),
 }

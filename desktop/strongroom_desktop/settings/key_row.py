@@ -33,8 +33,11 @@ class _Facts:
 
 
 class KeyRow(Row):
-    def __init__(self, changes: Changes, title: str, endpoint: SettingRow) -> None:
+    def __init__(
+        self, changes: Changes, title: str, endpoint: SettingRow, noun: str = "key"
+    ) -> None:
         super().__init__()
+        self._noun = noun
         self._changes, self._endpoint = changes, endpoint
         self._shell, self._runtime = changes.shell, changes.shell.runtime
         self._field = LineField(title)
@@ -69,7 +72,7 @@ class KeyRow(Row):
     async def _load(self) -> None:
         facts = await self._shell.call(_facts, self._runtime, self._endpoint.key)
         self._field.setPlaceholderText("Paste another to replace it" if facts.held else "")
-        self._held.setText(facts.held or "No key")
+        self._held.setText(facts.held or f"No {self._noun}")
         self._remove.setVisible(bool(facts.held))
         self._personal.setVisible(facts.personal_matters)
         self._personal.setChecked(self._personal.isChecked() and facts.personal_matters)
@@ -90,7 +93,7 @@ class KeyRow(Row):
     async def _store(self, secret: str, kind: KeyKind) -> None:
         if self._endpoint.error.text():
             # It would be filed under the earlier endpoint, and sent there.
-            raise StrongroomError("Correct the endpoint first. The key was not stored.")
+            raise StrongroomError(f"Correct the address first. The {self._noun} was not stored.")
         # Leaving the field and pressing a button can both enter the same text.
         if self._field.text() == secret:
             await self._shell.call(lambda: self._runtime.keys.set(self._url(), secret, kind))
@@ -127,11 +130,14 @@ def _facts(runtime: Runtime, setting: str) -> _Facts:
         held = f"{place}, as your own" if key.kind == "personal" else place
     # A missing keyring is no trouble to someone who has entered no key.
     is_trouble = not keyring.ok and (key or keyring.state not in ("missing", "empty"))
+    trouble = keyring.message if is_trouble else ""
+    if setting == "model.proxy":
+        return _Facts(url, held, trouble)
     is_limited = runtime.allowance.statement() or settings.allowance.daily.model_fields_set
     return _Facts(
         url,
         held,
-        keyring.message if is_trouble else "",
+        trouble,
         is_exposed(url, settings.model),
         needs_consent=key is not None and lacks_consent(url, settings.model),
         may_consent=not config.get(_CONSENTS).locked,

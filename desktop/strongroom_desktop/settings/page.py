@@ -11,14 +11,15 @@ from strongroom_desktop.kit.layout import STRETCH, column, panel, row, rule, scr
 from strongroom_desktop.kit.panels import EmptyState, InlineNotice, PageHeader
 from strongroom_desktop.page import Page
 from strongroom_desktop.settings.cards import GroupCard
-from strongroom_desktop.settings.groups import MEANING, SERVER, TABS, Group, groups
+from strongroom_desktop.settings.groups import MEANING, PROXY, SERVER, TABS, Group, groups
 from strongroom_desktop.settings.meaning_card import MeaningCard
+from strongroom_desktop.settings.proxy_card import ProxyCard
 from strongroom_desktop.settings.rows import Changes
 from strongroom_desktop.settings.server_card import ServerCard
 from strongroom_desktop.shell import Shell
 from strongroom_desktop.theme import MARGIN, WIDE
 
-_CARDS: dict[str, type[GroupCard]] = {SERVER: ServerCard, MEANING: MeaningCard}
+_CARDS: dict[str, type[GroupCard]] = {SERVER: ServerCard, MEANING: MeaningCard, PROXY: ProxyCard}
 _TARGETS = {"model": "model.endpoint", "embedding": "embedding.provider", "ocr": "ocr.program"}
 _FORM_WIDTH = 860
 

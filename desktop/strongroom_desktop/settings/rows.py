@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from strongroom_core.config.declarations import Declaration
 from strongroom_core.config.resolution import Value
-from strongroom_core.config.values import as_text, without_password
+from strongroom_core.config.values import as_text
 from strongroom_core.errors import StrongroomError
 from strongroom_desktop.kit.buttons import Button, IconButton
 from strongroom_desktop.kit.dialogs import choose_file, confirm
@@ -123,7 +123,7 @@ class SettingRow(Row):
         is_new = self._shown is None or self._shown.value != value.value
         if over_edits or is_fixed or (is_new and not self.editor.is_being_edited()):
             if is_new or over_edits or self.error.text():
-                self.editor.put(without_password(value.value) if is_fixed else value.value)
+                self.editor.put(value.value)
             self.error.say("")
         self._shown = value
         self.editor.setEnabled(not is_fixed)

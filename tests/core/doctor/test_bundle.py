@@ -27,7 +27,7 @@ def test_it_holds_nothing_private(runtime, cli, server, add_documents, paths, tm
         "guardrails.input_patterns": {"heron rule": "heron-8"},
         "library.allowed_folders": [str(tmp_path / "heron-files")],
         "model.endpoint": f"{server.url}?tenant=heron",
-        "model.proxy": "http://heron:heron@127.0.0.1:9",
+        "model.proxy": "http://heron@127.0.0.1:9",
         "model.no_proxy": ["127.0.0.1"],
     }.items():
         runtime.config.set(key, value)

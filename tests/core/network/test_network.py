@@ -4,6 +4,7 @@ import socket
 import ssl
 import sys
 import threading
+from base64 import b64encode
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from urllib.parse import urlsplit
@@ -81,6 +82,10 @@ class _Relay(BaseRequestHandler):
         head = self.request.recv(65536)
         method, target, _ = head.split(b" ", 2)
         self.server.targets.append(target.decode())
+        if self.server.login and b64encode(self.server.login.encode()) not in head:
+            self.request.sendall(b"HTTP/1.1 407 Who\r\nContent-Length: 0\r\n\r\n")
+            self.request.recv(65536)
+            return
         with socket.create_connection(("127.0.0.1", self.server.upstream)) as far:
             if method == b"CONNECT":
                 self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
@@ -95,7 +100,7 @@ class _Relay(BaseRequestHandler):
 @pytest.fixture
 def proxy():
     with ThreadingTCPServer(("127.0.0.1", 0), _Relay) as proxy:
-        proxy.daemon_threads, proxy.targets = True, []
+        proxy.daemon_threads, proxy.targets, proxy.login = True, [], ""
         proxy.address = f"127.0.0.1:{proxy.server_address[1]}"
         threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
         yield proxy
@@ -189,6 +194,25 @@ def test_every_request_goes_through_the_proxy(runtime, authority, reach, trustin
             assert len(proxy.targets) == len(server.received)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_proxys_password_comes_from_the_keyring_alone(
+    runtime, authority, reach, trusting, proxy, kind
+):
+    password = "'grün @:/ 9"
+    proxy.login = f"SITE\\me:{password}"
+    with pytest.raises(StrongroomError, match="key set --proxy"):
+        runtime.config.set("model.proxy", f"http://me:hunter2@{proxy.address}")
+    runtime.config.set("model.proxy", f"SITE\\me@{proxy.address}")
+    for server in (ModelServer(), tls_server(authority)):
+        with server:
+            proxy.upstream = server.port
+            runtime.keys.clear(f"http://{proxy.address}")
+            with pytest.raises(StrongroomError, match="wants a login"):
+                reach(server, kind)
+            runtime.keys.set(f"http://{proxy.address}", f"{password}\r\n")
+            assert reach(server, kind)
+
+
 def test_no_other_proxy_is_used(runtime, server, reach, proxy, monkeypatch):
     proxy.upstream = server.port
     for name in ("http_proxy", "all_proxy"):
@@ -200,9 +224,9 @@ def test_no_other_proxy_is_used(runtime, server, reach, proxy, monkeypatch):
     assert reach(server) and proxy.targets == []
 
 
-def test_a_proxy_that_is_down_is_named_without_its_password(runtime, server, reach):
+def test_a_proxy_that_is_down_is_named(runtime, server, reach):
     with ModelServer() as gone:
-        runtime.config.set("model.proxy", f"http://me:hunter2@127.0.0.1:{gone.port}")
+        runtime.config.set("model.proxy", f"http://me@127.0.0.1:{gone.port}")
     with pytest.raises(NetworkError, match=r"the proxy 127\.0\.0\.1:\d+ \(model\.proxy\)"):
         reach(server)
 

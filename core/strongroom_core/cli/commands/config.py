@@ -1,7 +1,6 @@
 """`config`: the settings in force, where each comes from, and changing one's own."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +30,7 @@ def register(commands: Commands) -> None:
 def _list(runtime: "Runtime", _: argparse.Namespace, output: Output) -> None:
     from strongroom_core.config.values import as_text
 
-    values = {key: _shown(value) for key, value in runtime.config.values().items()}
+    values = runtime.config.values()
     rows = [
         (key, _source(value), " ".join(as_text(value.value).split()))
         for key, value in values.items()
@@ -42,7 +41,7 @@ def _list(runtime: "Runtime", _: argparse.Namespace, output: Output) -> None:
 def _get(runtime: "Runtime", options: argparse.Namespace, output: Output) -> None:
     from strongroom_core.config.values import as_text
 
-    value = _shown(runtime.config.get(options.key))
+    value = runtime.config.get(options.key)
     output.result(_as_json(value), as_text(value.value))
     if not output.as_json:
         output.message(f"({_source(value)}{': ' if value.place else ''}{value.place})")
@@ -92,14 +91,8 @@ def _reference(_: "Runtime", options: argparse.Namespace, output: Output) -> Non
 def _changed(runtime: "Runtime", key: str, output: Output) -> None:
     from strongroom_core.config.values import as_text
 
-    value = _shown(runtime.config.get(key))
+    value = runtime.config.get(key)
     output.result(_as_json(value), f"{key} is now {as_text(value.value) or 'empty'}.")
-
-
-def _shown(value: "Value") -> "Value":
-    from strongroom_core.config.values import without_password
-
-    return replace(value, value=without_password(value.value))
 
 
 def _source(value: "Value") -> str:

@@ -11,6 +11,8 @@ from strongroom_core.errors import StrongroomError
 if TYPE_CHECKING:
     from strongroom_core.runtime import Runtime
 
+_OTHERS = {"--embedding": "embedding.endpoint", "--proxy": "model.proxy"}
+
 
 def register(commands: Commands) -> None:
     group = commands.group("key", "Store or remove the key for the model endpoint.")
@@ -22,7 +24,12 @@ def register(commands: Commands) -> None:
     for parser in (setter, clearer):
         parser.add_argument("--personal", action="store_true", help="your own key, not the site's")
     for parser in (setter, clearer, status):
-        parser.add_argument("--embedding", action="store_true", help="for embedding.endpoint")
+        parser.set_defaults(setting="model.endpoint")
+        others = parser.add_mutually_exclusive_group()
+        for option, setting in _OTHERS.items():
+            others.add_argument(
+                option, dest="setting", action="store_const", const=setting, help=f"for {setting}"
+            )
 
 
 def _set(runtime: "Runtime", options: argparse.Namespace, output: Output) -> int:
@@ -71,10 +78,9 @@ def _status(runtime: "Runtime", options: argparse.Namespace, output: Output) -> 
 def _origin(runtime: "Runtime", options: argparse.Namespace) -> str:
     from strongroom_core.config.keys import origin
 
-    setting = "embedding.endpoint" if options.embedding else "model.endpoint"
-    if url := runtime.config.get(setting).value:
+    if url := runtime.config.get(options.setting).value:
         return origin(url)
     raise StrongroomError(
-        "A key is filed under its endpoint, so set that first: "
-        f"`strongroom config set {setting} https://llm.site.example/v1`."
+        "A key is filed under its server's address, so set that first: "
+        f"`strongroom config set {options.setting} URL`."
     )

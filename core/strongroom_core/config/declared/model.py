@@ -47,7 +47,12 @@ def _server_address(typed: str) -> str:
 
 def _proxy_address(typed: str) -> str:
     url = _unquoted(typed)
-    return url and _web_address(url if "://" in url else f"http://{url}")
+    url = url and _web_address(url if "://" in url else f"http://{url}")
+    if urlsplit(url).password:
+        raise ValueError(
+            "leave the password out of the address, and store it with `strongroom key set --proxy`"
+        )
+    return url
 
 
 ServerAddress = Annotated[str, AfterValidator(_server_address)]
@@ -129,7 +134,8 @@ class ModelSettings(Section):
     proxy: Annotated[str, AfterValidator(_proxy_address)] = Field(
         "",
         title="Proxy",
-        description="Such as http://proxy.site.example:3128. No other proxy is ever used.",
+        description="Such as http://proxy.site.example:3128, with NAME@ before the host if it "
+        "wants a login. No other proxy is ever used.",
     )
     no_proxy: tuple[str, ...] = Field(
         (),
