@@ -1,3 +1,4 @@
+import gc
 import re
 import threading
 import zipfile
@@ -6,12 +7,16 @@ from dataclasses import asdict
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QSplitter, QWidget
+from shiboken6 import isValid
 
 import strongroom_resources
 from strongroom_core.events import Notice
 from strongroom_core.runtime import Runtime
 from strongroom_desktop import pages, theme
 from strongroom_desktop.background import keep_going
+from strongroom_desktop.frame.tab_order import order_tab_stops
+from strongroom_desktop.kit.fields import TextField
+from strongroom_desktop.kit.layout import column, panel, reserve_scroll_bar, row, scrolling
 from strongroom_desktop.pages import PAGES
 from support.model_server import call
 
@@ -249,3 +254,19 @@ async def test_a_page_is_imported_off_the_windows_thread(gui, monkeypatch):
     gui.shell.go("flows")
     await gui.see("Say what you want done")
     assert threads and threading.main_thread() not in threads
+
+
+def test_tab_follows_the_screen_and_leaves_scroll_bars_usable(qtbot):
+    last, beside, under, first = map(TextField, ["last", "beside", "under", "first"])
+    area = scrolling(row(column(first, under), beside))
+    reserve_scroll_bar(area)
+    bar, window = area.verticalScrollBar(), panel(column(area, last))
+    qtbot.addWidget(window)
+    window.show()
+    order_tab_stops(window)
+    gc.collect()
+    assert isValid(bar)
+    first.setFocus()
+    for expected in (under, beside, last):
+        window.focusNextChild()
+        assert window.focusWidget() is expected
