@@ -12,6 +12,8 @@ PASSAGE_CHARS = 1000
 _SHORTEST_PASSAGE = 400
 _SHORTEST_TAIL = 200
 _HEADING_CHARS = 200
+# More short lines in a row than this are a list, and lead in to nothing.
+_MOST_LEAD_INS, _LEAD_IN_CHARS = 3, 120
 
 _SENTENCE_END = re.compile(r"[.!?؟।][\"'”’»)\]]{0,2}\s|[。！？]")
 _SPACE = re.compile(r"\s")
@@ -70,6 +72,11 @@ def _sections(
         yield first, len(blocks), heading
 
 
+def _leads_in(block: Block) -> bool:
+    is_short = block.kind in ("paragraph", "heading") and len(block.text) <= _LEAD_IN_CHARS
+    return is_short and not _SENTENCE_END.search(f"{block.text[-3:]} ")
+
+
 class _Cutter:
     def __init__(self, blocks: Sequence[Block], starts: list[int], text: str) -> None:
         self._blocks = blocks
@@ -91,7 +98,7 @@ class _Cutter:
         index = bisect_right(self._starts, high + len(BLOCK_SEPARATOR)) - 1
         block_start = self._starts[index]
         if block_start >= low and self._blocks[index - 1].kind != "heading":
-            return block_start
+            return self._before_lead_in(index, low)
         line_end = self._text.rfind("\n", low, high)
         if line_end >= 0 and self._blocks[index].kind in ("table", "code"):
             return line_end
@@ -101,6 +108,15 @@ class _Cutter:
             or self._last(_SPACE, low, high)
             or high
         )
+
+    def _before_lead_in(self, index: int, low: int) -> int:
+        """A term stays with its definition, and a caption with its table."""
+        for first in range(index, max(index - _MOST_LEAD_INS - 1, 0), -1):
+            if self._starts[first] < low:
+                break
+            if not _leads_in(self._blocks[first - 1]):
+                return self._starts[first]
+        return self._starts[index]
 
     def _last(self, pattern: re.Pattern[str], low: int, high: int) -> int:
         """The end of the last match, or 0."""

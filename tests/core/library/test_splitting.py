@@ -60,3 +60,9 @@ def test_the_title_and_heading_are_embedded_once_before_the_text():
     assert embedded_text("Manual", "Pump > Valve", "Opens.") == "Manual > Pump > Valve\nOpens."
     assert embedded_text("Pump", "Pump > Valve", "Opens.") == "Pump > Valve\nOpens."
     assert embedded_text("a.txt", "", "Opens.") == "a.txt\nOpens."
+
+
+def test_a_term_stays_with_its_definition():
+    texts = ["First one. " * 70, "max_size (integer)", "It is a soft limit. " * 20]
+    _, (_, _, second) = passages(*(Block("paragraph", text.strip()) for text in texts))
+    assert second.startswith("max_size (integer)\n\nIt is a soft limit.")
