@@ -10,7 +10,7 @@ from strongroom_core.flows.templates import templates
 from strongroom_desktop.kit.buttons import Button
 from strongroom_desktop.kit.fields import LineField
 from strongroom_desktop.kit.labels import ElidedLabel, Label
-from strongroom_desktop.kit.layout import STRETCH, column, row, scrolling
+from strongroom_desktop.kit.layout import STRETCH, column, row
 from strongroom_desktop.kit.panels import Card
 from strongroom_desktop.page import LiveWidget
 from strongroom_desktop.shell import Shell
@@ -45,7 +45,7 @@ class Gallery(LiveWidget):
             self._grid,
             STRETCH,
         )
-        self.setLayout(column(scrolling(content)))
+        self.setLayout(content)
         self.setFocusProxy(self._wish)
 
     async def load(self) -> None:

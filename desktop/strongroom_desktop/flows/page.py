@@ -50,11 +50,10 @@ class FlowsPage(Page):
         self._detail = FlowDetail(shell, self._saved.others, self._edit)
         self._saved.detail.addWidget(self._detail)
         self._gallery = Gallery(shell, self._begin, self._describe)
-        self._body = QStackedWidget()
-        self._body.addWidget(self._gallery)
-        self._body.addWidget(self._saved)
-        self._body.hide()
-        self._overview = panel(headed(header, GAP, self._notice, (self._body, 100), STRETCH))
+        self._gallery.hide()
+        self._saved.hide()
+        bodies = (self._gallery, 100), (self._saved, 100)
+        self._overview = panel(headed(header, GAP, self._notice, *bodies, STRETCH))
         self._stack = QStackedWidget()
         self._stack.addWidget(self._overview)
         if draft := unsaved_draft(shell):
@@ -87,7 +86,7 @@ class FlowsPage(Page):
         if self._stack.currentWidget() is not self._overview:
             self._editor.setFocus()
         else:
-            (self._list if self._body.currentWidget() is self._saved else self._gallery).setFocus()
+            (self._gallery if self._saved.isHidden() else self._list).setFocus()
 
     def reveal(self, target: str) -> None:
         """Takes a flow's name. An open editor stays open, since it may hold unsaved work."""
@@ -96,9 +95,9 @@ class FlowsPage(Page):
 
     def _show_body(self) -> None:
         is_gallery = self._is_choosing or not self._list.rows
-        is_first = self._body.isHidden()
-        self._body.setCurrentWidget(self._gallery if is_gallery else self._saved)
-        self._body.show()
+        is_first = self._gallery.isHidden() and self._saved.isHidden()
+        self._gallery.setVisible(is_gallery)
+        self._saved.setVisible(not is_gallery)
         self._new.setVisible(not is_gallery)
         self._back.setVisible(is_gallery and bool(self._list.rows))
         if is_first and self.isVisible():

@@ -7,7 +7,7 @@ from strongroom_core.wording import counted
 from strongroom_desktop.kit.buttons import Button, Choice, IconButton
 from strongroom_desktop.kit.icons import Icon
 from strongroom_desktop.kit.labels import Label
-from strongroom_desktop.kit.layout import STRETCH, column, discard, row, scrolling
+from strongroom_desktop.kit.layout import STRETCH, column, discard, panel, row
 from strongroom_desktop.kit.panels import Card, EmptyState, PageHeader, Tabs, headed
 from strongroom_desktop.library.adding import add_file, add_folder, import_pack
 from strongroom_desktop.library.meaning import MeaningStatus
@@ -48,9 +48,8 @@ class LibraryPage(Page):
             self._embedding,
             look="well",
         )
-        self._none.setMinimumHeight(300)
-        parts = self._none, self._list, GAP, self._meaning, STRETCH
-        sources = scrolling(column(*parts, gap=GAP + 2, margin=(0, WIDE, 0, 0)))
+        parts = (self._none, 3), self._list, GAP, self._meaning, STRETCH
+        sources = panel(column(*parts, gap=GAP + 2, margin=(0, WIDE, 0, 0)))
         self._problems = Problems(shell)
         self._tabs = Tabs("Library", {"Sources": sources, "Not read": self._problems})
         self._tabs.currentChanged.connect(lambda: self.reload(at_once=True))

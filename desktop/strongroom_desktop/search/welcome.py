@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from strongroom_core.wording import counted
 from strongroom_desktop.kit.buttons import Button
-from strongroom_desktop.kit.labels import ElidedLabel, Label
-from strongroom_desktop.kit.layout import STRETCH, column, panel
+from strongroom_desktop.kit.labels import Label
+from strongroom_desktop.kit.layout import STRETCH, column, scrolling
 from strongroom_desktop.kit.panels import EmptyState
 from strongroom_desktop.library.adding import add_folder
 from strongroom_desktop.search.manual import MANUAL
@@ -73,7 +73,7 @@ def tips() -> QWidget:
     grid.setColumnStretch(1, 1)
     for number, (example, meaning) in enumerate(TIPS.items()):
         grid.addWidget(Label(example, "code"), number, 0)
-        grid.addWidget(ElidedLabel(meaning, "muted"), number, 1)
-    return panel(
+        grid.addWidget(Label(meaning, "muted", wrap=True), number, 1)
+    return scrolling(
         column(Label("Search tips", "caption"), grid, STRETCH, gap=12, margin=(20, MARGIN))
     )
