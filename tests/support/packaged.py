@@ -90,3 +90,4 @@ def store_a_key_and_ask(program, server):
     [citation] = turn["citations"]
     assert (turn["stop"], citation["page"], citation["valid"]) == ("answered", 2, True)
     assert server.received[-1].headers["Authorization"] == f"Bearer {KEY}"
+    assert checks_of(program)["Keyring"] is True
