@@ -150,6 +150,7 @@ class Runtime:
             self.paths,
             self.events,
             on_change=lambda key, detail: self.audit.record("setting", key, detail),
+            holds_key=lambda text: self.redactor.holds_key(text),
         )
 
     @part

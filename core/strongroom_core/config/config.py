@@ -16,7 +16,7 @@ from strongroom_core.config.layer import Layer, file_statements, read_layer
 from strongroom_core.config.managed_copy import ManagedCopy, load_copy
 from strongroom_core.config.resolution import Resolution, Value
 from strongroom_core.config.settings import Settings
-from strongroom_core.config.values import SettingError, checked, nested, plain
+from strongroom_core.config.values import SettingError, as_text, checked, nested, plain
 from strongroom_core.errors import BusyError, RefusedError, StorageError
 from strongroom_core.events import Changed, Events
 from strongroom_core.paths import Paths
@@ -35,8 +35,13 @@ class _Loaded:
 
 class Config:
     def __init__(
-        self, paths: Paths, events: Events, on_change: Callable[[str, dict[str, Any]], object]
+        self,
+        paths: Paths,
+        events: Events,
+        on_change: Callable[[str, dict[str, Any]], object],
+        holds_key: Callable[[str], bool],
     ) -> None:
+        self._holds_key = holds_key
         self._paths = paths
         self._managed_file = paths.home / "managed.json"
         self._audited_file = paths.home / "settings.audited.json"
@@ -87,7 +92,13 @@ class Config:
     def set(self, key: str, value: object) -> None:
         """Takes a value of the setting's type, or the text that a person typed."""
         address = self._changeable(key)
-        self._store(address, checked(key, plain(value)))
+        values = checked(key, plain(value))
+        if self._holds_key(as_text(value)):
+            raise SettingError(
+                f"{address.key} looks like a key, so it was not saved. A key goes in the Key "
+                "field of Settings, or to `strongroom key set`."
+            )
+        self._store(address, values)
 
     def reset(self, key: str) -> None:
         self._store(self._changeable(key), {})

@@ -11,11 +11,14 @@ from strongroom_core.config.config import Config
 from strongroom_core.config.keys import Keys
 from strongroom_core.records.secret_commands import placed_secrets
 from strongroom_core.records.secret_labels import is_secret_field, labelled_secrets
+from strongroom_core.records.secret_looks import looks_random
 from strongroom_core.records.secret_shapes import Span, shaped_secrets
 
 MARK = "[redacted]"
 _MAX_LEARNED = 200
 _MIN_LEARNED_CHARS = 6
+# As long as the shortest keys that have no prefix, such as Azure's.
+_OPAQUE_KEY_CHARS = 32
 # Servers that check no key are given a word such as these, which is no secret and is in any prose.
 _STAND_IN = re.compile(r"(?i)[a-z]{1,7}|.{1,5}|password|not-needed|lm-studio|anything")
 
@@ -58,6 +61,14 @@ class Redactor:
             learned = [*self._learned, *(each for each in found if len(each) >= _MIN_LEARNED_CHARS)]
             self._learned = dict.fromkeys(learned[-_MAX_LEARNED:])
 
+    def holds_key(self, text: str) -> bool:
+        """For a value that was typed or pasted where no key belongs."""
+        is_opaque = text.strip().isalnum() and looks_random(text.strip(), _OPAQUE_KEY_CHARS)
+        return is_opaque or any(shaped_secrets(text)) or any(key in text for key in self._in_use())
+
+    def _in_use(self) -> list[str]:
+        return [key for key in self._keys.in_use() if not _STAND_IN.fullmatch(key)]
+
     def _string(self, text: str) -> str:
         if text.startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
@@ -68,8 +79,7 @@ class Redactor:
 
     def _spans(self, text: str) -> Iterator[Span]:
         yield from _recognised(text)
-        keys = (key for key in self._keys.in_use() if not _STAND_IN.fullmatch(key))
-        for secret in (*keys, *self._learned):
+        for secret in (*self._in_use(), *self._learned):
             start = text.find(secret)
             while start >= 0:
                 yield start, start + len(secret)

@@ -16,6 +16,7 @@ from strongroom_core.config.values import SettingError, as_text, checked, plain
 from strongroom_core.errors import StorageError
 from strongroom_core.events import Changed
 from strongroom_core.runtime import Runtime
+from support.redaction_cases import secret
 
 
 def test_a_value_is_kept_until_it_is_reset(config, paths):
@@ -258,3 +259,16 @@ def test_a_setting_is_saved_however_the_file_spells_the_others(config, paths, wr
     expected = changes | {"agent.max_rounds": 3}
     assert {key: config.get(key).value for key in expected} == expected
     assert config.problem is None and "# Mine" in paths.settings_file.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "key", ["model.name", "model.endpoint", "model.key_header", "tools.disabled"]
+)
+def test_a_key_that_is_pasted_into_a_setting_is_not_saved(runtime, paths, key):
+    runtime.keys.set("https://llm.site.example", "the-sites-own")
+    for pasted in (secret("issued"), "9f86d081884c7d659a2feaa0c55ad015", "the-sites-own"):
+        with pytest.raises(SettingError, match="looks like a key") as refusal:
+            runtime.config.set(key, pasted)
+        assert pasted not in str(refusal.value)
+    assert not paths.settings_file.exists()
+    runtime.config.set("model.name", "hf.co/unsloth/Qwen3-30B-A3B-Instruct-2507-GGUF:Q4_K_M")

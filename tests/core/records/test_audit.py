@@ -30,7 +30,7 @@ def test_a_row_falls_with_the_change_that_it_describes(runtime):
 def test_no_secret_reaches_the_database(runtime, paths):
     token, password = secret("issued"), secret("token")
     runtime.audit.record("tool", token, {"arguments": {"query": [f"use {token}"]}})
-    runtime.config.set("agent.instructions", f"Use http://ops:{password}@proxy.site.example")
+    runtime.config.set("agent.instructions", f"The password is {password} at proxy.site.example")
     stored = b"".join(file.read_bytes() for file in paths.home.glob("app.db*"))
     assert b"proxy.site.example" in stored
     assert token.encode() not in stored and password.encode() not in stored
