@@ -103,3 +103,11 @@ def test_a_backup_needs_no_write_to_the_home(runtime, tmp_path):
     runtime.audit.record("decision", "later", {})
     runtime.restore(tmp_path / "mine.backup")
     assert runtime.workspace.notes.get("heron").text == "text"
+
+
+def test_data_is_not_replaced_under_an_open_window(backup, cli, runtime):
+    cli("ask", "A later question")
+    with runtime.locks.hold("window", ""):
+        for refused in (cli("restore", backup), cli("salvage")):
+            assert refused.status == 1 and "window first" in refused.err
+    assert len(titles(cli)) == 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,8 @@ def backup(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 
 def restore(runtime: Runtime, options: Namespace, output: Output) -> None:
-    kept = runtime.restore(options.file)
+    with _window_closed(runtime):
+        kept = runtime.restore(options.file)
     output.result(
         {"kept": str(kept)},
         f"Restored. What was there before is kept in {kept}.\n"
@@ -37,7 +39,8 @@ def run_salvage(runtime: Runtime, options: Namespace, output: Output) -> None:
     from strongroom_core.backup import salvage
     from strongroom_core.storage.salvage import EVERYTHING
 
-    kept, incomplete = salvage(runtime.paths, runtime.app_db)
+    with _window_closed(runtime):
+        kept, incomplete = salvage(runtime.paths, runtime.app_db)
     runtime.audit.record("decision", "salvaged", {"incomplete": incomplete})
     if incomplete == [EVERYTHING]:
         outcome = "Nothing could be read, so your own data begins empty. The library is as it was."
@@ -49,3 +52,8 @@ def run_salvage(runtime: Runtime, options: Namespace, output: Output) -> None:
         {"kept": str(kept), "incomplete": incomplete},
         f"{outcome} The damaged file is kept in {kept}.",
     )
+
+
+def _window_closed(runtime: Runtime) -> AbstractContextManager[None]:
+    """An open window would go on showing, and saving, what it holds from before."""
+    return runtime.locks.hold("window", "Close Strongroom's window first. Nothing was changed.")
