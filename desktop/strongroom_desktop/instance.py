@@ -9,8 +9,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject
 
-from strongroom_core.errors import BusyError, StorageError
+from strongroom_core.errors import BusyError
 from strongroom_core.paths import Paths
+from strongroom_core.storage.faults import write_failed
 from strongroom_core.storage.locks import Locks
 
 PATIENCE_SECONDS = 10
@@ -50,7 +51,7 @@ def _prepare(knock: Path, *, knocking: bool) -> None:
         if knocking:
             knock.touch()
     except OSError as error:
-        raise StorageError(f"Cannot write to {knock.parent}: {error.strerror}.") from error
+        raise write_failed(knock.parent, error) from error
 
 
 def answer_knocks(paths: Paths, owner: QObject, come_forward: Callable[[], bool]) -> None:

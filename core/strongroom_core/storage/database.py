@@ -13,6 +13,7 @@ from typing import Any
 import apsw
 
 from strongroom_core.errors import BusyError, StorageError
+from strongroom_core.storage.faults import disk_is_full, not_writable
 from strongroom_core.storage.files import make_private_folder
 
 FORMAT_VERSION = 1
@@ -209,15 +210,9 @@ class Database:
         except (apsw.CorruptError, apsw.NotADBError) as error:
             raise DamagedDatabaseError(self.path) from error
         except apsw.FullError as error:
-            raise StorageError(
-                f"The disk that holds {folder} is full. Free some space and try again. "
-                "What was already saved is intact."
-            ) from error
+            raise disk_is_full(folder) from error
         except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError) as error:
-            raise StorageError(
-                f"Strongroom cannot write to {folder}: it is read-only or not yours. "
-                "Make it writable, or set STRONGROOM_HOME to a folder that is."
-            ) from error
+            raise not_writable(folder) from error
         except apsw.IOError as error:
             raise StorageError(
                 f"Reading or writing {self.path} failed. The disk may be full or failing. "

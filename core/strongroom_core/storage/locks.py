@@ -7,7 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from strongroom_core.errors import BusyError, StorageError
+from strongroom_core.errors import BusyError
+from strongroom_core.storage.faults import write_failed
 from strongroom_core.storage.files import make_private_folder
 
 
@@ -27,7 +28,7 @@ class Locks:
         except Timeout:
             raise BusyError(busy_message) from None
         except OSError as error:
-            raise StorageError(f"Cannot write to {self._folder}: {error.strerror}.") from error
+            raise write_failed(self._folder.parent, error) from error
         try:
             yield
         finally:

@@ -99,7 +99,8 @@ def test_a_home_from_a_newer_version_is_refused_unchanged(paths):
 def test_a_home_that_cannot_be_written_is_named(paths):
     paths.home.write_text("A file stands where the folder should be.", encoding="utf-8")
     with started() as program:
-        assert any(f"Cannot write to {paths.home}" in line for line in program.stderr)
+        said = next(line for line in program.stderr if f"Cannot write to {paths.home}" in line)
+        assert "STRONGROOM_HOME" in said
 
 
 @linux_only
