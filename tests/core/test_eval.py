@@ -79,3 +79,9 @@ def test_two_runs_are_scored_and_compared(runtime, cli, server, questions, tmp_p
         ("declined", False),
     ]
     assert runtime.sessions.list() == []
+
+
+def test_the_servers_only_model_is_named_in_the_report(runtime, cli, server, questions):
+    runtime.config.reset("model.name")
+    server.respond = lambda body: "At noon [1]."
+    assert cli("eval", questions, "--json").json["model"] == "main"

@@ -13,7 +13,7 @@ from strongroom_core.wording import counted
 
 ADVICE: dict[Reason, str] = {
     "needs-password": "Save a copy without its password in the same folder.",
-    "needs-ocr": "Install Tesseract, or check ocr.program and ocr.languages. It is then read.",
+    "needs-ocr": "Scans are read last, by Tesseract. If it is missing, have it installed.",
     "damaged": "Open it in its own program and save it again, or fetch a new copy.",
     "too-large": "Split it, or raise the limit under Library in Settings.",
     "timed-out": "Try it again, or raise library.max_seconds in Settings.",

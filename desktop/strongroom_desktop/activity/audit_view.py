@@ -39,7 +39,7 @@ def _gist(audited: AuditRow) -> str:
         failed = "Failed. " if detail.get("outcome") == "failed" else ""
         gist = failed + _words(detail.get("arguments"))
     else:
-        gist = _words(detail.get("summary", detail))
+        gist = _words(detail["summary"] if "proposal" in detail else detail)
     return gist[:300]
 
 

@@ -11,6 +11,7 @@ from strongroom_core.agent.events import TurnEvent, Working
 from strongroom_core.agent.report import annotated
 from strongroom_core.model.messages import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.passage import Passage
+from strongroom_core.proposals.proposal import STATE_SENTENCES
 from strongroom_core.records.transcript import Ending, Remark, Step
 from strongroom_core.records.turns import Turn
 from strongroom_core.wording import counted
@@ -172,7 +173,8 @@ class TurnView(QWidget):
     def _add_remark(self, remark: Remark) -> None:
         if remark.kind == "notice":
             self._remarks.addWidget(InlineNotice(remark.text))
-        else:
+        elif not remark.text.endswith(tuple(STATE_SENTENCES.values())):
+            # The proposal's own card shows its state.
             self._remarks.addWidget(Label(remark.text, "small", wrap=True))
 
     def _add_foot(self, turn: Turn) -> None:

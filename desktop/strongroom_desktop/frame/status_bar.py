@@ -30,13 +30,14 @@ class Coverage(LiveWidget):
 
     async def load(self) -> None:
         coverage = await self.shell.call(lambda: self.runtime.library.coverage())
+        embedding = await self.shell.call(lambda: self.runtime.config.current.embedding)
         self._unread = coverage.unread
         parts = [
             counted(coverage.documents, "document") if coverage.documents else "No documents yet"
         ]
         if coverage.unread:
             parts.append(f"{coverage.unread:,} could not be read")
-        if 0 < coverage.embedded < coverage.passages:
+        if embedding.provider != "none" and 0 < coverage.embedded < coverage.passages:
             parts.append(f"meaning index {100 * coverage.embedded // coverage.passages}%")
         self._counts.set_text(" · ".join(parts))
         self._counts.show()

@@ -76,7 +76,7 @@ class Row(QWidget):
         self.error.hide()
         words = column(
             Label(title, "strong", wrap=True),
-            Label(description, "small", wrap=True),
+            Label(description.replace("`", ""), "small", wrap=True),
             STRETCH,
             gap=2,
         )

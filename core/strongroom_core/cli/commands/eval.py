@@ -55,11 +55,13 @@ def _run(runtime: Runtime, options: Namespace, output: Output) -> Run:
         if not any(is_named(path, name) for path in paths):
             output.message(f"{name} is not in the library, so it cannot be retrieved.")
     with_model = not options.retrieval_only and not runtime.model.unavailable()
-    run = Run(model=runtime.model.model_name("cli") if with_model else None, questions=[])
+    run = Run(model=None, questions=[])
     for number, case in enumerate(cases, 1):
         if with_model:
             output.message(f"{number} of {len(cases)}: {case.question}")
             run.questions.append(asyncio.run(score_answer(runtime, runtime.agent, case)))
+            # Where no setting names the model, it is known only once the server was asked.
+            run.model = runtime.model.model_name("cli")
         else:
             run.questions.append(score_retrieval(runtime, case))
         # Answers are slow, so an interrupted run keeps those that it has.
