@@ -1,5 +1,6 @@
 """The MSI and the ZIP under Wine. The tests follow one computer's life, so they run in order."""
 
+import json
 import shutil
 import subprocess
 import time
@@ -51,7 +52,9 @@ class Computer:
 @pytest.fixture(scope="module")
 def computer(tmp_path_factory):
     prefix = tmp_path_factory.mktemp("windows") / "prefix"
-    shutil.copytree(wine.PREFIX, prefix, symlinks=True)
+    # Without what the test suite has left there.
+    leftovers = shutil.ignore_patterns("pytest-of-*", "Strongroom")
+    shutil.copytree(wine.PREFIX, prefix, symlinks=True, ignore=leftovers)
     with wine.running(prefix) as variables:
         yield Computer(prefix, variables)
     shutil.rmtree(prefix)
@@ -134,6 +137,16 @@ def test_the_windowed_program_searches_and_shows_a_pdf(computer):
         assert process.poll() is None
         computer.wine.run("taskkill", "/f", "/im", "strongroom-window.exe")
     assert not list(computer.drive.rglob("errors.log"))
+
+
+def test_the_windowed_program_runs_a_flow_with_no_console(computer, tmp_path):
+    flow = {"name": "all", "select": {}, "note": "New", "schedule": "when documents arrive"}
+    (tmp_path / "flow.json").write_text(json.dumps(flow), encoding="utf-8")
+    computer.strongroom("flows", "create", wine.windows_path(tmp_path / "flow.json"))
+    # `start` gives it no standard output, as the Task Scheduler does.
+    program = wine.windows_path(computer.installed / "strongroom-window.exe")
+    assert computer.wine.run("start", "/wait", program, "flows", "run-due").returncode == 0
+    assert [note["name"] for note in computer.strongroom("notes", "list")] == ["New"]
 
 
 def test_a_downgrade_is_refused(computer, older_msi):
