@@ -77,6 +77,8 @@ def _explained(error: Exception, line: str) -> str:
     if isinstance(error, RecursionError):
         return "This is nested too deeply."
     reason = re.sub(r" \(at [^()]*\)$", "", str(error))
+    if "\xa0" in line:
+        return f"This is not valid TOML ({reason}). It has a no-break space: type its spaces again."
     if "\\" in line and '"' in line:
         return f"This is not valid TOML ({reason}). {BACKSLASH_ADVICE}"
     advice = ' Text goes in straight quotes: "like this".' if reason == "Invalid value" else ""

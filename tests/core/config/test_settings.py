@@ -272,3 +272,8 @@ def test_a_key_that_is_pasted_into_a_setting_is_not_saved(runtime, paths, key):
         assert pasted not in str(refusal.value)
     assert not paths.settings_file.exists()
     runtime.config.set("model.name", "hf.co/unsloth/Qwen3-30B-A3B-Instruct-2507-GGUF:Q4_K_M")
+
+
+def test_a_no_break_space_from_a_web_page_is_named():
+    [fault] = read_layer(statements("agent.max_rounds =\xa03", "settings.toml"), "user").faults
+    assert "no-break space" in fault
