@@ -139,6 +139,13 @@ def test_a_deleted_note_or_table_is_erased_while_the_program_runs(runtime):
         assert not any(name.encode() in file.read_bytes() for file in files)
 
 
+def test_output_that_nobody_reads_is_no_error(paths):
+    command = [sys.executable, "-m", "strongroom_desktop", "config", "get", "ai.enabled", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_output_to_a_full_disk_gets_one_sentence(paths):
     command = [sys.executable, "-m", "strongroom_desktop", "config", "list", "--json"]

@@ -1,7 +1,9 @@
 """What a file of commands is written with."""
 
 import argparse
+import errno
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,16 +24,27 @@ class Output:
     def result(self, value: Any, text: str) -> None:
         if self.as_json:
             # ASCII only, so that it survives any console code page or PowerShell pipe.
-            print(json.dumps(value, default=str), flush=True)
+            _write(json.dumps(value, default=str) + "\n")
         elif text:
             self.stream(text + "\n")
 
     def stream(self, text: str) -> None:
         if not self.as_json:
-            print(text.translate(_CONTROLS), end="", flush=True)
+            _write(text.translate(_CONTROLS))
 
     def message(self, text: str) -> None:
         print(text.translate(_CONTROLS), file=sys.stderr, flush=True)
+
+
+def _write(text: str) -> None:
+    """When its reader has gone, as `head` and `more` do, a command still finishes its work."""
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def columns(rows: Iterable[Sequence[object]]) -> str:
