@@ -13,13 +13,17 @@ UNFINISHED = Ending("cancelled", error="This turn was interrupted, or is still r
 
 @dataclass
 class Turn:
-    """`passages` holds every passage given so far in the conversation, by its number."""
+    """`passages` holds every passage given so far in the conversation, by its number.
+
+    `place` counts the turns before it, in one that was read from the transcript.
+    """
 
     session: str
     question: Question
     passages: dict[int, Passage]
     entries: list[Entry] = field(default_factory=list)
     ending: Ending = UNFINISHED
+    place: int = field(default=0, compare=False)
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, Ending):
@@ -68,7 +72,7 @@ def turns_of(session: str, entries: Iterable[Entry], latest: int | None = None) 
     passages: dict[int, Passage] = {}
     for entry in _sharing_passages(entries):
         if isinstance(entry, Question):
-            turns.append(Turn(session, entry, passages))
+            turns.append(Turn(session, entry, passages, place=turns[-1].place + 1 if turns else 0))
         elif turns:
             turns[-1].add(entry)
     return list(turns)

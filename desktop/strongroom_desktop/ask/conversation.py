@@ -125,7 +125,7 @@ class ConversationView(LiveWidget):
         sessions = await self.shell.call(lambda: self.runtime.sessions)
         try:
             scope = (await self.shell.call(sessions.get, session)).scope
-            turns = await self.shell.call(sessions.turns, session)
+            turns = await self.shell.call(sessions.turns, session, latest=self._transcript.most)
         except (NotFoundError, RefusedError):
             if era == self._era:
                 self.open(None)

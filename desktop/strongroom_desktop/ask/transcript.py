@@ -37,7 +37,7 @@ class Transcript(QWidget):
         super().__init__()
         self._shell = shell
         self.views: dict[int, TurnView] = {}
-        self._most = TURNS_AT_ONCE
+        self.most = TURNS_AT_ONCE
         self._turns = column(gap=MARGIN)
         self._earlier = Button("Show earlier questions", self._show_earlier, "link")
         content = column(
@@ -57,7 +57,7 @@ class Transcript(QWidget):
         self._bar.actionTriggered.connect(self._on_scrolled)
 
     def clear(self) -> None:
-        self._most = TURNS_AT_ONCE
+        self.most = TURNS_AT_ONCE
         self._drop(list(self.views))
         self._earlier.hide()
 
@@ -81,11 +81,12 @@ class Transcript(QWidget):
         self._offer_retry()
 
     async def show_turns(self, turns: list[Turn], still_wanted: Callable[[], bool]) -> None:
-        wanted = range(max(len(turns) - self._most, 0), len(turns))
+        """Takes the latest `most` turns."""
+        wanted = [turn.place for turn in turns]
         self._drop([number for number in self.views if number not in wanted])
-        self._earlier.setVisible(wanted.start > 0)
-        for number in reversed(wanted):
-            turn = turns[number]
+        self._earlier.setVisible(0 not in wanted and bool(wanted))
+        for turn in reversed(turns):
+            number = turn.place
             if number not in self.views:
                 view = self._add(number, TurnView(self._shell, turn.question.text, {}))
                 if number == wanted[-1]:
@@ -115,7 +116,7 @@ class Transcript(QWidget):
             view.offer_retry(number == last)
 
     def _show_earlier(self) -> None:
-        self._most += TURNS_AT_ONCE
+        self.most += TURNS_AT_ONCE
         self._stay_on(self.views[min(self.views)])
         self.earlier_wanted.emit()
 

@@ -20,5 +20,5 @@ def test_the_latest_turns_can_still_cite_what_an_earlier_one_was_given(runtime):
     for entry in [Question("First"), step, Question("Second"), Question("Third")]:
         runtime.sessions.append(session, entry)
     turns = runtime.sessions.turns(session, latest=2)
-    assert [turn.question.text for turn in turns] == ["Second", "Third"]
+    assert [(turn.place, turn.question.text) for turn in turns] == [(1, "Second"), (2, "Third")]
     assert turns[-1].source(1) == passage
