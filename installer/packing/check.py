@@ -83,4 +83,4 @@ def _windows_tests(options: list[str]) -> None:
             env["WINEQT_QPA_FONTDIR"] = target.path(Path("/usr/share/fonts/truetype/dejavu"))
         if data := os.environ.get("STRONGROOM_TEST_DATA"):
             env["STRONGROOM_TEST_DATA"] = target.path(Path(data).absolute())
-        target.python("-m", "pytest", *options, env=env)
+        target.python("-m", "pytest", "--numprocesses=2", *options, env=env)
