@@ -17,15 +17,15 @@ from strongroom_core.paths import Paths
 from strongroom_core.runtime import Runtime
 from support.model_server import ModelServer, call
 
-TURNS = 500
+TURNS = 1_000
 FILES = 5_000
 PERCENTS = (10, 20, 40, 60, 80, 100)
 
 
 def main():
     runs = {
-        f"{TURNS} turns, 5 to a conversation, 32k window": (converse, 5, 32768),
-        f"{TURNS} turns in one conversation, 4k window": (converse, TURNS, 4096),
+        f"{TURNS:,} turns, 5 to a conversation, 32k window": (converse, 5, 32768),
+        f"{TURNS:,} turns in one conversation, 4k window": (converse, TURNS, 4096),
         f"Indexing {FILES:,} files": (index, FILES),
     }
     print_table(
