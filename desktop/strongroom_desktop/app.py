@@ -1,6 +1,7 @@
 """Starts Qt and the event loop. Nothing of Qt is imported until it is known to load."""
 
 import asyncio
+import ctypes
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,9 +11,13 @@ from strongroom_desktop.system import start_qt
 from strongroom_resources import FOLDER
 
 WORKER_THREADS = 16
+_M_ARENA_MAX = -8
 
 
 def open_window() -> int:
+    if sys.platform == "linux":
+        # glibc would give each worker thread a heap of its own, and each keeps what it once used.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     try:
         app = start_qt()
     except StrongroomError as error:
