@@ -29,6 +29,7 @@ async def ask(gui, question):
 async def answered(gui, question):
     await ask(gui, question)
     await gui.until(lambda: gui.all("Retry") and gui.all("Send"))
+    await gui.settle()  # Qt shows what was added to a layout a moment later.
 
 
 async def test_with_no_model_the_best_passages_open(gui, plant):
@@ -57,7 +58,7 @@ async def test_each_citation_shows_its_own_standing(gui, plant, server):
     await answered(gui, "When does the relief valve open?")
     faces = re.findall(r"\d+\??(?=\s*\.)", (await gui.find("Answer")).toPlainText())
     assert faces[-3:] == ["1", "1?", "9?"]
-    assert "9? is unverified" in gui.text()
+    await gui.see("9? is unverified")
     await gui.click("Copy")
     copied = QGuiApplication.clipboard().text()
     assert "[9] (unverified)" in copied
@@ -149,8 +150,9 @@ async def test_conversations_are_searched_renamed_exported_and_deleted(
     await gui.click("Conversation actions")
     await gui.choose("Delete…")
     await gui.click("Delete")
+    await gui.until(lambda: len(runtime.sessions.list()) == 1)
+    assert runtime.sessions.list()[0].title == "Relief pressure?"
     await gui.until(lambda: "painted green" not in gui.text())
-    assert [session.title for session in runtime.sessions.list()] == ["Relief pressure?"]
 
 
 async def test_a_proposal_is_approved_in_the_conversation(gui, runtime, plant, server):
