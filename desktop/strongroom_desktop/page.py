@@ -41,7 +41,7 @@ class LiveWidget(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.reload()
+        self.reload(at_once=True)
 
     def _on_changed(self, topic: str) -> None:
         if topic in self.topics and self.isVisible():
