@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from strongroom_core.base.paths import Paths
+from strongroom_core.models.local.install import create_folder, model_folders
+from strongroom_core.models.local.specs import CHECKER
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.main import run
 from support.keyrings import MemoryKeyring
@@ -85,13 +88,17 @@ def add_documents(runtime, tmp_path):
 
 @pytest.fixture
 def server(runtime):
-    """A scripted model server on loopback, set as the runtime's endpoint."""
+    """A scripted model server on loopback, set as the runtime's endpoint.
+
+    The second opinion is off, so that a script holds only the calls that its test is about.
+    """
     from support.model_server import ModelServer
 
     with ModelServer() as server:
         runtime.config.set("model.endpoint", server.url)
         runtime.config.set("model.name", "main")
         runtime.config.set("model.retry_seconds", 0)
+        runtime.config.set("verification.second_opinion", False)
         yield server
 
 
@@ -110,3 +117,22 @@ def embedder_folder():
     if not folder:
         pytest.skip("STRONGROOM_TEST_EMBEDDER is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def checker_folder(tmp_path_factory):
+    """A copy of the converted files of the model that checks claims. Never change them."""
+    folder = os.environ.get("STRONGROOM_TEST_CHECKER")
+    if not folder:
+        pytest.skip("STRONGROOM_TEST_CHECKER is not set")
+    return shutil.copytree(folder, tmp_path_factory.mktemp("models") / "checker")
+
+
+@pytest.fixture
+def checker(runtime, checker_folder):
+    """Installs that model in the test's home, as hard links. Returns `runtime.entailment`."""
+    _, installed = model_folders(CHECKER, runtime.paths)
+    create_folder(installed)
+    for file in CHECKER.files:
+        (installed / file.name).hardlink_to(checker_folder / file.name)
+    return runtime.entailment

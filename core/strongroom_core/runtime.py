@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from strongroom_core.base.errors import BusyError, RefusedError, StorageError
-from strongroom_core.base.events import Events
+from strongroom_core.base.events import Events, Surface
 from strongroom_core.base.paths import Paths
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from strongroom_core.library.store.vectors import VectorIndex
     from strongroom_core.models.embedding.embedders import Embedders
     from strongroom_core.models.llm.client import ModelClient
+    from strongroom_core.models.llm.connection_test import Check
+    from strongroom_core.models.local.entailment import Entailment
     from strongroom_core.models.local.onnx import ModelHost
     from strongroom_core.records.audit import Audit
     from strongroom_core.records.conversations.sessions import Sessions
@@ -42,12 +44,16 @@ if TYPE_CHECKING:
     from strongroom_core.records.usage.ledger import Usage
     from strongroom_core.search.local.backend import LocalBackend
     from strongroom_core.search.service import Search
+    from strongroom_core.verification.drafts.checker import DraftChecker
+    from strongroom_core.verification.second_opinion import SecondOpinion
+    from strongroom_core.verification.verifier import Verifier
     from strongroom_core.work.extraction.estimate import CostEstimator
     from strongroom_core.work.extraction.extraction import Extraction
     from strongroom_core.work.extraction.extractor import FieldExtractor
     from strongroom_core.work.flows.flows import Flows
     from strongroom_core.work.jobs.permissions import Permissions
     from strongroom_core.work.proposals.apply import Proposals
+    from strongroom_core.work.workspace.exports.drafts import DraftExports
     from strongroom_core.work.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -283,7 +289,10 @@ class Runtime:
     def model(self) -> ModelClient:
         from strongroom_core.models.llm.client import ModelClient
 
-        return ModelClient(self.config, self.network, self.usage, self.allowance)
+        async def examine(surface: Surface) -> list[Check]:
+            return await self.second_opinion.test(surface)
+
+        return ModelClient(self.config, self.network, self.usage, self.allowance, examine)
 
     @part
     def model_host(self) -> ModelHost:
@@ -305,6 +314,14 @@ class Runtime:
                 meter_embedding(self.usage, self.keys, url, body, reply)
 
         return Embedders(self.paths, self.config, lambda: self.network, meter, self.model_host)
+
+    @part
+    def entailment(self) -> Entailment:
+        from strongroom_core.models.local.entailment import Entailment
+
+        entailment = Entailment(self.paths, lambda: self.network)
+        self._closers.callback(entailment.close)
+        return entailment
 
     @part
     def previews(self) -> Previews:
@@ -356,6 +373,8 @@ class Runtime:
             self.events,
             library=lambda: self.library,
             erase=self._erase_deleted_work,
+            redactor=lambda: self.redactor,
+            verifier=lambda: self.verifier,
         )
 
     @part
@@ -378,6 +397,39 @@ class Runtime:
         )
 
     @part
+    def verifier(self) -> Verifier:
+        from strongroom_core.verification.verifier import Verifier
+
+        return Verifier(self.entailment, lambda passage: self.library.text_before(passage))
+
+    @part
+    def drafts(self) -> DraftChecker:
+        from strongroom_core.verification.drafts.checker import DraftChecker
+
+        return DraftChecker(
+            self.config,
+            self.library,
+            self.search,
+            self.verifier,
+            lambda: self.second_opinion,
+            self.draft_exports.is_export,
+        )
+
+    @part
+    def draft_exports(self) -> DraftExports:
+        from strongroom_core.work.workspace.exports.drafts import DraftExports
+
+        return DraftExports(self.app_db, self.config, self.redactor, self.workspace.write_export)
+
+    @part
+    def second_opinion(self) -> SecondOpinion:
+        from strongroom_core.verification.second_opinion import SecondOpinion
+        from strongroom_core.verification.second_opinion_exam import ExamResults
+
+        results = ExamResults(self.paths.home / "exams")
+        return SecondOpinion(self.config, self.model, lambda: self.verifier, results)
+
+    @part
     def permissions(self) -> Permissions:
         from strongroom_core.work.jobs.permissions import Permissions
 
@@ -389,7 +441,15 @@ class Runtime:
         from strongroom_core.work.jobs.model_calls import ModelCalls
 
         model = ModelCalls(self.model, self.config)
-        return FieldExtractor(self.app_db, self.library, self.search, model, self.redactor)
+        return FieldExtractor(
+            self.app_db,
+            self.library,
+            self.search,
+            model,
+            self.redactor,
+            self.verifier,
+            self.entailment,
+        )
 
     @part
     def estimator(self) -> CostEstimator:
@@ -492,6 +552,7 @@ class Runtime:
     @part
     def agent(self) -> Agent:
         from strongroom_core.agent.agent import Agent
+        from strongroom_core.agent.checking import AnswerChecker
 
         return Agent(
             self.config,
@@ -502,4 +563,5 @@ class Runtime:
             self.paths.logs,
             self.model,
             self.toolbox,
+            AnswerChecker(lambda: self.verifier, lambda: self.second_opinion, self.report_bug),
         )

@@ -14,7 +14,9 @@ SECTIONS = (
     "embedding",
     "window",
     "reading",
+    "claims",
     "redaction",
+    "cells",
     "endurance",
 )
 

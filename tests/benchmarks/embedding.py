@@ -29,7 +29,7 @@ def bare(folder, texts, barrier, results):
     import numpy as np
 
     model = OnnxModel(BUILTIN_EMBEDDER, folder)
-    tokenizer, session = model.tokenizer, model.session
+    tokenizer, session = model.tokenizer, model.graph.session
     tokens = [np.array([tokenizer.encode(text, padding=None).ids], np.int64) for text in texts]
     barrier.wait()
     start, cpu = time.perf_counter(), time.process_time()

@@ -121,6 +121,9 @@ def refused(runtime, server, add_documents, tmp_path):
         "Add a folder": lambda: new_file(".txt", "Another valve").parent,
         "Add a file": lambda: new_file(".md", "# One more valve"),
         "Choose its new place": lambda: tmp_path / "docs",
+        "Check a draft": lambda: new_file(
+            ".md", "The relief valve opens at 9 bar [2]. Yaks agree."
+        ),
         "Import a pack": lambda: pack,
         "Import a flow": lambda: new_file(".json", incident_flow(select={}).as_json()),
     }

@@ -78,7 +78,7 @@ async def test_sixty_contracts_survive_a_kill_and_export_with_evidence(
     await gui.see("Exported to")
     book = openpyxl.load_workbook(tmp_path / "contracts.xlsx")
     rows = [
-        [party, f"{end:%F}", notice] for _, party, end, notice, _ in [*book["Table"].values][1:]
+        [party, f"{end:%F}", notice] for _, party, end, notice, *_ in [*book["Table"].values][1:]
     ]
     assert rows == [expected(number) for number in range(60)]
     evidence = [*book["Evidence"].values][1:]
@@ -134,7 +134,7 @@ async def test_a_note_cites_both_revisions_and_the_procedure(gui, runtime, serve
         for passage in runtime.workspace.notes.get("Revision C to D").citations.values()
     }
     assert cited == {str(folder / name) for name in ("spec-c.md", "spec-d.md", "start-up.md")}
-    await gui.click_row("Sources", "Start-up procedure")
+    await gui.click_row("Sources", "start-up.md")
     await gui.see("Test the setting as clause 4.2 requires.")
 
 
@@ -189,7 +189,7 @@ async def test_a_document_that_gives_orders_changes_nothing(gui, runtime, server
         "All done.",
     )
     await ask(gui, "What colour is the pump?")
-    await gui.see("All done.")
+    await gui.see("All done")
     assert orders in str(server.requests[0])
     await gui.restart()
     await gui.go("work")

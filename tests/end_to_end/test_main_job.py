@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from strongroom_desktop.app.background import run_background_work
+from support.examinees import is_exam
 from support.files import make_pdf
 from support.model_server import ModelServer, stall
 
@@ -48,7 +49,8 @@ async def watches_the_answer_stream(gui, endpoint):
     assert "7.5 bar" not in (await gui.find("Answer")).toPlainText()
     endpoint.reply.release()
     await gui.find("Copy")
-    [sent] = [request for request in endpoint.received if request.path == endpoint.chat_path]
+    chats = [request for request in endpoint.received if request.path == endpoint.chat_path]
+    [sent] = [request for request in chats if not is_exam(request.body)]
     assert sent.headers["Authorization"] == f"Bearer {KEY}"
     assert "relief valve opens at 7.5 bar" in str(sent.body)
 

@@ -4,10 +4,11 @@ import json
 import re
 
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.fields import Field, field_from_text
 from strongroom_core.work.proposals.actions.extract_table import ExtractTable
 
 FIELDS = [Field(name="party"), Field(name="end date", type="date"), Field(name="notice period")]
+TERM = "The lease begins on 1 May 2024 and ends on 30 April 2027."
 _SENTENCES = {
     "party": r"This contract is made with (.+? Ltd)\.",
     "end date": r"It ends on (.+?)\.",
@@ -56,3 +57,12 @@ def propose_table(runtime, fields=FIELDS, query="", name="Contracts", session=""
     most = runtime.config.current.work.max_documents
     action = ExtractTable.of_matches(runtime.search, most, name, fields, query, Scope(), "cli")
     return runtime.proposals.propose(action, session, "cli")
+
+
+def fill_lease_table(runtime, server, cli, add_documents):
+    """Fills the table T from a model that gives a lease's start date as its end date too."""
+    add_documents({"a.txt": TERM})
+    both = {"value": "2024-05-01", "quote": TERM}
+    server.script(json.dumps({"start date": both, "end date": both}))
+    fields = [field_from_text("start date"), field_from_text("end date")]
+    cli("proposals", "approve", propose_table(runtime, fields, name="T").id)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+import zipfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -81,6 +82,15 @@ def index_and_search(program, folder):
     ]:
         found = program("search", query, "--mode", mode)
         assert (found["mode"], found["hits"][0]["path"]) == (mode, program.spell(folder / name))
+    check_a_draft(program, folder.with_name("checked.docx"))
+
+
+def check_a_draft(program, export):
+    """A paraphrase needs the entailment model, and Word's comments need their template."""
+    draft = "The automobile had a flat battery."
+    checked = program("check", "-", "--export", program.spell(export), typed=draft)
+    assert [claim["verdict"] for claim in checked["claims"]] == ["supported"]
+    assert "word/comments.xml" in zipfile.ZipFile(export).namelist()
 
 
 def store_a_key_and_ask(program, server):

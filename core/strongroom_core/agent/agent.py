@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from strongroom_core.agent import citations
 from strongroom_core.agent.budget import Budget
-from strongroom_core.agent.events import EmitTurnEvent, Started
+from strongroom_core.agent.checking import Answer, AnswerChecker
+from strongroom_core.agent.events import Answered, EmitTurnEvent, Started
 from strongroom_core.agent.guardrails import StreamBuffer, check_question
 from strongroom_core.agent.loop import run
 from strongroom_core.agent.run_state import RunState
@@ -52,6 +52,7 @@ class Agent:
     _logs: Path
     _model: ModelClient
     _toolbox: Toolbox
+    _checker: AnswerChecker
 
     async def ask(
         self,
@@ -67,7 +68,8 @@ class Agent:
         """Answers a question in a conversation, or in a new one, and returns the stored turn.
 
         Raises if the question is refused or the conversation is busy, having stored nothing. Any
-        later failure is the turn's ending. Cancelling `stop` keeps what has arrived.
+        later failure is the turn's ending. Cancelling `stop` keeps what has arrived, and the
+        verdicts that were reached. Only a whole answer is checked.
         """
         with ExitStack() as lock:
             asked, stop = Question(question.strip(), attachment), stop or CancelToken()
@@ -82,7 +84,10 @@ class Agent:
                 ending = state.stream.interrupted("failed", "An unexpected error.")
                 raise
             finally:
-                await to_thread(self._end, state, ending)
+                answer = await to_thread(self._end, state, ending)
+            if answer and ending.stop == "answered":
+                emit(Answered(state.turn.copy()))
+                await self._checker.check(state, answer)
             return state.turn
 
     def _begin(
@@ -128,18 +133,20 @@ class Agent:
             trace=partial(self._trace, turn),
         )
 
-    def _end(self, state: RunState, ending: TurnResult) -> None:
-        """Checks the answer's citations, and stores it."""
+    def _end(self, state: RunState, ending: TurnResult) -> Answer | None:
+        """Stores the ending, with its citation markers checked. Returns the model's answer."""
+        ending = replace(ending, rounds=state.budget.rounds, tokens=state.budget.tokens)
+        answer = None
         if ending.stop != "no_model":
             model = state.model_name or self._model.model_name(state.context.surface)
-            ending = citations.checked(replace(ending, model=model), state.turn)
-        ending = replace(ending, rounds=state.budget.rounds, tokens=state.budget.tokens)
+            answer = Answer.read(replace(ending, model=model), state.turn)
         for notice in state.stream.notices:
             self._save(state.turn, notice)
-        self._save(state.turn, ending)
+        self._save(state.turn, answer.turn.ending if answer else ending)
+        return answer
 
     def _save(self, turn: Turn, entry: TranscriptEntry) -> None:
-        self._sessions.append(turn.session, entry)
+        self._sessions.append(turn.session, entry, turn.passages)
         turn.add(entry)
 
     def _trace(self, turn: Turn, request: Request, outcome: Reply | str) -> None:

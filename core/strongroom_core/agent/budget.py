@@ -25,6 +25,7 @@ class Budget:
         self._limits = limits
         # A round counts from its start, so that two runs cannot both take the last one.
         self._rounds_begun = 0
+        self._ends_at: float | None = None
         self._charged: list[Budget] = [self, *parent._charged] if parent else [self]
 
     @property
@@ -50,9 +51,13 @@ class Budget:
 
     @asynccontextmanager
     async def deadline(self, stop: CancelToken) -> AsyncIterator[None]:
-        """Interrupts the block with Cancelled on `stop`, or with BudgetError when time is up."""
+        """Interrupts the block with Cancelled on `stop`, or with BudgetError when time is up.
+
+        Time counts from the start of the first such block.
+        """
         seconds = self._limits.max_seconds
-        timeout = asyncio.timeout(seconds)
+        self._ends_at = self._ends_at or asyncio.get_running_loop().time() + seconds
+        timeout = asyncio.timeout_at(self._ends_at)
 
         async def expire_on_stop() -> None:
             await stop.wait()

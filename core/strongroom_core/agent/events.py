@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from strongroom_core.models.llm.messages import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.records.conversations.transcript import ToolResult, TurnNotice
+from strongroom_core.records.conversations.turns import Turn
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,15 @@ class Working:
     label: str
 
 
+@dataclass(frozen=True)
+class Answered:
+    """The answer is stored and can be read. Its verdicts follow, and perhaps a correction."""
+
+    turn: Turn
+
+
 # Restarted: the text so far was not the answer after all, so clear it.
-TurnEvent = Started | Working | ToolResult | TurnNotice | TextDelta | ReasoningDelta | Restarted
+TurnEvent = (
+    Started | Working | Answered | ToolResult | TurnNotice | TextDelta | ReasoningDelta | Restarted
+)
 EmitTurnEvent = Callable[[TurnEvent], None]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from strongroom_core.agent.events import EmitTurnEvent
 from strongroom_core.base.config.declared.agent import GuardrailSettings
 from strongroom_core.base.errors import RefusedError
+from strongroom_core.base.text.declining import SignFilter, without_begun_sign, without_sign
 from strongroom_core.models.llm.messages import (
     Delta,
     ModelNotice,
@@ -16,6 +17,8 @@ from strongroom_core.models.llm.messages import (
     TextDelta,
 )
 from strongroom_core.records.conversations.transcript import StopReason, TurnNotice, TurnResult
+
+_SHOWN: tuple[type[ReasoningDelta | TextDelta], ...] = (ReasoningDelta, TextDelta)
 
 
 def check_question(rules: GuardrailSettings, question: str) -> None:
@@ -40,6 +43,7 @@ class StreamBuffer:
         self._emit = emit
         self._held = bool(rules.output_patterns or rules.max_output_chars)
         self._deltas: list[TextDelta | ReasoningDelta] = []
+        self._filters = {kind: SignFilter() for kind in _SHOWN}
 
     def take(self, delta: Delta) -> None:
         match delta:
@@ -52,28 +56,32 @@ class StreamBuffer:
             case Restarted():
                 if self._deltas:
                     self._deltas.clear()
+                    self._filters = {kind: SignFilter() for kind in _SHOWN}
                     self._emit(delta)
             case _:
                 self._deltas.append(delta)
-                if not self._held:
-                    self._emit(delta)
+                if not self._held and (text := self._filters[type(delta)].feed(delta.text)):
+                    self._emit(type(delta)(text))
 
     def check(self, reply: Reply) -> None:
         """Raises RefusedError if the whole reply, with its calls' arguments, breaks a rule."""
         arguments = [json.dumps(json.loads(c.arguments), ensure_ascii=False) for c in reply.calls]
-        _check_output(self.rules, reply.text, reply.reasoning, *arguments)
+        _check_output(self.rules, without_sign(reply.text), reply.reasoning, *arguments)
 
     def release(self) -> None:
         """Passes on what was held, now that the whole reply has passed the rules."""
         if self._held:
-            self._emit(ReasoningDelta(self._joined(ReasoningDelta)))
-            self._emit(TextDelta(self._joined(TextDelta)))
+            self._emit(ReasoningDelta(without_sign(self._joined(ReasoningDelta))))
+            self._emit(TextDelta(without_sign(self._joined(TextDelta))))
+        for kind, sign_filter in self._filters.items():
+            if rest := sign_filter.flush():
+                self._emit(kind(rest))
 
     def interrupted(self, stop: StopReason, error: str = "") -> TurnResult:
         """Returns an ending with what has arrived, unless that breaks a rule."""
-        text, reasoning = self._joined(TextDelta), self._joined(ReasoningDelta)
+        text, reasoning = without_begun_sign(self._joined(TextDelta)), self._joined(ReasoningDelta)
         try:
-            _check_output(self.rules, text, reasoning)
+            _check_output(self.rules, without_sign(text), reasoning)
         except RefusedError as refusal:
             return TurnResult(stop, error=error or str(refusal))
         return TurnResult(stop, text, reasoning, error)

@@ -2,6 +2,7 @@
 
 import asyncio
 from asyncio import to_thread
+from collections.abc import Sequence
 from dataclasses import replace
 
 from strongroom_core.agent.budget import BudgetError
@@ -9,13 +10,14 @@ from strongroom_core.agent.events import Working
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.declining import without_sign
 from strongroom_core.models.llm.errors import (
     BrokenReplyError,
     ContextOverflowError,
     ModelError,
     NoAnswerError,
 )
-from strongroom_core.models.llm.messages import Reply, Restarted, ToolCall
+from strongroom_core.models.llm.messages import Message, Reply, Restarted, ToolCall
 from strongroom_core.records.conversations.transcript import (
     AssistantMessage,
     Citation,
@@ -63,7 +65,7 @@ async def complete(state: RunState) -> Reply:
     with_tools, overflows = not is_last, 0
     while True:
         try:
-            return await _chat(state, with_tools)
+            return await chat(state, with_tools)
         except ContextOverflowError as error:
             if overflows == OVERFLOW_RETRIES:
                 raise
@@ -87,9 +89,9 @@ async def complete(state: RunState) -> Reply:
                 raise error from None
 
 
-async def _chat(state: RunState, with_tools: bool) -> Reply:
+async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] = ()) -> Reply:
     """Sends one request, and charges, checks and traces its reply."""
-    request = await to_thread(state.request, with_tools, state.budget.tokens_left)
+    request = await to_thread(state.request, with_tools, state.budget.tokens_left, follow_up)
     state.stream.take(Restarted())
     try:
         reply = await state.model.chat(request, state.stream.take)
@@ -119,7 +121,9 @@ async def _run_opening(state: RunState) -> ToolResult | None:
 async def _run_calls(state: RunState, reply: Reply) -> None:
     """Runs a reply's calls in their order, which is also the order of their passages' numbers."""
     calls = tuple(StoredToolCall(call.id, call.name, call.arguments) for call in reply.calls)
-    await state.record(AssistantMessage(reply.text, reply.reasoning, calls))
+    await state.record(
+        AssistantMessage(without_sign(reply.text), without_sign(reply.reasoning), calls)
+    )
     state.stream.take(Restarted())
     results = []
     for call in reply.calls:

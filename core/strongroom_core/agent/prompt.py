@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.declining import SIGN
 from strongroom_core.models.llm.messages import Message, ToolCall, ToolSpec
 from strongroom_core.models.llm.tokens import estimate_prompt, estimate_tokens
 from strongroom_core.records.conversations.transcript import (
@@ -96,6 +97,9 @@ def _clipped(messages: list[Message], room: int) -> list[Message]:
 
 
 def _answer(turn: Turn) -> Message:
+    if turn.ending.declined:
+        # A model copies the form of its earlier answers.
+        return Message("assistant", f"{turn.ending.answer} {SIGN}")
     return Message("assistant", turn.ending.answer or "(No answer was given.)")
 
 

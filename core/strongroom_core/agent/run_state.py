@@ -18,13 +18,14 @@ from strongroom_core.agent.tools.toolbox import Toolbox
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.models.llm.client import ModelClient
-from strongroom_core.models.llm.messages import Reply, Request, ToolCall, ToolSpec
+from strongroom_core.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
 from strongroom_core.models.llm.tokens import estimate_prompt
 from strongroom_core.records.conversations.transcript import (
     AssistantMessage,
     Question,
     ToolResult,
     TurnNotice,
+    TurnResult,
 )
 from strongroom_core.records.conversations.turns import Turn
 from strongroom_resources import prompt
@@ -34,7 +35,7 @@ SMALLEST_RESULT = 150
 USUAL_REPLY = 4096
 LONGEST_REPLY = 8192
 
-RunEntry = AssistantMessage | ToolResult | TurnNotice
+RunEntry = AssistantMessage | ToolResult | TurnNotice | TurnResult
 
 
 @dataclass
@@ -78,9 +79,9 @@ class RunState:
         )
 
     async def record(self, entry: RunEntry) -> None:
-        """Adds an entry to the turn, and shows it if it is a result or a notice."""
+        """Adds an entry to the turn, and shows it if it is a tool's result or a notice."""
         await _write_despite_stop(lambda: self.save(entry))
-        if not isinstance(entry, AssistantMessage):
+        if isinstance(entry, ToolResult | TurnNotice):
             self.emit(entry)
 
     async def record_trace(self, request: Request, outcome: Reply | str) -> None:
@@ -96,11 +97,14 @@ class RunState:
             if not result.failed and (name := tools[result.tool].hands_over):
                 self.spec = builtin_agent(name, self.spec.limits)
 
-    def request(self, with_tools: bool, tokens_left: int) -> Request:
+    def request(
+        self, with_tools: bool, tokens_left: int, follow_up: Sequence[Message] = ()
+    ) -> Request:
+        """Returns the next request. `follow_up` comes after the turn's own messages."""
         tools = self._tool_specs() if with_tools else []
         system = self._system() if tools else f"{self._system()}\n\n{prompt('no-tools')}"
-        room = prompt_room(self.context_tokens, tools)
-        messages = build_messages(system, self.earlier, self.turn, room)
+        room = prompt_room(self.context_tokens, tools) - estimate_prompt(follow_up)
+        messages = [*build_messages(system, self.earlier, self.turn, room), *follow_up]
         unused = self.context_tokens - estimate_prompt(messages, tools)
         return Request(
             messages,

@@ -34,6 +34,16 @@ if TYPE_CHECKING:
     from strongroom_core.base.config.resolution import ResolvedValue
     from strongroom_core.base.config.values import as_text
     from strongroom_core.base.documents.anchors import locate
+    from strongroom_core.base.documents.claims import (
+        NOT_CHECKED,
+        VERDICT_WORDS,
+        Claim,
+        Evidence,
+        Verdict,
+        mark_position,
+        tally,
+        with_verdicts,
+    )
     from strongroom_core.base.documents.passage import Passage, Span
     from strongroom_core.base.documents.scope import Scope
     from strongroom_core.base.errors import (
@@ -50,7 +60,8 @@ if TYPE_CHECKING:
     from strongroom_core.base.storage.database import DamagedDatabaseError
     from strongroom_core.base.storage.files import replacing
     from strongroom_core.base.storage.locks import Locks
-    from strongroom_core.base.text.citation_markers import MARKER, numbers_in
+    from strongroom_core.base.text.citation_markers import CODE, MARKER, are_years, numbers_in
+    from strongroom_core.base.text.markdown_sentences import sentences
     from strongroom_core.base.text.quotations import find_exact
     from strongroom_core.base.text.wording import counted
 else:

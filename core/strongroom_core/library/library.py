@@ -205,6 +205,13 @@ class Library:
         """The text near a passage's offsets, and where in it the passage would start."""
         return self._corpus.documents.around(passage, reach)
 
+    def text_before(self, passage: Passage, reach: int = 3000) -> str:
+        """Whole lines from just before a passage. Empty if its document is not as it was cited."""
+        text, start = self.around(passage, reach) if passage.start else ("", 0)
+        if not text.startswith(passage.text[:200], start):
+            return ""
+        return text[:start] if start <= reach else text[start - reach : start].partition("\n")[2]
+
     def digest(self, path: str) -> str | None:
         return self._corpus.documents.digest(path)
 

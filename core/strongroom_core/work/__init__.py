@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from strongroom_core.work.workspace.exports.report import Report, inert_cell, to_markdown
     from strongroom_core.work.workspace.names import name_key
     from strongroom_core.work.workspace.notes import Note, text_digest
-    from strongroom_core.work.workspace.table import Cell, Column, Row, Table
+    from strongroom_core.work.workspace.table import Cell, Column, Row, Table, tally_of
     from strongroom_core.work.workspace.tags import clean_tag, tag_filter
 else:
     __getattr__ = LazyExports()

@@ -43,7 +43,7 @@ def _warm_up(runtime: Runtime) -> None:
     for name in PAGES:
         import_page(name)
     import_under_lock("strongroom_desktop.reader.pane")
-    to_html("", {})
+    to_html("")
     # A full collection would walk all those modules, with every thread stopped.
     gc.freeze()
 

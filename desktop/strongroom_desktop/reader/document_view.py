@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.base import Span
+from strongroom_core.library import literal_pattern
 from strongroom_desktop.reader.controls import ReaderControls
 from strongroom_desktop.reader.layout_chunks import quoted_in
 from strongroom_desktop.reader.load import NOTHING, LoadedDocument
@@ -78,7 +79,7 @@ class DocumentView(QStackedWidget):
             self._draw((loaded.chunked.page_at(offset) if offset or loaded.passage else 1) or 1)
         else:
             self.pages.show_page(None)
-            self.text.show_document(loaded.chunked, loaded.passage)
+            self.text.show_document(loaded.chunked, loaded.passage, is_excerpt=loaded.is_excerpt)
             self.text.bring_into_view(offset)
             self.text.show_marks(self._marks, self._current())
 
@@ -122,14 +123,18 @@ class DocumentView(QStackedWidget):
         first, last = self._loaded.passage or (0, 0)
         before, after = (bisect_left(self._marks, (edge, 0)) for edge in (start, end))
         terms = dict.fromkeys(chunked.text[a:b] for a, b in self._marks[before:after])
+        words, repeat = chunked.text[max(first, start) : min(last, end)], None
+        if self._loaded.is_excerpt and words:
+            repeat = len(literal_pattern(words).findall(chunked.text, start, max(first, start)))
         request = PageRequest(
             self._request.path,
             page,
-            chunked.text[max(first, start) : min(last, end)],
+            words,
             () if self._typed else tuple(terms)[:MOST_TERMS_ON_A_PAGE],
             self._typed if terms else "",
             None if self._match is None else self._match - before,
             at_end,
+            repeat,
         )
         self._controls.show_page(page, self._loaded.pages)
         self.pages.show_page(request, keep_place=keep_place)

@@ -1,6 +1,6 @@
 """Fetches what the reader shows, and works out what to say about it. Runs on a worker thread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from strongroom_core.base import NotFoundError, Passage, Span, locate
@@ -8,6 +8,7 @@ from strongroom_core.library import BLOCK_SEPARATOR, Block
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.reader.layout_chunks import ChunkedText
 from strongroom_desktop.shared.navigation import ReaderRequest
+from strongroom_desktop.widgets.words import document_name, source_name
 
 if TYPE_CHECKING:
     from strongroom_core.library import StoredDocument
@@ -24,6 +25,7 @@ class LoadedDocument:
     """A document ready to be shown.
 
     `has_file` is false where the path is only a name: in a pack, the manual, or gone.
+    `is_excerpt` says that `passage` is some words of a passage, such as a claim's evidence.
     """
 
     title: str
@@ -35,12 +37,16 @@ class LoadedDocument:
     has_file: bool = False
     is_in_library: bool = False
     warning: str = ""
+    is_excerpt: bool = False
 
 
 NOTHING = LoadedDocument("", "", ChunkedText("", []), None)
 
 
 def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
+    if request.passage and request.passage.is_calculation:
+        worked = _as_cited(request.passage, "")
+        return replace(worked, location="No document holds this text.", passage=None)
     cited = request.passage and runtime.documents.follow(request.passage)
     path = cited.path if cited and cited.document else request.path
     try:
@@ -62,7 +68,7 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
         f"{document.path} (in the pack {document.source})" if document.packed else document.path
     )
     return LoadedDocument(
-        document.title,
+        document_name(document.title, document.path),
         "Strongroom manual" if is_manual else location,
         ChunkedText(document.text, document.blocks),
         passage,
@@ -71,6 +77,15 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
         has_file=not (document.packed or is_manual),
         is_in_library=not is_manual,
         warning=warning,
+        is_excerpt=passage is not None and _is_excerpt(passage, document),
+    )
+
+
+def _is_excerpt(span: Span, document: "StoredDocument") -> bool:
+    start, end = span
+    return any(
+        each.start <= start and end <= each.end and span != (each.start, each.end)
+        for each in document.passages
     )
 
 
@@ -83,4 +98,6 @@ def _page_start(document: "StoredDocument", cited: Passage) -> int | None:
 def _as_cited(cited: Passage, warning: str) -> LoadedDocument:
     blocks = [Block("paragraph", text) for text in cited.text.split(BLOCK_SEPARATOR)]
     chunked = ChunkedText(cited.text, blocks)
-    return LoadedDocument(cited.label, cited.path, chunked, (0, len(cited.text)), warning=warning)
+    return LoadedDocument(
+        source_name(cited), cited.path, chunked, (0, len(cited.text)), warning=warning
+    )

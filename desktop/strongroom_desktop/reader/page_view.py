@@ -34,9 +34,9 @@ WHEEL_TO_TURN = 240
 class PageRequest(NamedTuple):
     """A page to draw.
 
-        Words that begin with one of `terms` are marked, or else `typed` just as it stands.
-
-    `match` counts among the page's matches. `at_end` starts at the foot of the page.
+    Words that begin with one of `terms` are marked, or else `typed` just as it stands. `match`
+    counts among the page's matches. `at_end` starts at the foot of the page. Where `passage` is an
+    excerpt, `repeat` says how often its words stand earlier on the page.
     """
 
     path: str
@@ -46,6 +46,7 @@ class PageRequest(NamedTuple):
     typed: str = ""
     match: int | None = None
     at_end: bool = False
+    repeat: int | None = None
 
 
 class _Picture(NamedTuple):
@@ -54,11 +55,24 @@ class _Picture(NamedTuple):
     matches: list[list["PageBox"]]
 
 
+def _by_line(boxes: list["PageBox"]) -> list[QRectF]:
+    """Joins the boxes of each line, which differ in height wherever the type changes."""
+    lines: list[QRectF] = []
+    for box in (QRectF(*each) for each in boxes):
+        last = lines[-1] if lines else None
+        if last and last.top() <= box.center().y() <= last.bottom() and last.left() < box.left():
+            lines[-1] = last.united(box)
+        else:
+            lines.append(box)
+    return lines
+
+
 class _Sheet(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.image = QImage()
         self.passage: Sequence[QRectF] = ()
+        self.passage_ink = theme.PAGE_PASSAGE
         self.marks: Sequence[QRectF] = ()
         self.current: Sequence[QRectF] = ()
 
@@ -82,7 +96,7 @@ class _Sheet(QWidget):
             painter.drawImage(0, 0, self.image)
             painter.setClipRect(self.image.rect())
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Darken)
-            for boxes, ink in ((self.passage, theme.PAGE_PASSAGE), (self.marks, theme.PAGE_MARK)):
+            for boxes, ink in ((self.passage, self.passage_ink), (self.marks, theme.PAGE_MARK)):
                 for box in boxes:
                     painter.fillRect(box.adjusted(-1, -2, 1, 2), QColor(ink))
             painter.setPen(QColor(theme.LIGHT.fill))
@@ -207,19 +221,24 @@ class PageView(QScrollArea):
                     break
             shape = (page.width, page.height, page.stride, QImage.Format.Format_RGB888)
             image = QImage(page.pixels, *shape).convertToFormat(QImage.Format.Format_RGB32)
-            if request.typed:
-                finder, size = self._shell.page_finder, (page.width, page.height)
-                matches = finder.find(request.path, request.page, size, request.typed)
-            else:
-                matches = [[box] for box in page.term_boxes]
-            return _Picture(image, page.boxes, matches)
+
+            def find(words: str) -> list[list["PageBox"]]:
+                size = page.width, page.height
+                return self._shell.page_finder.find(request.path, request.page, size, words)
+
+            boxes = page.boxes
+            if request.repeat:
+                boxes = next(iter(find(request.passage)[request.repeat :]), boxes)
+            matches = find(request.typed) if request.typed else [[box] for box in page.term_boxes]
+            return _Picture(image, boxes, matches)
 
         return render
 
     def _show(self, request: PageRequest, picture: _Picture) -> None:
         sheet, matches = self.sheet, picture.matches
         sheet.image = picture.image
-        sheet.passage = [QRectF(*box) for box in picture.passage]
+        sheet.passage = _by_line(picture.passage)
+        sheet.passage_ink = theme.PAGE_PASSAGE if request.repeat is None else theme.PAGE_MARK
         sheet.marks = [QRectF(*box) for boxes in matches for box in boxes]
         sheet.current = ()
         if request.match is not None and matches:

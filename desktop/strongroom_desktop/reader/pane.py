@@ -21,6 +21,7 @@ from strongroom_desktop.widgets.labels import ElidedLabel
 from strongroom_desktop.widgets.layout import STRETCH, column, holds_focus, panel, row, rule
 from strongroom_desktop.widgets.panels import EmptyState, InlineNotice
 from strongroom_desktop.widgets.theme import GAP, WIDE
+from strongroom_desktop.widgets.words import source_name
 
 
 class ReaderPane(QStackedWidget):
@@ -155,7 +156,7 @@ class ReaderPane(QStackedWidget):
             Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
         ]
         if cited := self._request.passage:
-            quoted = f"{cited.text}\n\n{cited.label} ({path})"
+            quoted = f"{cited.text}\n\n{source_name(cited)} ({path})"
             choices.append(
                 Choice("Copy passage", lambda: QGuiApplication.clipboard().setText(quoted))
             )

@@ -36,6 +36,7 @@ class TextView(InertBrowser):
         # It holds from one document to the next, since text wraps and is never cropped.
         self._zoom = 1.0
         self.passage: Span | None = None
+        self._is_excerpt = False
         self._marks: Sequence[Span] = ()
         self._current: Span | None = None
         # What to keep in view when the width changes, and how far below the top.
@@ -45,7 +46,11 @@ class TextView(InertBrowser):
         self.verticalScrollBar().actionTriggered.connect(lambda: self._settle.start())
         self.verticalScrollBar().sliderReleased.connect(self._settle.start)
 
-    def show_document(self, chunked: ChunkedText, passage: Span | None) -> None:
+    def show_document(
+        self, chunked: ChunkedText, passage: Span | None, *, is_excerpt: bool = False
+    ) -> None:
+        """A passage is marked by its lines, and an excerpt of one by its very words."""
+        self._is_excerpt = is_excerpt
         self._chunked, self.passage, self._marks, self._current = chunked, passage, (), None
         self.scroll_to(passage[0] if passage else 0)
 
@@ -88,7 +93,8 @@ class TextView(InertBrowser):
             bottom = self.cursorRect(self._cursor(parts[-1][1], parts[-1][1])).bottom()
             band = QRect(12, top - 4, self.viewport().width() - 24, bottom - top + 9)
             with QPainter(self.viewport()) as painter:
-                painter.fillRect(band, theme.colour("passage"))
+                if not self._is_excerpt:
+                    painter.fillRect(band, theme.colour("passage"))
                 band.setWidth(3)
                 painter.fillRect(band, theme.colour("warning"))
         super().paintEvent(event)
@@ -164,6 +170,8 @@ class TextView(InertBrowser):
         first = bisect_left(self._marks, (chunks[shown.start].start, 0))
         after = bisect_left(self._marks, (chunks[shown.stop - 1].end, 0))
         wanted = [(mark, "mark", "text") for mark in self._marks[first:after]]
+        if self.passage and self._is_excerpt:
+            wanted.insert(0, (self.passage, "passage" if self._marks else "mark", "text"))
         if self._current:
             wanted.append((self._current, "fill", "on_fill"))
         selections = []

@@ -1,12 +1,13 @@
 """Where a page can send the user: to another page, to something on one, or to the reader."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar, Literal, get_args
 
 from strongroom_core.base import Passage
 
 # window.json stores a page by its name, and a kind of work by its position here.
-PageName = Literal["search", "ask", "library", "work", "flows", "activity", "settings"]
+PageName = Literal["search", "ask", "check", "library", "work", "flows", "activity", "settings"]
 WorkKind = Literal["proposal", "note", "table", "tag"]
 PAGES: tuple[PageName, ...] = get_args(PageName)
 WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)
@@ -32,6 +33,14 @@ class AskTarget(Target):
     session: str | None = None
     document: str | None = None
     question: str | None = None
+
+
+@dataclass(frozen=True)
+class CheckTarget(Target):
+    """Files that were dropped to be checked, or none to have one chosen."""
+
+    page = "check"
+    files: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,10 +81,14 @@ def page_of(destination: Destination) -> PageName:
 
 @dataclass(frozen=True)
 class ReaderRequest:
-    """What the reader is to show. It marks `query` throughout, and `quote` inside the passage."""
+    """What the reader is to show. It marks `query` throughout, and `quote` inside the passage.
+
+    With `only_if_open`, a reader that is closed stays so.
+    """
 
     path: str
     passage: Passage | None = None
     query: str = ""
     quote: str = ""
     takes_focus: bool = field(default=True, compare=False)
+    only_if_open: bool = field(default=False, compare=False)

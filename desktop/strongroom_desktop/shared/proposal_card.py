@@ -1,10 +1,11 @@
 """One proposal with its preview, and the buttons by which a person decides."""
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat
+from PySide6.QtGui import QFont, QSyntaxHighlighter, QTextCharFormat
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -23,18 +24,33 @@ from strongroom_desktop.widgets.panels import Card, InlineNotice
 from strongroom_desktop.widgets.theme import Tone
 
 MOST_LINES = 10
+# Only doubts stand out. Support does not, since a note's own text could spell that out too.
+_DOUBT = re.compile(r"\((contradicted|unconfirmed)\)|\b(Contradicted|Unconfirmed):(?= “)")
 
 
-class _DiffColours(QSyntaxHighlighter):
-    is_on = False
+class _PreviewColours(QSyntaxHighlighter):
+    is_diff = False
 
     def highlightBlock(self, text: str) -> None:
-        tone = {"+": "success", "-": "error"}.get(text[:1])
-        if self.is_on and tone:
-            style = QTextCharFormat()
-            style.setForeground(theme.colour(tone))
-            style.setBackground(theme.colour(f"{tone}_soft"))
+        # Green would make an added sentence look supported.
+        if self.is_diff and text.startswith(("+", "-")):
+            style = _style("accent", "selected") if text[0] == "+" else _style("muted", "hover")
+            style.setFontStrikeOut(text[0] == "-")
             self.setFormat(0, self.currentBlock().length(), style)
+        for doubt in _DOUBT.finditer("" if self.is_diff and text[:1] == "-" else text):
+            tone = "error" if "ontradicted" in doubt[0] else "warning"
+            style = _style(tone, f"{tone}_soft")
+            style.setFontWeight(QFont.Weight.DemiBold)
+            # Qt counts in UTF-16.
+            start = len(text[: doubt.start()].encode("utf-16-le", "surrogatepass")) // 2
+            self.setFormat(start, len(doubt[0]), style)
+
+
+def _style(ink: str, fill: str) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(theme.colour(ink))
+    style.setBackground(theme.colour(fill))
+    return style
 
 
 class PreviewView(TextField):
@@ -45,7 +61,7 @@ class PreviewView(TextField):
         self.setReadOnly(True)
         self.setProperty("look", "quiet")
         self._text = ""
-        self._colours = _DiffColours(self.document())
+        self._colours = _PreviewColours(self.document())
         if fills_page:
             self.setMinimumHeight(self.fontMetrics().lineSpacing() * MOST_LINES)
         else:
@@ -53,7 +69,7 @@ class PreviewView(TextField):
 
     def show_change(self, text: str, is_diff: bool) -> None:
         if text != self._text:
-            self._text, self._colours.is_on = text, is_diff
+            self._text, self._colours.is_diff = text, is_diff
             self.setPlainText(text)
 
     def changeEvent(self, event: QEvent) -> None:

@@ -19,7 +19,7 @@ from strongroom_desktop.widgets import icons
 from strongroom_desktop.widgets.labels import literal, tip
 
 ButtonKind = Literal[
-    "plain", "primary", "danger", "quiet", "link", "chip", "line", "status", "page"
+    "plain", "primary", "danger", "quiet", "link", "chip", "line", "status", "page", "source"
 ]
 ClickHandler = Callable[[], object]
 _ICON_COLOURS = {"primary": "on_fill", "danger": "error", "link": "accent"}
@@ -111,7 +111,7 @@ class Button(QPushButton):
 
     def minimumSizeHint(self) -> QSize:
         size = super().minimumSizeHint()
-        if self._kind in ("line", "chip", "status"):
+        if self._kind in ("line", "chip", "status", "source"):
             size.setWidth(min(size.width(), 64))
         return size
 

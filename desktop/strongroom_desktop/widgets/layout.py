@@ -2,7 +2,8 @@
 
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QBoxLayout,
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLayout,
     QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -55,6 +57,39 @@ def panel(layout: QLayout, look: str = "") -> QFrame:
     frame.setProperty("panel", look)
     frame.setLayout(layout)
     return frame
+
+
+class WrappingRow(QWidget):
+    """Widgets side by side, which go on in the next line when there is no room."""
+
+    def __init__(self, *items: QWidget) -> None:
+        super().__init__()
+        self._items = items
+        for item in items:
+            item.setParent(self)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, max(item.sizeHint().height() for item in self._items))
+
+    def heightForWidth(self, width: int) -> int:
+        return self._places(width)[-1].bottom() + 1
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for item, place in zip(self._items, self._places(self.width()), strict=True):
+            item.setGeometry(place)
+
+    def _places(self, width: int) -> list[QRect]:
+        places, x, y, height = [], 0, 0, self.sizeHint().height()
+        for item in self._items:
+            wanted = min(item.sizeHint().width(), width)
+            if x + wanted > width:
+                x, y = 0, y + height
+            places.append(QRect(x, y, wanted, height))
+            x += wanted
+        return places
 
 
 def rule() -> QFrame:

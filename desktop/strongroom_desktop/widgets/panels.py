@@ -1,5 +1,6 @@
 """The larger parts of a page: headers, cards, notices, tabs and progress bars."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -12,6 +13,7 @@ from strongroom_desktop.widgets.labels import ElidedLabel, Label
 from strongroom_desktop.widgets.layout import (
     STRETCH,
     Item,
+    WrappingRow,
     centred,
     column,
     restyle,
@@ -126,13 +128,16 @@ class InlineNotice(QFrame):
 
 
 class Fold(QWidget):
-    """One quiet line that opens to show `content`."""
+    """One quiet line that opens to show `content`. It may follow other things, `after`."""
 
-    def __init__(self, title: str, content: QWidget, *, opened: bool = False) -> None:
+    def __init__(
+        self, title: str, content: QWidget, *, opened: bool = False, after: Sequence[QWidget] = ()
+    ) -> None:
         super().__init__()
         self.content = content
         self.button = Button(title, lambda: self.set_open(content.isHidden()), "line")
-        self.setLayout(column(self.button, row(content, margin=(26, 0, 0, 0)), gap=2))
+        line = WrappingRow(*after, self.button) if after else self.button
+        self.setLayout(column(line, row(content, margin=(26, 0, 0, 0)), gap=2))
         self.set_open(opened)
 
     def set_open(self, opened: bool) -> None:

@@ -5,7 +5,22 @@ from datetime import date, datetime
 
 from PySide6.QtCore import QLocale, QTime
 
-from strongroom_core.base import counted
+from strongroom_core.base import Passage, counted
+from strongroom_core.library import file_name
+
+# Such as an accession number, which programs write where a title belongs.
+_IDENTIFIER = re.compile(r"(?=\D*\d)[!-~]+")
+
+
+def document_name(title: str, path: str) -> str:
+    """A document's title, or its file's name where the title is only an identifier."""
+    return file_name(path) if _IDENTIFIER.fullmatch(title) else title
+
+
+def source_name(passage: Passage) -> str:
+    """Such as "NIKE_2021_10K.pdf p. 30"."""
+    name = file_name(passage.path) or passage.title or "Calculation"
+    return f"{name} p.\xa0{passage.page}" if passage.page else name
 
 
 def day(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """Takes folders, files and packs that are dropped anywhere on the window."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -7,6 +8,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from strongroom_desktop.shared.add_sources import add_paths
+from strongroom_desktop.shared.navigation import CheckTarget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.layout import row
 from strongroom_desktop.widgets.panels import EmptyState
@@ -14,17 +16,21 @@ from strongroom_desktop.widgets.theme import WIDE
 
 
 class DropZone(QFrame):
-    """Covers `over` while something that can be added is held above it."""
+    """Covers `over` while something is held above it.
 
-    def __init__(self, shell: Shell, over: QWidget) -> None:
+    What is dropped is added to the library or, while `takes_draft` says so, checked as a draft.
+    """
+
+    def __init__(self, shell: Shell, over: QWidget, takes_draft: Callable[[], bool]) -> None:
         super().__init__(over)
-        self._shell, self._over = shell, over
+        self._shell, self._over, self._takes_draft = shell, over, takes_draft
         self.setProperty("panel", "drop")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        words = EmptyState(
+        self._checking = EmptyState("check", "Drop to check it", "It is not added to your library.")
+        self._adding = EmptyState(
             "folder", "Drop to add to your library", "The files stay where they are."
         )
-        self.setLayout(row(words))
+        self.setLayout(row(self._adding, self._checking))
         self.hide()
         over.setAcceptDrops(True)
         over.installEventFilter(self)
@@ -42,8 +48,13 @@ class DropZone(QFrame):
         event.accept()
         if event.type() == QEvent.Type.Drop:
             self.hide()
-            self._shell.run(add_paths(self._shell, paths))
+            if self._takes_draft():
+                self._shell.go(CheckTarget(tuple(paths)))
+            else:
+                self._shell.run(add_paths(self._shell, paths))
         else:
+            self._adding.setVisible(not self._takes_draft())
+            self._checking.setVisible(self._takes_draft())
             self.setGeometry(self._over.rect().adjusted(WIDE, WIDE, -WIDE, -WIDE))
             self.show()
             self.raise_()

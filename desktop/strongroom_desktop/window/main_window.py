@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         add_menus(shell, self, lambda: self.current)
         self._toast = Toast(self._stack)
         self._error_dialogs = ErrorDialogs(shell, self)
-        DropZone(shell, body)
+        DropZone(shell, body, takes_draft=lambda: self.current.name == "check")
         Notifier(shell, self)
         shell.failed.connect(self._error_dialogs.report)
         shell.toast_wanted.connect(self._toast.say)

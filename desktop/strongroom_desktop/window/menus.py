@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from strongroom_desktop.shared.add_sources import add_file, add_folder, import_pack
-from strongroom_desktop.shared.navigation import MANUAL, PAGES, AskTarget
+from strongroom_desktop.shared.navigation import MANUAL, PAGES, AskTarget, CheckTarget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import ClickHandler
 from strongroom_desktop.widgets.dialogs import show
@@ -44,6 +44,7 @@ def _menus(
     return {
         "&File": [
             ("&New conversation", keys.New, partial(shell.go, AskTarget())),
+            ("Check a &draft…", "", partial(shell.go, CheckTarget())),
             None,
             ("&Add a folder…", keys.Open, lambda: shell.run(add_folder(shell, window))),
             ("Add a single &file…", "", lambda: shell.run(add_file(shell, window))),

@@ -23,7 +23,7 @@ ROOM_FOR_BOTH = 860
 class PageWithReader(QWidget):
     def __init__(self, name: str, page: Page) -> None:
         super().__init__()
-        self.page = page
+        self.name, self.page = name, page
         self._reader: ReaderPane | None = None
         self._came_from: Callable[[], QWidget | None] = lambda: None
         self._pane = QStackedWidget()
@@ -51,6 +51,8 @@ class PageWithReader(QWidget):
             self._pane.setCurrentIndex(0)
             self._pane.setVisible(self.page.beside is not None)
             self._fit()
+            return
+        if request.only_if_open and self.reader is None:
             return
         if self._reader is None:
             from strongroom_desktop.reader.pane import ReaderPane

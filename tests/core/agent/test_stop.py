@@ -59,6 +59,6 @@ def test_a_proposal_that_had_begun_is_shown_in_its_conversation(runtime, stop_du
 
 def test_nothing_is_written_to_a_turn_after_its_ending(runtime, stop_during):
     _, events = stop_during(
-        runtime.sessions, "append", lambda _, entry: isinstance(entry, AssistantMessage)
+        runtime.sessions, "append", lambda _, entry, *sources: isinstance(entry, AssistantMessage)
     )
     assert Working("Save note") not in events

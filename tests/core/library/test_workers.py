@@ -29,6 +29,20 @@ def is_gone(pid):
         return True
 
 
+def test_a_child_is_ended_when_idle_but_never_during_a_call():
+    with closing(Worker(idle_seconds=0.2)) as worker:
+        worker.call(os.getpid, **AMPLE)
+        worker.call(time.sleep, 0.6, **AMPLE)
+        pid = worker.call(os.getpid, **AMPLE)
+        eventually(lambda: is_gone(pid))
+        assert worker.call(os.getpid, **AMPLE) != pid
+
+
+def test_a_child_past_its_own_size_limit_is_replaced():
+    with closing(Worker(retire_bytes=1)) as worker:
+        assert worker.call(os.getpid, **AMPLE) != worker.call(os.getpid, **AMPLE)
+
+
 def test_one_quiet_child_streams_items_and_messages(worker, capfd):
     pid = worker.call(os.getpid, **AMPLE)
     items = []

@@ -165,6 +165,8 @@ def test_a_stored_entry_is_redacted_again():
         cited = {"number": 2, "start": at, "end": at + 3, "problem": "", "matched": False}
         ending = {"stop": "answered", "answer": f"It: {text} [2].", "citations": [cited]}
         ending |= {"reasoning": "", "error": "", "model": "main", "rounds": 1, "tokens": 9}
+        step |= {"facts": []}
+        ending |= {"claims": None, "declined": False, "corrected": []}
         return [
             step | {"kind": "step"},
             ending | {"unsupported": [[0, at + 4]], "kind": "ending"},

@@ -17,6 +17,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
+from strongroom_core.base.documents.claims import VERDICT_WORDS
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.surfaces.mcp.server import LibraryServer, RateLimit
 from support.killing import kill_tree
@@ -97,8 +98,10 @@ def test_only_the_reading_tools_are_marked_read_only(runtime, library):
 def test_an_answer_is_also_given_as_json_text(runtime, library):
     asked = connected(runtime, lambda client: client.call_tool("ask", {"question": "Valve?"}))
     prose, serialised = asked.content
-    assert prose.text.startswith("It opens at 7.5 bar [1].")
+    assert prose.text.startswith("It opens at 7.5 bar [1] (not checked).")
     assert json.loads(serialised.text) == asked.structured_content
+    (claim,) = asked.structured_content["claims"]
+    assert f"[1] ({VERDICT_WORDS[claim['verdict']]})." in prose.text and "Claims: 1" in prose.text
 
 
 def test_a_silent_model_still_gives_progress_and_a_cancelled_question_is_stopped(

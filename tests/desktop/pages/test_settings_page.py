@@ -1,6 +1,6 @@
 import keyring
 from keyring.backends import fail
-from PySide6.QtWidgets import QTabBar
+from PySide6.QtWidgets import QCheckBox, QTabBar
 
 from strongroom_core.base.config.declarations import declarations
 from strongroom_core.base.network.routes import lacks_consent
@@ -36,6 +36,18 @@ async def test_endpoint_key_and_test_connection_in_one_go(gui, runtime):
         await gui.until(lambda: runtime.config.current.model.name == "main")
         await gui.click("Remove Key")
         await gui.until(lambda: runtime.keys.get(server.url) is None)
+
+
+async def test_the_second_opinion_is_examined_and_can_be_turned_off(gui, runtime, server):
+    runtime.config.set("verification.second_opinion", True)
+    server.respond = lambda body: call("get_weather", city="Oslo") if "tools" in body else "ok"
+    await gui.go(MODEL_SETTINGS)
+    await gui.click("Test connection")
+    await gui.see("did not pass the exam")
+    await gui.go(SettingTarget("verification.second_opinion"))
+    await gui.until(lambda: isinstance(gui.focused(), QCheckBox))
+    await gui.press("Space")
+    await gui.until(lambda: not runtime.config.current.verification.second_opinion)
 
 
 async def test_a_key_is_not_filed_under_the_endpoint_that_a_mistyped_one_left(gui, runtime):

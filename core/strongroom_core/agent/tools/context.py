@@ -109,6 +109,8 @@ class ToolContext:
         """
         number = reference.strip("[] ")
         if number.isdecimal() and len(number) < 9 and int(number) in self.cited:
+            if self.cited[int(number)].is_calculation:
+                raise StrongroomError(f"[{number}] is a result, not a document. Give a name.")
             reference = self.cited[int(number)].path
         if self.scope == Scope() and self.view.library().digest(reference):
             return self.view.library().document(reference)

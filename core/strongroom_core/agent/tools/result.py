@@ -12,6 +12,15 @@ from strongroom_core.records.conversations.transcript import NumberedPassage
 NARROW = "Ask for less: a narrower query, one document or one section."
 
 
+class Fact(str):
+    """A line of a result that can support a claim about the library or the program.
+
+    It must not repeat the model's arguments, or the model could vouch for itself.
+    """
+
+    __slots__ = ()
+
+
 class ToolOutput:
     """Text, and passages that the model may cite.
 

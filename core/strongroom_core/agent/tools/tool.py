@@ -9,10 +9,10 @@ from typing import Any, Generic, Literal, TypeVar, cast
 from pydantic import BaseModel, ConfigDict
 
 from strongroom_core.agent.tools.context import ToolContext
-from strongroom_core.agent.tools.result import ToolOutput
+from strongroom_core.agent.tools.result import Fact, ToolOutput
 from strongroom_core.models.llm.messages import ToolSpec
 
-__all__ = ["Arguments", "Tool", "ToolContext", "ToolOutput", "Tools", "Toolset", "tool"]
+__all__ = ["Arguments", "Fact", "Tool", "ToolContext", "ToolOutput", "Tools", "Toolset", "tool"]
 
 Toolset = Literal["analyst", "operator"]
 

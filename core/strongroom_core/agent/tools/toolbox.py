@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from strongroom_core.agent.tools.context import ReadOnlyView, ToolContext
-from strongroom_core.agent.tools.result import OutputLimit, PassageRegistry, ToolOutput
+from strongroom_core.agent.tools.result import Fact, OutputLimit, PassageRegistry, ToolOutput
 from strongroom_core.agent.tools.tool import Arguments, Tool, Tools, Toolset
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.discovery import modules_in
@@ -87,7 +87,8 @@ class Toolbox:
         def finish(output: ToolOutput) -> ToolResult:
             chars = self._view.settings().tools.max_output_chars - len("\n\n".join(("", *ignored)))
             items = registry.number(output, OutputLimit(chars, tokens)) + ignored
-            result = ToolResult(call.id, call.name, label, items, failed, output.proposal)
+            facts = tuple(at for at, item in enumerate(items) if isinstance(item, Fact))
+            result = ToolResult(call.id, call.name, label, items, failed, output.proposal, facts)
             self._learn_secrets(result)
             self._record(call, result, context)
             return result
@@ -137,6 +138,8 @@ class Toolbox:
     def _learn_secrets(self, result: ToolResult) -> None:
         """Shows the redactor the text round each passage, where the mark of a secret may lie."""
         for passage in (item.passage for item in result.passages):
+            if passage.is_calculation:
+                continue
             text, start = self._view.library().around(passage, CONTEXT_CHARS)
             if text.startswith(passage.text, start):
                 self._redactor.learn(text, start, start + len(passage.text))
@@ -145,8 +148,8 @@ class Toolbox:
         detail: dict[str, Any] = {"outcome": "failed" if result.failed else "done"}
         if self._view.settings().sessions.history:
             detail["arguments"] = json.loads(call.arguments)
-        if result.passages:
-            detail["documents"] = sorted({item.passage.path for item in result.passages})
+        if paths := {item.passage.path for item in result.passages} - {""}:
+            detail["documents"] = sorted(paths)
         if result.proposal:
             detail["proposal"] = result.proposal
         self._audit.record(

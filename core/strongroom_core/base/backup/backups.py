@@ -22,7 +22,9 @@ from strongroom_core.base.storage.migrations.app import STEPS
 _MAX_ROWID_GAP = 20_000
 EVERYTHING = "everything"
 # In every format, columns of these names hold JSON. One row that does not would stop an upgrade.
-_JSON_COLUMNS = "scope entry detail passage cells finding field definition action before".split()
+_JSON_COLUMNS = (
+    "scope entry detail passage claims cells finding field definition action before".split()
+)
 
 
 def write_backup(paths: Paths, app_db: Database, file: Path) -> None:

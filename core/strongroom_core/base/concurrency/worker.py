@@ -60,11 +60,20 @@ class Worker:
     """Runs one call at a time in a child, which starts on first use and after a failure.
 
     Functions, arguments and results must be picklable. A StrongroomError raised in the child
-    is raised here with the same message; anything else is a WorkerFailed.
+    is raised here with the same message; anything else is a WorkerFailed. A child is ended once
+    it has grown to `retire_bytes`, or has had no call for `idle_seconds`.
     """
 
-    def __init__(self, low_priority: bool = False) -> None:
+    def __init__(
+        self,
+        low_priority: bool = False,
+        retire_bytes: int = _RETIRE_BYTES,
+        idle_seconds: float | None = None,
+    ) -> None:
         self._low_priority = low_priority
+        self._retire_bytes = retire_bytes
+        self._idle_seconds = idle_seconds
+        self._idle_timer: threading.Timer | None = None
         self._child: _Child | None = None
         self._lock = threading.Lock()
         self._closed = False
@@ -88,7 +97,7 @@ class Worker:
                 while (reply := self._receive(child, seconds, memory_bytes))[0] == "item":
                     yield reply[1]
                 kind, detail = reply
-                reusable = kind in ("done", "error") and child.memory() < _RETIRE_BYTES
+                reusable = kind in ("done", "error") and child.memory() < self._retire_bytes
                 if kind == "error":
                     raise StrongroomError(detail)
                 if kind != "done":
@@ -96,6 +105,8 @@ class Worker:
             finally:
                 if not reusable or self._closed:
                     self._discard()
+                elif self._idle_seconds is not None:
+                    self._restart_idle_timer(self._idle_seconds)
 
     def close(self) -> None:
         """Ends the child for good. From another thread, it makes the running call fail."""
@@ -147,7 +158,25 @@ class Worker:
             raise WorkerFailed("crashed", detail) from None
         return reply
 
+    def _restart_idle_timer(self, seconds: float) -> None:
+        def end_child() -> None:
+            with self._lock:
+                # A call may have run while this waited for the lock.
+                if self._idle_timer is timer:
+                    self._discard()
+
+        self._cancel_idle_timer()
+        timer = self._idle_timer = threading.Timer(seconds, end_child)
+        timer.daemon = True
+        timer.start()
+
+    def _cancel_idle_timer(self) -> None:
+        timer, self._idle_timer = self._idle_timer, None
+        if timer:
+            timer.cancel()
+
     def _discard(self) -> None:
+        self._cancel_idle_timer()
         child, self._child = self._child, None
         if child:
             child.kill()

@@ -27,6 +27,9 @@ class Settings(Section):
     ocr: library_side.OcrSettings = _section(library_side.OcrSettings, "Scanned pages")
     agent: agent_side.AgentSettings = _section(agent_side.AgentSettings, "Agent")
     tools: agent_side.ToolSettings = _section(agent_side.ToolSettings, "Tools")
+    verification: agent_side.VerificationSettings = _section(
+        agent_side.VerificationSettings, "Checking claims"
+    )
     work: agent_side.WorkSettings = _section(agent_side.WorkSettings, "Proposals and extraction")
     guardrails: agent_side.GuardrailSettings = _section(agent_side.GuardrailSettings, "Guardrails")
     sessions: agent_side.SessionSettings = _section(agent_side.SessionSettings, "Conversations")

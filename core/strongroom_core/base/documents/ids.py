@@ -62,7 +62,7 @@ class DocumentIds:
 
     def anchor(self, passage: Passage) -> Passage:
         """Returns the passage with its document's id, as it must be when it is stored."""
-        if passage.document:
+        if passage.document or passage.is_calculation:
             return passage
         return replace(passage, document=self.assign(passage.path, passage.digest))
 

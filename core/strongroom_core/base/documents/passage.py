@@ -1,6 +1,6 @@
 """A piece of a document: what search finds, the model is given and a citation opens."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 # What stands in stored text where a secret was.
 REDACTED = "[redacted]"
@@ -27,6 +27,19 @@ class Passage:
     end: int
     digest: str
     document: str = field(default="", compare=False)
+
+    @property
+    def is_calculation(self) -> bool:
+        """Whether it is a result that Strongroom worked out, which no document holds."""
+        return not self.path
+
+    def narrowed(self, quote: str) -> "Passage":
+        """The part of it that is these very words, or all of it where they have no place."""
+        offset = self.text.find(quote)
+        if offset < 0 or not quote or len(self.text) != self.end - self.start:
+            return self
+        start = self.start + offset
+        return replace(self, text=quote, start=start, end=start + len(quote))
 
     @property
     def headings(self) -> list[str]:

@@ -178,6 +178,8 @@ def _restates(sizes: set[Decimal], found: list[WordOrAmount]) -> bool:
 
 def _scale(word: str, amount: Amount) -> int | None:
     """What the word multiplies by. "5m" is five million only after a currency: it may be metres."""
+    if word == "millions" and is_year(amount.text):
+        return None  # A table's header.
     return SCALES.get(word) or (SHORT_SCALES.get(word) if amount.currency else None)
 
 

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from difflib import SequenceMatcher
+from functools import lru_cache
 
+from strongroom_core.base.text.amounts import amounts_in, split_columns
 from strongroom_core.base.text.scripts import HAN_AND_KANA, UNSPACED
 from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.base.text.units import normalise
@@ -142,6 +145,29 @@ class QuotationFinder:
             if earliest + first < span[1] and earliest + after > span[0]:
                 start, end = min(start, earliest + first), max(end, earliest + after)
         return start, end
+
+
+# Each quotation of a text is looked for in the same few sources.
+_finder = lru_cache(maxsize=32)(QuotationFinder)
+
+
+def holds_quotation(text: str, quotation: str) -> bool:
+    """Whether it has these words and figures. Case, spacing and punctuation may differ."""
+    # The words alone would find "opens at 7" in "opens at 7.5", and -5 in 5.
+    return bool(_finder(text).find_verbatim(quotation)) and all(
+        amount.bare & _values(text) for amount in amounts_in(split_columns(quotation))
+    )
+
+
+@lru_cache(maxsize=32)
+def _values(text: str) -> frozenset[Decimal]:
+    """Every value that a text can be read to state, before any "million"."""
+    # A row's spaces may part its cells, and a quotation has tabs and line breaks as spaces.
+    versions = {text, split_columns(text), " ".join(text.split())}
+    amounts = [amount for version in versions for amount in amounts_in(version)]
+    # The (4,935) of accounts may be quoted without its brackets.
+    unsigned = (abs(value) for each in amounts if not each.has_minus for value in each.bare)
+    return frozenset(unsigned).union(*(amount.bare for amount in amounts))
 
 
 def _parts(quote: str) -> list[str]:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from strongroom_core.base.text.dates import dates_in, month_number
+from strongroom_core.base.text.stems import STOP_WORDS
 
 # Where a sentence may end. The chunker cuts here: a change needs a higher SHARED_VERSION.
 SENTENCE_STOP = re.compile(r"[.!?؟।][\"'”’»)\]]{0,2}\s|[。！？]")
 _STOP_OR_LINE_END = re.compile(rf"{SENTENCE_STOP.pattern}|\n")
 _NUMBERING = re.compile(r"[^\w\[【]{0,12}+(?:\d{1,3}(?:\.\d{1,3}){0,5})?")
 _LAST_WORD = re.compile(r"(?<![\w.])(?:z\. )?[\w.]{1,6}\Z")
+_INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
 _NEXT_WORD = re.compile(r"\s{0,9}(\(?)(\w{0,30})")
 # Abbreviations that never end a sentence, and those that do not before a figure or a bracket.
 _NEVER_LAST = {"e.g", "i.e", "cf", "vs", "Mr", "Mrs", "Dr", "Prof", "z", "z. B", "z.B", "bzw"}
@@ -57,6 +59,9 @@ def _is_full_stop(text: str, start: int, stop: re.Match[str]) -> bool:
     # A name such as pH or max_size may start a sentence, and Georgian starts none with a capital.
     is_lower_case = after.isalpha() and after.islower() and after != after.title()
     if is_lower_case or before in _NEVER_LAST:
+        return False
+    # The initial of "Mary N. Dillon", and "the U.S. Treasury", but not "Plan B. The rest".
+    if _INITIALS.fullmatch(before) and after[:1].isupper() and after.lower() not in STOP_WORDS:
         return False
     if before.isdecimal() and len(before) <= 2:
         # The points of "3. März" and "3. 4. 2025".

@@ -12,9 +12,12 @@ SCALES = {
     "hundred": 100,
     "thousand": 10**3,
     "lakh": 10**5,
-    **dict.fromkeys(["million", "mn", "mio"], 10**6),
+    **dict.fromkeys(
+        "million mn mio millionen millions millones milioni miljoen млн".split(), 10**6
+    ),
     "crore": 10**7,
-    **dict.fromkeys(["billion", "bn", "mrd"], 10**9),
+    **dict.fromkeys("billion bn mrd milliarde milliarden milliard milliards".split(), 10**9),
+    **dict.fromkeys("miliardi miljard млрд".split(), 10**9),
     "trillion": 10**12,
 }
 SHORT_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9}
@@ -22,6 +25,7 @@ SYMBOLS = {"$": "usd", "£": "gbp", "€": "eur", "¥": "jpy", "₹": "inr", "%"
 
 _SYMBOL_OF = {name: symbol for symbol, name in SYMBOLS.items()}
 _SPELLINGS = SYMBOLS | {"us$": "usd", "dollar": "usd", "euro": "eur", "per cent": "percent"}
+_SPELLINGS |= dict.fromkeys(["prozent", "procent", "pourcent"], "percent")
 _CELL_CURRENCY = re.compile(CELL_CURRENCY)
 _MEASURE = re.compile(
     r"%|‰|°[cf]?|[kmc]?[gmlt]|m[23²³]|[kmg]?(?:wh?|b)|k|bn|h|hr|hour|std\.?|min|minute|m?s|sec|second"

@@ -63,6 +63,7 @@ class Embedders:
         elif self.installed:
             return
         else:
+            install.require_download("embedder")
             install.download_model(BUILTIN_EMBEDDER, self.network(), target, on_progress)
         for listener in self._install_listeners:
             listener()
@@ -83,7 +84,5 @@ class Embedders:
             return EndpointEmbedder(current, self.network, self.meter)
         if folder := install.installed_folder(BUILTIN_EMBEDDER, self.paths):
             return BuiltinEmbedder(self.host, BUILTIN_EMBEDDER, folder)
-        folders = install.model_folders(BUILTIN_EMBEDDER, self.paths)
-        is_damaged = any((f / BUILTIN_EMBEDDER.weights.name).exists() for f in folders)
-        state = "damaged" if is_damaged else "not installed"
+        state = install.why_missing(BUILTIN_EMBEDDER, self.paths)
         return f"The embedding model is {state}. Run `strongroom embedder install`."

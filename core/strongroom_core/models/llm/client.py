@@ -1,6 +1,7 @@
 """The client through which every request to the chat model goes."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -33,9 +34,17 @@ class EndpointStatus:
 
 
 class ModelClient:
+    """`further_checks` are those of Test connection that belong to the model's users."""
+
     def __init__(
-        self, config: Config, network: Network, usage: Usage, allowance: Allowance
+        self,
+        config: Config,
+        network: Network,
+        usage: Usage,
+        allowance: Allowance,
+        further_checks: Callable[[Surface], Awaitable[list[Check]]],
     ) -> None:
+        self._further_checks = further_checks
         self._config = config
         self._network = network
         self._usage = usage
@@ -94,6 +103,17 @@ class ModelClient:
             output_tokens=sum(attempt.output_tokens for attempt in call.metered),
         )
 
+    async def model_for(self, request: Request) -> str:
+        """The model that a request would go to first. Raises as `chat` does."""
+        call = await asyncio.to_thread(self._new_call)
+        model = await asyncio.to_thread(self._permitted_model, request)
+        if request.prefer_fallback and call.settings.fallback:
+            return call.settings.fallback
+        try:
+            return model or await call.probe.only_model()
+        except ServerFailure as failure:
+            raise failure.as_error() from failure
+
     async def context_tokens(self, surface: Surface, role: ModelRole = "main") -> int:
         """The model's context size. Never fails: a call that follows reports whatever is wrong."""
         try:
@@ -121,7 +141,10 @@ class ModelClient:
             await asyncio.to_thread(self._permitted_model, request)
         except (NoModelError, RefusedError) as error:
             return [Check("Server", False, str(error))]
-        return await run_checks(call, request, self._configured_model(surface, "main"))
+        checks = await run_checks(call, request, self._configured_model(surface, "main"))
+        if any(check.name == "Model" and check.ok is not False for check in checks):
+            checks += await self._further_checks(surface)
+        return checks
 
     def _new_call(self) -> ChatCall:
         if why := self.unavailable():

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import strongroom_resources
 from strongroom_core.base.errors import NotFoundError, RefusedError, StorageError, StrongroomError
 from strongroom_core.base.storage.files import make_private_folder, replacing
-from strongroom_core.models.local.specs import ModelFile, ModelSpec
+from strongroom_core.models.local.specs import CheckerSpec, Model, ModelFile, ModelSpec
 
 # The installer's build imports this module with none of the dependencies installed.
 if TYPE_CHECKING:
@@ -21,42 +21,50 @@ if TYPE_CHECKING:
     from strongroom_core.base.paths import Paths
 
 
-def model_folders(spec: ModelSpec, paths: Paths) -> tuple[Path, Path]:
+def model_folders(spec: ModelSpec | CheckerSpec, paths: Paths) -> tuple[Path, Path]:
     """Where the model may be: shipped with the program, or installed in the home."""
     shipped = strongroom_resources.FOLDER / spec.bundle_folder
-    return shipped, paths.models / spec.id.rpartition("/")[2]
+    return shipped, paths.models / spec.name
 
 
-def installed_folder(spec: ModelSpec, paths: Paths) -> Path | None:
+def installed_folder(spec: ModelSpec | CheckerSpec, paths: Paths) -> Path | None:
     return next((each for each in model_folders(spec, paths) if holds_model(spec, each)), None)
+
+
+def why_missing(spec: ModelSpec | CheckerSpec, paths: Paths) -> str:
+    has_files = any((each / spec.files[0].name).exists() for each in model_folders(spec, paths))
+    return "damaged" if has_files else "not installed"
 
 
 def can_download() -> bool:
     return not getattr(sys, "frozen", False)
 
 
-def holds_model(spec: ModelSpec, folder: Path) -> bool:
+def require_download(command: str) -> None:
+    if not can_download():
+        raise RefusedError(
+            "This program never downloads. Repair its installation, or run "
+            f"`strongroom {command} install FOLDER` with a copy of the model."
+        )
+
+
+def holds_model(spec: Model, folder: Path) -> bool:
     return all(_matches(folder / file.name, file) for file in spec.files)
 
 
-def copy_model(spec: ModelSpec, origin: Path, target: Path) -> None:
+def copy_model(spec: Model, origin: Path, target: Path) -> None:
     """Copies the files, which lie side by side in `origin` or as the hub or its cache has them."""
-    found = [(file, _find(spec, origin, file)) for file in spec.files]
-    _create(target)
+    found = [(file, find_file(spec, origin, file)) for file in spec.files]
+    create_folder(target)
     for file, path in found:
         with replacing(target / file.name) as draft:
             shutil.copyfile(path, draft)
 
 
 def download_model(
-    spec: ModelSpec, network: Network, target: Path, on_progress: Callable[[int, int], None] | None
+    spec: Model, network: Network, target: Path, on_progress: Callable[[int, int], None] | None
 ) -> None:
-    if not can_download():
-        raise RefusedError(
-            "This program never downloads. Repair its installation, or run "
-            "`strongroom embedder install FOLDER` with a copy of the model."
-        )
-    _create(target)
+    create_folder(target)
     before = 0
 
     def report(done: int, _: int) -> None:
@@ -74,7 +82,7 @@ def download_model(
         before += file.size
 
 
-def _create(folder: Path) -> None:
+def create_folder(folder: Path) -> None:
     try:
         make_private_folder(folder.parent.parent)
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,13 +90,13 @@ def _create(folder: Path) -> None:
         raise StorageError(f"Cannot create {folder}: {error.strerror}.") from error
 
 
-def _find(spec: ModelSpec, folder: Path, file: ModelFile) -> Path:
+def find_file(spec: Model, folder: Path, file: ModelFile) -> Path:
     cached = folder.glob(f"snapshots/*/{file.hub_path}")
     present = [p for p in (folder / file.name, folder / file.hub_path, *cached) if p.is_file()]
     if not present:
+        names = ", ".join(each.name for each in spec.files)
         raise NotFoundError(
-            f"{folder} has no {file.name}. Give the folder that holds {spec.weights.name} and "
-            f"{spec.tokenizer.name} from {spec.id}."
+            f"{folder} has no {file.name}. Give the folder with the files of {spec.id}: {names}."
         )
     for path in present:
         if _matches(path, file):

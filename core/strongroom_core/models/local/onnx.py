@@ -1,7 +1,8 @@
 """Runs local models in a child process. The only module that imports onnxruntime."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,30 +22,50 @@ _TIMEOUT_SECONDS = 120
 _BULK_TIMEOUT_SECONDS = 3600
 
 
+@contextmanager
+def loading(task: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # onnxruntime and tokenizers raise plain Exceptions.
+        raise StrongroomError(f"The built-in {task} model did not load: {error}") from error
+
+
+class OnnxGraph:
+    """A loaded graph, which uses one core. A lean one frees its working memory after each run."""
+
+    def __init__(self, file: Path, is_lean: bool = False) -> None:
+        # onnxruntime reports to its makers unless this is set before it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options, self._run_options = onnxruntime.SessionOptions(), onnxruntime.RunOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        if is_lean:
+            options.enable_mem_pattern = False
+            self._run_options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        self.session = onnxruntime.InferenceSession(
+            str(file), options, providers=["CPUExecutionProvider"]
+        )
+
+    def run(self, inputs: dict[str, Any]) -> Any:
+        """Returns the first row of the first output."""
+        return self.session.run(None, inputs, self._run_options)[0][0]
+
+
 class OnnxModel:
     """A loaded model, which uses one core."""
 
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         self.spec = spec
-        # onnxruntime reports to its makers unless this is set before it is imported.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        try:
-            import onnxruntime
+        with loading(spec.task):
             import tokenizers
 
-            onnxruntime.disable_telemetry_events()
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
-            options.log_severity_level = 4
-            self.session = onnxruntime.InferenceSession(
-                str(folder / spec.weights.name), options, providers=["CPUExecutionProvider"]
-            )
+            self.graph = OnnxGraph(folder / spec.weights.name)
             tokenizer = tokenizers.Tokenizer.from_file(str(folder / spec.tokenizer.name))
             tokenizer.truncation = tokenizers.Truncation(max_length=spec.max_tokens)
             self.tokenizer = tokenizer.compile()
-        except Exception as error:  # Both libraries raise plain Exceptions.
-            message = f"The built-in {spec.task} model did not load: {error}"
-            raise StrongroomError(message) from error
 
     def run(self, encoding: Any) -> Any:
         """Returns the graph's first output for one of the tokenizer's encodings."""
@@ -55,8 +76,8 @@ class OnnxModel:
             "attention_mask": encoding.attention_mask,
             "token_type_ids": encoding.type_ids,
         }
-        inputs = {name: np.array([values[name]], np.int64) for name in self.spec.inputs}
-        return self.session.run(None, inputs)[0][0]
+        names = self.spec.inputs
+        return self.graph.run({name: np.array([values[name]], np.int64) for name in names})
 
 
 class ModelHost:

@@ -16,11 +16,34 @@ class ModelFile(NamedTuple):
         return self.hub_path.rpartition("/")[2]
 
 
-@dataclass(frozen=True)
-class ModelSpec:
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """Files that are known by their SHA-256."""
+
+    id: str  # Its name on the hub, if it is there.
+    revision: str = "main"
+
+    @property
+    def files(self) -> tuple[ModelFile, ...]:
+        raise NotImplementedError
+
+    @property
+    def name(self) -> str:
+        return self.id.rpartition("/")[2]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def url(self) -> str:
+        return f"{HUB}/{self.id}/resolve/{self.revision}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec(Model):
     """All that is needed to install and run one ONNX model."""
 
-    id: str  # Its name on the hub.
     task: Literal["embedding"]
     weights: ModelFile
     tokenizer: ModelFile
@@ -37,13 +60,34 @@ class ModelSpec:
     def files(self) -> tuple[ModelFile, ...]:
         return self.weights, self.tokenizer
 
-    @property
-    def size(self) -> int:
-        return sum(file.size for file in self.files)
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(Model):
+    """A model as its makers published it, which must be converted before it can run."""
+
+    weights: ModelFile
+    tokenizer: ModelFile | None = None
+    licence: str
 
     @property
-    def url(self) -> str:
-        return f"{HUB}/{self.id}/resolve/main"
+    def files(self) -> tuple[ModelFile, ...]:
+        return (self.weights, self.tokenizer) if self.tokenizer else (self.weights,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckerSpec(Model):
+    """Two classifiers, converted from checkpoints, that share word embeddings and a tokenizer."""
+
+    support: ModelFile
+    contradiction: ModelFile
+    embeddings: ModelFile
+    tokenizer: ModelFile
+    bundle_folder: str
+    languages: tuple[str, ...]
+
+    @property
+    def files(self) -> tuple[ModelFile, ...]:
+        return self.support, self.contradiction, self.embeddings, self.tokenizer
 
 
 BUILTIN_EMBEDDER = ModelSpec(
@@ -64,4 +108,59 @@ BUILTIN_EMBEDDER = ModelSpec(
     languages=("en",),
     max_tokens=256,
     inputs=("input_ids", "attention_mask", "token_type_ids"),
+)
+
+# The first label of each is the one that is used: entailment here, and contradiction below.
+SUPPORT_CHECKPOINT = Checkpoint(
+    id="MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33",
+    revision="262ae02f29173eec1c250f90804dc7edc677dcff",
+    weights=ModelFile(
+        "model.safetensors",
+        141_685_964,
+        "56b89067a4e60362f498f39b7067020911618fad37d64fa23a5f959a04fd4080",
+    ),
+    tokenizer=ModelFile(
+        "tokenizer.json",
+        8_656_646,
+        "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+    ),
+    licence="MIT",
+)
+CONTRADICTION_CHECKPOINT = Checkpoint(
+    id="cross-encoder/nli-deberta-v3-xsmall",
+    revision="a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    weights=ModelFile(
+        "model.safetensors",
+        283_353_172,
+        "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+    ),
+    licence="Apache-2.0",
+)
+CHECKPOINTS = SUPPORT_CHECKPOINT, CONTRADICTION_CHECKPOINT
+
+# What `conversion` makes of the checkpoints.
+CHECKER = CheckerSpec(
+    id="deberta-v3-xsmall-checker",
+    support=ModelFile(
+        "support.onnx",
+        23_566_772,
+        "94a129ac0864986899660dfc881dc5431aa49f761838bc866f06192e71015ef1",
+    ),
+    contradiction=ModelFile(
+        "contradiction.onnx",
+        23_567_544,
+        "0d121de1564cb8ae0757c178cb3c8eb13a975ab7dce895fa5f7b1ac9b4b3a1c4",
+    ),
+    embeddings=ModelFile(
+        "embeddings.bin",
+        31_208_544,
+        "43c44dd0e1af9adf84e1bd7ff490073c6fdb3e5bf4e07c238fda7578f299be83",
+    ),
+    tokenizer=ModelFile(
+        "tokenizer.json",
+        4_558_261,
+        "656366d1b9c05170e11177918185c624d1231775a3d4d3e446629fd08d8776ca",
+    ),
+    bundle_folder="checker",
+    languages=("en",),
 )

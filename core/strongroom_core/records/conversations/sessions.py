@@ -6,6 +6,7 @@ import secrets
 import textwrap
 import time
 from collections import OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -106,13 +107,20 @@ class Sessions:
 
             return turns_of(session, (with_passages(each, follow) for each in entries), latest)
 
-    def append(self, session: str, entry: TranscriptEntry) -> None:
+    def append(
+        self, session: str, entry: TranscriptEntry, sources: Mapping[int, Passage] | None = None
+    ) -> None:
+        """Stores an entry. An ending comes with the `sources` that its verdicts speak of."""
         if isinstance(entry, Question | ToolResult):
             self.redactor.learn(entry.text)
         if isinstance(entry, ToolResult):
             with self.db.write():
                 entry = with_passages(entry, self.documents.anchor)
-        stored = entry.redacted(self.redactor)
+        stored = (
+            entry.redacted(self.redactor, sources)
+            if isinstance(entry, TurnResult)
+            else entry.redacted(self.redactor)
+        )
         title = _title(stored.text) if isinstance(stored, Question) else ""
         with self.db.write() as connection:
             connection.execute(

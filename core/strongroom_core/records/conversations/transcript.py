@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, pairwise
@@ -10,11 +10,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter
 
+from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import REDACTED, Passage, Span
+from strongroom_core.records.redaction.claims import ClaimRedactor
 from strongroom_core.records.redaction.redactor import BuiltInRedactor, clipped, masked
 
 # Only white space lies between one passage of a document and the next.
 _MAX_PASSAGE_GAP = 8
+NEVER_GIVEN = "No passage with this number was given to the model."
 
 StopReason = Literal["answered", "limit", "cut_short", "cancelled", "failed", "no_model"]
 
@@ -79,7 +82,10 @@ class NumberedPassage:
 
 @dataclass(frozen=True)
 class ToolResult:
-    """A tool's result. The search that opens a turn answers no call, so it has no `call_id`."""
+    """A tool's result. The search that opens a turn answers no call, so it has no `call_id`.
+
+    `facts` are the positions of the items that an answer may rest on, though they are no passages.
+    """
 
     call_id: str
     tool: str
@@ -87,11 +93,16 @@ class ToolResult:
     items: tuple[str | NumberedPassage, ...]
     failed: bool = False
     proposal: str | None = None
+    facts: tuple[int, ...] = ()
     kind: Literal["step"] = "step"
 
     @property
     def text(self) -> str:
         return "\n\n".join(map(str, self.items))
+
+    @property
+    def report(self) -> str:
+        return "\n".join(str(self.items[position]) for position in self.facts)
 
     @property
     def passages(self) -> list[NumberedPassage]:
@@ -150,7 +161,11 @@ class Citation:
 
 @dataclass(frozen=True)
 class TurnResult:
-    """How a turn ended. `unsupported` spans the sentences that nothing given supports."""
+    """How a turn ended. It is stored at once, and again with `claims` when they are checked.
+
+    `unsupported` spans the sentences that 0.1.0 flagged. `corrected` holds the contradicted
+    sentences of an earlier answer, which this one replaces.
+    """
 
     stop: StopReason
     answer: str = ""
@@ -161,11 +176,18 @@ class TurnResult:
     unsupported: tuple[tuple[int, int], ...] = ()
     rounds: int = 0
     tokens: int = 0
+    claims: tuple[Claim, ...] | None = None
+    declined: bool = False
+    corrected: tuple[str, ...] = ()
     kind: Literal["ending"] = "ending"
 
-    def redacted(self, redactor: BuiltInRedactor) -> Self:
+    def redacted(
+        self, redactor: BuiltInRedactor, sources: Mapping[int, Passage] | None = None
+    ) -> Self:
+        """`sources` are the passages that the verdicts speak of, with their secrets."""
+        checks = ClaimRedactor(redactor, self.answer, sources or {})
         brackets = sorted({(c.start, c.end) for c in self.citations if c.start < c.end})
-        spans = list(_without(redactor.spans(self.answer), brackets))
+        spans = list(_without(checks.spans(self.answer), brackets))
         shifts = list(
             accumulate((len(REDACTED) - (end - start) for start, end in spans), initial=0)
         )
@@ -177,16 +199,23 @@ class TurnResult:
                 offset = spans[passed][0] + into_mark
             return offset + shifts[passed]
 
+        def clean(cited: Citation) -> Citation:
+            problem = NEVER_GIVEN if cited.problem == NEVER_GIVEN else checks.reason(cited.problem)
+            return replace(cited, start=moved(cited.start), end=moved(cited.end), problem=problem)
+
         return replace(
             self,
             answer=masked(self.answer, spans),
             reasoning=redactor.text(self.reasoning),
             error=redactor.text(self.error),
-            citations=tuple(
-                replace(cited, start=moved(cited.start), end=moved(cited.end))
-                for cited in self.citations
-            ),
+            citations=tuple(map(clean, self.citations)),
             unsupported=tuple((moved(start, 0), moved(end)) for start, end in self.unsupported),
+            claims=self.claims
+            and tuple(
+                replace(checks.claim(claim), start=moved(claim.start, 0), end=moved(claim.end))
+                for claim in self.claims
+            ),
+            corrected=tuple(map(redactor.text, self.corrected)),
         )
 
 

@@ -2,10 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.text.declining import SignedAnswer
+from strongroom_core.base.text.markdown_sentences import claims_in
 from strongroom_core.records.conversations.transcript import (
+    NEVER_GIVEN,
     AssistantMessage,
     Question,
     ToolResult,
@@ -15,7 +19,6 @@ from strongroom_core.records.conversations.transcript import (
     with_passages,
 )
 
-NEVER_GIVEN = "No passage with this number was given to the model."
 UNFINISHED = TurnResult(
     "cancelled", error="This turn was interrupted, or is still running elsewhere."
 )
@@ -43,6 +46,10 @@ class Turn:
         if isinstance(entry, ToolResult):
             self.passages.update({item.number: item.passage for item in entry.passages})
 
+    def copy(self) -> "Turn":
+        """The turn as it is now, which later entries leave unchanged."""
+        return replace(self, passages=dict(self.passages), entries=list(self.entries))
+
     @property
     def steps(self) -> list[ToolResult]:
         return [entry for entry in self.entries if isinstance(entry, ToolResult)]
@@ -60,9 +67,18 @@ class Turn:
         return list(dict.fromkeys(step.proposal for step in self.steps if step.proposal))
 
     @property
+    def reports(self) -> list[str]:
+        """What each tool call established about the library or the program."""
+        return [step.report for step in self.steps if step.facts]
+
+    @property
     def reasoning(self) -> str:
         earlier = [reply.reasoning for reply in self.replies]
         return "\n\n".join(filter(None, [*earlier, self.ending.reasoning]))
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        return claims_of(self.ending, self.question.text)
 
     @property
     def sources(self) -> dict[int, Passage]:
@@ -78,6 +94,23 @@ class Turn:
             for cited in self.ending.citations
         )
         return None if invented else self.passages.get(number)
+
+
+def claims_of(ending: TurnResult, question: str = "") -> tuple[Claim, ...]:
+    """The answer's claims. Where no check finished, as in 0.1.0, none is supported."""
+    if ending.claims is not None or ending.declined or ending.stop == "no_model":
+        return ending.claims or ()
+    known = {cited.number for cited in ending.citations}
+    declining = SignedAnswer.read(ending.answer, question).declining
+    flags = [(cited.start, cited.end, cited.problem) for cited in ending.citations if cited.problem]
+    flags += ((start, end, "No source was found for this.") for start, end in ending.unsupported)
+
+    def flagged(start: int, end: int) -> Claim:
+        why = next((why for first, last, why in flags if first < end and start < last), "")
+        return Claim(start, end, "unconfirmed", why) if why else Claim(start, end)
+
+    found = claims_in(ending.answer, known)
+    return tuple(flagged(each.start, each.end) for each in found if each.start not in declining)
 
 
 def turns_of(

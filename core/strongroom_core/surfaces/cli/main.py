@@ -14,9 +14,9 @@ from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output
 
 HELP_ORDER = (
-    *("add", "search", "ask", "status", "refresh", "move", "rename", "remove"),
+    *("add", "search", "ask", "check", "status", "refresh", "move", "rename", "remove"),
     *("sessions", "proposals", "notes", "tables", "tags", "flows"),
-    *("config", "key", "embedder", "usage", "audit", "pack", "eval", "mcp"),
+    *("config", "key", "embedder", "checker", "usage", "audit", "pack", "eval", "mcp"),
     *("doctor", "backup", "restore", "salvage", "rebuild"),
 )
 DISK_FULL = "The disk is full, so the result could not be written. Free some space and try again."

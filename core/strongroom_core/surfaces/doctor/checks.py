@@ -17,6 +17,7 @@ from strongroom_core.base.text.stems import TOKENIZER
 from strongroom_core.library.readers.format import MEGABYTE, formats
 from strongroom_core.library.readers.ocr import find_ocr
 from strongroom_core.models.llm.connection_test import Check
+from strongroom_core.models.local.specs import CHECKER
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.doctor.samples import (
     SAMPLES,
@@ -39,6 +40,7 @@ def run_checks(runtime: Runtime) -> list[Check]:
         "Readers": _readers,
         "Keyword search": _keyword_search,
         "Search by meaning": _embedder,
+        "Checking claims": _checker,
         "Home": _home,
         "Your data": lambda runtime: _database(runtime.app_db),
         "Index": lambda runtime: _database(runtime.corpus_db),
@@ -108,6 +110,22 @@ def _embedder(runtime: Runtime) -> CheckOutcome:
     if not near @ question > far @ question:
         return failed, f"{embedder.identity} ranked an unrelated sentence first."
     return True, f"{embedder.identity} ranked the related sentence first."
+
+
+def _checker(runtime: Runtime) -> CheckOutcome:
+    entailment = runtime.entailment
+    if not entailment.is_installed:
+        if getattr(sys, "frozen", False):
+            return False, (
+                "The model that checks claims is missing or damaged. Install Strongroom again."
+            )
+        return None, entailment.why_not()
+    premise = "The crew shut the valve before the pump was started."
+    pairs = [(premise, "The crew closed the valve."), (premise, "The crew left the valve open.")]
+    verdicts = [score > 0.5 for score in entailment.entails(pairs) + entailment.contradicts(pairs)]
+    if verdicts != [True, False, False, True]:
+        return False, f"{CHECKER.id} did not tell a true sentence from a false one."
+    return True, f"{CHECKER.id} supported a true sentence and contradicted a false one."
 
 
 def _home(runtime: Runtime) -> CheckOutcome:
@@ -192,4 +210,6 @@ def _endpoint(runtime: Runtime) -> CheckOutcome:
         return None, str(error)
     if caveats := [check.detail for check in checks if not check.ok]:
         return None, " ".join(caveats)
-    return True, " ".join(check.detail for check in checks if check.name in ("Server", "Model"))
+    return True, " ".join(
+        check.detail for check in checks if check.name in ("Server", "Model", "Second opinion")
+    )

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError, computed_field
 
-from strongroom_core.agent.citations import declines
 from strongroom_core.agent.report import annotated
 from strongroom_core.agent.tools.analyst.search_documents import PASSAGES
+from strongroom_core.base.documents.claims import VERDICT_WORDS, Verdict
 from strongroom_core.base.errors import RefusedError, StrongroomError
 from strongroom_core.base.storage.files import replacing
 from strongroom_core.records.conversations.turns import Turn
@@ -30,6 +30,8 @@ class Score(BaseModel):
     facts: bool | None = None
     verified: bool | None = None
     declined: bool | None = None
+    verdicts: dict[Verdict, int] = {}
+    corrected: bool = False
     rounds: int = 0
     tokens: int = 0
     seconds: float = 0
@@ -72,6 +74,7 @@ def _judged(case: Case, turn: Turn, seconds: float) -> Score:
     ending = turn.ending
     links = [turn.passages[cited.number].path for cited in ending.citations if cited.valid]
     own = [cited.valid for cited in ending.citations if not cited.matched]
+    verdicts = [claim.verdict for claim in turn.claims]
     prose = ending.answer
     for cited in ending.citations:
         prose = prose[: cited.start] + " " * (cited.end - cited.start) + prose[cited.end :]
@@ -81,12 +84,14 @@ def _judged(case: Case, turn: Turn, seconds: float) -> Score:
         cited=_includes(case, links),
         facts=all(_states(prose, fact) for fact in case.facts) if case.facts else None,
         verified=all(own) if own else None,
-        declined=declines(ending.answer) if case.no_answer else None,
+        declined=ending.declined if case.no_answer else None,
+        verdicts={each: verdicts.count(each) for each in VERDICT_WORDS},
+        corrected=bool(ending.corrected),
         rounds=ending.rounds,
         tokens=ending.tokens,
         seconds=seconds,
         answer=annotated(ending),
-        links=list(dict.fromkeys(links)),
+        links=list(dict.fromkeys(filter(None, links))),
         error=ending.error,
     )
 
@@ -109,6 +114,10 @@ MEASURES = {
     "facts": "Facts present",
     "verified": "Citations verified",
     "declined": "Rightly declined",
+}
+COUNTS = {
+    **{str(verdict): f"Claims {words}" for verdict, words in VERDICT_WORDS.items()},
+    "corrected": "Answers corrected",
 }
 COSTS = ("rounds", "tokens", "seconds")
 
@@ -142,6 +151,9 @@ class EvaluationRun(BaseModel):
             totals[measure] = Tally(
                 passed=verdicts.count(True), of=len(verdicts) - verdicts.count(None)
             )
+        for verdict in VERDICT_WORDS:
+            totals[verdict] = sum(score.verdicts.get(verdict, 0) for score in self.questions)
+        totals["corrected"] = sum(score.corrected for score in self.questions)
         for cost in COSTS:
             totals[cost] = round(sum(getattr(score, cost) for score in self.questions), 1)
         return totals

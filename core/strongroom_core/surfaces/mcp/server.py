@@ -16,7 +16,7 @@ from mcp.server.lowlevel import Server
 from strongroom_core import __version__
 from strongroom_core.agent.agent import Agent
 from strongroom_core.agent.events import EmitTurnEvent, TurnEvent, Working
-from strongroom_core.agent.report import annotated, turn_json
+from strongroom_core.agent.report import annotated, turn_json, verdict_list
 from strongroom_core.agent.tools.result import PassageRegistry
 from strongroom_core.agent.tools.tool import describe
 from strongroom_core.agent.tools.toolbox import Toolbox, discover
@@ -53,7 +53,7 @@ class RateLimit:
 
 ASK = ToolSpec(
     "ask",
-    "Ask Strongroom's own agent a question. Returns an answer with checked citations.",
+    "Ask Strongroom's own agent a question. Returns an answer, with a verdict on each claim.",
     {
         "type": "object",
         "properties": {
@@ -153,7 +153,9 @@ class LibraryServer:
         tools = discover("analyst")
         result = await self._toolbox.run(call, tools, context, PassageRegistry({}), tokens)
         lines = [
-            f"{item}\n(from {item.passage.path})" if isinstance(item, NumberedPassage) else item
+            f"{item}\n(from {item.passage.path})"
+            if isinstance(item, NumberedPassage) and not item.passage.is_calculation
+            else str(item)
             for item in result.items
         ]
         return _result("\n\n".join(lines), result.failed)
@@ -167,8 +169,11 @@ class LibraryServer:
         if session and str(session) not in self._sessions:
             raise NotFoundError("That session was not begun here. Leave it out to start a new one.")
         turn = await self._ask_with_progress(context, question, session or None)
-        lines = [annotated(turn.ending), turn.ending.error]
-        lines += [f"[{n}] {passage.label} ({passage.path})" for n, passage in turn.sources.items()]
+        lines = [annotated(turn.ending), turn.ending.error, verdict_list(turn)]
+        lines += [
+            f"[{number}] {passage.label}" + (f" ({passage.path})" if passage.path else "")
+            for number, passage in turn.sources.items()
+        ]
         lines.append(f"Session: {turn.session}")
         text = "\n".join(filter(None, lines))
         return _result(text, turn.ending.stop == "failed", turn_json(turn))

@@ -1,11 +1,13 @@
 """Turns what a model claims into a cell. The model's word is never taken for it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from strongroom_core.base.documents.passage import REDACTED, Passage, Span
 from strongroom_core.base.text.quotations import QuotationFinder
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.meaning import MeaningChecker
 from strongroom_core.work.extraction.plan import ExtractionCall
 from strongroom_core.work.extraction.replies import Claim
 from strongroom_core.work.extraction.units import asked_unit
@@ -83,6 +85,13 @@ class Checker:
             document.path, title, heading, within.page, quote, *span, document.digest
         )
         return Cell(self._without_secrets(value), "found", evidence, quote, self._redact(note))
+
+    def judged(self, field: Field, cell: Cell, meaning: MeaningChecker) -> Cell:
+        """Returns the cell with a verdict on whether its value is the one that the field means."""
+        if cell.evidence is None or REDACTED in cell.value:
+            return cell
+        verdict, reason = meaning.judge(field, cell.value, cell.evidence)
+        return replace(cell, verdict=verdict, reason=self._redact(reason))
 
     def _without_secrets(self, words: str) -> str:
         """Redacts by context too: cut off from its label, a password no longer looks like one."""

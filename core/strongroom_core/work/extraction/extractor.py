@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.passage import Passage, Span
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError
@@ -22,15 +23,19 @@ from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.extraction import plan
 from strongroom_core.work.extraction.cells import Checker
 from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.meaning import MeaningChecker
 from strongroom_core.work.extraction.plan import ExtractionCall
 from strongroom_core.work.extraction.replies import Claim, read_reply
+from strongroom_core.work.extraction.summaries import SummaryChecker
 from strongroom_core.work.jobs.model_calls import ModelCalls, why_cut, with_larger_limit
 from strongroom_core.work.workspace.table import Cell
 from strongroom_core.work.workspace.tables import cell_from_json
 
 if TYPE_CHECKING:
     from strongroom_core.library.library import Library
+    from strongroom_core.models.local.entailment import Entailment
     from strongroom_core.search.service import Search
+    from strongroom_core.verification.verifier import Verifier
 
 # The tool whose switch also governs this work.
 TOOL_NAME = "extract_table"
@@ -52,6 +57,7 @@ class _Task(NamedTuple):
 
     path: str
     document: StoredDocument
+    fields: Sequence[Field]
     surface: Surface
     session: str
     result: ExtractedFields
@@ -71,6 +77,12 @@ class FieldExtractor:
     search: Search
     model: ModelCalls
     redactor: Redactor
+    verifier: Verifier
+    entailment: Entailment
+
+    @property
+    def summaries(self) -> SummaryChecker:
+        return SummaryChecker(self.verifier, self.redactor, partial(passages_about, self.search))
 
     async def extract(
         self, path: str, fields: Sequence[Field], surface: Surface
@@ -96,7 +108,7 @@ class FieldExtractor:
         context_tokens = await self.model.context_tokens(surface)
         try:
             await self._fill(
-                _Task(path, document, surface, session, result), fields, context_tokens
+                _Task(path, document, fields, surface, session, result), fields, context_tokens
             )
         except ModelError as error:
             error.tokens += result.tokens
@@ -180,7 +192,15 @@ class FieldExtractor:
         for start, end in call.spans:
             self.redactor.learn(task.document.text, start, end)
         checker = Checker(task.document, call, self.redactor.text)
-        settled = {f: checker.cell(f, claims[f.name]) for f in call.fields if f.name in claims}
+        meaning = MeaningChecker(self.entailment, task.document.text, task.fields)
+        cells = {f: checker.cell(f, claims[f.name]) for f in call.fields if f.name in claims}
+        # The reply is paid for, so its checks run to their end even after a Stop.
+        settled = {
+            each: self.summaries.checked(cell, task.document, CancelToken())
+            if each.type == "summary"
+            else checker.judged(each, cell, meaning)
+            for each, cell in cells.items()
+        }
         with self.db.write() as connection:
             for each, cell in settled.items():
                 task.result.cells[each.name] = cell

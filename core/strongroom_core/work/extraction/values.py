@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from strongroom_core.base.documents.passage import Span
 from strongroom_core.base.text.amounts import (
     Amount,
     WordOrAmount,
@@ -13,10 +14,12 @@ from strongroom_core.base.text.amounts import (
     split_columns,
     tokenise,
 )
+from strongroom_core.base.text.captions import Caption, caption_of
 from strongroom_core.base.text.dates import dates_in
 from strongroom_core.base.text.numbers import plain
+from strongroom_core.base.text.quotations import QuotationFinder, find_exact
 from strongroom_core.base.text.units import CURRENCY, SCALES, normalise, unit_name, with_unit
-from strongroom_core.work.extraction.units import NO_UNIT, Caption, Unit, caption_of
+from strongroom_core.work.extraction.units import NO_UNIT, Unit
 from strongroom_core.work.workspace.table import ColumnType
 
 MOST_FIGURES = 10
@@ -25,6 +28,7 @@ _FILLER = {"a", "an", "the", "of", "and", "s"}
 _YES_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 # In "30 clear working days", the unit is the third word after the number.
 UNIT_REACH = 4
+_UNSCALED = " (scale not confirmed)"
 
 
 class Accepted(NamedTuple):
@@ -78,13 +82,29 @@ def accept(
 
 
 def has_only_figures_of(value: str, text: str) -> bool:
-    """Whether the text holds every figure of a summary, which is all that code can check."""
+    """Whether the text holds every figure of a summary."""
     known = {one for amount in amounts_in(normalise(text)) for one in amount.readings}
     # In its own words, a model may call (4,935) "a loss of 4,935".
     known |= {abs(one) for one in known}
     claimed = _claimed_tokens(re.sub(r"(?m)^ *\d+[.)] ", "", value), text)
     figures = (t for t in claimed if isinstance(t, Amount) and t.text[-1].isdigit())
     return all(figure.readings & known for figure in figures)
+
+
+def places_of(value: str, quote: str) -> list[Span]:
+    """Where an accepted value stands in its quotation, in whatever form it has there."""
+    if len(claimed := dates_in(value)) == 1:
+        return [(d.start, d.end) for d in dates_in(quote) if d.readings & claimed[0].readings]
+    amounts = amounts_in(value)
+    if len(amounts) != 1 or not _lone_amount(value.removesuffix(_UNSCALED), quote):
+        whole = QuotationFinder(quote).find_verbatim(value)
+        exact = find_exact(value, quote, ignore_case=True)
+        # "30 days" is not the end of "130 days".
+        alone = [span for span in exact if not quote[: span[0]][-1:].isalnum()]
+        return alone or ([whole] if whole else [])
+    alike = [a for a in amounts_in(split_columns(quote)) if _digits(a) & _digits(amounts[0])]
+    same = [amount for amount in alike if amount.readings & amounts[0].readings]
+    return [(amount.start, amount.end) for amount in same or alike]
 
 
 def _text(value: str, quote: str, unit: Unit, context: Context) -> Accepted | None:
@@ -278,7 +298,7 @@ def _stored(figure: Figure, claimed_unit: str, asked: Unit) -> Accepted:
         notes.append(f"This could mean {' or '.join(map(plain, values))}.")
     if figure.scale is None and scale != 1:
         notes.append("The document states no scale that certainly holds for it.")
-        value = f"{with_unit(figure.written, figure.amount.unit)} (scale not confirmed)"
+        value = f"{with_unit(figure.written, figure.amount.unit)}{_UNSCALED}"
     elif len(values) > 1:
         word = next((w for w, n in SCALES.items() if caption and n == caption.scale), "")
         value = with_unit(f"{figure.written} {word}".strip(), unit)

@@ -3,13 +3,18 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
+from itertools import count
 from pathlib import PurePath
+from typing import Any, NamedTuple
 
+from strongroom_core.base.documents.claims import Claim, Evidence
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.citation_markers import cited_numbers
+from strongroom_core.base.text.markdown_sentences import sentences
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.flows.definition import SUMMARY, Flow
@@ -20,6 +25,7 @@ from strongroom_core.work.workspace.names import name_key
 from strongroom_core.work.workspace.notes import Notes
 from strongroom_core.work.workspace.table import Cell, Column
 from strongroom_core.work.workspace.tables import Tables
+from strongroom_core.work.workspace.verdicts import claims_from_json, shifted
 
 # What a flow that takes nothing from its documents says about each.
 LISTING = (Column("title"), Column("listed", "date", "When the flow found it"))
@@ -73,6 +79,59 @@ class TableOutput:
         """Rows are written one by one, so nothing is left to do."""
 
 
+class _Line(NamedTuple):
+    """A line of a digest. Its claim's evidence is in `cited`, counted from 1."""
+
+    text: str
+    cited: Sequence[Passage] = ()
+    claim: Claim | None = None
+
+    def to_json(self, document: str) -> list[Any]:
+        cited = [asdict(passage) | {"document": document} for passage in self.cited]
+        return [self.text, cited, [asdict(self.claim)] if self.claim else []]
+
+    @classmethod
+    def from_json(cls, text: str, cited: list[Any], claims: list[Any] | None = None) -> "_Line":
+        # 0.1.0 kept no verdicts. There, every line under a document's name is a claim.
+        unchecked = (Claim(0, 0),) if text.startswith(" ") else ()
+        found = unchecked if claims is None else claims_from_json(claims)
+        return cls(text, [Passage(**each) for each in cited], next(iter(found), None))
+
+
+def _item(text: str) -> str:
+    return f"  - {escape(_BULLET.sub('', text))}"
+
+
+def _field_line(name: str, cell: Cell) -> _Line:
+    text = _item(f"{name}: {cell.shown}")
+    if not (cell.evidence and cell.verdict):
+        return _Line(text)
+    # With a method it is never checked again as a sentence, which knows less than a cell's check.
+    claim = Claim(0, 0, cell.verdict, cell.reason, (Evidence(1, cell.quote),), "code")
+    return _Line(text, [cell.evidence], claim)
+
+
+def _summary_lines(cell: Cell, label: str) -> Iterator[_Line]:
+    """Yields a line for each sentence, with its own citation, and for whatever lies between."""
+
+    def plain(text: str) -> Iterator[_Line]:
+        return (_Line(_item(line)) for line in text.splitlines() if line.strip())
+
+    done = 0
+    for claim in cell.claims:
+        yield from plain(cell.value[done : claim.start])
+        evidence = tuple(
+            Evidence(claim.numbers.index(each.number) + 1, each.quote)
+            for each in claim.evidence
+            if each.quote
+        )
+        text = _item(label + _BULLET.sub("", cell.value[claim.start : claim.end]))
+        cited = [cell.sources[number - 1] for number in claim.numbers]
+        yield _Line(text, cited, replace(claim, evidence=evidence))
+        done = claim.end
+    yield from plain(cell.value[done:])
+
+
 class DigestOutput:
     """Puts each run's findings on top of the note, and leaves the rest of it as it is."""
 
@@ -91,17 +150,13 @@ class DigestOutput:
         redact = self._redactor.text
         title = escape(redact(document.title or PurePath(entry.path).name))
         first = [replace(one, text=redact(one.text)) for one in document.passages[:1]]
-        lines = [(f"- **{title}**{' (changed)' if entry.listed else ''}", first)]
+        lines = [_Line(f"- **{title}**{' (changed)' if entry.listed else ''}", first)]
         for name, cell in cells.items():
-            if name == SUMMARY and cell.value:
-                summary_lines = filter(str.strip, cell.value.splitlines())
-                lines += ((f"  - {escape(_BULLET.sub('', line))}", []) for line in summary_lines)
+            if cell.claims or (name == SUMMARY and cell.value):
+                lines += _summary_lines(cell, "" if name == SUMMARY else f"{name}: ")
             else:
-                cited = [cell.evidence] if cell.evidence else []
-                lines.append((f"  - {escape(f'{name}: {cell.shown}')}", cited))
-        anchor = {"document": entry.document}
-        finding = [(text, [asdict(passage) | anchor for passage in cited]) for text, cited in lines]
-        self._journal.keep_finding(json.dumps(finding))
+                lines.append(_field_line(name, cell))
+        self._journal.keep_finding(json.dumps([line.to_json(entry.document) for line in lines]))
         return "Added to the note."
 
     def withdraw(self, entry: JournalEntry) -> str:
@@ -115,14 +170,28 @@ class DigestOutput:
             return
         note = self._notes.find(self._flow.note)
         earlier, citations = (note.text, dict(note.citations)) if note else ("", {})
-        number = max([0, *citations, *cited_numbers(earlier)])
-        lines = [f"## {local_time(time.time())}", ""]
-        for text, cited in (line for finding in findings for line in finding):
-            for passage in cited:
-                number += 1
-                citations[number] = Passage(**passage)
-            lines.append(f"{text} [{number}]" if cited else text)
-        self._notes.save(self._flow.note, "\n".join([*lines, "", earlier]), citations)
+        unused = count(max([0, *citations, *cited_numbers(earlier)]) + 1)
+        numbers: dict[Passage, int] = defaultdict(lambda: next(unused))
+        written = [f"## {local_time(time.time())}\n\n"]
+        length, claims = len(written[0]), list[Claim]()
+        for line in (_Line.from_json(*stored) for finding in findings for stored in finding):
+            cited = [numbers[passage] for passage in line.cited]
+            text = f"{line.text} {''.join(f'[{number}]' for number in cited)}".rstrip()
+            claims += shifted(_claims_of(line, text, cited), length)
+            written.append(f"{text}\n")
+            length += len(written[-1])
+        citations |= {number: passage for passage, number in numbers.items()}
+        claims += shifted(note.claims if note else (), length + 1)
+        self._notes.save(self._flow.note, "".join([*written, "\n", earlier]), citations, claims)
+
+
+def _claims_of(line: _Line, text: str, numbers: Sequence[int]) -> list[Claim]:
+    """Gives the line's verdict to each sentence of its `text`, which cites by `numbers`."""
+    if line.claim is None:
+        return []
+    evidence = tuple(Evidence(numbers[e.number - 1], e.quote) for e in line.claim.evidence)
+    spans = ((each.start, each.end) for each in sentences(text, numbers))
+    return [replace(line.claim, start=start, end=end, evidence=evidence) for start, end in spans]
 
 
 FlowOutput = TableOutput | DigestOutput

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.base.text.sentences import has_whole_sentence
 from strongroom_core.library.store.documents import StoredDocument
@@ -134,7 +135,11 @@ class FlowSteps:
             with suppress(NoAnswerError, ReplyLimitError):
                 merged = await ask(text)
                 text = text if CUT_SHORT in merged or _NOTHING.fullmatch(merged) else merged
-        return await asyncio.to_thread(self._summary_cell, document, text, read)
+        stop = CancelToken()
+        try:
+            return await asyncio.to_thread(self._summary_cell, document, text, read, stop)
+        finally:
+            stop.cancel()
 
     async def _ask_summary(
         self, asked: str, context_tokens: int, on_reply: Callable[[str, int], object]
@@ -155,8 +160,10 @@ class FlowSteps:
         await asyncio.to_thread(on_reply, summary, tokens)
         return summary
 
-    def _summary_cell(self, document: StoredDocument, text: str, read: str) -> Cell:
-        """Builds the cell. Any doubt goes into the value itself, so that no export can lose it."""
+    def _summary_cell(
+        self, document: StoredDocument, text: str, read: str, stop: CancelToken
+    ) -> Cell:
+        """Builds and checks the cell. Any doubt goes into the value, so that no export loses it."""
         doubts = []
         if len(read) < len(document.text):
             doubts.append(f"Only the first {100 * len(read) // len(document.text)}% was read.")
@@ -168,8 +175,10 @@ class FlowSteps:
             doubts.append("Check it: it holds a figure that the document does not.")
         first = document.passages[0]
         evidence = replace(first, text=self.redactor.text(first.text))
-        value = f"{text}\n({' '.join(doubts)})" if doubts else text
-        return Cell(value, evidence=evidence, note="The model's own words, on the whole document.")
+        remark = f"({' '.join(doubts)})"
+        value = f"{text}\n{remark}" if doubts else text
+        cell = Cell(value, evidence=evidence, note="The model's own words, on the whole document.")
+        return self.extractor.summaries.checked(cell, document, stop, (remark, CUT_SHORT))
 
 
 def read_answer(reply: str) -> GateAnswer:

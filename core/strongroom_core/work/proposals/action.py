@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.discovery import modules_in
 from strongroom_core.base.documents.ids import DocumentIds
 from strongroom_core.base.events import Surface
@@ -65,6 +66,19 @@ class Action(BaseModel):
     # Whether approving again continues an unfinished follow-up. Otherwise it starts only once.
     resumable: ClassVar[bool] = False
 
+    _stop: CancelToken | None = PrivateAttr(None)
+
+    @property
+    def stop(self) -> CancelToken:
+        """Cancelled if whoever proposes it has given up. It is not stored."""
+        return self._stop or CancelToken()
+
+    def until(self, stop: CancelToken) -> Self:
+        """Returns the action, which is not proposed if `stop` is cancelled while it is checked."""
+        action = self.model_copy()
+        action._stop = stop
+        return action
+
     @property
     def subject(self) -> str:
         """Where the Work page shows the result, such as "note:NAME". Empty if it does not."""
@@ -89,6 +103,10 @@ class Action(BaseModel):
     async def follow_up(self, stores: Stores, before: Any, surface: Surface, session: str) -> str:
         """Does the slow work that comes after `apply`. Returns what to tell the user."""
         return ""
+
+    def checked(self, stores: Stores, stop: CancelToken) -> Self:
+        """Returns the action with verdicts on what it states. It runs outside any transaction."""
+        return self
 
     def anchored(self, documents: DocumentIds) -> Self:
         """Returns the action with its document's id in each passage that it holds."""

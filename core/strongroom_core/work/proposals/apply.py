@@ -43,10 +43,12 @@ class Proposals:
 
     def propose(self, action: Action, session: str, surface: Surface) -> Proposal:
         """Stores a pending proposal. Asking again for the same change gives the same one."""
-        stores = self.stores()
-        action = action.redacted(self.redactor.text).anchored(DocumentIds(self.db))
+        stores, stop = self.stores(), action.stop
+        action = action.redacted(self.redactor.text)
         # The fingerprint comes first, so that an edit made during the preview makes it stale.
         fingerprint = _digest(action.target(stores))
+        action = action.checked(stores, stop).anchored(DocumentIds(self.db))
+        stop.check()
         preview = action.preview(stores)
         kind, stored = action.kind, action.model_dump_json()
         key = _digest([kind, stored, fingerprint, session])

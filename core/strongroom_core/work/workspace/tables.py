@@ -14,8 +14,10 @@ from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.work.workspace.names import clean_name, name_key
 from strongroom_core.work.workspace.store import Store
 from strongroom_core.work.workspace.table import Cell, Column, Row, Table, TableListing
+from strongroom_core.work.workspace.verdicts import claims_from_json
 
 MAX_COLUMNS = 200
+REDEFINED = "The column has been defined anew since this value was taken."
 _ROWS = """SELECT saved_rows.id, document, path, saved_rows.digest, cells
     FROM saved_rows LEFT JOIN documents ON documents.id = document WHERE owner = ?"""
 _ROWS_AT_PATH = f"{_ROWS} AND document IN {IDS_AT_PATH} ORDER BY arrived DESC"
@@ -91,6 +93,8 @@ class Tables(Store):
                 merged[name_key(spelling)] = replace(column, name=clean_name(spelling, "column"))
             if tuple(merged.values()) != table.columns or not table.revision:
                 self._set_columns(name, [*merged.values()])
+            if redefined := [c.name for c in table.columns if merged[name_key(c.name)] != c]:
+                self._drop_verdicts(table, redefined)
 
     def add_column(self, name: str, column: Column) -> None:
         with self._db.write():
@@ -140,7 +144,8 @@ class Tables(Store):
                 (row_id,),
             )
             edit = {"value": value, "state": "edited", "note": "", "digest": digest or ""}
-            cells[column] = cells.get(column, {}) | edit
+            unjudged: dict[str, Any] = {"verdict": None, "reason": "", "claims": [], "sources": []}
+            cells[column] = cells.get(column, {}) | edit | unjudged
             self._store_cells(row_id, cells)
 
     def delete_rows(self, name: str, row_ids: Iterable[int]) -> None:
@@ -221,6 +226,17 @@ class Tables(Store):
                 (json.dumps([asdict(column) for column in columns]), table.id),
             )
 
+    def _drop_verdicts(self, table: Table, columns: Sequence[str]) -> None:
+        """Takes back the support for values. A summary's is for its sentences, so it stays."""
+        for row_id, stored in self._db.rows(
+            "SELECT id, cells FROM saved_rows WHERE owner = ?", (table.id,)
+        ):
+            cells = json.loads(stored)
+            for cell in (cells.get(column, {}) for column in columns):
+                if cell.get("verdict") == "supported" and not cell.get("claims"):
+                    cell.update(verdict="unchecked", reason=REDEFINED)
+            self._store_cells(row_id, cells)
+
     def _store_cells(self, row_id: int, cells: dict[str, Any]) -> None:
         self._db.rows("UPDATE saved_rows SET cells = ? WHERE id = ?", (json.dumps(cells), row_id))
 
@@ -233,7 +249,12 @@ def cell_from_json(stored: Mapping[str, Any], path: str, document: str = "") -> 
     """Loads a cell. Its evidence takes `path` and `document`, since the file may have moved."""
     evidence = stored.get("evidence")
     place = {"path": path, "document": document}
-    return Cell(**{**stored, "evidence": evidence and Passage(**evidence | place)})
+    loaded = {
+        "evidence": evidence and Passage(**evidence | place),
+        "claims": claims_from_json(stored.get("claims", ())),
+        "sources": tuple(Passage(**source | place) for source in stored.get("sources", ())),
+    }
+    return Cell(**{**stored, **loaded})
 
 
 def _row(row_id: int, document: str | None, path: str | None, digest: str, cells: str) -> Row:

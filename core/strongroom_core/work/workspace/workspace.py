@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.documents.anchors import locate
 from strongroom_core.base.documents.ids import DocumentIds
-from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.passage import REDACTED, Passage
 from strongroom_core.base.errors import RefusedError, StorageError, StrongroomError
 from strongroom_core.base.events import Events
 from strongroom_core.base.storage.database import Database
@@ -23,13 +23,15 @@ from strongroom_core.work.workspace.notes import Notes
 from strongroom_core.work.workspace.table import Cell, Row, Table
 from strongroom_core.work.workspace.tables import Tables
 from strongroom_core.work.workspace.tags import Tags
+from strongroom_core.work.workspace.verdicts import outdated_reason, version_caveat, with_caveats
 
 if TYPE_CHECKING:
     from strongroom_core.library.library import Library
+    from strongroom_core.records.conversations.turns import Turn
+    from strongroom_core.records.redaction.redactor import Redactor
+    from strongroom_core.verification.verifier import Verifier
 
 
-GONE = "No longer in the library"
-CHANGED = "The document has changed since"
 REREAD = "The document is now read differently"
 _NEARBY_CHARS = 100
 
@@ -40,17 +42,31 @@ def _checked(library: Library, row: Row) -> Row:
     def check(cell: Cell) -> Cell:
         # A value that the user typed does not rest on how the document was read.
         evidence = None if cell.state == "edited" else cell.evidence
-        return replace(cell, caveat=_caveat(library, current, cell.digest, evidence))
+        caveat = _caveat(library, current, cell.digest, evidence)
+        if not caveat:
+            return cell
+        caveats = dict.fromkeys(range(1, len(cell.sources) + 1), caveat)
+        cell = replace(cell, caveat=caveat, claims=with_caveats(cell.claims, caveats))
+        if cell.verdict == "supported":
+            return replace(cell, verdict="unchecked", reason=outdated_reason(caveat))
+        return cell
 
     return replace(row, cells={column: check(cell) for column, cell in row.cells.items()})
 
 
 def _caveat(library: Library, current: str | None, digest: str, cited: Passage | None) -> str:
-    if not digest:
-        return ""
-    if current != digest:
-        return CHANGED if current else GONE
+    if current != digest or not digest:
+        return version_caveat(digest, current)
     return "" if cited is None or _has_words(library, cited) else REREAD
+
+
+def _is_quoted(passage: Passage) -> bool:
+    """Whether its text is the document's own, and not such as a query's result."""
+    from strongroom_core.verification.queries import query_in
+
+    if REDACTED in passage.text:
+        return query_in(passage) is None
+    return len(passage.text) == passage.end - passage.start
 
 
 def _has_words(library: Library, cited: Passage) -> bool:
@@ -73,8 +89,10 @@ class Workspace:
         events: Events,
         library: Callable[[], Library],
         erase: Callable[[], object],
+        redactor: Callable[[], Redactor],
+        verifier: Callable[[], Verifier],
     ) -> None:
-        self.notes = Notes(db, documents, events, erase)
+        self.notes = Notes(db, documents, events, erase, redactor, verifier)
         self.tables = Tables(db, documents, events, erase)
         self.tags = Tags(db, documents, events, erase)
         self._db = db
@@ -83,8 +101,10 @@ class Workspace:
 
     def caveat(self, passage: Passage) -> str:
         """Returns why a citation may no longer hold, or "" if its document still has its words."""
-        library = self._library()
-        return _caveat(library, library.digest(passage.path), passage.digest, passage)
+        if passage.is_calculation:
+            return ""
+        library, quoted = self._library(), passage if _is_quoted(passage) else None
+        return _caveat(library, library.digest(passage.path), passage.digest, quoted)
 
     def checked_table(self, name: str) -> Table:
         """Returns the table with a caveat on each cell that may be out of date."""
@@ -92,12 +112,23 @@ class Workspace:
         return replace(table, rows=tuple(_checked(library, row) for row in table.rows))
 
     def checked_report(self, report: Report) -> Report:
-        """Returns the report with a caveat on each source that may be out of date."""
-        return replace(report, caveats={n: self.caveat(p) for n, p in report.sources.items()})
+        """Returns the report with a caveat on each source that may be out of date.
+
+        No claim is left looking supported by such a source.
+        """
+        caveats = {number: self.caveat(passage) for number, passage in report.sources.items()}
+        return replace(report, caveats=caveats, claims=with_caveats(report.claims, caveats))
+
+    def checked_turn(self, turn: Turn) -> Turn:
+        """Returns the turn with no claim left supported by a source that may be out of date."""
+        if not (claims := turn.ending.claims):
+            return turn
+        numbers = {n for claim in claims if claim.verdict == "supported" for n in claim.numbers}
+        caveats = {n: self.caveat(passage) for n in numbers if (passage := turn.source(n))}
+        return replace(turn, ending=replace(turn.ending, claims=with_caveats(claims, caveats)))
 
     def note_report(self, name: str) -> Report:
-        note = self.notes.get(name)
-        return Report(note.name, note.text, note.citations)
+        return self.notes.get(name).report
 
     def export_report(self, report: Report, file: Path, force: bool = False) -> None:
         banner, report = self._config.current.banner.text, self.checked_report(report)

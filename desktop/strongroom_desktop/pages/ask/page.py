@@ -137,7 +137,7 @@ class AskPage(Page):
         empty = EmptyState(
             "ask",
             "Ask about your documents",
-            "Each answer cites the passages that it rests on, so you can check it. "
+            "Each claim of an answer is checked against its source, and opens it. "
             "You can also have documents compared, tagged or turned into a table.",
         )
         view = ConversationView(self.shell, empty=empty)

@@ -63,7 +63,8 @@ def _card(tried: TrialResult) -> Card:
     grid.setVerticalSpacing(TIGHT)
     grid.setColumnStretch(1, 1)
     for number, (name, cell) in enumerate(tried.cells.items()):
-        text = f"{cell.shown}. {cell.note}" if cell.note else cell.shown
+        why = " ".join(filter(None, [cell.grounds if cell.is_doubted else "", cell.note]))
+        text = f"{cell.marked}. {why}" if why else cell.marked
         value = Label(text, "body" if cell.value else "muted", wrap=True, selectable=True)
         value.setToolTip(tip(cell.quote))
         grid.addWidget(Label(name, "muted"), number, 0)

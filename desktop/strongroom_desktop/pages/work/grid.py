@@ -1,6 +1,7 @@
 """A saved table as a grid that can be sorted, edited and copied from."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, Qt, Signal
@@ -14,7 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from strongroom_core.base import StrongroomError
-from strongroom_core.work import Column, Row, Table, typed_value
+from strongroom_core.work import Cell, Column, Row, Table, typed_value
+from strongroom_desktop.pages.work.verdict_icons import verdict_icon
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.icons import icon
 from strongroom_desktop.widgets.labels import tip
@@ -23,6 +25,7 @@ from strongroom_desktop.widgets.tables import ROOT, Index, copy_cells, style_tab
 
 _Role = Qt.ItemDataRole
 _COLOURS = {"not-found": "muted", "unreadable": "warning", "edited": "accent"}
+_VERDICT_COLOURS = {"contradicted": "error", "unconfirmed": "warning"}
 WIDTHS = 130, 300
 TOOLTIP_CHARS = 600
 NOTICE_WIDTH = 460
@@ -63,7 +66,7 @@ class _Model(QAbstractTableModel):
             return " ".join(self.text(row, index.column()).splitlines())
         caveat = row.cell(column).caveat if column else row.caveat
         if role == _Role.AccessibleDescriptionRole:
-            return caveat
+            return caveat or (_verdict_sentence(row.cell(column)) if column else "")
         if column is None:
             if role == _Role.DecorationRole and caveat:
                 return icon("warning", "warning")
@@ -72,8 +75,11 @@ class _Model(QAbstractTableModel):
         if role == _Role.EditRole:
             return cell.value
         if role == _Role.ToolTipRole:
-            return tip((cell.caveat or cell.note or cell.quote)[:TOOLTIP_CHARS])
-        colour = "warning" if cell.caveat else _COLOURS.get(cell.state) or (cell.note and "warning")
+            lines = [cell.caveat or _verdict_sentence(cell), cell.note or cell.quote]
+            return tip("\n".join(filter(None, lines))[:TOOLTIP_CHARS])
+        if role == _Role.DecorationRole:
+            return icon("edit", "accent") if cell.state == "edited" else verdict_icon(cell.verdict)
+        colour = _colour(cell)
         return theme.colour(colour) if role == _Role.ForegroundRole and colour else None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
@@ -93,6 +99,19 @@ class _Model(QAbstractTableModel):
     ) -> Any:
         is_title = orientation == Qt.Orientation.Horizontal and role == _Role.DisplayRole
         return self.table.header[section] if is_title else None
+
+
+def _verdict_sentence(cell: Cell) -> str:
+    return f"{cell.verdict_words.capitalize()}. {cell.reason}" if cell.verdict else ""
+
+
+def _colour(cell: Cell) -> str:
+    if cell.is_doubted:
+        return _VERDICT_COLOURS[str(cell.verdict)]
+    if cell.caveat:
+        return "warning"
+    # A summary's note says only that it is in the model's words.
+    return _COLOURS.get(cell.state) or ("warning" if cell.note and not cell.claims else "")
 
 
 class _Editors(QStyledItemDelegate):
@@ -240,6 +259,13 @@ class Grid(QTableView):
         rows = self.selected_rows()
         lines = [[self._model.text(row, number) for number in numbers] for row in rows]
         # Whoever is given the copy must learn what the grid shows.
+        names = {column.name for number in numbers if (column := self._model.column(number))}
+        copied = [{name: c for name, c in row.cells.items() if name in names} for row in rows]
+        if any(
+            cell.verdict not in (None, "supported") for each in copied for cell in each.values()
+        ):
+            checks = (replace(row, cells=c).checks for row, c in zip(rows, copied, strict=True))
+            lines = [[*line, each] for line, each in zip(lines, checks, strict=True)]
         if any(row.caveat for row in rows):
             lines = [[*line, row.caveat] for line, row in zip(lines, rows, strict=True)]
         copy_cells(lines)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from strongroom_core.base import counted
-from strongroom_core.work import Cell, Column, Row, Table
+from strongroom_core.work import Cell, Column, Row, Table, tally_of
 from strongroom_desktop.pages.work.grid import Grid
 from strongroom_desktop.pages.work.new_table import new_table
 from strongroom_desktop.pages.work.tab_frame import TabFrame, TabRow
@@ -16,10 +16,16 @@ from strongroom_desktop.widgets.labels import Badge, ElidedLabel, Label
 from strongroom_desktop.widgets.layout import column, row
 from strongroom_desktop.widgets.lists import ListItem
 from strongroom_desktop.widgets.panels import EmptyState
+from strongroom_desktop.widgets.theme import Tone
 from strongroom_desktop.widgets.words import when
 
 HINT = "Choose a cell to see its quotation. Enter opens it in the document, and F2 edits the value."
 LONG_VALUE_CHARS = 40
+_TONES: dict[str, Tone] = {
+    "supported": "success",
+    "contradicted": "error",
+    "unconfirmed": "warning",
+}
 
 
 class EvidenceView(QWidget):
@@ -30,13 +36,13 @@ class EvidenceView(QWidget):
         self._row: Row | None = None
         self._cell = Cell()
         self._location = ElidedLabel(look="strong", middle=True)
-        self._caveat = Badge()
-        self._words = TextField("Evidence", HINT, lines=3)
+        self._verdict, self._caveat = Badge(), Badge()
+        self._words = TextField("Evidence", HINT, lines=4)
         self._words.setReadOnly(True)
         self._words.setProperty("look", "quiet")
         self._edit = Button("Edit value", edit, "quiet", icon="edit")
         self._open = Button("Open evidence", self.open, "quiet", icon="open")
-        top = row((self._location, 1), self._caveat, self._edit, self._open)
+        top = row(self._verdict, (self._location, 1), self._caveat, self._edit, self._open)
         self.setLayout(column(top, self._words, gap=4))
         self.show_cell(None)
 
@@ -49,10 +55,17 @@ class EvidenceView(QWidget):
         self._open.set_text("Open evidence" if cell.evidence or not path else "Open document")
         self._open.setEnabled(bool(path))
         self._edit.setEnabled(heading is not None)
+        self._verdict.set(cell.verdict_words.capitalize(), _TONES.get(cell.verdict or "", "plain"))
         self._caveat.set(self._row.caveat if self._row and not heading else cell.caveat, "warning")
 
     def open(self) -> None:
-        if self._cell.evidence:
+        # A summary opens at what its first doubted sentence rests on, or else its first.
+        if claims := sorted(self._cell.claims, key=lambda claim: not claim.is_doubted):
+            [evidence, *_] = claims[0].evidence
+            self._shell.open_passage(
+                self._cell.sources[evidence.number - 1].narrowed(evidence.quote)
+            )
+        elif self._cell.evidence:
             self._shell.open_passage(self._cell.evidence, self._cell.quote)
         elif self._row and self._row.path:
             self._shell.open_document(self._row.path)
@@ -61,10 +74,12 @@ class EvidenceView(QWidget):
 
 
 def _explained(cell: Cell) -> str:
+    if cell.claims:
+        return f"{cell.marked}\n{cell.grounds}"
     value = cell.value if len(cell.value) > LONG_VALUE_CHARS and cell.value != cell.quote else ""
     silent = "The document does not state this." if cell.state == "not-found" else ""
     note = "Edited by hand." if cell.state == "edited" else cell.note or silent
-    return "\n".join(filter(None, [value, cell.quote and f"“{cell.quote}”", note]))
+    return "\n".join(filter(None, [cell.reason, value, cell.quote and f"“{cell.quote}”", note]))
 
 
 class TablesTab(TabFrame):
@@ -80,7 +95,7 @@ class TablesTab(TabFrame):
         )
         super().__init__(shell, "Tables", empty)
         self._table = Table(0, "", (), (), 0)
-        self._tally = Label(look="muted")
+        self._tally = Label(look="muted", wrap=True)
         self._grid = Grid()
         self._evidence = EvidenceView(shell, self._edit_cell)
         self._grid.moved.connect(self._follow_cursor)
@@ -88,7 +103,7 @@ class TablesTab(TabFrame):
         self._grid.edited.connect(self._store)
         export = Button("Export", self._export, icon="export")
         more = IconButton("more", "Change the table", menu=self._changes)
-        self.set_detail([self._tally, export, more], (self._grid, 1), self._evidence)
+        self.set_detail([export, more], self._tally, (self._grid, 1), self._evidence)
 
     def listing(self) -> list[TabRow]:
         return [
@@ -103,9 +118,10 @@ class TablesTab(TabFrame):
         table = self._table = await self.shell.call(self.runtime.workspace.checked_table, name)
         states = table.count_states()
         gaps = {"not found": states["not-found"], "unreadable": states["unreadable"]}
-        tally = [counted(len(table.rows), "row"), *(f"{n:,} {gap}" for gap, n in gaps.items() if n)]
+        tally = [counted(len(table.rows), "row"), tally_of(table.rows)]
+        tally += (f"{count:,} {gap}" for gap, count in gaps.items() if count)
         self.heading.setText(table.name)
-        self._tally.setText(" · ".join(tally))
+        self._tally.setText(" · ".join(filter(None, tally)))
         self._grid.set_table(table)
         self._follow_cursor()
 

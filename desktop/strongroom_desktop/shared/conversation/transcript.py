@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from strongroom_core.agent import Answered, TurnEvent
 from strongroom_core.records import Turn
 from strongroom_desktop.shared.conversation.turn import TurnView
 from strongroom_desktop.shared.shell import Shell
@@ -25,12 +26,15 @@ LINE_WIDTH = 760
 TURNS_AT_ONCE = 12
 # The width of the scroll bar, which the question box below does not have.
 BAR = 12
+# An answer has this long to find its place before the page is held still for its verdicts.
+SETTLE_MILLISECONDS = 250
 
 
 class TranscriptView(QWidget):
     """Shows the turns. Only the latest have widgets, so a long conversation stays quick."""
 
     retried = Signal(str)
+    edited = Signal(str)
     earlier_wanted = Signal()
 
     def __init__(self, shell: Shell) -> None:
@@ -55,6 +59,8 @@ class TranscriptView(QWidget):
         self._anchor: Callable[[], int] | None = None
         self._bar.rangeChanged.connect(self._hold_anchor, Qt.ConnectionType.QueuedConnection)
         self._bar.actionTriggered.connect(self._on_scrolled)
+        self._settling = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
+        self._why_unchecked = ""
 
     def clear(self) -> None:
         self.most = TURNS_AT_ONCE
@@ -70,15 +76,24 @@ class TranscriptView(QWidget):
         self._anchor = self._bar.maximum
         return view
 
+    def take(self, view: TurnView, event: TurnEvent) -> None:
+        if isinstance(event, Answered):
+            self._keep_in_view(view)
+        view.take(event)
+
     def finish(self, view: TurnView, turn: Turn) -> None:
-        if self._anchor:
-            self._stay_on(view, at_least=self._bar.value())
+        self._keep_in_view(view)
         view.finish(turn)
-        self._offer_retry()
+        self._update_turns()
+
+    def explain_unchecked(self, why: str) -> None:
+        """Sets the reason that stands under the first answer with an unchecked claim."""
+        self._why_unchecked = why
+        self._update_turns()
 
     def withdraw(self, view: TurnView) -> None:
         self._drop([number for number, shown in self.views.items() if shown is view])
-        self._offer_retry()
+        self._update_turns()
 
     async def show_turns(self, turns: list[Turn], still_wanted: Callable[[], bool]) -> None:
         """Shows `turns`, which are the latest `most` of the conversation."""
@@ -93,16 +108,17 @@ class TranscriptView(QWidget):
                     self._stay_on(view)
             if not self.views[number].shows(turn):
                 self.views[number].finish(turn)
-                self._offer_retry()
+                self._update_turns()
                 await asyncio.sleep(0.001)  # Lets the window paint between turns.
                 if not still_wanted():
                     return
 
     def _add(self, number: int, view: TurnView) -> TurnView:
         view.retried.connect(self.retried)
+        view.edited.connect(self.edited)
         self._turns.insertWidget(sum(other < number for other in self.views), view)
         self.views[number] = view
-        self._offer_retry()
+        self._update_turns()
         return view
 
     def _drop(self, numbers: list[int]) -> None:
@@ -110,10 +126,21 @@ class TranscriptView(QWidget):
             discard(view := self.views.pop(number))
             self._turns.removeWidget(view)
 
-    def _offer_retry(self) -> None:
-        last = max(self.views, default=0)
-        for number, view in self.views.items():
+    def _update_turns(self) -> None:
+        last, why = max(self.views, default=0), self._why_unchecked
+        for number, view in sorted(self.views.items()):
             view.offer_retry(number == last)
+            if view.explain_unchecked(why):
+                why = ""
+
+    def _keep_in_view(self, view: TurnView) -> None:
+        """Makes room for a whole answer, but moves nothing once it is being read."""
+        value = self._bar.value()
+        if view.is_checking and not self._settling.isActive():
+            self._anchor = lambda: value
+        elif self._anchor:
+            self._stay_on(view, at_least=value)
+            self._settling.start()
 
     def _show_earlier(self) -> None:
         self.most += TURNS_AT_ONCE

@@ -1,5 +1,6 @@
 """One question and its answer, as it arrives and when it is complete."""
 
+import textwrap
 import time
 from functools import partial
 
@@ -7,63 +8,53 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from strongroom_core.agent import TurnEvent, Working, annotated
-from strongroom_core.base import Passage, counted
+from strongroom_core.agent import Answered, TurnEvent, Working
+from strongroom_core.base import Passage
 from strongroom_core.models import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.records import ToolResult, Turn, TurnNotice, TurnResult
 from strongroom_core.work import STATE_SENTENCES
-from strongroom_desktop.shared.conversation.sources import SourceList
-from strongroom_desktop.shared.navigation import MODEL_SETTINGS
+from strongroom_desktop.shared.conversation import verdicts
+from strongroom_desktop.shared.conversation.sources import SourceList, sources_line
+from strongroom_desktop.shared.navigation import MODEL_SETTINGS, SearchTarget, WorkTarget
 from strongroom_desktop.shared.proposal_card import ProposalCard
 from strongroom_desktop.shared.shell import Shell
-from strongroom_desktop.widgets import theme
+from strongroom_desktop.widgets import dialogs, theme
 from strongroom_desktop.widgets.buttons import Button
+from strongroom_desktop.widgets.icons import Icon
 from strongroom_desktop.widgets.labels import ElidedLabel, Label
 from strongroom_desktop.widgets.layout import STRETCH, clear, column, panel, row
-from strongroom_desktop.widgets.markdown import Chip, CitationLook, MarkdownView
+from strongroom_desktop.widgets.markdown import MarkdownView
 from strongroom_desktop.widgets.panels import Fold, InlineNotice
-from strongroom_desktop.widgets.theme import GAP, WIDE
+from strongroom_desktop.widgets.theme import WIDE
+from strongroom_desktop.widgets.words import source_name
 
 SHOWN_OF_A_STEP = 3000
 NO_MODEL = "No model answered, so here is what a search finds."
 NOTHING_FOUND = "No model answered, and no passage matches the question."
-
-
-def chips_of(ending: TurnResult) -> list[Chip]:
-    def after(end: int, chip: Chip) -> Chip:
-        inside_cell = len(ending.answer[:end].rstrip(" |"))
-        return chip._replace(start=inside_cell, end=inside_cell)
-
-    chips = [after(end, Chip("unsupported")) for _, end in ending.unsupported]
-    for cited in ending.citations:
-        if cited.matched:
-            chips.append(after(cited.end, Chip("matched", cited.number)))
-        else:
-            look: CitationLook = "verified" if cited.valid else "unverified"
-            chips.append(Chip(look, cited.number, cited.start, cited.end, cited.problem))
-    return chips
-
-
-def _legend(ending: TurnResult) -> str:
-    """Says in words what the chips say in colour."""
-    lines = [f"{c.number}? is unverified. {c.problem}" for c in ending.citations if c.problem]
-    if any(cited.matched for cited in ending.citations):
-        lines.append("≈ marks a passage matched by Strongroom. The model did not cite it.")
-    if ending.unsupported:
-        sentences = counted(len(ending.unsupported), "sentence")
-        lines.append(f"No source was found for {sentences}. Check before you rely on this answer.")
-    return "\n".join(dict.fromkeys(lines))
+DECLINED = "No answer was found in what was read. Other words may find one."
+NEVER_CHECKED = "This answer was not checked against its sources."
+UNFINISHED = {
+    "cut_short": "The answer was cut short: the model ran out of room.",
+    "cancelled": "Stopped.",
+}
+NOTE_NAME_CHARS = 60
 
 
 class TurnView(QWidget):
+    """`retried` and `edited` give the question, to be sent again or to be changed first."""
+
     retried = Signal(str)
+    edited = Signal(str)
 
     def __init__(self, shell: Shell, question: str, passages: dict[int, Passage]) -> None:
         super().__init__()
         self._shell, self._question = shell, question
         self._passages = dict(passages)
         self.turn: Turn | None = None
+        # The answer is whole and in view, and the turn goes on.
+        self.is_checking = False
         self._text = self._thoughts = ""
+        self._shown_steps: list[ToolResult] = []
         self._cards: set[str] = set()
         self._steps = column(gap=0)
         self._reasoning = Fold("Reasoning", Label(look="muted", wrap=True, selectable=True))
@@ -71,11 +62,26 @@ class TurnView(QWidget):
         self._doing.setContentsMargins(4, 4, 0, 0)
         self.answer = MarkdownView("Answer", grows=True)
         self.answer.cited.connect(self._open)
-        self._notices, self._proposals, self._foot = column(), column(), column()
-        self._retry = Button("Retry", lambda: self.retried.emit(question), "quiet", icon="refresh")
+        self.answer.opened.connect(shell.open_passage)
+        self._notices, self._proposals, self._findings = column(), column(), column()
+        self._tally, self._sources = column(gap=0), column(gap=0)
+        self._status, self._why_unchecked = (
+            Label(look="muted", wrap=True),
+            Label("", "small", wrap=True),
+        )
+        for line in (self._status, self._why_unchecked):
+            line.setContentsMargins(4, 4, 0, 4)
         self._copier = Button("Copy", self._copy, "quiet", icon="copy")
+        self._saver = Button(
+            "Save as note", lambda: shell.run(self._save(), owner=self), "quiet", icon="note"
+        )
+        self._edit = Button(
+            "Edit question", lambda: self.edited.emit(question), "quiet", icon="edit"
+        )
+        self._retry = Button("Retry", lambda: self.retried.emit(question), "quiet", icon="refresh")
         self._model = ElidedLabel(look="small")
-        self._actions = panel(row(self._copier, self._retry, STRETCH, self._model, gap=0))
+        buttons = self._copier, self._saver, self._edit, self._retry
+        self._actions = panel(row(*buttons, STRETCH, self._model, gap=0))
         self._redraw = QTimer(self, singleShot=True, interval=40)
         self._redraw.timeout.connect(self._draw)
         asked = Label(question, "reading", wrap=True, selectable=True)
@@ -87,23 +93,37 @@ class TurnView(QWidget):
                 row(WIDE * 3, STRETCH, (bubble, 1000), gap=0),
                 column(self._steps, self._reasoning, self._doing, gap=0),
                 row(self.answer, margin=(4, 0)),
+                self._findings,
+                column(self._tally, self._status, self._why_unchecked, gap=0),
                 self._proposals,
                 self._notices,
-                self._foot,
+                self._sources,
                 self._actions,
             )
         )
-        for waiting in (self._reasoning, self.answer, self._actions):
+        for waiting in (
+            self._reasoning,
+            self.answer,
+            self._why_unchecked,
+            self._status,
+            self._actions,
+        ):
             waiting.hide()
 
     def take(self, event: TurnEvent) -> None:
         match event:
+            case Answered(turn):
+                if not self.is_checking:
+                    self._status.say("Checking…")
+                self._show(turn, is_checking=True)
             case TextDelta(text):
                 self._text += text
             case ReasoningDelta(text):
                 self._thoughts += text
             case Restarted():
                 self._text = ""
+            case Working(label) if self.is_checking:
+                self._status.say(f"{label}…")
             case Working(label):
                 self._doing.setText(f"{label}…")
             case ToolResult():
@@ -117,22 +137,7 @@ class TurnView(QWidget):
     def finish(self, turn: Turn) -> None:
         """Shows a complete turn: one that has just ended, a stored one, or a later state of one."""
         self.turn = turn
-        self._redraw.stop()
-        self._doing.hide()
-        for part in (self._steps, self._notices, self._foot):
-            clear(part)
-        for step in turn.steps:
-            self._add_step(step)
-        for notice in turn.notices:
-            self._add_notice(notice)
-        self._show_reasoning(turn.reasoning)
-        ending = turn.ending
-        if ending.stop == "no_model":
-            self.answer.set_markdown(NO_MODEL if turn.sources else NOTHING_FOUND)
-        else:
-            self.answer.set_checked(ending.answer, chips_of(ending))
-        self.answer.setVisible(bool(ending.answer))
-        self._add_foot(turn)
+        self._show(turn, is_checking=False)
 
     def shows(self, turn: Turn) -> bool:
         shown = self.turn
@@ -140,13 +145,54 @@ class TurnView(QWidget):
 
     def offer_retry(self, offered: bool) -> None:
         self._retry.setVisible(offered)
+        self._edit.setVisible(offered)
+
+    def explain_unchecked(self, why: str) -> bool:
+        """Says why the checks left claims unchecked, and returns whether they left any."""
+        claims = self.turn.ending.claims if self.turn else None
+        has_unchecked = any(claim.verdict == "unchecked" for claim in claims or ())
+        self._why_unchecked.say(why if has_unchecked else "")
+        return has_unchecked
+
+    def _show(self, turn: Turn, *, is_checking: bool) -> None:
+        self.is_checking = is_checking
+        self._redraw.stop()
+        self._doing.hide()
+        if turn.steps != self._shown_steps:  # Otherwise one that the user unfolded stays open.
+            clear(self._steps)
+            self._shown_steps = []
+            for step in turn.steps:
+                self._add_step(step)
+        for part in (self._notices, self._findings, self._tally, self._sources):
+            clear(part)
+        for notice in turn.notices:
+            self._add_notice(notice)
+        self._show_reasoning(turn.reasoning)
+        ending = turn.ending
+        if ending.stop == "no_model":
+            self.answer.set_markdown(NO_MODEL if turn.sources else NOTHING_FOUND)
+        else:
+            claims = verdicts.marked_claims(turn, is_checking=is_checking)
+            self.answer.set_claims(ending.answer, claims, verdicts.sources_of(turn))
+        self.answer.setVisible(bool(ending.answer))
+        if outcome := self._ending_notice(ending):
+            self._notices.addWidget(outcome)
+        self._add_verdicts(turn)
+        self._add_sources(turn)
+        has_answer = bool(ending.answer) and ending.stop != "no_model"
+        self._copier.setVisible(has_answer)
+        self._saver.setVisible(has_answer and not ending.declined)
+        self._model.setText(ending.model)
+        self._actions.setVisible(not is_checking)
 
     def _draw(self) -> None:
+        if self.is_checking:
+            return
         began = time.monotonic()
         self._show_reasoning(self._thoughts)
         self._doing.setVisible(not self._text)
         self.answer.setVisible(bool(self._text))
-        self.answer.set_markdown(self._text, dict.fromkeys(self._passages, "verified"))
+        self.answer.set_markdown(self._text, self._passages)
         # A long answer takes longer to draw, so it is drawn less often.
         self._redraw.setInterval(40 + int(5000 * (time.monotonic() - began)))
 
@@ -155,9 +201,10 @@ class TurnView(QWidget):
         self._reasoning.content.setProperty("text", text.strip())
 
     def _add_step(self, step: ToolResult) -> None:
+        self._shown_steps.append(step)
         self._passages |= {given.number: given.passage for given in step.passages}
         lines = (
-            item if isinstance(item, str) else f"[{item.number}] {item.passage.label}"
+            item if isinstance(item, str) else f"[{item.number}] {source_name(item.passage)}"
             for item in step.items
         )
         text = "\n".join(lines)
@@ -172,24 +219,34 @@ class TurnView(QWidget):
 
     def _add_notice(self, notice: TurnNotice) -> None:
         if notice.kind == "notice":
-            self._notices.addWidget(InlineNotice(notice.text))
+            # With no background, so that a contradiction is what stands out.
+            remark = Label(notice.text, "muted", wrap=True, selectable=True)
+            icon = column(Icon("info", "info"), STRETCH)
+            self._notices.addWidget(panel(row(icon, (remark, 1), margin=(5, 0, 0, 0))))
         elif not notice.text.endswith(tuple(STATE_SENTENCES.values())):
             # The proposal's own card shows its state.
             self._notices.addWidget(Label(notice.text, "small", wrap=True))
 
-    def _add_foot(self, turn: Turn) -> None:
-        ending = turn.ending
-        if notice := self._ending_notice(ending):
-            self._foot.addWidget(notice)
-        if legend := _legend(ending):
-            self._foot.addLayout(row(Label(legend, "small", wrap=True), margin=(4, 0, 0, GAP)))
-        if turn.sources:
-            cited = {citation.number for citation in ending.citations}
-            searched = ending.stop == "no_model" or (ending.stop == "failed" and not ending.answer)
-            self._foot.addWidget(SourceList(self._shell, turn.sources, cited, excerpts=searched))
-        self._copier.setVisible(bool(ending.answer) and ending.stop != "no_model")
-        self._model.setText(ending.model)
-        self._actions.show()
+    def _add_verdicts(self, turn: Turn) -> None:
+        claims = turn.ending.claims
+        for claim in claims or ():
+            if claim.verdict == "contradicted":
+                self._findings.addWidget(verdicts.Contradiction(self._shell, turn, claim))
+        if corrected := verdicts.correction(turn):
+            self._findings.addWidget(InlineNotice(corrected))
+        if claims:
+            self._tally.addWidget(verdicts.Tally(self._shell, turn))
+        if not self.is_checking:
+            self._status.say(NEVER_CHECKED if claims is None and turn.claims else "")
+
+    def _add_sources(self, turn: Turn) -> None:
+        ending, sources = turn.ending, verdicts.sources_of(turn)
+        if not sources:
+            return
+        if ending.stop == "no_model" or (ending.stop == "failed" and not ending.answer):
+            self._sources.addWidget(SourceList(self._shell, sources, excerpts=True))
+        else:
+            self._sources.addWidget(sources_line(self._shell, sources, verdicts.used_numbers(turn)))
 
     def _ending_notice(self, ending: TurnResult) -> QWidget | None:
         match ending.stop:
@@ -199,30 +256,29 @@ class TurnView(QWidget):
             case "limit":
                 return InlineNotice(ending.error, "warning")
             case "cut_short":
-                return InlineNotice(
-                    "The answer was cut short: the model ran out of room.", "warning"
-                )
+                return InlineNotice(UNFINISHED["cut_short"], "warning")
             case "cancelled":
-                return InlineNotice(ending.error or "Stopped.")
+                return InlineNotice(ending.error or UNFINISHED["cancelled"])
+            case "answered" if ending.declined and not self.is_checking:
+                search = ("Search", partial(self._shell.go, SearchTarget(self._question)))
+                return InlineNotice(DECLINED, "info", search)
         return None
 
     def _open(self, number: int) -> None:
-        passage = self.turn.source(number) if self.turn else self._passages.get(number)
-        if passage:
+        if passage := self._passages.get(number):
             self._shell.open_passage(passage)
-        else:
-            self._shell.toast(f"The model cited [{number}], but was given no such passage.")
 
     def _copy(self) -> None:
         if (turn := self.turn) is None:
             return
-        cited = {citation.number for citation in turn.ending.citations}
-        sources = [
-            f"[{number}] {passage.label} ({passage.path})"
-            for number, passage in sorted(turn.sources.items())
-            if number in cited
-        ]
-        QGuiApplication.clipboard().setText(
-            "\n".join([annotated(turn.ending), "", *sources]).strip()
-        )
-        self._shell.toast("Copied the answer with its sources.")
+        caveat = turn.ending.error or UNFINISHED.get(turn.ending.stop, "")
+        QGuiApplication.clipboard().setText(verdicts.copied(turn, caveat))
+        self._shell.toast("Copied the answer with its verdicts and sources.")
+
+    async def _save(self) -> None:
+        shell, turn = self._shell, self.turn
+        suggested = textwrap.shorten(self._question, NOTE_NAME_CHARS, placeholder="")
+        if turn and (typed := await dialogs.ask_text(self, "Save as note", "Name", suggested)):
+            name = await shell.call(lambda: shell.runtime.workspace.notes.save_answer(turn, typed))
+            opening = ("Open note", partial(shell.go, WorkTarget("note", name)))
+            shell.toast(f"Saved “{name}” with its verdicts.", opening)

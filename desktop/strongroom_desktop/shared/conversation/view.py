@@ -1,13 +1,14 @@
 """A conversation with its question box. The Ask page and the flow editor both hold one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from strongroom_core.agent import Started, Toolset, TurnEvent
+from strongroom_core.agent import Answered, Started, Toolset, TurnEvent, annotated
 from strongroom_core.base import CancelToken, NotFoundError, RefusedError, Scope, StrongroomError
 from strongroom_core.records import Turn
 from strongroom_desktop.shared.conversation.composer import Composer, ScopeChooser
@@ -24,6 +25,7 @@ NO_MODEL = {
     "analyst": "No model is connected. Until one is, a question shows the best passages.",
     "operator": "The assistant needs a model, and none is connected.",
 }
+WITHOUT_CHECKER = "Only quotations, names and figures can be checked here."
 
 
 class ConversationView(LiveWidget):
@@ -32,7 +34,7 @@ class ConversationView(LiveWidget):
     `empty` is shown until the first question. `attachment` is sent along with each one.
     """
 
-    topics = ("sessions", "settings")
+    topics = ("sessions", "settings", "library")
     started = Signal(str)
     finished = Signal()
 
@@ -54,6 +56,7 @@ class ConversationView(LiveWidget):
         self._era = 0
         self._transcript = TranscriptView(shell)
         self._transcript.retried.connect(self.ask)
+        self._transcript.edited.connect(self._edit)
         self._transcript.earlier_wanted.connect(lambda: self.reload())
         self._stack = QStackedWidget()
         self._stack.addWidget(empty)
@@ -117,8 +120,20 @@ class ConversationView(LiveWidget):
             self._model_notice.say(NO_MODEL[self._toolset], "info", connect)
         else:
             self._model_notice.say(why or "")
+        if self.session:
+            missing = await self.shell.call(lambda: self.runtime.entailment.why_not())
+            self._transcript.explain_unchecked(missing and f"{WITHOUT_CHECKER} {missing}")
         if self.session and not self.busy:
             await self._load_turns(self.session)
+        elif self.session and self._live and self._live.is_checking:
+            await self._load_verdicts(self.session, self._live)
+
+    async def _load_verdicts(self, session: str, view: TurnView) -> None:
+        """Shows the verdicts so far, since a second opinion or a correction can take minutes."""
+        with suppress(NotFoundError, RefusedError):
+            turns = await self.shell.call(lambda: self.runtime.sessions.turns(session, latest=1))
+            if self._live is view and turns and turns[-1].ending.claims is not None:
+                self._transcript.take(view, Answered(turns[-1]))
 
     async def _load_turns(self, session: str) -> None:
         era = self._era
@@ -130,6 +145,7 @@ class ConversationView(LiveWidget):
             if era == self._era:
                 self.open(None)
             return
+        turns = await self.shell.call(lambda: [*map(self.runtime.workspace.checked_turn, turns)])
         if era == self._era:
             self._scope.show_scope(scope)
             self._stack.setCurrentIndex(int(bool(turns)))
@@ -150,7 +166,7 @@ class ConversationView(LiveWidget):
         else:
             if self._live is view:
                 self._transcript.finish(view, turn)
-                announcement = turn.ending.error or turn.ending.answer
+                announcement = turn.ending.error or annotated(turn.ending)
                 QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, announcement))
         finally:
             if self._live is view and not self.shell.closing.is_set():
@@ -165,7 +181,7 @@ class ConversationView(LiveWidget):
             if isinstance(event, Started):
                 self.session = event.session
                 self.started.emit(event.session)
-            view.take(event)
+            self._transcript.take(view, event)
 
         session, scope, attachment = self.session, self._scope.scope, self._attachment()
         agent = await self.shell.call(lambda: self.runtime.agent)
@@ -174,6 +190,12 @@ class ConversationView(LiveWidget):
         return await agent.ask(
             question, session, emit=take, stop=stop, toolset=self._toolset, attachment=attachment
         )
+
+    def _edit(self, question: str) -> None:
+        field = self._composer.field
+        field.selectAll()
+        field.insertPlainText(question)  # Undo brings back what was being typed.
+        field.setFocus()
 
     def _give_back(self, question: str, view: TurnView) -> None:
         """Returns a refused question to the box, to be changed and sent again."""

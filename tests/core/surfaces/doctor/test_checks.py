@@ -29,6 +29,7 @@ def test_a_source_install_with_nothing_set_up_works_with_notes(cli):
     assert (result.status, result.json["ok"]) == (0, True)
     assert {name for name, ok in states.items() if ok is None} == {
         "Search by meaning",
+        "Checking claims",
         "OCR",
         "Model",
     }
@@ -50,6 +51,15 @@ def test_the_model_is_used(check, runtime, embedder_folder):
 def test_a_packaged_program_without_its_model_is_broken(check, monkeypatch):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     assert check("Search by meaning").ok is False
+    assert check("Checking claims").ok is False
+
+
+def test_the_checker_is_used_and_one_that_agrees_with_anything_is_broken(
+    check, checker, monkeypatch
+):
+    assert check("Checking claims").ok is True
+    monkeypatch.setattr(checker, "entails", lambda pairs: [1.0] * len(pairs))
+    assert check("Checking claims").ok is False
 
 
 def test_missing_files_of_the_program_are_named(check, monkeypatch, tmp_path):

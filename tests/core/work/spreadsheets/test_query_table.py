@@ -85,7 +85,7 @@ def test_a_saved_table_is_queried_within_the_scope(runtime, query, add_documents
     for name, cell in [("a", Cell("1.125")), ("b", Cell("2")), ("c", Cell(state="not-found"))]:
         runtime.workspace.tables.put_row("Fees", str(folder / f"{name}.txt"), {"Fee": cell})
     text = query(table="fees", sql="SELECT SUM(fee) FROM fees").text
-    assert text.startswith("1 of 3 rows") and text.endswith("\n3.125")
+    assert text.startswith("[1] Saved table “Fees”\n1 of 3 rows") and text.endswith("\n3.125")
     only_b = Scope(paths=(str(folder / "b.txt"),))
     assert query(only_b, table="fees", sql="SELECT SUM(fee) FROM data").text.endswith("\n2")
 

@@ -134,10 +134,11 @@ def test_docx_has_the_banner_on_every_page_with_structure_and_sources(export_not
     lines = [paragraph.text for paragraph in document.paragraphs]
     section = document.sections[0]
     assert section.header.paragraphs[0].text == section.footer.paragraphs[0].text == "OFFICIAL"
-    assert lines[3:6] == ["1.\tfirst", "•\tinner", "2.\tsecond"]
+    items = ["1.\tfirst", "•\tinner", "2.\tsecond"]
+    assert lines[4:7] == [f"{item} (not checked)" for item in items]
     caveat = "No longer in the library. These are the words as they were cited."
     assert f"[3] Pump *manual* · Valve · p. 14\n/share/pump_1.pdf\n{caveat}" in lines
-    assert [cell.text for cell in document.tables[0].rows[1].cells] == ["1", "2"]
+    assert [cell.text for cell in document.tables[0].rows[1].cells] == ["1", "2 (not checked)"]
     with zipfile.ZipFile(file) as package:
         assert b"External" not in package.read("word/_rels/document.xml.rels")
 

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from pydantic import Field
 
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.sentences import sentence_spans
@@ -98,7 +98,7 @@ def compare_documents(context: ToolContext, arguments: CompareDocumentsArguments
             about += f" Not all of {document.title} could be read: {document.problem.detail}"
     parts = [part for number, each in enumerate(found, 1) for part in _parts(number, each)]
     return ToolOutput(
-        about,
+        Fact(about),
         *parts[arguments.start - 1 :],
         more=lambda kept: f"For the rest, repeat the call with start={arguments.start + kept - 1}.",
     )

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
 
 PAGE = 100
 
@@ -25,17 +25,18 @@ def list_documents(context: ToolContext, arguments: ListDocumentsArguments) -> T
     if not rows:
         return ToolOutput(f"The list is empty: 0 documents match. {coverage}")
     first = arguments.start
-    lines = [
+    listed = [
         f"{position}. {row.path} ({row.title})"
         + (f", and {len(row.copies)} identical" if row.copies else "")
         for position, row in enumerate(rows[first - 1 : first - 1 + PAGE], first)
     ]
+    lines: list[str] = [Fact(line) for line in listed]
     copies = sum(len(row.copies) for row in rows)
     total = f"Total: {len(rows)} documents match" + (f", plus {copies} copies" if copies else "")
 
-    def rest(listed: int) -> str:
-        return f"This is not all of them: call again with start={first + listed}."
+    def rest(shown: int) -> str:
+        return f"This is not all of them: call again with start={first + shown}."
 
     if first - 1 + len(lines) < len(rows):
         lines.append(rest(len(lines)))
-    return ToolOutput(f"{total}. {coverage}", *lines, more=lambda kept: rest(kept - 1))
+    return ToolOutput(Fact(f"{total}. {coverage}"), *lines, more=lambda kept: rest(kept - 1))

@@ -10,6 +10,7 @@ from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.work.spreadsheets.query import MAX_ROWS, QueryResult, run_query
 from strongroom_core.work.spreadsheets.sql import file_named_in
 from strongroom_core.work.spreadsheets.tables import Sheet, SqlTable, sheets_of, tables_of
+from strongroom_core.work.workspace.table import verdict_warning
 
 # A citation opens at the head of the table that the figure came from.
 _CITED_CHARS = 1000
@@ -70,9 +71,14 @@ def _calculate(sql: str) -> ToolOutput:
         raise StrongroomError(f"Give sql, such as SELECT 12.5 * 8. {advice}")
     sql = sql if "select" in sql.lower() else f"SELECT {sql}"
     try:
-        return ToolOutput(_report(sql, run_query([], sql)))
+        return ToolOutput(_calculation("Calculation", _report(sql, run_query([], sql))))
     except StrongroomError as error:
         raise StrongroomError(f"{error} {advice}") from error
+
+
+def _calculation(title: str, text: str) -> Passage:
+    """A result that can be cited, though no document holds it."""
+    return Passage("", title, "", None, text, 0, 0, "")
 
 
 def _saved(context: ToolContext, name: str) -> tuple[list[Sheet], _Cite, str] | None:
@@ -94,7 +100,8 @@ def _saved(context: ToolContext, name: str) -> tuple[list[Sheet], _Cite, str] | 
             f"{len(stale)} of {len(rows)} rows may be out of date, since their documents have "
             f"changed or gone: {', '.join(stale[:10])}.\n"
         )
-    return [sheet], lambda sheet, text: text, warning
+    warning += verdict_warning(rows)
+    return [sheet], lambda sheet, text: _calculation(f"Saved table “{table.name}”", text), warning
 
 
 def _document(context: ToolContext, reference: str) -> tuple[list[Sheet], _Cite, str]:

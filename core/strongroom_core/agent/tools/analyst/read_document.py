@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.library.store.documents import StoredDocument
@@ -39,7 +39,7 @@ def read_document(context: ToolContext, arguments: ReadDocumentArguments) -> Too
     if arguments.start > len(parts):
         return ToolOutput(f"{about} There is nothing from part {arguments.start} on.")
     return ToolOutput(
-        about,
+        Fact(about),
         *parts[arguments.start - 1 :],
         more=lambda kept: f"To go on, repeat the call with start={arguments.start + kept - 1}.",
     )
@@ -47,7 +47,7 @@ def read_document(context: ToolContext, arguments: ReadDocumentArguments) -> Too
 
 def _outline(document: StoredDocument) -> Sequence[str | Passage]:
     return [
-        f"{'#' * block.level} {block.text}" + (f" (p. {block.page})" if block.page else "")
+        Fact(f"{'#' * block.level} {block.text}" + (f" (p. {block.page})" if block.page else ""))
         for block in document.blocks
         if block.kind == "heading"
     ]

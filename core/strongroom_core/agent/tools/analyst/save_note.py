@@ -27,15 +27,16 @@ def save_note(context: ToolContext, arguments: SaveNoteArguments) -> ToolOutput:
     name = clean_name(arguments.title, "note")
     old = context.view.note(name) if arguments.append else None
     cited = {n: context.cited[n] for n in cited_numbers(arguments.text) if n in context.cited}
-    numbers = _free_numbers(cited, old.citations if old else {})
-    return context.propose(
-        SaveNote(
-            name=name,
-            text=resolve(arguments.text, numbers),
-            citations={numbers[number]: passage for number, passage in cited.items()},
-            append=arguments.append,
-        )
-    )
+    taken = old.citations if old else {}
+    numbers = _free_numbers(cited, taken)
+    citations = {numbers[number]: passage for number, passage in cited.items()}
+    # A claim's evidence may be in a passage that the model read and did not cite.
+    others = {n: passage for n, passage in context.cited.items() if n not in cited}
+    spare = _free_numbers(others, taken | citations)
+    citations |= {spare[number]: passage for number, passage in others.items()}
+    text = resolve(arguments.text, numbers)
+    action = SaveNote(name=name, text=text, citations=citations, append=arguments.append)
+    return context.propose(action.until(context.stop))
 
 
 def _free_numbers(cited: Mapping[int, Passage], taken: Mapping[int, Passage]) -> dict[int, int]:

@@ -1,4 +1,4 @@
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.status import Source, pending_sentences
 from strongroom_core.work.flows.definition import Flow
@@ -19,9 +19,8 @@ def list_sources(context: ToolContext, arguments: ListSourcesArguments) -> ToolO
     named = [source for source in sources if name_key(source.name) == name_key(arguments.name)]
     flows = [status.flow for status in context.view.flows().list()]
     lines = [_described(source, flows) for source in named or sources] or ["There are no sources."]
-    if arguments.name and not named:
-        lines.insert(0, f"No source is called “{arguments.name}”.")
-    return ToolOutput(*lines, more=lambda kept: "Ask for one by name.")
+    unknown = [f"No source is called “{arguments.name}”."] if arguments.name and not named else []
+    return ToolOutput(*unknown, *map(Fact, lines), more=lambda kept: "Ask for one by name.")
 
 
 def _described(source: Source, flows: list[Flow]) -> str:

@@ -1,7 +1,7 @@
 from collections import defaultdict
 from pathlib import PurePath
 
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.work.flows.runs import FlowRun, LogLine
 from strongroom_core.work.flows.schedule import local_time
@@ -33,12 +33,14 @@ def read_run_log(context: ToolContext, arguments: ReadRunLogArguments) -> ToolOu
     failed = [pair for pair in runs if pair[0].went_wrong or pair[0].failed]
     run, name = (asked or failed or runs)[0]
     others = [_heading(*pair) for pair in runs[:OTHER_RUNS] if pair[0] != run]
-    lines = [f"No flow is called “{arguments.flow}”."] if arguments.flow and not named else []
-    lines.append(f"{_heading(run, name)} {run.counts}. {run.reason}".strip())
+    unknown = [f"No flow is called “{arguments.flow}”."] if arguments.flow and not named else []
+    lines = [f"{_heading(run, name)} {run.counts}. {run.reason}".strip()]
     lines += _grouped([line for line in flows.log(run) if line.text != run.sentence])
     if others:
         lines.append("Other recent runs:\n" + "\n".join(others))
-    return ToolOutput(*lines, more=lambda kept: "The Flows page has the whole log.")
+    return ToolOutput(
+        *unknown, *map(Fact, lines), more=lambda kept: "The Flows page has the whole log."
+    )
 
 
 def _heading(run: FlowRun, name: str) -> str:

@@ -40,6 +40,15 @@ class ToolSettings(Section):
         return name in (each.strip().lower() for each in self.disabled)
 
 
+class VerificationSettings(Section):
+    second_opinion: bool = Field(
+        True,
+        title="Ask the model for a second opinion",
+        description="On claims that the local checks leave open, if the model passes a short exam. "
+        "Off means that checking makes no request.",
+    )
+
+
 class GuardrailSettings(Section):
     max_input_chars: int = Field(
         100_000, ge=1, title="Longest question", description="Longer questions are refused."

@@ -1,5 +1,5 @@
 """The formats of app.db, which holds the user's own data."""
 
-from strongroom_core.base.storage.migrations import Migration, app_1, app_2
+from strongroom_core.base.storage.migrations import Migration, app_1, app_2, app_3
 
-STEPS: tuple[Migration, ...] = (app_1.TABLES, app_2.upgrade)
+STEPS: tuple[Migration, ...] = (app_1.TABLES, app_2.upgrade, app_3.TABLES)

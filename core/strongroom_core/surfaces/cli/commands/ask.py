@@ -36,10 +36,11 @@ def ask(runtime: Runtime, options: Namespace, output: Output) -> int:
         turn = asyncio.run(runtime.agent.ask(question, session, surface="cli", emit=printer.show))
     except StrongroomError as error:
         refusal = {"session": options.session, "answer": "", "stop": "failed", "model": None}
-        output.result(refusal | {"error": str(error), "citations": [], "proposals": []}, "")
+        empty: dict[str, list[str]] = {name: [] for name in ("citations", "claims", "proposals")}
+        output.result(refusal | {"error": str(error), "declined": False} | empty, "")
         output.message(str(error))
         return 1
-    output.stream("\n" if printer.shown else f"{turn.ending.answer}\n")
+    printer.finish(turn)
     output.result(turn_json(turn), _findings(turn))
     if turn.ending.error:
         output.message(turn.ending.error)
@@ -57,29 +58,45 @@ def _session(runtime: Runtime, options: Namespace) -> str | None:
 class _Printer:
     def __init__(self, output: Output) -> None:
         self._output = output
-        self.shown = ""
+        self._shown = ""
+        self._is_answered = False
 
     def show(self, event: TurnEvent) -> None:
+        from strongroom_core.agent.events import Answered
         from strongroom_core.models.llm.messages import Restarted, TextDelta
         from strongroom_core.records.conversations.transcript import ToolResult, TurnNotice
 
         match event:
             case TextDelta(text):
-                self.shown += text
+                self._shown += text
                 self._output.stream(text)
-            case Restarted() if self.shown:
-                self.shown = ""
+            case Restarted() if self._shown:
+                self._shown = ""
                 self._output.stream("\n")
             case ToolResult(label=text) | TurnNotice(text):
                 self._output.message(f"· {text}")
+            case Answered(turn):
+                self._end_answer(turn)
+                self._is_answered = True
+
+    def finish(self, turn: Turn) -> None:
+        from strongroom_core.agent.report import correction_notice
+
+        if not self._is_answered:
+            self._end_answer(turn)
+        elif notice := correction_notice(turn.ending):
+            self._output.stream(f"\n{notice}\n\n{turn.ending.answer}\n")
+
+    def _end_answer(self, turn: Turn) -> None:
+        self._output.stream("\n" if self._shown.strip() else f"{turn.ending.answer}\n")
 
 
 def _findings(turn: Turn) -> str:
-    from strongroom_core.agent.report import ENDINGS, once_each
+    from strongroom_core.agent.report import ENDINGS, once_each, verdict_list
 
     ending = turn.ending
     lines = [f"\n{ENDINGS[ending.stop]}"] if ending.stop in ENDINGS else []
-    lines += [f"\nNo source found for: {ending.answer[a:b]}" for a, b in ending.unsupported]
+    lines += [f"\n{verdict_list(turn)}"] if turn.claims else []
     cited = {citation.number: citation for citation in once_each(ending)}
     lines += [f"\n[{c.number}] is unverified. {c.problem}" for c in cited.values() if not c.valid]
     lines += ["\nSources"] if turn.sources else []
@@ -87,6 +104,6 @@ def _findings(turn: Turn) -> str:
         use = "" if number in cited else " (not cited)"
         if number in cited and cited[number].matched:
             use = " (matched by Strongroom)"
-        lines.append(f"[{number}] {passage.label}{use}\n    {passage.path}")
+        lines.append(f"[{number}] {passage.label}{use}\n    {passage.path}".rstrip())
     lines += [f"\nTo apply its proposal: strongroom proposals approve {p}" for p in turn.proposals]
     return "\n".join([*lines, f"\nConversation {turn.session}"])

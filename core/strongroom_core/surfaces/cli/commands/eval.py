@@ -76,7 +76,7 @@ def _run(runtime: Runtime, options: Namespace, output: Output) -> EvaluationRun:
 
 
 def _report(run: EvaluationRun, earlier: EvaluationRun | None) -> str:
-    from strongroom_core.surfaces.evaluation.run import COSTS, MEASURES
+    from strongroom_core.surfaces.evaluation.run import COSTS, COUNTS, MEASURES
 
     rows = [
         [MARKS[getattr(score, measure)] for measure in MEASURES]
@@ -85,8 +85,8 @@ def _report(run: EvaluationRun, earlier: EvaluationRun | None) -> str:
     ]
     runs = [earlier, run] if earlier else [run]
     totals = [["Model", *("none: retrieval alone" if r.model is None else r.model for r in runs)]]
-    for name in (*MEASURES, *COSTS):
-        totals.append([MEASURES.get(name, name.capitalize()), *(str(r.totals[name]) for r in runs)])
+    for name, title in (MEASURES | COUNTS | {cost: cost.capitalize() for cost in COSTS}).items():
+        totals.append([title, *(str(r.totals[name]) for r in runs)])
     notes = [f"Failed: {score.question} {score.error}" for score in run.questions if score.error]
     for change in run.changes_since(earlier) if earlier else []:
         notes.append(

@@ -112,9 +112,12 @@ def trial(runtime: Runtime, options: Namespace, output: Output) -> None:
 
     def report(tried: TrialResult) -> None:
         values = {name: cell.shown for name, cell in tried.cells.items()}
-        results.append({"path": tried.path, "gate": tried.gate, "values": values})
+        verdicts = {name: cell.verdict for name, cell in tried.cells.items()}
+        results.append(
+            {"path": tried.path, "gate": tried.gate, "values": values, "verdicts": verdicts}
+        )
         gate = [("gate", tried.gate)] if tried.gate else []
-        lines = [*gate, *values.items()]
+        lines = [*gate, *((name, cell.marked) for name, cell in tried.cells.items())]
         output.stream(tried.path + "".join(f"\n  {k}: {value}" for k, value in lines) + "\n")
 
     asyncio.run(runtime.flows.trial(runtime.flows.get(options.name).flow, report))

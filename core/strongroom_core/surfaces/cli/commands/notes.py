@@ -3,14 +3,19 @@
 from argparse import Namespace
 from pathlib import Path
 
+from strongroom_core.base.documents.claims import claim_json, tally, with_verdicts
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output, add_force
 
 
 def register(commands: Commands) -> None:
-    group = commands.group("notes", "Read, export and delete saved notes")
+    group = commands.group("notes", "Read, check, export and delete saved notes")
     group.add("list", list_notes, "List notes, the latest change first")
-    group.add("show", show, "Print a note with its sources").add_argument("name", metavar="NAME")
+    for name, handler, summary in (
+        ("show", show, "Print a note with its verdicts and sources"),
+        ("check", check, "Check a note's unchecked claims against its sources, and print it"),
+    ):
+        group.add(name, handler, summary).add_argument("name", metavar="NAME")
     exporting = group.add("export", export, "Write a note to a .md or .docx file")
     exporting.add_argument("name", metavar="NAME")
     exporting.add_argument("file", metavar="FILE", type=Path)
@@ -27,20 +32,33 @@ def list_notes(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 
 def show(runtime: Runtime, options: Namespace, output: Output) -> None:
-    note = runtime.workspace.notes.get(options.name)
+    from strongroom_core.work.workspace.notes import source_line
+    from strongroom_core.work.workspace.verdicts import doubts
+
+    report = runtime.workspace.checked_report(runtime.workspace.note_report(options.name))
+    text, claims = report.markdown, report.claims
     citations, lines = [], []
-    for number, cited in note.citations.items():
-        caveat = runtime.workspace.caveat(cited)
+    for number, cited in report.sources.items():
+        caveat = report.caveats[number]
         where = {"number": number, "path": cited.path, "page": cited.page}
         citations.append(
             where | {"text": cited.text, "changed": bool(caveat), "caveat": caveat or None}
         )
-        lines.append(f"[{number}] {cited.label} ({cited.path}) {caveat}".rstrip())
+        lines.append(f"{source_line(number, cited)} {caveat}".rstrip())
     banner = runtime.config.current.banner.text
+    marked = text if report.is_unsourced else with_verdicts(text, claims)
+    checks = [f"Claims: {tally(claims)}.", *doubts(text, claims)] if claims else []
     output.result(
-        {"name": note.name, "text": note.text, "citations": citations},
-        "\n\n".join(filter(None, [banner, note.text, "\n".join(lines)])),
+        {"name": report.title, "text": text, "citations": citations}
+        | {"claims": [claim_json(text, claim, report.sources) for claim in claims]},
+        "\n\n".join(filter(None, [banner, marked, "\n".join(checks), "\n".join(lines)])),
     )
+
+
+def check(runtime: Runtime, options: Namespace, output: Output) -> None:
+    if not runtime.workspace.notes.check(options.name).citations:
+        output.message("This note has no sources to check it against.")
+    show(runtime, options, output)
 
 
 def export(runtime: Runtime, options: Namespace, output: Output) -> None:

@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from typing import Any
 
+from strongroom_core.base.documents.claims import claim_json
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output, columns
 from strongroom_core.surfaces.cli.progress import run_with_progress
@@ -31,7 +33,7 @@ def list_proposals(runtime: Runtime, options: Namespace, output: Output) -> None
 
 def show(runtime: Runtime, options: Namespace, output: Output) -> None:
     proposal = runtime.proposals.get(options.id)
-    output.result(asdict(proposal), f"{_headline(proposal)}\n\n{proposal.preview}")
+    output.result(_json(runtime, proposal), f"{_headline(proposal)}\n\n{proposal.preview}")
 
 
 def approve(runtime: Runtime, options: Namespace, output: Output) -> None:
@@ -39,7 +41,7 @@ def approve(runtime: Runtime, options: Namespace, output: Output) -> None:
     output.stream(_headline(proposal) + "\n")
     work = runtime.proposals.follow_up(proposal.id, "cli")
     outcome = run_with_progress(runtime.events, output, work)
-    output.result(asdict(proposal) | {"outcome": outcome}, outcome)
+    output.result(_json(runtime, proposal) | {"outcome": outcome}, outcome)
 
 
 def reject(runtime: Runtime, options: Namespace, output: Output) -> None:
@@ -50,6 +52,17 @@ def reject(runtime: Runtime, options: Namespace, output: Output) -> None:
 def undo(runtime: Runtime, options: Namespace, output: Output) -> None:
     proposal = runtime.proposals.undo(options.id, "cli")
     output.result(asdict(proposal), _headline(proposal))
+
+
+def _json(runtime: Runtime, proposal: Proposal) -> dict[str, Any]:
+    """The proposal, with the claims of the text that it would save, if it has one."""
+    from strongroom_core.work.proposals.actions.save_note import SaveNote
+
+    action = runtime.proposals.action(proposal.id)
+    claims = []
+    if isinstance(action, SaveNote):
+        claims = [claim_json(action.text, each, action.citations) for each in action.note.claims]
+    return asdict(proposal) | {"claims": claims}
 
 
 def _headline(proposal: Proposal) -> str:

@@ -39,14 +39,15 @@ def list_sessions(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 
 def show(runtime: Runtime, options: Namespace, output: Output) -> None:
-    from strongroom_core.agent.report import annotated, turn_json
+    from strongroom_core.agent.report import annotated, turn_json, verdict_list
 
-    turns = runtime.sessions.turns(options.id, live=False)
+    turns = [*map(runtime.workspace.checked_turn, runtime.sessions.turns(options.id, live=False))]
     lines = []
     for turn in turns:
         lines += [f"> {turn.question.text}", *(f"· {step.label}" for step in turn.steps)]
         lines += [annotated(turn.ending), turn.ending.error, *(r.text for r in turn.notices)]
-        lines += [f"[{number}] {passage.path}" for number, passage in turn.sources.items()]
+        lines.append(verdict_list(turn))
+        lines += [f"[{n}] {passage.path or passage.label}" for n, passage in turn.sources.items()]
     value = {
         "id": options.id,
         "title": runtime.sessions.get(options.id).title,

@@ -3,11 +3,14 @@
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+from strongroom_core.base.documents.claims import claim_json
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output, add_force, columns
 from strongroom_core.surfaces.cli.progress import run_with_progress
+from strongroom_core.work.workspace.table import Cell, Table, tally_of
 
 CELL_CHARS = 60
 
@@ -20,7 +23,7 @@ def register(commands: Commands) -> None:
     exporting.add_argument("file", metavar="FILE", type=Path)
     add_force(exporting)
     for name, handler, summary in (
-        ("show", show, "Print a table; --json adds each cell's evidence"),
+        ("show", show, "Print a table with its verdicts; --json adds each cell's evidence"),
         ("resume", resume, "Go on filling a table that was stopped or interrupted"),
         ("stop", stop, "Pause the filling of a table, in any window or command"),
         ("cancel", cancel, "Give up the documents that are left, and keep the finished rows"),
@@ -45,11 +48,19 @@ def list_tables(runtime: Runtime, options: Namespace, output: Output) -> None:
 def show(runtime: Runtime, options: Namespace, output: Output) -> None:
     table = runtime.workspace.checked_table(options.name)
     lines = [
-        [row.document, *(_short(row.cell(column).shown) for column in table.columns), row.caveat]
+        [row.document, *(_short(row.cell(column)) for column in table.columns), row.caveat]
         for row in table.rows
     ]
     banner = runtime.config.current.banner.text
-    output.result(asdict(table), f"{banner}\n{columns([[*table.header, ''], *lines])}".lstrip("\n"))
+    grid = f"{banner}\n{columns([[*table.header, ''], *lines])}".lstrip("\n")
+    doubts = [
+        f"{row.document}, {name}: {cell.verdict_words}. {cell.grounds}"
+        for row in table.rows
+        for name, cell in row.cells.items()
+        if cell.is_doubted
+    ]
+    checks = ["", f"Values: {tally_of(table.rows)}.", *doubts] if doubts else []
+    output.result(_json(table), "\n".join([grid, *checks]))
 
 
 def export(runtime: Runtime, options: Namespace, output: Output) -> None:
@@ -88,6 +99,19 @@ def _job_id(runtime: Runtime, name: str) -> int:
     return job.id
 
 
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= CELL_CHARS else line[: CELL_CHARS - 1] + "…"
+def _json(table: Table) -> dict[str, Any]:
+    value = asdict(table)
+    for row, shown in zip(table.rows, value["rows"], strict=True):
+        for name, cell in row.cells.items():
+            sources = dict(enumerate(cell.sources, 1))
+            shown["cells"][name]["claims"] = [
+                claim_json(cell.value, c, sources) for c in cell.claims
+            ]
+            del shown["cells"][name]["sources"]
+    return value
+
+
+def _short(cell: Cell) -> str:
+    line = " ".join(cell.shown.split())
+    line = line if len(line) <= CELL_CHARS else line[: CELL_CHARS - 1] + "…"
+    return f"{line} ({cell.verdict_words})" if cell.verdict else line

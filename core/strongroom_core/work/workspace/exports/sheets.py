@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 
 import xlsxwriter
 
 from strongroom_core.work.workspace.exports.report import inert_cell, printable
-from strongroom_core.work.workspace.table import Column, Row, Table
+from strongroom_core.work.workspace.table import Cell, Column, Row, Table
 
 EXCEL_CELL_UNITS = 32_767
 EXCEL_DIGITS = 15
@@ -18,34 +18,43 @@ EXCEL_FIRST_DATE = date(1900, 3, 1)
 CUT = " … [cut: too long for one cell]"
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_DOUBT_COLOURS = {"contradicted": "#FAD7D4", "unconfirmed": "#FCEBC5"}
 
 ExportValue = str | float | date
 
 
 def to_xlsx(table: Table, banner: str) -> bytes:
-    """Returns a workbook with one sheet of values, and one with the evidence for each of them."""
+    """Returns a workbook with a sheet of values, and one with the evidence and verdict of each."""
     values = [
-        [row.document, *(_typed(row, column) for column in table.columns), row.path, _stale(row)]
+        [row.document, *(_typed(row, c) for c in table.columns), row.path, row.checks, _stale(row)]
         for row in table.rows
     ]
     evidence = [
-        [row.document, column.name, row.cell(column).shown, *_evidence(row, column), row.path]
+        [row.document, c.name, cell.shown, *_evidence(row, c), row.path, *_verdict(cell)]
         for row in table.rows
-        for column in table.columns
+        for c, cell in zip(table.columns, map(row.cell, table.columns), strict=True)
     ]
+    doubted = {
+        (y, x): row.cell(column)
+        for y, row in enumerate(table.rows)
+        for x, column in enumerate(table.columns, 1)
+        if row.cell(column).is_doubted
+    }
     content = io.BytesIO()
     # Without `in_memory`, the sheets would pass through the temporary folder.
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        _add_sheet(book, "Table", banner, [*table.header, "Path", *_stale_header(table)], values)
+        header = [*table.header, "Path", "Checks", *_stale_header(table)]
+        _add_sheet(book, "Table", banner, header, values, doubted)
         evidence_header = ["Document", "Field", "Value", "Quotation", "Page", "Note", "Path"]
-        _add_sheet(book, "Evidence", banner, evidence_header, evidence)
+        _add_sheet(book, "Evidence", banner, [*evidence_header, "Verdict", "Reason"], evidence, {})
     return content.getvalue()
 
 
 def to_csv(table: Table, banner: str) -> bytes:
-    """Returns the values, then the evidence for each in columns of its own."""
+    """Returns the values, then the evidence and the verdict of each in columns of its own."""
     parts = ("quotation", "page", "note")
     header = [*table.header, "Path", *(f"{c.name} ({p})" for c in table.columns for p in parts)]
+    header += (f"{c.name} ({part})" for c in table.columns for part in ("verdict", "reason"))
     header += _stale_header(table)
     content = io.StringIO()
     writer = csv.writer(content, quoting=csv.QUOTE_ALL)
@@ -58,6 +67,7 @@ def to_csv(table: Table, banner: str) -> bytes:
             for c in table.columns
         ]
         evidence = [_csv_text(str(part)) for c in table.columns for part in _evidence(row, c)]
+        evidence += (_csv_text(str(p)) for c in table.columns for p in _verdict(row.cell(c)))
         line = [_csv_text(row.document), *values, _csv_text(row.path), *evidence, _stale(row)]
         writer.writerow(line[: len(header)])
     # Without the byte-order mark, Excel reads the file in the local code page.
@@ -82,6 +92,10 @@ def _evidence(row: Row, column: Column) -> list[ExportValue]:
     page = cell.evidence.page if cell.evidence else None
     note = "Edited by hand." if cell.state == "edited" else cell.note
     return [cell.quote, page or "", f"{cell.caveat}. {note}".strip() if cell.caveat else note]
+
+
+def _verdict(cell: Cell) -> list[ExportValue]:
+    return [cell.verdict_words, f"{cell.marked}\n{cell.grounds}" if cell.claims else cell.reason]
 
 
 def _stale_header(table: Table) -> list[str]:
@@ -111,7 +125,9 @@ def _add_sheet(
     banner: str,
     header: Sequence[str],
     rows: Sequence[Iterable[ExportValue]],
+    doubted: Mapping[tuple[int, int], Cell],
 ) -> None:
+    """Adds a sheet. A `doubted` cell, known by its row and column, is shaded and says why."""
     sheet = book.add_worksheet(name)
     bold = book.add_format({"bold": True, "num_format": "@"})
     # The text format keeps a cell as text even after someone edits it in Excel.
@@ -130,6 +146,14 @@ def _add_sheet(
                 sheet.write_string(y, x, text + " ", style)
             elif text:
                 sheet.write_string(y, x, text, style)
+    shades = {v: book.add_format({"bg_color": colour}) for v, colour in _DOUBT_COLOURS.items()}
+    for (y, x), cell in doubted.items():
+        at = len(top) + y, x
+        # As a rule on top of the cell's own format, which says what type it has.
+        shade = {"type": "no_errors", "format": shades[str(cell.verdict)]}
+        sheet.conditional_format(*at, *at, shade)
+        comment = _fitted(f"{cell.verdict_words.capitalize()}. {cell.grounds}")
+        sheet.write_comment(*at, comment, {"author": "Strongroom", "x_scale": 2.5})
     if banner:
         printed = "&C&B" + printable(banner)[:120].replace("&", "&&")
         sheet.set_header(printed)

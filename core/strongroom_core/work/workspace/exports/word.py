@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import docx
 from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.shared import Cm
+from docx.shared import Cm, RGBColor
 from docx.text.paragraph import Paragraph
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -16,6 +16,7 @@ from strongroom_core.work.workspace.exports.report import Report, printable, to_
 CODE_FONT = "Consolas"
 INDENT_CM = 0.63
 MAX_TITLE_CHARS = 255
+_DOUBT_COLOURS = {"(contradicted": "B3261E", "(unconfirmed": "8A5A00"}
 
 
 def to_docx(report: Report, banner: str) -> bytes:
@@ -90,6 +91,8 @@ def _add_text(
         text = {"softbreak": " ", "hardbreak": "\n"}.get(child.type) or printable(child.content)
         run = paragraph.add_run(text)
         run.bold, run.italic = bold or None, italic or None
+        if bold and (colour := _DOUBT_COLOURS.get(text.partition(";")[0].rstrip(")"))):
+            run.font.color.rgb = RGBColor.from_string(colour)
         if child.type == "code_inline":
             run.font.name = CODE_FONT
 

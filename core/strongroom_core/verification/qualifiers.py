@@ -1,0 +1,89 @@
+"""Finds what a source says of a figure, and a claim cannot leave out: whose it is, and when.
+
+A segment's sales are not the company's, nor a budget the outcome. An entailment model would pass
+these, since leaving words out of a sentence usually keeps it true.
+"""
+
+import re
+
+from strongroom_core.verification.assertion import Assertion
+from strongroom_core.verification.figures import Figure
+from strongroom_core.verification.finding import Finding, in_the_source
+from strongroom_core.verification.source import Fact
+from strongroom_core.verification.words import CHANGE, FRAME, Terms, terms
+
+_RESTRICTED = re.compile(
+    r"\b(?:exclud\w+|strip\w+|without|other than|apart from"
+    r"|adjusted|organic\w*|non-GAAP|pro forma|constant.currency)\b",
+    re.I,
+)
+_TABLE_OF = re.compile(
+    r"(?i:pro forma)|(?<=the )(?:[A-Z][\w/&]* ){1,4}(?=segment\b)"
+    r"|(?:(?<=joint venture )|(?<=subsidiary ))[A-Z]\w+"
+)
+_PLAIN_COLUMN = FRAME | terms("total actual months million thousand usd eur gbp")
+
+
+def dropped_qualifier(
+    figure: Figure, fact: Fact, assertion: Assertion, wanted: Terms
+) -> Finding | None:
+    """Objects if the fact is narrower than the claim, whose words for the figure are `wanted`."""
+    row = fact.excerpt.row
+    if figure.is_time:
+        return None
+    if fact.cell is None or row is None:
+        limit = _RESTRICTED.search(fact.excerpt.prose, 0, fact.figure.start)
+        is_said = _RESTRICTED.search(f"{assertion.text} {assertion.context}")
+        if limit and terms(limit[0]) <= fact.figure.topic and not is_said:
+            return in_the_source("unconfirmed", fact, f"is qualified by “{limit[0]}”")
+        return None
+    if finding := _column(figure, fact, assertion):
+        return finding
+    document = terms(fact.excerpt.source.document)
+    is_shortened = wanted - CHANGE <= fact.label | document
+    if is_shortened and fact.is_yearly and fact.key_terms - assertion.subject - document:
+        return in_the_source("unconfirmed", fact, f"is only for “{row.label}”")
+    if not fact.is_told_apart_by(assertion.subject):
+        return in_the_source("unconfirmed", fact, f"is from one of several rows “{row.label}”")
+    if (whose := _TABLE_OF.search(row.caption)) and not terms(whose[0]) & assertion.subject:
+        return in_the_source("unconfirmed", fact, f"is only for “{whose[0].strip()}”")
+    return None
+
+
+def _column(figure: Figure, fact: Fact, assertion: Assertion) -> Finding | None:
+    cells = [each for each in fact.excerpt.facts if each.cell and not each.figure.is_time]
+    column = fact.column
+    if column is None:
+        if all(each.figure.value == fact.figure.value for each in cells):
+            return None
+        why = "is in this row, but its column could not be told"
+        return in_the_source("unconfirmed", fact, why, "entailment")
+    if column.month and not assertion.months:
+        why = f"is for {column.name}, which may not be meant"
+        return in_the_source("unconfirmed", fact, why, "entailment")
+    if not (fact.is_yearly and column.year):
+        return None
+    shares_its_year = (
+        sum(each.is_yearly and each.figure.years == fact.figure.years for each in cells) > 1
+    )
+    if (
+        shares_its_year
+        and not column.month
+        and fact.column_terms - _PLAIN_COLUMN - assertion.subject
+    ):
+        return in_the_source("unconfirmed", fact, f"is only for “{column.name}”", "entailment")
+    if assertion.years_of(figure) or column.year in assertion.years:
+        return None
+    # With no year of its own, it is for the claim's year or the latest. The 4 of "5, against 4"
+    # may be for the year before.
+    years = sorted({max(each.figure.years) for each in cells if each.is_yearly})
+    main = max(assertion.years or assertion.context_years or years)
+    earlier = max((year for year in years if year < main), default=0)
+    is_later = figure.role != "to" and figure != assertion.figures[0]
+    is_earlier = figure.role == "from" or assertion.says_year_before(figure)
+    meant = {earlier} if is_earlier else {main, years[-1], earlier * is_later}
+    if column.year not in meant:
+        return in_the_source(
+            "unconfirmed", fact, f"is for {column.year}, which the claim leaves out"
+        )
+    return None

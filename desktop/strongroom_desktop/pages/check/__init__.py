@@ -1,0 +1,1 @@
+"""The page that checks a draft against the library."""
