@@ -1,5 +1,5 @@
 # This workflow passes actionlint, but has not been run.
-# Tests that need the public documents, the embedding model, Tesseract, a keyring or a real model
+# Tests that need the public documents, the built-in models, Tesseract, a keyring or a real model
 # server are skipped here. .ci/run has those, and builds the bundle.
 name: Tests
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packing import pins
-from packing.bundle import fetch_model, freeze, resources_in
+from packing.bundle import fetch_checker, fetch_model, freeze, resources_in
 from packing.licences import reports
 from packing.licences.gate import check_licences
 from packing.licences.inventory import take_inventory
@@ -42,6 +42,9 @@ def main() -> int:
         "--model", type=Path, metavar="FOLDER", help="take the embedding model from here"
     )
     parser.add_argument(
+        "--checker", type=Path, metavar="FOLDER", help="take the model that checks claims from here"
+    )
+    parser.add_argument(
         "--sign",
         nargs=argparse.REMAINDER,
         default=[],
@@ -57,14 +60,14 @@ def main() -> int:
             write_qt_notices(options.source)
         else:
             fetch_model(options.model)
-            build(options.what, options.sign)
+            build(options.what, options.sign, options.checker)
     except (BuildError, StrongroomError) as error:
         print(error, file=sys.stderr)
         return 1
     return 0
 
 
-def build(platform: Platform, signer: Sequence[str]) -> None:
+def build(platform: Platform, signer: Sequence[str], checker: Path | None = None) -> None:
     DIST.mkdir(exist_ok=True)
     # A build that fails must not leave an earlier one's results to be taken for its own.
     for earlier in [*DIST.glob(f"strongroom-*-{platform}-x64*"), DIST / "SHA256SUMS"]:
@@ -72,6 +75,7 @@ def build(platform: Platform, signer: Sequence[str]) -> None:
     if platform == HOST == "linux":
         apt_install("binutils", *SYSTEM_PACKAGES, *KNOWN["debian"])
     with target_for(platform) as target:
+        fetch_checker(target, checker)
         _check_and_list_licences(target, freeze(target))
         say("Packing")
         (_pack_for_linux if platform == "linux" else _pack_for_windows)(target, signer)

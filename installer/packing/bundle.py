@@ -9,9 +9,11 @@ from packing.paths import CACHE, INSTALLER, ROOT, bundle_folder, work_folder
 from packing.steps import BuildError, say
 from packing.target import Target
 from strongroom_core.models.local.install import copy_model, holds_model
-from strongroom_core.models.local.specs import BUILTIN_EMBEDDER
+from strongroom_core.models.local.specs import BUILTIN_EMBEDDER, CHECKER, CHECKPOINTS, Model
 
 MODEL = CACHE / "model"
+_HOME = CACHE / "home"
+CHECKER_FOLDER = _HOME / "models" / CHECKER.name
 
 
 def resources_in(bundle: Path) -> Path:
@@ -21,15 +23,34 @@ def resources_in(bundle: Path) -> Path:
 def fetch_model(folder: Path | None) -> None:
     if folder:
         copy_model(BUILTIN_EMBEDDER, folder, MODEL)
-    elif not holds_model(BUILTIN_EMBEDDER, MODEL):
-        say(f"Downloading {BUILTIN_EMBEDDER.id}")
-        MODEL.mkdir(parents=True, exist_ok=True)
-        try:
-            for file in BUILTIN_EMBEDDER.files:
-                url = f"{BUILTIN_EMBEDDER.url}/{file.hub_path}"
-                urllib.request.urlretrieve(url, MODEL / file.name)
-        except OSError as error:
-            raise BuildError(f"The model did not download ({error}). Use --model.") from error
+    else:
+        _download(BUILTIN_EMBEDDER, MODEL, "--model")
+
+
+def fetch_checker(target: Target, folder: Path | None) -> None:
+    """Has the target's Python install the checker, since converting it needs NumPy."""
+    if folder is None:
+        if holds_model(CHECKER, CHECKER_FOLDER):
+            return
+        folder = CACHE / "checkpoints"
+        for checkpoint in CHECKPOINTS:
+            _download(checkpoint, folder / checkpoint.name, "--checker")
+    target.python(
+        *("-m", "strongroom_desktop", "checker", "install", target.path(folder.absolute())),
+        env={"STRONGROOM_HOME": target.path(_HOME)},
+    )
+
+
+def _download(model: Model, folder: Path, option: str) -> None:
+    if holds_model(model, folder):
+        return
+    say(f"Downloading {model.id}")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        for file in model.files:
+            urllib.request.urlretrieve(f"{model.url}/{file.hub_path}", folder / file.name)
+    except OSError as error:
+        raise BuildError(f"The model did not download ({error}). Use {option}.") from error
 
 
 def freeze(target: Target) -> list[Path]:
@@ -44,6 +65,7 @@ def freeze(target: Target) -> list[Path]:
     )
     # This checks each file's hash.
     copy_model(BUILTIN_EMBEDDER, MODEL, resources_in(bundle) / BUILTIN_EMBEDDER.bundle_folder)
+    copy_model(CHECKER, CHECKER_FOLDER, resources_in(bundle) / CHECKER.bundle_folder)
     for part in ("user", "admin"):
         shutil.copytree(ROOT / "docs" / part, resources_in(bundle) / "manual" / part)
     shutil.copyfile(INSTALLER / "policy.example.toml", bundle / "policy.example.toml")

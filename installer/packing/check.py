@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from packing.bundle import MODEL, fetch_model
+from packing.bundle import CHECKER_FOLDER, MODEL, fetch_checker, fetch_model
 from packing.environment import Environment
 from packing.linux.libraries import SYSTEM_PACKAGES
 from packing.paths import CACHE, HOST, ROOT, bundle_folder, result
@@ -78,7 +78,11 @@ def _msi(options: list[str]) -> None:
 def _windows_tests(options: list[str]) -> None:
     fetch_model(None)
     with target_for("windows") as target:
-        env = {"STRONGROOM_TEST_EMBEDDER": target.path(MODEL)}
+        fetch_checker(target, None)
+        env = {
+            "STRONGROOM_TEST_EMBEDDER": target.path(MODEL),
+            "STRONGROOM_TEST_CHECKER": target.path(CHECKER_FOLDER),
+        }
         if target.wine_variables:
             # Qt without a screen reads a folder of fonts, and Wine's own is empty. Wine
             # passes on a variable of Qt's only with this prefix.

@@ -23,7 +23,8 @@ def program(paths):
 def test_doctor_finds_all_that_the_source_has(program, cli):
     packaged, source = program("doctor")["checks"], cli("doctor", "--json").json["checks"]
     assert packaged[0] == source[0] and packaged[0]["name"] == "Program"
-    assert {check["name"]: check["ok"] for check in packaged}["Search by meaning"] is True
+    states = {check["name"]: check["ok"] for check in packaged}
+    assert states["Search by meaning"] is True and states["Checking claims"] is True
 
 
 def test_it_has_every_command(program, cli, capsys):

@@ -77,8 +77,8 @@ def older_msi(tmp_path_factory):
     return folder / "older.msi"
 
 
-def test_the_msi_is_under_130_mb_and_holds_nothing_of_wines():
-    assert MSI.stat().st_size < 130e6
+def test_the_msi_is_under_195_mb_and_holds_nothing_of_wines():
+    assert MSI.stat().st_size < 195e6
     system = {file.name for file in (wine.PREFIX / "drive_c/windows/system32").glob("*.dll")}
     shipped = [
         each for each in bundle_folder("windows").rglob("*.dll") if each.name.lower() in system
@@ -111,7 +111,8 @@ def test_an_upgrade_keeps_the_data_the_policy_and_what_it_is_not_given(
 
 def test_the_installed_program_does_the_job(computer, endpoint):
     store_a_key_and_ask(computer.strongroom, endpoint)
-    assert checks_of(computer.strongroom)["Search by meaning"] is True
+    states = checks_of(computer.strongroom)
+    assert states["Search by meaning"] is True and states["Checking claims"] is True
 
 
 def test_it_obeys_group_policy_before_the_installer(computer):

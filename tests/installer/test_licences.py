@@ -111,7 +111,13 @@ def test_the_sbom_and_the_notices_name_everything(python):
     components = python.inventory()
     check_licences(components)
     listed = {each["name"]: each for each in json.loads(reports.sbom(components))["components"]}
-    assert set(listed) == {"one", "two", "Qt", "Xenova/all-MiniLM-L6-v2"}
+    models = {
+        "Xenova/all-MiniLM-L6-v2": "Apache-2.0",
+        "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33": "MIT",
+        "cross-encoder/nli-deberta-v3-xsmall": "Apache-2.0",
+    }
+    assert set(listed) == {"one", "two", "Qt", *models}
+    assert {name: listed[name]["licenses"][0]["expression"] for name in models} == models
     assert listed["one"]["licenses"] == [{"expression": "MIT"}]
     assert listed["two"]["purl"] == "pkg:pypi/two@1.0"
     notices = reports.notices(components)

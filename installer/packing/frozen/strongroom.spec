@@ -58,6 +58,8 @@ found = Analysis(
         *collect_data_files("strongroom_resources"),
         *collect_data_files("chardet"),
         *collect_data_files("docx"),
+        # It opens templates as parts/../templates, so that folder must exist.
+        *collect_data_files("docx", include_py_files=True, includes=["parts/__init__.py"]),
         # These ask for their own version.
         *(each for name in ("mcp", "httpx2", "httpcore2") for each in copy_metadata(name)),
     ],

@@ -8,10 +8,10 @@ from typing import Any
 from packing.environment import Environment
 from packing.licences import wheels
 from packing.licences.component import Component
-from packing.licences.known import KNOWN, standard_text, text_of
+from packing.licences.known import KNOWN, standard_text, text_of, texts_for
 from packing.paths import SOURCES, work_folder
 from packing.steps import output_of
-from strongroom_core.models.local.specs import BUILTIN_EMBEDDER
+from strongroom_core.models.local.specs import BUILTIN_EMBEDDER, CHECKPOINTS, Checkpoint, ModelSpec
 
 
 class _Unclaimed:
@@ -28,7 +28,8 @@ def take_inventory(environment: Environment, origins: list[Path]) -> list[Compon
     # PyInstaller's work folder holds only an archive of Python's own modules.
     ours = [*SOURCES, work_folder(environment.platform)]
     unclaimed = _Unclaimed(file for file in origins if not any(map(file.is_relative_to, ours)))
-    found = {_model(), *_from_wheels(environment.wheels, unclaimed)}
+    found = {_model(BUILTIN_EMBEDDER), *map(_model, CHECKPOINTS)}
+    found |= set(_from_wheels(environment.wheels, unclaimed))
     found |= set(_from_conda(environment, unclaimed))
     found |= {_from_elsewhere(file) for file in unclaimed.files.values()}
     return sorted(found, key=lambda component: component.title.lower())
@@ -72,13 +73,13 @@ def _from_elsewhere(file: Path) -> Component:
     return Component(name, version, KNOWN["debian"].get(name, ""), purl, (notice,))
 
 
-def _model() -> Component:
-    note = "The sentence-transformers model all-MiniLM-L6-v2, converted to ONNX by Xenova."
+def _model(model: ModelSpec | Checkpoint) -> Component:
+    revision = "" if model.revision == "main" else f"@{model.revision}"
     return Component(
-        BUILTIN_EMBEDDER.id,
-        f"sha256-{BUILTIN_EMBEDDER.weights.sha256[:12]}",
-        BUILTIN_EMBEDDER.licence,
-        f"pkg:huggingface/{BUILTIN_EMBEDDER.id}",
-        (note, standard_text(BUILTIN_EMBEDDER.licence)),
+        model.id,
+        f"sha256-{model.weights.sha256[:12]}",
+        model.licence,
+        f"pkg:huggingface/{model.id}{revision}",
+        (*texts_for(KNOWN["models"][model.id]), standard_text(model.licence)),
         kind="machine-learning-model",
     )
