@@ -18,6 +18,8 @@ from strongroom_core.base.paths import Paths
 
 if TYPE_CHECKING:
     from strongroom_core.agent.agent import Agent
+    from strongroom_core.agent.jobs.parts import JobParts
+    from strongroom_core.agent.research.journal import ResearchJournal
     from strongroom_core.agent.tools.toolbox import Toolbox
     from strongroom_core.base.backup.copies import Copies
     from strongroom_core.base.config.config import Config
@@ -539,6 +541,7 @@ class Runtime:
             table=lambda name: self.workspace.checked_table(name),
             usage_since=self.usage.calls,
             allowance=self.allowance.statement,
+            previews=lambda: self.previews,
         )
         return Toolbox(
             view,
@@ -548,6 +551,34 @@ class Runtime:
             self.redactor,
             self.report_bug,
         )
+
+    @part
+    def job_parts(self) -> JobParts:
+        from strongroom_core.agent.jobs.parts import JobParts
+        from strongroom_core.work.jobs.model_calls import ModelCalls
+
+        return JobParts(
+            self.config,
+            self.app_db,
+            self.documents,
+            self.locks,
+            self.events,
+            self.redactor,
+            self.sessions,
+            self.permissions,
+            ModelCalls(self.model, self.config),
+            library=lambda: self.library,
+            search=lambda: self.search,
+            verifier=lambda: self.verifier,
+            second_opinion=lambda: self.second_opinion,
+            estimator=lambda: self.estimator,
+        )
+
+    @part
+    def research(self) -> ResearchJournal:
+        from strongroom_core.agent.research.journal import ResearchJournal
+
+        return ResearchJournal(self.job_parts)
 
     @part
     def agent(self) -> Agent:
@@ -564,4 +595,5 @@ class Runtime:
             self.model,
             self.toolbox,
             AnswerChecker(lambda: self.verifier, lambda: self.second_opinion, self.report_bug),
+            self.job_parts,
         )

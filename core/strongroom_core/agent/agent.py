@@ -12,7 +12,10 @@ from strongroom_core.agent.budget import Budget
 from strongroom_core.agent.checking import Answer, AnswerChecker
 from strongroom_core.agent.events import Answered, EmitTurnEvent, Started
 from strongroom_core.agent.guardrails import StreamBuffer, check_question
-from strongroom_core.agent.loop import run
+from strongroom_core.agent.jobs import compare, research, summarise
+from strongroom_core.agent.jobs.parts import JobParts
+from strongroom_core.agent.jobs.picking import pick_job
+from strongroom_core.agent.loop import converse, run
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.spec import builtin_agent
 from strongroom_core.agent.tools.result import PassageRegistry
@@ -28,6 +31,7 @@ from strongroom_core.models.llm.messages import Reply, Request
 from strongroom_core.records.audit import Audit
 from strongroom_core.records.conversations.sessions import Sessions
 from strongroom_core.records.conversations.transcript import (
+    JobName,
     Question,
     Trace,
     TranscriptEntry,
@@ -40,6 +44,8 @@ from strongroom_core.records.redaction.redactor import Redactor
 BUSY = "This conversation is already answering a question. Wait for it, or start a new one."
 # However large the model's context, so that memory and cost stay level in a long conversation.
 REMEMBERED_TURNS = 50
+_JOBS = {"summarise": summarise.run, "compare": compare.run, "research": research.run}
+_LONG_JOBS = ("summarise", "research")
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Agent:
     _model: ModelClient
     _toolbox: Toolbox
     _checker: AnswerChecker
+    _parts: JobParts
 
     async def ask(
         self,
@@ -64,19 +71,25 @@ class Agent:
         stop: CancelToken | None = None,
         toolset: Toolset = "analyst",
         attachment: str = "",
+        job: JobName | None = None,
+        plan: str = "",
     ) -> Turn:
         """Answers a question in a conversation, or in a new one, and returns the stored turn.
 
         Raises if the question is refused or the conversation is busy, having stored nothing. Any
         later failure is the turn's ending. Cancelling `stop` keeps what has arrived, and the
-        verdicts that were reached. Only a whole answer is checked.
+        verdicts that were reached. Only a whole answer is checked, unless its job has done that.
+        With no `job`, it is picked from the question.
         """
         with ExitStack() as lock:
-            asked, stop = Question(question.strip(), attachment), stop or CancelToken()
+            picked = job or (pick_job(question) if toolset == "analyst" else "answer")
+            asked = Question(question.strip(), attachment, picked, job is not None, plan)
+            stop = stop or CancelToken()
+            carry = partial(_JOBS[picked], parts=self._parts) if picked in _JOBS else converse
             state = await to_thread(self._begin, lock, asked, session, surface, toolset, emit, stop)
             emit(Started(state.turn.session))
             try:
-                ending = await run(state)
+                ending = await run(state, carry)
             except asyncio.CancelledError:
                 ending = state.stream.interrupted("cancelled")
                 raise
@@ -85,7 +98,7 @@ class Agent:
                 raise
             finally:
                 answer = await to_thread(self._end, state, ending)
-            if answer and ending.stop == "answered":
+            if answer and ending.stop == "answered" and ending.claims is None:
                 emit(Answered(state.turn.copy()))
                 await self._checker.check(state, answer)
             return state.turn
@@ -110,7 +123,9 @@ class Agent:
             detail = {"why": str(refusal)}
             self._audit.record("decision", "question refused", detail, surface=surface)
             raise
-        spec = builtin_agent(toolset, settings.agent)
+        spec = builtin_agent(
+            toolset, settings.long_jobs if question.job in _LONG_JOBS else settings.agent
+        )
         session = session or self._sessions.create()
         lock.enter_context(self._locks.hold(f"turn {session}", BUSY))
         scope = self._sessions.get(session).scope

@@ -5,8 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from strongroom_core.base.concurrency.cancel import CancelToken
-from strongroom_core.base.config.declared.agent import AgentSettings
+from strongroom_core.base.config.declared.agent import AgentSettings, LongJobSettings
 from strongroom_core.base.errors import StrongroomError
+
+Limits = AgentSettings | LongJobSettings
 
 
 class BudgetError(StrongroomError):
@@ -19,7 +21,7 @@ class Budget:
     Only the event loop's thread uses it, so it needs no lock.
     """
 
-    def __init__(self, limits: AgentSettings, parent: "Budget | None" = None) -> None:
+    def __init__(self, limits: Limits, parent: "Budget | None" = None) -> None:
         self.rounds = 0
         self.tokens = 0
         self._limits = limits
@@ -34,15 +36,18 @@ class Budget:
 
     def begin_round(self) -> bool:
         """Claims a round, and returns whether it is the last. Raises BudgetError past a limit."""
+        self.require_tokens()
         for each in self._charged:
-            tokens, rounds = each._limits.max_tokens, each._limits.max_rounds
-            if each.tokens >= tokens:
-                raise BudgetError(f"The turn used its {tokens:,} tokens (agent.max_tokens).")
-            if each._rounds_begun >= rounds:
-                raise BudgetError(f"The turn used its {rounds} rounds (agent.max_rounds).")
+            if each._rounds_begun >= (rounds := each._limits.max_rounds):
+                raise each._used(f"{rounds} rounds", "max_rounds")
         for each in self._charged:
             each._rounds_begun += 1
         return any(each._is_on_last_round() for each in self._charged)
+
+    def require_tokens(self) -> None:
+        for each in self._charged:
+            if each.tokens >= (tokens := each._limits.max_tokens):
+                raise each._used(f"{tokens:,} tokens", "max_tokens")
 
     def spend(self, *, rounds: int = 0, tokens: int = 0) -> None:
         for each in self._charged:
@@ -72,9 +77,13 @@ class Budget:
             if not timeout.expired():
                 raise
             stop.check()
-            raise BudgetError(f"The turn used its {seconds:g} s (agent.max_seconds).") from None
+            raise self._used(f"{seconds:g} s", "max_seconds") from None
         finally:
             watcher.cancel()
+
+    def _used(self, amount: str, setting: str) -> BudgetError:
+        section = "agent" if isinstance(self._limits, AgentSettings) else "long_jobs"
+        return BudgetError(f"The turn used its {amount} ({section}.{setting}).")
 
     def _is_on_last_round(self) -> bool:
         # Each request is at least as large as those before, so their mean tells what is left.

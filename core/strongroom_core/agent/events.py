@@ -17,9 +17,11 @@ class Started:
 
 @dataclass(frozen=True)
 class Working:
-    """Something slow has begun. A ToolResult usually follows."""
+    """Something slow has begun. A ToolResult usually follows. `total` is 0 if it is not known."""
 
     label: str
+    done: int = 0
+    total: int = 0
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 from asyncio import to_thread
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from strongroom_core.agent.budget import BudgetError
@@ -14,7 +14,6 @@ from strongroom_core.base.text.declining import without_sign
 from strongroom_core.models.llm.errors import (
     BrokenReplyError,
     ContextOverflowError,
-    ModelError,
     NoAnswerError,
 )
 from strongroom_core.models.llm.messages import Message, Reply, Restarted, ToolCall
@@ -33,21 +32,29 @@ LAST_ROUND = "The turn's budget ran out, so the model had to answer with what it
 WITHOUT_TOOLS = "The model's reply broke off twice, so it answers without tools from what it has."
 
 
-async def run(state: RunState) -> TurnResult:
-    """Runs an agent on one question. Stop, a limit and a known failure are results, not errors."""
+async def converse(state: RunState) -> TurnResult:
+    """Goes round model and tools until the model answers."""
+    await _run_opening(state)
+    if notice := await to_thread(state.toolbox.allowance_notice, state.context.surface):
+        await state.record(TurnNotice(notice))
+    while (reply := await complete(state)).calls:
+        await _run_calls(state, reply)
+    stop: StopReason = "cut_short" if reply.finish == "length" else "answered"
+    return TurnResult(stop, reply.text, reply.reasoning)
+
+
+async def run(
+    state: RunState, job: Callable[[RunState], Awaitable[TurnResult]] = converse
+) -> TurnResult:
+    """Runs a job on one question. Stop, a limit and a known failure are results, not errors."""
     try:
         async with state.budget.deadline(state.stop):
             if why := state.model.unavailable():
                 return _best_passages(why, await _run_opening(state))
             state.emit(Working("Connecting to the model"))
             state.context_tokens = await state.model.context_tokens(state.context.surface)
-            await _run_opening(state)
-            if notice := await to_thread(state.toolbox.allowance_notice, state.context.surface):
-                await state.record(TurnNotice(notice))
-            while (reply := await complete(state)).calls:
-                await _run_calls(state, reply)
-            stop: StopReason = "cut_short" if reply.finish == "length" else "answered"
-            return TurnResult(stop, reply.text, reply.reasoning)
+            state.takes_images = await state.model.takes_images(state.context.surface)
+            return await job(state)
     except Cancelled:
         return state.stream.interrupted("cancelled")
     except BudgetError as error:
@@ -90,21 +97,11 @@ async def complete(state: RunState) -> Reply:
 
 
 async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] = ()) -> Reply:
-    """Sends one request, and charges, checks and traces its reply."""
-    request = await to_thread(state.request, with_tools, state.budget.tokens_left, follow_up)
+    """Sends the turn so far, and shows the reply as it arrives."""
+    request = await to_thread(state.request, with_tools, follow_up)
     state.stream.take(Restarted())
-    try:
-        reply = await state.model.chat(request, state.stream.take)
-    except StrongroomError as error:
-        if isinstance(error, ModelError):
-            state.budget.spend(tokens=error.tokens)
-        await state.record_trace(request, str(error))
-        raise
-    state.budget.spend(rounds=1, tokens=reply.input_tokens + reply.output_tokens)
-    state.model_name = reply.model
-    state.fell_back |= reply.fell_back
-    state.stream.check(reply)
-    await state.record_trace(request, reply)
+    reply = await state.send(request, state.stream.take)
+    state.budget.spend(rounds=1)
     state.stream.release()
     return replace(reply, calls=state.with_unique_ids(reply.calls))
 
@@ -134,7 +131,7 @@ async def _run_calls(state: RunState, reply: Reply) -> None:
 
 async def _run_call(state: RunState, call: ToolCall, calls_in_round: int) -> ToolResult:
     """Runs and records a call. After Stop, its proposal is either recorded or never made."""
-    context = state.context.for_call(state.turn.passages)
+    context = replace(state.context.for_call(state.turn.passages), ask=state.send)
     tokens = await to_thread(state.result_tokens, calls_in_round)
     running = asyncio.ensure_future(
         state.toolbox.run(call, state.spec.tools, context, state.registry, tokens)

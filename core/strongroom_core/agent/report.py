@@ -30,6 +30,7 @@ def turn_json(turn: Turn) -> dict[str, Any]:
     doubted = [(c.start, c.end) for c in ending.claims or () if c.is_doubted]
     return {
         "session": turn.session,
+        "job": turn.question.job,
         "answer": ending.answer,
         "stop": ending.stop,
         "model": ending.model or None,

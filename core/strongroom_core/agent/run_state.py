@@ -12,13 +12,22 @@ from strongroom_core.agent.events import EmitTurnEvent
 from strongroom_core.agent.guardrails import StreamBuffer
 from strongroom_core.agent.prompt import build_messages, prompt_room, room_for_results
 from strongroom_core.agent.spec import AgentSpec, builtin_agent
-from strongroom_core.agent.tools.result import PassageRegistry
+from strongroom_core.agent.tools.result import PassageRegistry, ToolOutput
 from strongroom_core.agent.tools.tool import ToolContext, Tools, describe
 from strongroom_core.agent.tools.toolbox import Toolbox
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.scope import Scope
+from strongroom_core.base.errors import StrongroomError
 from strongroom_core.models.llm.client import ModelClient
-from strongroom_core.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
+from strongroom_core.models.llm.errors import ModelError
+from strongroom_core.models.llm.messages import (
+    EmitDelta,
+    Message,
+    Reply,
+    Request,
+    ToolCall,
+    ToolSpec,
+)
 from strongroom_core.models.llm.tokens import estimate_prompt
 from strongroom_core.records.conversations.transcript import (
     AssistantMessage,
@@ -58,6 +67,7 @@ class RunState:
     context_tokens: int = 4096
     model_name: str = ""
     fell_back: bool = False
+    takes_images: bool = False
 
     def child(self, spec: AgentSpec, question: str) -> "RunState":
         """Returns a sub-agent's state, which shares this run's numbers, budget, scope and Stop.
@@ -87,8 +97,48 @@ class RunState:
     async def record_trace(self, request: Request, outcome: Reply | str) -> None:
         await _write_despite_stop(lambda: self.trace(request, outcome))
 
+    async def record_step(self, tool: str, label: str, output: ToolOutput) -> ToolResult:
+        """Records a step that code took, with its passages numbered so that they can be cited."""
+        step = await asyncio.to_thread(
+            self.toolbox.adopt, tool, label, output, self.context, self.registry
+        )
+        await self.record(step)
+        return step
+
+    async def send(self, request: Request, emit: EmitDelta | None = None) -> Reply:
+        """Sends a request as this turn's, and charges, checks and traces its reply."""
+        self.budget.require_tokens()
+        request = replace(
+            request,
+            surface=self.context.surface,
+            session=self.turn.session,
+            prefer_fallback=self.fell_back,
+            token_budget=self.budget.tokens_left,
+        )
+        try:
+            reply = await self.model.chat(request, emit)
+        except StrongroomError as error:
+            if isinstance(error, ModelError):
+                self.budget.spend(tokens=error.tokens)
+            await self.record_trace(request, str(error))
+            raise
+        self.budget.spend(tokens=reply.input_tokens + reply.output_tokens)
+        self.model_name = reply.model
+        self.fell_back |= reply.fell_back
+        self.stream.check(reply)
+        await self.record_trace(request, reply)
+        return reply
+
+    async def ask(self, request: Request) -> Reply:
+        """Spends a round on a small question, whose reply the user is not shown."""
+        self.budget.begin_round()
+        reply = await self.send(request)
+        self.budget.spend(rounds=1)
+        return reply
+
     def allowed_tools(self) -> Tools:
-        return self.toolbox.allowed(self.spec.tools, self.context.surface)
+        tools = self.toolbox.allowed(self.spec.tools, self.context.surface)
+        return {name: t for name, t in tools.items() if self.takes_images or not t.needs_images}
 
     def follow_handover(self, results: list[ToolResult]) -> None:
         """Gives the rest of the run to another agent, if one of these calls asked for that."""
@@ -97,24 +147,14 @@ class RunState:
             if not result.failed and (name := tools[result.tool].hands_over):
                 self.spec = builtin_agent(name, self.spec.limits)
 
-    def request(
-        self, with_tools: bool, tokens_left: int, follow_up: Sequence[Message] = ()
-    ) -> Request:
+    def request(self, with_tools: bool, follow_up: Sequence[Message] = ()) -> Request:
         """Returns the next request. `follow_up` comes after the turn's own messages."""
         tools = self._tool_specs() if with_tools else []
         system = self._system() if tools else f"{self._system()}\n\n{prompt('no-tools')}"
         room = prompt_room(self.context_tokens, tools) - estimate_prompt(follow_up)
         messages = [*build_messages(system, self.earlier, self.turn, room), *follow_up]
         unused = self.context_tokens - estimate_prompt(messages, tools)
-        return Request(
-            messages,
-            tools,
-            surface=self.context.surface,
-            session=self.turn.session,
-            max_tokens=min(max(unused, USUAL_REPLY), LONGEST_REPLY),
-            prefer_fallback=self.fell_back,
-            token_budget=tokens_left,
-        )
+        return Request(messages, tools, max_tokens=min(max(unused, USUAL_REPLY), LONGEST_REPLY))
 
     def result_tokens(self, calls_in_round: int) -> int:
         """Returns one call's share of the room that is free in the model's context."""

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from strongroom_core.agent.budget import Limits
 from strongroom_core.agent.tools.tool import Tools, Toolset
 from strongroom_core.agent.tools.toolbox import discover
-from strongroom_core.base.config.declared.agent import AgentSettings
 from strongroom_core.models.llm.messages import ToolCall
 from strongroom_core.records.conversations.turns import Turn
 from strongroom_resources import prompt
@@ -25,11 +25,11 @@ class AgentSpec:
 
     prompt: str
     tools: Tools
-    limits: AgentSettings
+    limits: Limits
     opening: Callable[[str, Sequence[Turn]], ToolCall] | None = None
 
 
-def builtin_agent(name: Toolset, limits: AgentSettings) -> AgentSpec:
+def builtin_agent(name: Toolset, limits: Limits) -> AgentSpec:
     opening = search_first if name == "analyst" else None
     return AgentSpec(prompt(name), discover(name), limits, opening)
 

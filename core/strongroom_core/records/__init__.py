@@ -8,7 +8,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from strongroom_core.records.audit import AuditRow
     from strongroom_core.records.conversations.sessions import Session
-    from strongroom_core.records.conversations.transcript import ToolResult, TurnNotice, TurnResult
+    from strongroom_core.records.conversations.transcript import (
+        JobName,
+        Question,
+        ToolResult,
+        TurnNotice,
+        TurnResult,
+    )
     from strongroom_core.records.conversations.turns import Turn
     from strongroom_core.records.usage.allowance import AllowanceStatement
     from strongroom_core.records.usage.ledger import DayTotal, money

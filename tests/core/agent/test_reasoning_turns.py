@@ -1,6 +1,7 @@
 """Whole turns with a model that reasons, or a server that mishandles one."""
 
 import json
+import re
 
 import pytest
 
@@ -71,7 +72,7 @@ def test_a_prompt_that_the_server_cut_is_sent_again_with_less(server, ask, add_d
     )
 
     def cutting(body):
-        size = sum(len(message["content"].split()) for message in body["messages"])
+        size = sum(len(re.findall(r"\w+", each["content"])) for each in body["messages"])
         return answer("Cut." if size > 1200 else "Whole.", usage=(min(size, 1200), 2))
 
     server.respond = cutting

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from strongroom_core.base.documents.passage import Passage
     from strongroom_core.base.events import Surface
     from strongroom_core.base.paths import Paths
+    from strongroom_core.library.readers.previews import Previews
     from strongroom_core.library.status import Coverage, Source, Status
     from strongroom_core.library.store.documents import StoredDocument
+    from strongroom_core.models.llm.messages import Reply, Request
     from strongroom_core.records.usage.allowance import AllowanceStatement
     from strongroom_core.records.usage.ledger import UsageRow
     from strongroom_core.search.service import Search
@@ -63,11 +65,15 @@ class ReadOnlyView:
     table: Callable[[str], Table]
     usage_since: Callable[[float], list[UsageRow]]
     allowance: Callable[[], AllowanceStatement | None]
+    previews: Callable[[], Previews]
 
 
 @dataclass(frozen=True)
 class ToolContext:
-    """One call's surroundings. `cited` is what the model saw. A slow tool calls `stop.check()`."""
+    """One call's surroundings. `cited` is what the model saw. A slow tool calls `stop.check()`.
+
+    `ask` puts a question to the model at the turn's expense. Outside a turn there is none.
+    """
 
     view: ReadOnlyView
     _propose: Callable[[Action, str, Surface], Proposal]
@@ -77,6 +83,7 @@ class ToolContext:
     attachment: str
     cited: Mapping[int, Passage] = field(default_factory=dict)
     stop: CancelToken = field(default_factory=CancelToken)
+    ask: Callable[[Request], Awaitable[Reply]] | None = None
     _proposing: threading.Event = field(default_factory=threading.Event, init=False)
 
     def for_call(self, cited: Mapping[int, Passage]) -> ToolContext:

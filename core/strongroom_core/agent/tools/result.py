@@ -33,10 +33,12 @@ class ToolOutput:
         *items: str | Passage,
         more: Callable[[int], str] = lambda kept: NARROW,
         proposal: str | None = None,
+        subject: str = "",
     ) -> None:
         self.items = items or ("The result is empty.",)
         self.more = more
         self.proposal = proposal
+        self.subject = subject
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class Tool(Generic[A]):
     step: Callable[[A], str]
     proposes: bool
     hands_over: Toolset | None
+    needs_images: bool
 
     async def run(self, context: ToolContext, arguments: A) -> ToolOutput:
         """Calls the function: a coroutine on the event loop, a plain one on a worker thread."""
@@ -59,14 +60,23 @@ def tool(
     step: Callable[[A], str],
     proposes: bool = False,
     hands_over: Toolset | None = None,
+    needs_images: bool = False,
 ) -> Callable[[ToolFunction[A]], Tool[A]]:
     """Makes a function a tool of the same name. It raises StrongroomError to tell the model no.
 
     `step` says in plain words what a call did, for the user. A tool that `proposes` is offered
     only while actions are allowed. One that `hands_over` gives the rest of the turn to that agent.
+    One that `needs_images` is offered only to a model that takes them.
     """
     return lambda function: Tool(
-        function.__name__, description, arguments, function, step, proposes, hands_over
+        function.__name__,
+        description,
+        arguments,
+        function,
+        step,
+        proposes,
+        hands_over,
+        needs_images,
     )
 
 

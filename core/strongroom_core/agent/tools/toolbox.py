@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from asyncio import to_thread
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.events import Surface
 from strongroom_core.models.llm.messages import ToolCall
 from strongroom_core.records.audit import Audit
-from strongroom_core.records.conversations.transcript import ToolResult
+from strongroom_core.records.conversations.transcript import NumberedPassage, ToolResult
 from strongroom_core.records.redaction.redactor import CONTEXT_CHARS, Redactor
 from strongroom_core.records.usage.allowance import Allowance
 from strongroom_core.work.proposals.action import Action
@@ -87,11 +88,7 @@ class Toolbox:
         def finish(output: ToolOutput) -> ToolResult:
             chars = self._view.settings().tools.max_output_chars - len("\n\n".join(("", *ignored)))
             items = registry.number(output, OutputLimit(chars, tokens)) + ignored
-            facts = tuple(at for at, item in enumerate(items) if isinstance(item, Fact))
-            result = ToolResult(call.id, call.name, label, items, failed, output.proposal, facts)
-            self._learn_secrets(result)
-            self._record(call, result, context)
-            return result
+            return self._result(call, label, output, items, context, failed=failed)
 
         try:
             tool, arguments, ignored = await to_thread(self._checked, call, tools, context.surface)
@@ -110,6 +107,36 @@ class Toolbox:
             await to_thread(self._report_bug, error)
             output = ToolOutput(f"Error: {call.name} failed unexpectedly. Go on without it.")
         return await to_thread(finish, output)
+
+    def adopt(
+        self,
+        tool: str,
+        label: str,
+        output: ToolOutput,
+        context: ToolContext,
+        registry: PassageRegistry,
+    ) -> ToolResult:
+        """Numbers and audits the whole output of a step that code took, as if it were a call's."""
+        items = registry.number(output, OutputLimit(sys.maxsize, sys.maxsize))
+        return self._result(ToolCall("", tool, "{}"), label, output, items, context, failed=False)
+
+    def _result(
+        self,
+        call: ToolCall,
+        label: str,
+        output: ToolOutput,
+        items: tuple[str | NumberedPassage, ...],
+        context: ToolContext,
+        *,
+        failed: bool,
+    ) -> ToolResult:
+        facts = tuple(at for at, item in enumerate(items) if isinstance(item, Fact))
+        result = ToolResult(
+            call.id, call.name, label, items, failed, output.proposal, facts, output.subject
+        )
+        self._learn_secrets(result)
+        self._record(call, result, context)
+        return result
 
     def _checked(
         self, call: ToolCall, tools: Tools, surface: Surface

@@ -26,6 +26,9 @@ class Settings(Section):
     library: library_side.LibrarySettings = _section(library_side.LibrarySettings, "Library")
     ocr: library_side.OcrSettings = _section(library_side.OcrSettings, "Scanned pages")
     agent: agent_side.AgentSettings = _section(agent_side.AgentSettings, "Agent")
+    long_jobs: agent_side.LongJobSettings = _section(
+        agent_side.LongJobSettings, "Summaries and research"
+    )
     tools: agent_side.ToolSettings = _section(agent_side.ToolSettings, "Tools")
     verification: agent_side.VerificationSettings = _section(
         agent_side.VerificationSettings, "Checking claims"

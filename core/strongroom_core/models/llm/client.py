@@ -125,6 +125,10 @@ class ModelClient:
             context_size = self._config.current.model.context_tokens
         return context_size or ASSUMED_CONTEXT_TOKENS
 
+    async def takes_images(self, surface: Surface) -> bool:
+        """Whether the model can be shown a picture. Never fails."""
+        return False
+
     async def list_models(self) -> list[str]:
         call = await asyncio.to_thread(self._new_call)
         try:

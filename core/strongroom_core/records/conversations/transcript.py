@@ -12,6 +12,7 @@ from pydantic import Field, TypeAdapter
 
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import REDACTED, Passage, Span
+from strongroom_core.base.text.fences import fenced_passage
 from strongroom_core.records.redaction.claims import ClaimRedactor
 from strongroom_core.records.redaction.redactor import BuiltInRedactor, clipped, masked
 
@@ -20,14 +21,22 @@ _MAX_PASSAGE_GAP = 8
 NEVER_GIVEN = "No passage with this number was given to the model."
 
 StopReason = Literal["answered", "limit", "cut_short", "cancelled", "failed", "no_model"]
+JobName = Literal["answer", "research", "summarise", "compare", "table"]
 
 
 @dataclass(frozen=True)
 class Question:
-    """`attachment` is what the user had in front of them, such as the flow being edited."""
+    """`attachment` is what the user had in front of them, such as the flow being edited.
+
+    `job` was picked from the request unless it `is_chosen` by the user. `plan` names the research
+    plan that this turn carries out.
+    """
 
     text: str
     attachment: str = ""
+    job: JobName = "answer"
+    is_chosen: bool = False
+    plan: str = ""
     kind: Literal["question"] = "question"
 
     def redacted(self, redactor: BuiltInRedactor) -> Self:
@@ -76,8 +85,7 @@ class NumberedPassage:
     passage: Passage
 
     def __str__(self) -> str:
-        # Not tags: given those, a small model answers with tags of its own, as tool calls.
-        return f"[{self.number}] {self.passage.label}\n{self.passage.text}"
+        return fenced_passage(self.number, self.passage.label, self.passage.text)
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,7 @@ class ToolResult:
     """A tool's result. The search that opens a turn answers no call, so it has no `call_id`.
 
     `facts` are the positions of the items that an answer may rest on, though they are no passages.
+    `subject` is what the window can open for this step, such as "research:ID".
     """
 
     call_id: str
@@ -94,6 +103,7 @@ class ToolResult:
     failed: bool = False
     proposal: str | None = None
     facts: tuple[int, ...] = ()
+    subject: str = ""
     kind: Literal["step"] = "step"
 
     @property
@@ -117,7 +127,8 @@ class ToolResult:
             for item in self.items
         )
         tool, label = redactor.text(self.tool), redactor.text(self.label)
-        return replace(self, tool=tool, label=label, items=items)
+        subject = redactor.text(self.subject)
+        return replace(self, tool=tool, label=label, items=items, subject=subject)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _MODEL_GROUPS = {
 _SECTIONS = {
     "Connection": ("embedding",),
     "Library": ("library", "ocr"),
-    "Agent": ("agent", "verification", "tools", "work", "guardrails"),
+    "Agent": ("agent", "long_jobs", "verification", "tools", "work", "guardrails"),
     "Privacy": ("sessions", "redaction", "tracing"),
     "Spending": ("allowance", "pricing", "keys"),
 }

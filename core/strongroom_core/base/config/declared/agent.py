@@ -28,6 +28,27 @@ class AgentSettings(Section):
     )
 
 
+class LongJobSettings(Section):
+    max_rounds: int = Field(
+        2_000,
+        ge=1,
+        title="Model calls per long job",
+        description="Model calls that one summary or piece of research may make before it pauses.",
+    )
+    max_seconds: float = Field(
+        14_400,
+        gt=0,
+        title="Seconds per long job",
+        description="Time that one summary or piece of research may take before it pauses.",
+    )
+    max_tokens: int = Field(
+        2_000_000,
+        ge=1,
+        title="Tokens per long job",
+        description="Tokens that one summary or piece of research may use before it pauses.",
+    )
+
+
 class ToolSettings(Section):
     disabled: tuple[str, ...] = Field(
         (), title="Disabled tools", description="Names of tools that are never offered or run."

@@ -22,6 +22,12 @@ def register(commands: Commands) -> None:
     parser.add_argument("--session", metavar="ID", help="continue this conversation")
     parser.add_argument("--source", action="append", default=[], help="use only this source")
     parser.add_argument("--tag", action="append", default=[], help="use only documents so tagged")
+    parser.add_argument(
+        "--job",
+        choices=("auto", "answer", "summarise", "compare", "table"),
+        default="auto",
+        help="what kind of request it is; picked from its words unless given",
+    )
 
 
 def ask(runtime: Runtime, options: Namespace, output: Output) -> int:
@@ -33,7 +39,10 @@ def ask(runtime: Runtime, options: Namespace, output: Output) -> int:
     printer = _Printer(output)
     try:
         session = _session(runtime, options)
-        turn = asyncio.run(runtime.agent.ask(question, session, surface="cli", emit=printer.show))
+        job = None if options.job == "auto" else options.job
+        turn = asyncio.run(
+            runtime.agent.ask(question, session, surface="cli", emit=printer.show, job=job)
+        )
     except StrongroomError as error:
         refusal = {"session": options.session, "answer": "", "stop": "failed", "model": None}
         empty: dict[str, list[str]] = {name: [] for name in ("citations", "claims", "proposals")}

@@ -1,0 +1,1 @@
+"""Research across many documents: its plan, its journal, the specialists and the writer."""
