@@ -85,3 +85,19 @@ def test_the_servers_only_model_is_named_in_the_report(runtime, cli, server, que
     runtime.config.reset("model.name")
     server.respond = lambda body: "At noon [1]."
     assert cli("eval", questions, "--json").json["model"] == "main"
+
+
+@pytest.mark.parametrize(
+    ("answer", "document", "grounded"),
+    [
+        ("The valve opens at 7.5 bar [1].", "pump.md", True),
+        ("The valve opens at 7.5 bar [1].", "canteen.md", False),
+        ("The valve opens at 9 bar [1].", "pump.md", False),
+    ],
+)
+def test_a_claim_must_be_supported_by_a_right_document(
+    cli, server, questions, answer, document, grounded
+):
+    questions.write_text(f"question,documents\nWhen does the valve open?,{document}\n")
+    server.respond = lambda body: answer
+    assert cli("eval", questions, "--json").json["questions"][0]["grounded"] is grounded

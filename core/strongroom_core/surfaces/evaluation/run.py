@@ -27,6 +27,7 @@ class Score(BaseModel):
     question: str
     retrieved: bool | None = None
     cited: bool | None = None
+    grounded: bool | None = None
     facts: bool | None = None
     verified: bool | None = None
     declined: bool | None = None
@@ -75,6 +76,8 @@ def _judged(case: Case, turn: Turn, seconds: float) -> Score:
     links = [turn.passages[cited.number].path for cited in ending.citations if cited.valid]
     own = [cited.valid for cited in ending.citations if not cited.matched]
     verdicts = [claim.verdict for claim in turn.claims]
+    supported = (claim for claim in turn.claims if claim.verdict == "supported")
+    evidence = [turn.passages[number].path for claim in supported for number in claim.numbers]
     prose = ending.answer
     for cited in ending.citations:
         prose = prose[: cited.start] + " " * (cited.end - cited.start) + prose[cited.end :]
@@ -82,6 +85,7 @@ def _judged(case: Case, turn: Turn, seconds: float) -> Score:
         question=case.question,
         retrieved=_includes(case, (passage.path for passage in turn.sources.values())),
         cited=_includes(case, links),
+        grounded=_includes(case, evidence),
         facts=all(_states(prose, fact) for fact in case.facts) if case.facts else None,
         verified=all(own) if own else None,
         declined=ending.declined if case.no_answer else None,
@@ -111,6 +115,7 @@ def _states(answer: str, fact: str) -> bool:
 MEASURES = {
     "retrieved": "Right document retrieved",
     "cited": "Right document cited",
+    "grounded": "Supported by a right document",
     "facts": "Facts present",
     "verified": "Citations verified",
     "declined": "Rightly declined",
