@@ -138,7 +138,8 @@ class AskPage(Page):
             "ask",
             "Ask about your documents",
             "Each claim of an answer is checked against its source, and opens it. "
-            "You can also have documents compared, tagged or turned into a table.",
+            "You can also have a subject researched, or documents summarised, compared, tagged "
+            "or turned into a table.",
         )
         view = ConversationView(self.shell, empty=empty)
         view.started.connect(lambda: self.reload())

@@ -7,7 +7,8 @@ from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from strongroom_core.agent import Answered, TurnEvent
-from strongroom_core.records import Turn
+from strongroom_core.base import Passage
+from strongroom_core.records import Question, Turn
 from strongroom_desktop.shared.conversation.turn import TurnView
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
@@ -33,13 +34,13 @@ SETTLE_MILLISECONDS = 250
 class TranscriptView(QWidget):
     """Shows the turns. Only the latest have widgets, so a long conversation stays quick."""
 
-    retried = Signal(str)
-    edited = Signal(str)
+    retried = Signal(object)
+    edited = Signal(object)
     earlier_wanted = Signal()
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, *, has_jobs: bool) -> None:
         super().__init__()
-        self._shell = shell
+        self._shell, self._has_jobs = shell, has_jobs
         self.views: dict[int, TurnView] = {}
         self.most = TURNS_AT_ONCE
         self._turns = column(gap=MARGIN)
@@ -67,12 +68,10 @@ class TranscriptView(QWidget):
         self._drop(list(self.views))
         self._earlier.hide()
 
-    def begin(self, question: str) -> TurnView:
+    def begin(self, question: Question) -> TurnView:
         last = max(self.views, default=-1)
         earlier = self.views[last].turn if self.views else None
-        view = self._add(
-            last + 1, TurnView(self._shell, question, earlier.passages if earlier else {})
-        )
+        view = self._add(last + 1, question, earlier.passages if earlier else {})
         self._anchor = self._bar.maximum
         return view
 
@@ -103,7 +102,7 @@ class TranscriptView(QWidget):
         for turn in reversed(turns):
             number = turn.index
             if number not in self.views:
-                view = self._add(number, TurnView(self._shell, turn.question.text, {}))
+                view = self._add(number, turn.question, {})
                 if number == wanted[-1]:
                     self._stay_on(view)
             if not self.views[number].shows(turn):
@@ -113,7 +112,8 @@ class TranscriptView(QWidget):
                 if not still_wanted():
                     return
 
-    def _add(self, number: int, view: TurnView) -> TurnView:
+    def _add(self, number: int, question: Question, passages: dict[int, Passage]) -> TurnView:
+        view = TurnView(self._shell, question, passages, has_jobs=self._has_jobs)
         view.retried.connect(self.retried)
         view.edited.connect(self.edited)
         self._turns.insertWidget(sum(other < number for other in self.views), view)

@@ -11,9 +11,11 @@ from PySide6.QtWidgets import QWidget
 from strongroom_core.agent import Answered, TurnEvent, Working
 from strongroom_core.base import Passage
 from strongroom_core.models import ReasoningDelta, Restarted, TextDelta
-from strongroom_core.records import ToolResult, Turn, TurnNotice, TurnResult
+from strongroom_core.records import Question, ToolResult, Turn, TurnNotice, TurnResult
 from strongroom_core.work import STATE_SENTENCES
 from strongroom_desktop.shared.conversation import verdicts
+from strongroom_desktop.shared.conversation.comparison import comparison_card
+from strongroom_desktop.shared.conversation.jobs import TurnJob
 from strongroom_desktop.shared.conversation.sources import SourceList, sources_line
 from strongroom_desktop.shared.navigation import MODEL_SETTINGS, SearchTarget, WorkTarget
 from strongroom_desktop.shared.proposal_card import ProposalCard
@@ -24,8 +26,8 @@ from strongroom_desktop.widgets.icons import Icon
 from strongroom_desktop.widgets.labels import ElidedLabel, Label
 from strongroom_desktop.widgets.layout import STRETCH, clear, column, panel, row
 from strongroom_desktop.widgets.markdown import MarkdownView
-from strongroom_desktop.widgets.panels import Fold, InlineNotice
-from strongroom_desktop.widgets.theme import WIDE
+from strongroom_desktop.widgets.panels import Fold, InlineNotice, ProgressBar
+from strongroom_desktop.widgets.theme import GAP, WIDE
 from strongroom_desktop.widgets.words import source_name
 
 SHOWN_OF_A_STEP = 3000
@@ -43,10 +45,12 @@ NOTE_NAME_CHARS = 60
 class TurnView(QWidget):
     """`retried` and `edited` give the question, to be sent again or to be changed first."""
 
-    retried = Signal(str)
-    edited = Signal(str)
+    retried = Signal(object)
+    edited = Signal(object)
 
-    def __init__(self, shell: Shell, question: str, passages: dict[int, Passage]) -> None:
+    def __init__(
+        self, shell: Shell, question: Question, passages: dict[int, Passage], *, has_jobs: bool
+    ) -> None:
         super().__init__()
         self._shell, self._question = shell, question
         self._passages = dict(passages)
@@ -58,8 +62,13 @@ class TurnView(QWidget):
         self._cards: set[str] = set()
         self._steps = column(gap=0)
         self._reasoning = Fold("Reasoning", Label(look="muted", wrap=True, selectable=True))
-        self._doing = Label("Searching your documents…", "muted")
-        self._doing.setContentsMargins(4, 4, 0, 0)
+        self._doing = ElidedLabel("Searching your documents…", "muted")
+        self._count, self._bar = Label(look="small"), ProgressBar("Progress of the job")
+        self._progress = panel(
+            column(row((self._doing, 1), self._count), self._bar, gap=6, margin=(4, 4, 4, 0))
+        )
+        self._job = TurnJob(question)
+        self._job.changed.connect(self.retried)
         self.answer = MarkdownView("Answer", grows=True)
         self.answer.cited.connect(self._open)
         self.answer.opened.connect(shell.open_passage)
@@ -84,14 +93,16 @@ class TurnView(QWidget):
         self._actions = panel(row(*buttons, STRETCH, self._model, gap=0))
         self._redraw = QTimer(self, singleShot=True, interval=40)
         self._redraw.timeout.connect(self._draw)
-        asked = Label(question, "reading", wrap=True, selectable=True)
+        asked = Label(question.text, "reading", wrap=True, selectable=True)
         bubble = panel(row(asked, margin=(14, 9)), "bubble")
         metrics = QFontMetrics(theme.font("reading"))
-        bubble.setMaximumWidth(metrics.size(0, question[:2000]).width() * 101 // 100 + 32)
+        bubble.setMaximumWidth(metrics.size(0, question.text[:2000]).width() * 101 // 100 + 32)
         self.setLayout(
             column(
-                row(WIDE * 3, STRETCH, (bubble, 1000), gap=0),
-                column(self._steps, self._reasoning, self._doing, gap=0),
+                column(
+                    row(WIDE * 3, STRETCH, (bubble, 1000), gap=0), row(STRETCH, self._job), gap=2
+                ),
+                column(self._steps, self._reasoning, self._progress, gap=0),
                 row(self.answer, margin=(4, 0)),
                 self._findings,
                 column(self._tally, self._status, self._why_unchecked, gap=0),
@@ -107,8 +118,11 @@ class TurnView(QWidget):
             self._why_unchecked,
             self._status,
             self._actions,
+            self._bar,
         ):
             waiting.hide()
+        if not has_jobs:
+            self._job.hide()
 
     def take(self, event: TurnEvent) -> None:
         match event:
@@ -124,11 +138,12 @@ class TurnView(QWidget):
                 self._text = ""
             case Working(label) if self.is_checking:
                 self._status.say(f"{label}…")
-            case Working(label):
-                self._doing.setText(f"{label}…")
+            case Working():
+                self._show_progress(event)
             case ToolResult():
                 self._add_step(event)
-                self._doing.setText("Waiting for the model…")
+                if self._bar.isHidden():
+                    self._doing.setText("Waiting for the model…")
             case TurnNotice():
                 self._add_notice(event)
         if not self._redraw.isActive():
@@ -146,6 +161,7 @@ class TurnView(QWidget):
     def offer_retry(self, offered: bool) -> None:
         self._retry.setVisible(offered)
         self._edit.setVisible(offered)
+        self._job.setEnabled(offered)
 
     def explain_unchecked(self, why: str) -> bool:
         """Says why the checks left claims unchecked, and returns whether they left any."""
@@ -157,7 +173,8 @@ class TurnView(QWidget):
     def _show(self, turn: Turn, *, is_checking: bool) -> None:
         self.is_checking = is_checking
         self._redraw.stop()
-        self._doing.hide()
+        self._progress.hide()
+        self._job.show_question(turn.question)
         if turn.steps != self._shown_steps:  # Otherwise one that the user unfolded stays open.
             clear(self._steps)
             self._shown_steps = []
@@ -190,11 +207,18 @@ class TurnView(QWidget):
             return
         began = time.monotonic()
         self._show_reasoning(self._thoughts)
-        self._doing.setVisible(not self._text)
+        self._progress.setVisible(not self._text)
         self.answer.setVisible(bool(self._text))
         self.answer.set_markdown(self._text, self._passages)
         # A long answer takes longer to draw, so it is drawn less often.
         self._redraw.setInterval(40 + int(5000 * (time.monotonic() - began)))
+
+    def _show_progress(self, working: Working) -> None:
+        self._doing.setText(f"{working.label}…")
+        self._count.setText(f"{working.done:,} of {working.total:,}" if working.total else "")
+        self._bar.setVisible(bool(working.total))
+        if working.total:
+            self._bar.set(working.done, working.total)
 
     def _show_reasoning(self, text: str) -> None:
         self._reasoning.setVisible(bool(text))
@@ -213,6 +237,8 @@ class TurnView(QWidget):
         title = f"{step.label} (failed)" if step.failed else step.label
         details = Label(text, "small", wrap=True, selectable=True)
         self._steps.addWidget(Fold(" ".join(title.split()), details))
+        if card := comparison_card(self._shell, step):
+            self._steps.addWidget(panel(column(card, margin=(0, GAP))))
         if step.proposal and step.proposal not in self._cards:
             self._cards.add(step.proposal)
             self._proposals.addWidget(ProposalCard(self._shell, step.proposal))
@@ -260,7 +286,7 @@ class TurnView(QWidget):
             case "cancelled":
                 return InlineNotice(ending.error or UNFINISHED["cancelled"])
             case "answered" if ending.declined and not self.is_checking:
-                search = ("Search", partial(self._shell.go, SearchTarget(self._question)))
+                search = ("Search", partial(self._shell.go, SearchTarget(self._question.text)))
                 return InlineNotice(DECLINED, "info", search)
         return None
 
@@ -277,7 +303,7 @@ class TurnView(QWidget):
 
     async def _save(self) -> None:
         shell, turn = self._shell, self.turn
-        suggested = textwrap.shorten(self._question, NOTE_NAME_CHARS, placeholder="")
+        suggested = textwrap.shorten(self._question.text, NOTE_NAME_CHARS, placeholder="")
         if turn and (typed := await dialogs.ask_text(self, "Save as note", "Name", suggested)):
             name = await shell.call(lambda: shell.runtime.workspace.notes.save_answer(turn, typed))
             opening = ("Open note", partial(shell.go, WorkTarget("note", name)))

@@ -8,10 +8,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from strongroom_core.agent import Answered, Started, Toolset, TurnEvent, annotated
+from strongroom_core.agent import Answered, Started, Toolset, TurnEvent, annotated, pick_job
 from strongroom_core.base import CancelToken, NotFoundError, RefusedError, Scope, StrongroomError
-from strongroom_core.records import Turn
+from strongroom_core.records import JobName, Question, Turn
 from strongroom_desktop.shared.conversation.composer import Composer, ScopeChooser
+from strongroom_desktop.shared.conversation.jobs import JobChooser
 from strongroom_desktop.shared.conversation.transcript import LINE_WIDTH, TranscriptView
 from strongroom_desktop.shared.conversation.turn import TurnView
 from strongroom_desktop.shared.navigation import MODEL_SETTINGS
@@ -52,10 +53,12 @@ class ConversationView(LiveWidget):
         self._toolset, self._attachment = toolset, attachment
         self._live: TurnView | None = None
         self._stop = CancelToken()
+        # What to ask as soon as the running turn has stopped.
+        self._next: Question | None = None
         # Goes up whenever what is shown changes hands, so that a slow load knows it is late.
         self._era = 0
-        self._transcript = TranscriptView(shell)
-        self._transcript.retried.connect(self.ask)
+        self._transcript = TranscriptView(shell, has_jobs=toolset == "analyst")
+        self._transcript.retried.connect(self._ask_again)
         self._transcript.edited.connect(self._edit)
         self._transcript.earlier_wanted.connect(lambda: self.reload())
         self._stack = QStackedWidget()
@@ -64,10 +67,15 @@ class ConversationView(LiveWidget):
         self._model_notice, self._notice = InlineNotice(), InlineNotice()
         self._scope = ScopeChooser(shell)
         self._scope.chosen.connect(self.limit_to)
-        self._composer = Composer(placeholder, self._scope)
-        if toolset != "analyst":
+        self._job = JobChooser()
+        self._composer = Composer(placeholder, self._scope, self._job)
+        field = self._composer.field
+        if toolset == "analyst":
+            field.textChanged.connect(lambda: self._job.follow(field.toPlainText()))
+        else:
             self._scope.hide()
-        self._composer.sent.connect(self.ask)
+            self._job.hide()
+        self._composer.sent.connect(self._send)
         self._composer.stopped.connect(self.stop)
         shell.keep_draft(f"question.{toolset}", self._composer.field)
         foot = column(
@@ -83,6 +91,7 @@ class ConversationView(LiveWidget):
     def open(self, session: str | None) -> None:
         """Opens a conversation, or a new one for None. Stops a turn that is running."""
         self.stop()
+        self._next = None
         self._set_live(None)
         self.session = session
         self._transcript.clear()
@@ -91,9 +100,11 @@ class ConversationView(LiveWidget):
         self._stack.setCurrentIndex(int(session is not None))
         self.reload()
 
-    def ask(self, question: str) -> None:
+    def ask(self, text: str, job: JobName | None = None, plan: str = "") -> None:
+        """Asks a question as this job, or as the one that its words pick."""
         if self.busy:
             return
+        question = Question(text, job=job or pick_job(text), is_chosen=job is not None, plan=plan)
         self._notice.clear()
         self._stack.setCurrentWidget(self._transcript)
         self._stop = CancelToken()
@@ -151,7 +162,20 @@ class ConversationView(LiveWidget):
             self._stack.setCurrentIndex(int(bool(turns)))
             await self._transcript.show_turns(turns, lambda: era == self._era)
 
-    async def _answer(self, question: str, view: TurnView, stop: CancelToken) -> None:
+    def _send(self, text: str) -> None:
+        job = self._job.job
+        # A follow-up to a long job is seldom another one.
+        self._job.choose(None)
+        self.ask(text, job)
+
+    def _ask_again(self, question: Question) -> None:
+        if self.busy:
+            self._next = question
+            self.stop()
+        else:
+            self.ask(question.text, _chosen_job(question), question.plan)
+
+    async def _answer(self, question: Question, view: TurnView, stop: CancelToken) -> None:
         try:
             turn = await self._run_turn(question, view, stop)
         except Exception as error:
@@ -172,9 +196,12 @@ class ConversationView(LiveWidget):
             if self._live is view and not self.shell.closing.is_set():
                 self._set_live(None)
                 self.reload()
+                following, self._next = self._next, None
+                if following:
+                    self._ask_again(following)
                 self.finished.emit()
 
-    async def _run_turn(self, question: str, view: TurnView, stop: CancelToken) -> Turn:
+    async def _run_turn(self, question: Question, view: TurnView, stop: CancelToken) -> Turn:
         def take(event: TurnEvent) -> None:
             if self._live is not view:
                 return
@@ -188,23 +215,36 @@ class ConversationView(LiveWidget):
         if session is None and scope != Scope():
             session = await self.shell.call(lambda: self.runtime.sessions.create(scope))
         return await agent.ask(
-            question, session, emit=take, stop=stop, toolset=self._toolset, attachment=attachment
+            question.text,
+            session,
+            emit=take,
+            stop=stop,
+            toolset=self._toolset,
+            attachment=attachment,
+            job=_chosen_job(question),
+            plan=question.plan,
         )
 
-    def _edit(self, question: str) -> None:
+    def _edit(self, question: Question) -> None:
         field = self._composer.field
         field.selectAll()
-        field.insertPlainText(question)  # Undo brings back what was being typed.
+        field.insertPlainText(question.text)  # Undo brings back what was being typed.
+        self._job.choose(_chosen_job(question))
         field.setFocus()
 
-    def _give_back(self, question: str, view: TurnView) -> None:
+    def _give_back(self, question: Question, view: TurnView) -> None:
         """Returns a refused question to the box, to be changed and sent again."""
         self._transcript.withdraw(view)
         self._stack.setCurrentIndex(int(bool(self._transcript.views)))
         if not self._composer.field.toPlainText():
-            self._composer.field.setPlainText(question)
+            self._composer.field.setPlainText(question.text)
+            self._job.choose(_chosen_job(question))
 
     def _set_live(self, view: TurnView | None) -> None:
         self._era += 1
         self._live = view
         self._composer.set_busy(view is not None)
+
+
+def _chosen_job(question: Question) -> JobName | None:
+    return question.job if question.is_chosen else None
