@@ -8,6 +8,7 @@ A reply is a str, or what `call`, `calls`, `answer`, `error`, `events`, `raw` or
 """
 
 import json
+import random
 import re
 import threading
 import zlib
@@ -31,6 +32,11 @@ def chunk(finish=None, **delta):
 
 def _words(text, field="content"):
     return [event(chunk(**{field: word})) for word in re.findall(r"\s*\S+|\s+", text)]
+
+
+def filler(words):
+    """So many words that never repeat in a pattern, which the client would stop as a loop."""
+    return " ".join(random.Random(words).choices(["word", "line", "note", "page"], k=words))
 
 
 def _ending(finish, usage):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from strongroom_core.models.llm.tokens import estimate_tokens
-from support.model_server import answer, call, calls, chunk, events, reasoner
+from support.model_server import answer, call, calls, chunk, events, filler, reasoner
 
 ANSWER = "It opens at 7.5 bar [1]."
 SEARCH = call("search_documents", query="valve")
@@ -47,7 +47,7 @@ def test_this_turns_reasoning_goes_back_in_the_field_that_it_came_in(server, ask
 
 def test_long_reasoning_keeps_its_end_and_leaves_room_for_passages(runtime, server, ask):
     runtime.config.set("model.context_tokens", 4096)
-    server.script(calls(SEARCH, reasoning="Wondering " * 1500 + "So I search."), ANSWER)
+    server.script(calls(SEARCH, reasoning=filler(3000) + " So I search."), ANSWER)
     assert ask().ending.stop == "answered"
     body = server.requests[1]
     *_, asked, result = body["messages"]

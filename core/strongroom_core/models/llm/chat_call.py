@@ -16,6 +16,7 @@ from strongroom_core.models.llm.dialect import Dialect
 from strongroom_core.models.llm.endpoint import Endpoint
 from strongroom_core.models.llm.json_access import count_at
 from strongroom_core.models.llm.messages import EmitDelta, ModelNotice, Reply, Request, Restarted
+from strongroom_core.models.llm.runaway import RunawayGuard
 from strongroom_core.models.llm.server import (
     ASSUMED_CONTEXT_TOKENS,
     Server,
@@ -67,8 +68,8 @@ class CallOutcome:
 class ChatCall:
     """One chat call, with a snapshot of the settings and the key.
 
-    A retry may set the least `reasoning_budget`, and `prompt_tokens` as the server counted
-    them. `metered` gathers the usage of every attempt.
+    A retry may set the least `reasoning_budget`, `prompt_tokens` as the server counted them,
+    and a `presence_penalty`. `metered` gathers the usage of every attempt.
     """
 
     server: Server
@@ -78,6 +79,7 @@ class ChatCall:
     usage: Usage
     reasoning_budget: int = 0
     prompt_tokens: int = 0
+    presence_penalty: float = 0
     metered: list[ModelCall] = field(default_factory=list)
 
     @property
@@ -124,7 +126,9 @@ class ChatCall:
             model = model or await self.probe.only_model()
             outcome = await self._send_if_fits(request, model, emit)
         except ServerFailure as failure:
-            if failure.kind != "overflow":
+            if failure.kind in ("loop", "copy"):
+                self.server.state = "connected"
+            elif failure.kind != "overflow":
                 self.server.state = "failed"
             failure.message = f"{failure.message} {await self._advice(failure)}".strip()
             raise
@@ -181,7 +185,7 @@ class ChatCall:
         free = self._free_context(context_size, size)
         while True:
             limit = self._limit(request, dialect, free)
-            body = dialect.body(request, model, self.settings, limit.tokens)
+            body = dialect.body(request, model, self.settings, limit.tokens, self.presence_penalty)
             try:
                 outcome = await self._send(endpoints[0], body, request, dialect, emit)
                 break
@@ -214,6 +218,11 @@ class ChatCall:
         if dialect.has_accepted_tools and any(message.calls for message in request.messages):
             # The server takes tools, so what it refused was in this conversation's calls.
             refused -= {"tools"} - self.server.dialects[outcome.reply.model].refused
+        if dialect.has_accepted_schema:
+            # Likewise it was this schema that it refused, and the next may do.
+            refused -= {"response_format", "json_schema"} - self.server.dialects[
+                outcome.reply.model
+            ].refused
         self.server.dialects[outcome.reply.model] = replace(
             dialect,
             refused=refused,
@@ -221,6 +230,7 @@ class ChatCall:
             reasons=dialect.reasons or bool(outcome.reasoning_tokens) or outcome.is_blank_at_limit,
             reasoning_field=outcome.completion.reasoning_field or dialect.reasoning_field,
             has_accepted_tools=dialect.has_accepted_tools or "tools" in outcome.body,
+            has_accepted_schema=dialect.has_accepted_schema or "response_format" in outcome.body,
         )
 
     async def _send(
@@ -232,7 +242,10 @@ class ChatCall:
         emit: EmitDelta,
     ) -> CallOutcome:
         secret = self.key.secret if self.key else ""
-        completion = Completion(request, self.server.host, secret, emit, dialect.starts_thinking)
+        guard = await asyncio.to_thread(RunawayGuard, request, body["model"])
+        completion = Completion(
+            request, self.server.host, secret, emit, dialect.starts_thinking, guard
+        )
         url, silence = endpoint.url("chat/completions"), self.settings.silence_seconds
         try:
             with self.network.stream(url, body, self.key, silence=silence) as incoming:

@@ -11,6 +11,8 @@ from strongroom_core.base.network import NetworkError
 from strongroom_core.models.llm.errors import (
     BrokenReplyError,
     ContextOverflowError,
+    CopiedReplyError,
+    LoopingReplyError,
     ModelError,
     ModelUnavailableError,
     QuotaError,
@@ -33,6 +35,8 @@ FailureKind = Literal[
     "overflow",
     "length",  # the reply limit was reached, which OpenAI can report as a refusal
     "bad_call",  # the server could not parse a tool call
+    "loop",  # the reply was stopped because it repeated itself
+    "copy",  # or because it only copied the prompt
     "key",
     "model",
     "path",
@@ -102,6 +106,10 @@ class ServerFailure(Exception):
                 return QuotaError(self.message)
             case "overflow":
                 return ContextOverflowError(self.message, self.limit)
+            case "loop":
+                return LoopingReplyError(self.message)
+            case "copy":
+                return CopiedReplyError(self.message)
         return ModelError(self.message)
 
 

@@ -20,7 +20,7 @@ from strongroom_core.models.llm.errors import (
     ReplyLimitError,
 )
 from strongroom_core.models.llm.messages import EmitDelta, ModelRole, Reply, Request
-from strongroom_core.models.llm.retry import retry_on_fallback, retry_with_reasoning_budget
+from strongroom_core.models.llm.retry import retry_on_fallback, retry_runaway
 from strongroom_core.models.llm.server import ASSUMED_CONTEXT_TOKENS, Server
 from strongroom_core.records.usage.allowance import Allowance
 from strongroom_core.records.usage.ledger import Usage
@@ -91,9 +91,7 @@ class ModelClient:
                 raise failure.as_error() from failure
 
         try:
-            reply = _answer_in(
-                await retry_with_reasoning_budget(send, call, request, emit), request
-            )
+            reply = _answer_in(await retry_runaway(send, call, request, emit), request)
         except ModelError as error:
             error.tokens = call.tokens_spent
             raise

@@ -9,10 +9,13 @@ from typing import Any
 
 from strongroom_core.base.config.declared.model import Effort, ModelSettings
 from strongroom_core.models.llm.classify_errors import ServerFailure
+from strongroom_core.models.llm.control_tokens import defused
 from strongroom_core.models.llm.messages import Message, Request
+from strongroom_core.models.llm.response_format import forms_refused, response_format
 
 _OPTIONAL = re.compile(
-    r"\b(max_completion_tokens|max_tokens|temperature|stream_options|stream|response_format)\b"
+    r"\b(max_completion_tokens|max_tokens|temperature|presence_penalty|stream_options|stream"
+    r"|response_format)\b"
 )
 _TOOLS = re.compile(r"\btools?\b|tool.(choice|call)|function.?call|\bfunctions\b", re.I)
 _UNWANTED = re.compile(
@@ -55,6 +58,7 @@ class Dialect:
     reasoning_field: str = ""
     max_output: int = 0
     has_accepted_tools: bool = False
+    has_accepted_schema: bool = False
 
     @property
     def takes_tools(self) -> bool:
@@ -64,7 +68,12 @@ class Dialect:
         return replace(self, refused=self.refused | {name})
 
     def body(
-        self, request: Request, model: str, settings: ModelSettings, limit: int
+        self,
+        request: Request,
+        model: str,
+        settings: ModelSettings,
+        limit: int,
+        presence_penalty: float,
     ) -> dict[str, Any]:
         """The JSON to send. A reply `limit` of 0 is none."""
         offers_tools = bool(request.tools) and self.takes_tools
@@ -77,13 +86,14 @@ class Dialect:
         }
         if "stream" not in self.refused:
             body["stream_options"] = {"include_usage": True}
+        if presence_penalty:
+            body["presence_penalty"] = presence_penalty
         if limit:
             body["max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"] = limit
         if offers_tools:
             body["tools"] = [{"type": "function", "function": vars(t)} for t in request.tools]
-        elif request.json_schema:
-            schema = {"name": "reply", "schema": request.json_schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        elif request.json_schema and (form := response_format(request.json_schema, self.refused)):
+            body["response_format"] = form
         return {name: value for name, value in body.items() if name not in self.refused}
 
     def after_refusal(self, failure: ServerFailure, body: dict[str, Any]) -> "Dialect | None":
@@ -92,6 +102,10 @@ class Dialect:
             return None
         if max_output := _max_output(failure, body):
             return replace(self, max_output=max_output)
+        if (sent := body.get("response_format")) and (
+            forms := forms_refused(sent, failure.server_text)
+        ):
+            return replace(self, refused=self.refused | forms)
         for name in _suspects(failure, body):
             if name not in self.refused:
                 return self.without(name)
@@ -125,7 +139,8 @@ class Dialect:
         return [self._message(message) for message in messages]
 
     def _message(self, message: Message) -> dict[str, Any]:
-        written: dict[str, Any] = {"role": message.role, "content": message.text}
+        # The model's own words too: a document can have it spell out a control token.
+        written: dict[str, Any] = {"role": message.role, "content": defused(message.text)}
         if message.role == "tool":
             written["tool_call_id"] = self._call_id(message.call_id)
         if message.calls:
@@ -133,7 +148,7 @@ class Dialect:
                 {
                     "id": self._call_id(call.id),
                     "type": "function",
-                    "function": {"name": call.name, "arguments": call.arguments},
+                    "function": {"name": call.name, "arguments": defused(call.arguments)},
                 }
                 for call in message.calls
             ]
@@ -143,9 +158,9 @@ class Dialect:
     def _reasoning(self, message: Message) -> dict[str, str]:
         """The reasoning behind a message's calls, in the field that the server sent it in."""
         if "calls_without_reasoning" in self.refused:
-            return {"reasoning_content": message.reasoning or _NO_REASONING}
+            return {"reasoning_content": defused(message.reasoning) or _NO_REASONING}
         if message.reasoning and self.reasoning_field and "reasoning" not in self.refused:
-            return {self.reasoning_field: message.reasoning}
+            return {self.reasoning_field: defused(message.reasoning)}
         return {}
 
     def _call_id(self, call_id: str) -> str:
@@ -188,8 +203,7 @@ def _suspects(failure: ServerFailure, body: dict[str, Any]) -> Iterator[str]:
         yield from reasoning
     yield from (name for name in _named_parameters(failure, server_text) if name in body)
     # Servers refuse these in too many ways to list, and a request does its job without them.
-    if "response_format" in body:
-        yield "response_format"
+    yield from (name for name in ("presence_penalty", "response_format") if name in body)
     yield from variables + effort + reasoning
 
 

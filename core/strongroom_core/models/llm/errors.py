@@ -39,3 +39,15 @@ class QuotaError(ModelError):
 
 class NoAnswerError(ModelError):
     """The model finished with no answer: nothing, only reasoning, or a call that nobody offered."""
+
+
+class RunawayReplyError(NoAnswerError):
+    """The reply was stopped, since it would have run on without answering."""
+
+
+class LoopingReplyError(RunawayReplyError):
+    """The model repeated itself."""
+
+
+class CopiedReplyError(RunawayReplyError):
+    """The model only copied its prompt, or made up more passages."""

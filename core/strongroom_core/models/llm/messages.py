@@ -47,6 +47,9 @@ class Request:
 
     `max_tokens` is the room that the visible reply needs: the client adds room for reasoning.
     `token_budget` bounds the reply with its reasoning, and any retries.
+
+    A reply that only copies the prompt at length is stopped, unless the request `may_copy`, has
+    a `json_schema`, or holds a user's wish for a quotation.
     """
 
     messages: Sequence[Message]
@@ -59,6 +62,7 @@ class Request:
     json_schema: dict[str, Any] | None = None
     prefer_fallback: bool = False
     token_budget: int | None = None
+    may_copy: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Decides when a chat request is sent again. Each kind of retry wraps the next:
 
-1. `retry_with_reasoning_budget`: reasoning used up the reply limit, so allow more, then none.
-2. `retry_on_fallback`: the model stays busy or broken, so ask the fallback model.
-3. `_retry_with_backoff`: the server is busy or restarting, so wait.
-4. `_retry_broken_reply`: the reply broke off before any answer, so ask once more.
-5. `ChatCall._retry_reworded`: the server refused a parameter, the path or the reply limit.
+1. `retry_runaway`: the reply looped or only copied the prompt, so ask once in another way.
+2. `retry_with_reasoning_budget`: reasoning used up the reply limit, so allow more, then none.
+3. `retry_on_fallback`: the model stays busy or broken, so ask the fallback model.
+4. `_retry_with_backoff`: the server is busy or restarting, so wait.
+5. `_retry_broken_reply`: the reply broke off before any answer, so ask once more.
+6. `ChatCall._retry_reworded`: the server refused a parameter, the path or the reply limit.
 
 A prompt that is too long and an empty answer are raised, since only the caller can change them.
 Embeddings requests are retried in `embedding/endpoint.py`.
@@ -18,6 +19,7 @@ from dataclasses import replace
 
 from strongroom_core.models.llm.chat_call import REASONING_BUDGETS, CallOutcome, ChatCall
 from strongroom_core.models.llm.classify_errors import ServerFailure
+from strongroom_core.models.llm.errors import LoopingReplyError, RunawayReplyError
 from strongroom_core.models.llm.messages import Delta, EmitDelta, ModelNotice, Request, Restarted
 
 _log = logging.getLogger(__name__)
@@ -27,8 +29,49 @@ MAX_WAIT_SECONDS = 60
 RETRIES_WHEN_REFUSED = 0 if sys.platform == "win32" else 1
 # The model starts its reasoning afresh, so a little more room would be used up too.
 _WORTHWHILE_GROWTH = 1.25
+# A model loops most when it always takes its likeliest word. More than this would cost accuracy.
+_LOOSER_TEMPERATURE = 0.6
+_PRESENCE_PENALTY = 0.5
+_DO_NOT_LOOP = "Say each thing once, and stop as soon as you have answered."
+_DO_NOT_COPY = (
+    "Do not copy out the text above, and do not add to it. Reply to the request in a few "
+    "sentences of your own, and then stop."
+)
 
 Send = Callable[[ChatCall, Request], Awaitable[CallOutcome]]
+
+
+async def retry_runaway(
+    send: Send, call: ChatCall, request: Request, emit: EmitDelta
+) -> CallOutcome:
+    """Sends a request, and once more in another way if its reply had to be stopped."""
+    try:
+        return await retry_with_reasoning_budget(send, call, request, emit)
+    except RunawayReplyError as error:
+        emit(Restarted())
+        first = error
+    budget = None if request.token_budget is None else request.token_budget - call.tokens_spent
+    if budget is not None and budget <= 0:
+        raise type(first)(f"{first}, and the turn has no tokens left for another try.")
+    emit(ModelNotice(f"{first}, so it was stopped and asked again in another way."))
+    is_loop = isinstance(first, LoopingReplyError)
+    # In the last message, since some templates refuse a user's message after a tool's.
+    *earlier, last = request.messages
+    last = replace(last, text=f"{last.text}\n\n{_DO_NOT_LOOP if is_loop else _DO_NOT_COPY}")
+    request = replace(request, messages=[*earlier, last], token_budget=budget)
+    temperature = max(call.settings.temperature, _LOOSER_TEMPERATURE)
+    call = replace(
+        call,
+        settings=call.settings.model_copy(update={"temperature": temperature}),
+        # JSON must repeat its keys, and the words that it quotes.
+        presence_penalty=_PRESENCE_PENALTY if is_loop and not request.json_schema else 0,
+    )
+    try:
+        return await retry_with_reasoning_budget(send, call, request, emit)
+    except RunawayReplyError as error:
+        emit(Restarted())
+        advice = "Ask for less at once, or choose another model."
+        raise type(error)(f"{error}, even when asked in another way. {advice}") from error
 
 
 async def retry_with_reasoning_budget(
@@ -118,7 +161,7 @@ async def retry_on_fallback(
         return _fell_back(await _retry_with_backoff(call, request, fallback, replacing))
     except ServerFailure as second:
         message = f"{first.message} The fallback, {fallback}, failed too: {second.message}"
-        deciding = second if second.kind in ("quota", "overflow") else first
+        deciding = second if second.kind in ("quota", "overflow", "loop", "copy") else first
         raise replace(deciding, message=message) from second
 
 

@@ -25,6 +25,7 @@ from strongroom_core.models.llm.json_access import (
     text_at,
 )
 from strongroom_core.models.llm.messages import EmitDelta, Reply, Request, Restarted
+from strongroom_core.models.llm.runaway import RunawayGuard
 from strongroom_core.models.llm.tool_calls import CallCollector, finished_calls
 
 MAX_EVENT_BYTES = 4 * 2**20
@@ -113,7 +114,13 @@ class Completion:
     """Assembles one reply from a server's events, and emits its deltas as they arrive."""
 
     def __init__(
-        self, request: Request, host: str, secret: str, emit: EmitDelta, starts_thinking: bool
+        self,
+        request: Request,
+        host: str,
+        secret: str,
+        emit: EmitDelta,
+        starts_thinking: bool,
+        guard: RunawayGuard,
     ) -> None:
         tools = {tool.name for tool in request.tools}
         tools.update(call.name for message in request.messages for call in message.calls)
@@ -121,6 +128,7 @@ class Completion:
         self._host = host
         self._secret = secret
         self._emit = emit
+        self._guard = guard
         self._calls = CallCollector()
         self._text, self._reasoning = SurrogateJoiner(), SurrogateJoiner()
         self.finish = ""
@@ -218,6 +226,7 @@ class Completion:
         self.content.add_reasoning(self._reasoning.join(reasoning))
         self.content.add(self._text.join(text))
         self._calls.add(fragments)
+        self._guard.check(reasoning, text, called)
 
     def _fail(self, failure: ServerFailure, stalled: bool = False) -> None:
         """Raises the failure as what it means at this point of the reply, if it is one."""

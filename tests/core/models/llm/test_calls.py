@@ -68,7 +68,14 @@ def test_no_arguments_are_an_empty_object(chat, arguments):
 
 @pytest.mark.parametrize(
     "arguments",
-    ['{"query": "pu', "[1]", "pump", '{"n": NaN}', A + " and", pytest.param("[" * 9999, id="deep")],
+    [
+        '{"query": "pu',
+        "[1]",
+        "pump",
+        '{"n": NaN}',
+        A + " and",
+        pytest.param("".join(f"[{n * n}," for n in range(9999)), id="deep"),
+    ],
 )
 def test_broken_arguments_are_an_error_and_valid_json(chat, arguments):
     (call,) = chat(calls((SEARCH, arguments)), tools=True).reply.calls

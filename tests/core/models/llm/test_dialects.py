@@ -146,3 +146,51 @@ def test_a_refused_history_does_not_cost_other_conversations_their_tools(server,
     refusal = error(400, "This order of tool messages is not supported")
     assert chat(refusal, "Blue.", tools=True, messages=HISTORY).reply.tools_refused
     assert not chat("Blue.", tools=True).reply.tools_refused
+
+
+CLOSED = {
+    "type": "object",
+    "properties": {"names": {"type": "array", "items": {"type": ["string", "null"]}}},
+    "required": ["names"],
+    "additionalProperties": False,
+}
+
+
+@pytest.mark.parametrize(
+    ("schema", "is_strict"),
+    [
+        (CLOSED, True),
+        (CLOSED | {"required": []}, False),
+        (CLOSED | {"properties": {"names": {"type": "string", "maxLength": 9}}}, False),
+        (SCHEMA, False),
+    ],
+)
+def test_a_schema_is_strict_where_azure_would_take_that(server, chat, schema, is_strict):
+    chat("{}", json_schema=schema)
+    assert server.requests[0]["response_format"]["json_schema"].get("strict", False) == is_strict
+
+
+@pytest.mark.parametrize(
+    ("refusal", "form"),
+    [
+        ("response_format: missing field `value` at line 1", {"type": "json", "value": CLOSED}),
+        ("'response_format' of type 'json_schema' is not supported", {"type": "json_object"}),
+    ],
+)
+def test_a_refused_schema_is_sent_in_the_form_that_the_server_takes(server, chat, refusal, form):
+    chat(error(422, refusal), "{}", json_schema=CLOSED)
+    chat("{}", json_schema=CLOSED)
+    assert [body["response_format"] for body in server.requests[1:]] == [form, form]
+
+
+def test_json_is_asked_for_in_words_alone_when_every_form_is_refused(server, chat):
+    refusal = error(400, "json_schema and json_object are not supported")
+    assert chat(refusal, refusal, "{}", json_schema=CLOSED).reply.text == "{}"
+    assert "response_format" not in server.requests[2]
+
+
+def test_one_refused_schema_does_not_cost_the_others(server, chat):
+    chat("{}", json_schema=CLOSED)
+    chat(error(400, "Failed to parse grammar"), "{}", json_schema=SCHEMA)
+    chat("{}", json_schema=CLOSED)
+    assert ["response_format" in body for body in server.requests] == [True, True, False, True]

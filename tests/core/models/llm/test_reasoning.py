@@ -9,7 +9,7 @@ from strongroom_core.models.llm.errors import (
     ModelUnavailableError,
 )
 from strongroom_core.models.llm.messages import Message, ToolCall
-from support.model_server import answer, call, chunk, error, events, reasoner, stall
+from support.model_server import answer, call, chunk, error, events, filler, reasoner, stall
 
 TEXT = "The pump is blue and the valve is red."
 THOUGHT = chunk(reasoning="I should search.")
@@ -39,9 +39,9 @@ def test_a_model_that_was_seen_to_reason_has_room_from_the_start(server, chat):
 
 
 def test_a_reply_that_had_all_its_room_is_not_asked_for_again(server, chat):
-    server.respond = reasoner(0, "word " * 500)
+    server.respond = reasoner(0, filler(500))
     assert chat(max_tokens=100).reply.finish == "length"
-    server.respond = reasoner(10, "word " * 9000)
+    server.respond = reasoner(10, filler(9000))
     assert chat(max_tokens=100).reply.finish == "length"
     assert limits(server) == [100, 100, 8292]
 
@@ -227,7 +227,7 @@ def test_a_silent_model_is_not_waited_for_twice(runtime, server, chat):
 
 def test_a_plain_reply_that_only_the_estimate_cut_is_asked_for_again(server, chat):
     server.context_tokens = 4096
-    server.respond = reasoner(0, "word " * 300, prompt=1400)
+    server.respond = reasoner(0, filler(300), prompt=1400)
     heard = chat(max_tokens=1024, messages=[Message("user", "international " * 1350)])
     assert heard.reply.finish == "stop" and heard.shown == heard.reply.text
     assert limits(server)[0] < 100

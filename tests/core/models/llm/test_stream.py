@@ -12,7 +12,7 @@ from strongroom_core.models.llm import stream
 from strongroom_core.models.llm.errors import ModelError, ModelUnavailableError, NoAnswerError
 from strongroom_core.models.llm.messages import Message, Request
 from strongroom_core.models.llm.stream import EventReader
-from support.model_server import DONE, answer, chunk, event, events, json_reply, raw, stall
+from support.model_server import DONE, answer, chunk, event, events, filler, json_reply, raw, stall
 
 BLUE, STOP = chunk(content="Blue."), chunk("stop")
 QUESTION = Request([Message("user", "Which colour?")])
@@ -129,9 +129,16 @@ def test_a_web_page_is_named_as_one(chat):
     assert "web page" in str(chat(raw(b"\n<!doctype html><title>Sign in</title>")).error)
 
 
-@pytest.mark.parametrize("piece", [b"data: " + b"x" * 60_000, event(chunk(content="x " * 30_000))])
-def test_an_endless_reply_meets_a_limit(chat, piece):
-    error = chat(raw(repeat(piece))).error
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        repeat(b"data: " + b"x" * 60_000),
+        (event(chunk(content=filler(12_000 + n))) for n in range(99)),
+    ],
+    ids=["one event", "many"],
+)
+def test_an_endless_reply_meets_a_limit(chat, pieces):
+    error = chat(raw(pieces)).error
     assert type(error) is ModelError and "limit" in str(error)
 
 
