@@ -3,7 +3,9 @@ import json
 import pytest
 
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.surfaces.evaluation.questions import Case, read_cases
+from strongroom_core.surfaces.evaluation.cases import Case
+from strongroom_core.surfaces.evaluation.questions import read_cases
+from support.model_server import error
 
 CLEAN = (
     "question,documents,facts,no_answer\n"
@@ -21,6 +23,7 @@ CASES = [
     Case("When is soup served?", ("canteen.md",), ("noon|12:00",), False),
     Case("Who built the turbine?", (), (), True),
 ]
+ROWS = [{name: getattr(case, name) for name in CLEAN.split()[0].split(",")} for case in CASES]
 
 
 @pytest.fixture
@@ -37,7 +40,7 @@ def questions(tmp_path, add_documents):
     [
         ("q.csv", CLEAN.encode()),
         ("Q.CSV", SAVED.encode("utf-16")),
-        ("q.jsonl", "\n\n".join(json.dumps(vars(case)) for case in CASES).encode("utf-8-sig")),
+        ("q.jsonl", "\n\n".join(json.dumps(row) for row in ROWS).encode("utf-8-sig")),
     ],
     ids=["clean", "spreadsheet", "json-lines"],
 )
@@ -73,9 +76,11 @@ def test_two_runs_are_scored_and_compared(runtime, cli, server, questions, tmp_p
     server.script("At 17.5 bar [8].", "At 12:00 [1].", "Acme built it.")
     second = cli("eval", questions, "--compare", tmp_path / "a.json", "--json").json
     assert [(change["measure"], change["better"]) for change in second["changes"]] == [
+        ("passed", False),
         ("cited", False),
         ("facts", False),
         ("verified", False),
+        ("passed", False),
         ("declined", False),
     ]
     assert runtime.sessions.list() == []
@@ -101,3 +106,33 @@ def test_a_claim_must_be_supported_by_a_right_document(
     questions.write_text(f"question,documents\nWhen does the valve open?,{document}\n")
     server.respond = lambda body: answer
     assert cli("eval", questions, "--json").json["questions"][0]["grounded"] is grounded
+
+
+def test_some_rows_or_kinds_are_run(cli, questions):
+    questions.write_text("question,kind\nOne?,a\nTwo?,B\nThree?,a\nFour?,c\n")
+
+    def numbers(*options):
+        return [s["number"] for s in cli("eval", questions, *options, "--json").json["questions"]]
+
+    assert numbers("--rows", "1,3-4") == [1, 3, 4]
+    assert numbers("--kind", "b", "--kind", "C") == [2, 4]
+    assert numbers("--kind", "a", "--rows", "2-4") == [3]
+    assert "from 1 to 4" in cli("eval", questions, "--rows", "3-5").err
+    assert "Kinds: a, b, c." in cli("eval", questions, "--kind", "d").err
+
+
+def test_a_run_is_saved_as_it_goes_and_resumed(cli, server, questions, tmp_path):
+    saved, seen = tmp_path / "run.json", []
+
+    def fail(body):
+        seen.append(len(json.loads(saved.read_text())["questions"]))
+        return error(400)
+
+    server.script("At 7.5 bar [1].")
+    server.respond = fail
+    cli("eval", questions, "--save", saved, "--rows", "1-2")
+    assert set(seen) == {1}
+
+    server.script("At noon [1].", "I could not find that in the documents.")
+    run = cli("eval", questions, "--save", saved, "--resume", "--json").json
+    assert [(s["number"], s["passed"]) for s in run["questions"]] == [(n, True) for n in (1, 2, 3)]

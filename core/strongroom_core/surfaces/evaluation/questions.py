@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import fields
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +12,31 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.format import ReadOptions
 from strongroom_core.library.readers.read import read_file
+from strongroom_core.surfaces.evaluation.cases import Case, case_from
 
 LARGEST_FILE = 20_000_000
-_YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0", ""}
 _COLUMNS = {
-    "question": "question",
+    **{
+        each.name.replace("_", ""): each.name
+        for each in fields(Case)
+        if each.name not in ("number", "location")
+    },
     "questions": "question",
     "document": "documents",
-    "documents": "documents",
     "fact": "facts",
-    "facts": "facts",
-    "noanswer": "no_answer",
     "unanswerable": "no_answer",
+    "column": "columns",
+    "cell": "cells",
 }
-
-
-@dataclass(frozen=True)
-class Case:
-    """Any of `documents` is a right one. Each fact may list other spellings after `|`."""
-
-    question: str
-    documents: tuple[str, ...]
-    facts: tuple[str, ...]
-    no_answer: bool
 
 
 def read_cases(file: Path) -> tuple[list[Case], list[str]]:
     """The cases, and the names of columns that mean nothing here."""
     rows = list(_json_rows(file) if file.suffix.lower() in (".jsonl", ".ndjson") else _rows(file))
-    cases = [_case(f"{file.name}, {location}", row) for location, row in rows]
+    cases = [
+        case_from(_by_column(row), number, f"{file.name}, {location}")
+        for number, (location, row) in enumerate(rows, 1)
+    ]
     if not cases:
         raise StrongroomError(f'{file.name} has no questions under a heading called "question".')
     names = dict.fromkeys(name for _, row in rows for name in row)
@@ -69,6 +66,7 @@ def _json_rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    numbers = count(1)
     _, _, document = next(read_file(str(file), ReadOptions(max_file_bytes=LARGEST_FILE)))
     if document.problem:
         raise StrongroomError(f"Cannot read {file}: {document.problem.detail}")
@@ -84,25 +82,18 @@ def _rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
                         f'{file.name}: the row "{cells[0][:40]}" has more cells than the header. '
                         "Put quotes round a cell that holds the separator."
                     )
-                yield f'the row "{line.strip()[:40]}"', dict(zip(header, cells, strict=False))
+                row = dict(zip(header, cells, strict=False))
+                start = _by_column(row).get("question") or line.strip()
+                yield f'question {next(numbers)} ("{start[:40]}")', row
 
 
 def _column(name: str) -> str | None:
     return _COLUMNS.get(re.sub(r"[\W_]", "", name).casefold())
 
 
-def _case(location: str, row: dict[str, Any]) -> Case:
-    values = {_column(name): value for name, value in row.items() if value is not None}
-    question = str(values.get("question", "")).strip()
-    if not question:
-        raise StrongroomError(f"{location} has no question.")
-    no_answer = str(values.get("no_answer", "")).strip().casefold()
-    if no_answer not in _YES | _NO:
-        raise StrongroomError(f'{location}: no_answer is "{no_answer}". Write yes or no.')
-    documents, facts = (_items(values.get(name, "")) for name in ("documents", "facts"))
-    return Case(question, documents, facts, no_answer in _YES)
-
-
-def _items(value: object) -> tuple[str, ...]:
-    items = value if isinstance(value, list) else str(value).split(";")
-    return tuple(text for item in items if (text := str(item).strip()))
+def _by_column(row: dict[str, Any]) -> dict[str, Any]:
+    return {
+        column: value
+        for name, value in row.items()
+        if (column := _column(name)) and value is not None
+    }

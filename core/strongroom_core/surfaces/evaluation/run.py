@@ -1,30 +1,27 @@
 """The scores of one run, their totals, and what changed since another run."""
 
-import asyncio
-import re
-import time
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError, computed_field
 
-from strongroom_core.agent.report import annotated
-from strongroom_core.agent.tools.analyst.search_documents import PASSAGES
 from strongroom_core.base.documents.claims import VERDICT_WORDS, Verdict
-from strongroom_core.base.errors import RefusedError, StrongroomError
+from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.storage.files import replacing
-from strongroom_core.records.conversations.turns import Turn
-from strongroom_core.runtime import Runtime
-from strongroom_core.search.backend import path_key
-from strongroom_core.search.service import Search
-from strongroom_core.surfaces.evaluation.questions import Case, read_text
+from strongroom_core.surfaces.evaluation.questions import read_text
 
 
 class Score(BaseModel):
-    """A measure is None where the question, or a run with no model, gives nothing to judge."""
+    """A measure is None where the question, or a run with no model, gives nothing to judge.
+
+    `number` is the question's place in its file. `reason` says why it has not `passed`.
+    """
 
     question: str
+    number: int = 0
+    kind: str = ""
+    passed: bool | None = None
+    reason: str = ""
     retrieved: bool | None = None
     cited: bool | None = None
     grounded: bool | None = None
@@ -38,81 +35,12 @@ class Score(BaseModel):
     seconds: float = 0
     answer: str = ""
     links: list[str] = []
+    proposals: list[str] = []
     error: str = ""
 
 
-def score_retrieval(search: Search, case: Case) -> Score:
-    began = time.monotonic()
-    passages = search.passages(case.question, limit=PASSAGES, question=True)
-    return Score(
-        question=case.question,
-        retrieved=_includes(case, (passage.path for passage in passages)),
-        seconds=time.monotonic() - began,
-    )
-
-
-def score_answer(runtime: Runtime, case: Case) -> Score:
-    began = time.monotonic()
-    try:
-        turn = asyncio.run(runtime.agent.ask(case.question, surface="cli"))
-    except RefusedError as refusal:
-        return Score(question=case.question, error=str(refusal))
-    score = _judged(case, turn, time.monotonic() - began)
-    for proposal in turn.proposals:
-        runtime.proposals.reject(proposal, "cli")
-    # Test questions do not belong among the user's conversations, unless all are on hold.
-    with suppress(RefusedError):
-        runtime.sessions.delete(turn.session)
-    return score
-
-
-def is_named(path: str, name: str) -> bool:
-    path, name = path_key(path), path_key(name)
-    return path == name or path.endswith(f"/{name}")
-
-
-def _judged(case: Case, turn: Turn, seconds: float) -> Score:
-    ending = turn.ending
-    links = [turn.passages[cited.number].path for cited in ending.citations if cited.valid]
-    own = [cited.valid for cited in ending.citations if not cited.matched]
-    verdicts = [claim.verdict for claim in turn.claims]
-    supported = (claim for claim in turn.claims if claim.verdict == "supported")
-    evidence = [turn.passages[number].path for claim in supported for number in claim.numbers]
-    prose = ending.answer
-    for cited in ending.citations:
-        prose = prose[: cited.start] + " " * (cited.end - cited.start) + prose[cited.end :]
-    return Score(
-        question=case.question,
-        retrieved=_includes(case, (passage.path for passage in turn.sources.values())),
-        cited=_includes(case, links),
-        grounded=_includes(case, evidence),
-        facts=all(_states(prose, fact) for fact in case.facts) if case.facts else None,
-        verified=all(own) if own else None,
-        declined=ending.declined if case.no_answer else None,
-        verdicts={each: verdicts.count(each) for each in VERDICT_WORDS},
-        corrected=bool(ending.corrected),
-        rounds=ending.rounds,
-        tokens=ending.tokens,
-        seconds=seconds,
-        answer=annotated(ending),
-        links=list(dict.fromkeys(filter(None, links))),
-        error=ending.error,
-    )
-
-
-def _includes(case: Case, paths: Iterable[str]) -> bool | None:
-    found = any(is_named(path, name) for path in paths for name in case.documents)
-    return found if case.documents else None
-
-
-def _states(answer: str, fact: str) -> bool:
-    """Whether the answer has the fact as whole words: "5" is in neither "15" nor "5.5"."""
-    spellings = [r"\s*".join(map(re.escape, one.split())) for one in fact.split("|") if one.strip()]
-    pattern = rf"(?<![a-z0-9])(?<!\d[.,])(?:{'|'.join(spellings)})(?![a-z0-9]|[.,]\d)"
-    return bool(re.search(pattern, answer, re.I))
-
-
 MEASURES = {
+    "passed": "Passed",
     "retrieved": "Right document retrieved",
     "cited": "Right document cited",
     "grounded": "Supported by a right document",
@@ -130,6 +58,11 @@ COSTS = ("rounds", "tokens", "seconds")
 class Tally(BaseModel):
     passed: int
     of: int
+
+    @classmethod
+    def over(cls, scores: Iterable[Score], measure: str) -> "Tally":
+        marks = [getattr(score, measure) for score in scores]
+        return cls(passed=marks.count(True), of=len(marks) - marks.count(None))
 
     def __str__(self) -> str:
         return f"{self.passed} of {self.of} ({self.passed / self.of:.0%})" if self.of else "-"
@@ -152,16 +85,27 @@ class EvaluationRun(BaseModel):
     def totals(self) -> dict[str, Tally | int | float]:
         totals: dict[str, Tally | int | float] = {}
         for measure in MEASURES:
-            verdicts = [getattr(score, measure) for score in self.questions]
-            totals[measure] = Tally(
-                passed=verdicts.count(True), of=len(verdicts) - verdicts.count(None)
-            )
+            totals[measure] = Tally.over(self.questions, measure)
         for verdict in VERDICT_WORDS:
             totals[verdict] = sum(score.verdicts.get(verdict, 0) for score in self.questions)
         totals["corrected"] = sum(score.corrected for score in self.questions)
         for cost in COSTS:
             totals[cost] = round(sum(getattr(score, cost) for score in self.questions), 1)
         return totals
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def kinds(self) -> dict[str, Tally]:
+        """How many of each kind passed."""
+        groups: dict[str, list[Score]] = {}
+        for score in self.questions:
+            groups.setdefault(score.kind, []).append(score)
+        return {kind: Tally.over(scores, "passed") for kind, scores in groups.items() if kind}
+
+    def put(self, score: Score) -> None:
+        """Adds the score in its place, instead of an earlier one of that row."""
+        others = [each for each in self.questions if each.number not in (0, score.number)]
+        self.questions = sorted([*others, score], key=lambda each: each.number)
 
     def changes_since(self, earlier: "EvaluationRun") -> list[ScoreChange]:
         before = {score.question: score for score in earlier.questions}
