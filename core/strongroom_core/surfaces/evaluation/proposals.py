@@ -14,6 +14,7 @@ from strongroom_core.surfaces.evaluation.schedules import fires_as
 from strongroom_core.work.extraction.fields import Field
 from strongroom_core.work.flows.definition import SUMMARY, Flow
 from strongroom_core.work.flows.schedule import in_words
+from strongroom_core.work.proposals.action import Action
 from strongroom_core.work.proposals.actions.extract_table import ExtractTable
 from strongroom_core.work.proposals.actions.save_flow import SaveFlow
 from strongroom_core.work.proposals.actions.save_note import SaveNote
@@ -26,7 +27,7 @@ _MOST_NAMED = 5
 
 def proposal_faults(runtime: Runtime, case: Case, proposals: Sequence[str]) -> Iterator[str]:
     """Says each way in which the proposals differ from the one that the case expects, if any."""
-    actions = []
+    actions: list[Action] = []
     for proposal in proposals:
         action = runtime.proposals.action(proposal)
         if case.proposal and isinstance(action, _ACTIONS[case.proposal]):
