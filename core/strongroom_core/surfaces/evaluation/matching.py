@@ -44,6 +44,7 @@ def _stems(name: str) -> set[str]:
 def _has_words(text: str, fact: str) -> bool:
     """As whole words: "5" is in neither "15" nor "5.5"."""
     words = r"\s*".join(map(re.escape, fact.split()))
+    words = re.sub("['’]", "['’]", words)
     return bool(re.search(rf"(?<![a-z0-9])(?<!\d[.,]){words}(?![a-z0-9]|[.,]\d)", text, re.I))
 
 

@@ -83,7 +83,7 @@ def _rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
                         "Put quotes round a cell that holds the separator."
                     )
                 row = dict(zip(header, cells, strict=False))
-                start = _by_column(row).get("question") or line.strip()
+                start = _by_column(row).get("question") or ", ".join(filter(None, cells))
                 yield f'question {next(numbers)} ("{start[:40]}")', row
 
 
