@@ -1,10 +1,291 @@
-"""The job that is called summarise."""
+"""Summarises each document that a request names, and says how much of each was read."""
 
+import asyncio
+from asyncio import to_thread
+from collections.abc import Awaitable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import PurePath
+from typing import NamedTuple
+
+from strongroom_core.agent.budget import BudgetError
+from strongroom_core.agent.events import Working
+from strongroom_core.agent.jobs.documents import documents_meant
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.loop import converse
 from strongroom_core.agent.run_state import RunState
-from strongroom_core.records.conversations.transcript import TurnResult
+from strongroom_core.agent.tools.result import ToolOutput
+from strongroom_core.base.concurrency.cancel import Cancelled
+from strongroom_core.base.documents.claims import Claim, Evidence
+from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.wording import counted
+from strongroom_core.library.store.documents import StoredDocument
+from strongroom_core.models.llm.errors import ModelError
+from strongroom_core.models.llm.messages import Reply, Request
+from strongroom_core.records.conversations.transcript import StopReason, TurnNotice, TurnResult
+from strongroom_core.work.extraction.extractor import passages_about
+from strongroom_core.work.extraction.summaries import SummaryChecker
+from strongroom_core.work.summaries.calls import CUT_SHORT, USELESS_REPLY, SummaryCalls
+from strongroom_core.work.summaries.citations import markers, put_markers
+from strongroom_core.work.summaries.journal import SummaryJournal
+from strongroom_core.work.summaries.selection import select
+from strongroom_core.work.summaries.spreadsheets import SpreadsheetDescription, describe_spreadsheet
+from strongroom_core.work.summaries.summariser import NO_REPLY, Size, Summariser, Summary
+from strongroom_core.work.summaries.wishes import Wishes
+from strongroom_core.work.workspace.exports.report import closed, escape
+from strongroom_core.work.workspace.verdicts import shifted
+
+MOST_DOCUMENTS = 25
+# From this many parts on, a job says its size before it begins.
+BIG_JOB_PARTS = 4
+TOOL = "read_document"
+TURNED_OFF = f"{TOOL} is turned off (tools.disabled), so no document is read as a whole."
+NOTHING = "The model found nothing in it that bears on the request."
+CARRY_ON = "Ask again to carry on: no finished part is paid for twice."
+_WHY_UNREAD: dict[StopReason, str] = {
+    "answered": NO_REPLY,
+    "cancelled": "stopped",
+    "limit": "a limit was reached",
+    "failed": "the job failed",
+}
+# A timer can fire this much before its time.
+_CLOCK_SECONDS = 0.05
+
+
+class _Ending(NamedTuple):
+    stop: StopReason = "answered"
+    error: str = ""
+
+
+@dataclass
+class _Task:
+    """One document's share of the request. It has a summariser, a description or a `refusal`."""
+
+    document: StoredDocument
+    journal: SummaryJournal
+    summariser: Summariser | None = None
+    size: Size = field(default=Size(0, 0, 0))
+    description: SpreadsheetDescription | None = None
+    refusal: str = ""
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.document.path).name
+
+
+@dataclass
+class _Answer:
+    text: str = ""
+    claims: list[Claim] = field(default_factory=list)
+
+    def add(self, block: str, claims: tuple[Claim, ...] = ()) -> None:
+        self.text += "\n\n" * bool(self.text)
+        self.claims += shifted(claims, len(self.text))
+        self.text += block
 
 
 async def run(state: RunState, parts: JobParts) -> TurnResult:
-    return await converse(state)
+    if await to_thread(lambda: parts.config.current.tools.is_disabled(TOOL)):
+        await state.record(TurnNotice(TURNED_OFF))
+        return await converse(state)
+    documents = await documents_meant(state, least=1, most=MOST_DOCUMENTS)
+    if not documents:
+        return await converse(state)
+    tasks = [await to_thread(_task, state, parts, each, documents) for each in documents]
+    if all(task.refusal for task in tasks):
+        raise StrongroomError(" ".join(task.refusal for task in tasks))
+    ending = await _outcome(state, _summarise(state, tasks))
+    # Stop ends the checks early by its token, and must not lose the text.
+    composing = asyncio.ensure_future(_compose(state, parts, tasks, ending))
+    checking = await _outcome(state, asyncio.shield(composing))
+    answer = await composing
+    if ending == checking == _Ending():
+        checking = await _outcome(state, _ask_second_opinion(state, parts, answer))
+    if checking != _Ending():
+        await state.record(TurnNotice(f"Checking was not finished. {checking.error}".strip()))
+    return TurnResult(ending.stop, answer.text, error=ending.error, claims=tuple(answer.claims))
+
+
+def _task(
+    state: RunState, parts: JobParts, document: StoredDocument, named: list[StoredDocument]
+) -> _Task:
+    request, model = state.turn.question.text, state.model.model_name(state.context.surface)
+    task = _Task(document, SummaryJournal(parts.db, state.turn.session, document.digest, model))
+    try:
+        task.description = describe_spreadsheet(document)
+        if not task.description:
+            calls = SummaryCalls(
+                parts.model.through(state.ask),
+                parts.redactor,
+                Request((), surface=state.context.surface),
+                state.context_tokens,
+                document,
+                task.journal.replies(),
+                task.journal.keep,
+                skips_errors=True,
+            )
+            wishes = Wishes.of_request(request, named, parts.config.current.agent.instructions)
+            summariser = Summariser(
+                calls, select(document, request), wishes, lambda *now: state.emit(Working(*now))
+            )
+            task.size, task.summariser = summariser.plan(), summariser
+    except StrongroomError as error:
+        task.refusal = str(error)
+    return task
+
+
+async def _summarise(state: RunState, tasks: list[_Task]) -> None:
+    if notice := _size_notice(tasks):
+        await state.record(TurnNotice(notice))
+    for task in tasks:
+        if task.summariser:
+            try:
+                await task.summariser.run()
+            except USELESS_REPLY as error:
+                if len(tasks) == 1:
+                    raise
+                await state.record(TurnNotice(f"{task.name}: {error}"))
+
+
+def _size_notice(tasks: list[_Task]) -> str:
+    parts, left, tokens = map(sum, zip(*(task.size for task in tasks), strict=True))
+    if left < BIG_JOB_PARTS and left == parts:
+        return ""
+    if not left:
+        return "The notes from an earlier reading are used again."
+    what = tasks[0].name if len(tasks) == 1 else f"these {len(tasks)} documents"
+    earlier = f" The notes on {counted(parts - left, 'other part')} are used again." * (
+        left < parts
+    )
+    size = f"{counted(left, 'part')}, about {max(round(tokens, -2), 100):,} tokens"
+    return f"Reading {what} in {size}.{earlier}"
+
+
+async def _outcome(state: RunState, work: Awaitable[object]) -> _Ending:
+    """Awaits the work. Stop, a limit and a known failure end it, and leave the turn to go on."""
+    try:
+        try:
+            await work
+        except asyncio.CancelledError:
+            # The loop's deadline shows only as a cancellation. Entering it again names the cause.
+            state.stop.check()
+            async with state.budget.deadline(state.stop):
+                await asyncio.sleep(_CLOCK_SECONDS)
+            raise
+    except Cancelled:
+        return _Ending("cancelled")
+    except BudgetError as error:
+        return _Ending("limit", str(error))
+    except StrongroomError as error:
+        return _Ending("failed", str(error))
+    return _Ending()
+
+
+async def _compose(
+    state: RunState, parts: JobParts, tasks: list[_Task], ending: _Ending
+) -> _Answer:
+    answer, is_whole = _Answer(), ending == _Ending()
+    state.emit(Working("Checking the summary"))
+    for task in tasks:
+        if len(tasks) > 1:
+            answer.add(f"### {escape(task.name)}")
+        if task.description:
+            await _add_description(state, answer, task.name, task.description)
+        elif task.summariser:
+            summary = await to_thread(task.summariser.result, _WHY_UNREAD[ending.stop])
+            await _add_summary(state, parts, answer, summary, ending)
+            for error in dict.fromkeys(map(str, task.summariser.failures.values())):
+                await state.record(TurnNotice(f"A part of {task.name} failed. {error}"))
+        else:
+            answer.add(_remark(task.refusal))
+    await to_thread(state.stream.check, Reply(answer.text))
+    for task in tasks if is_whole else ():
+        await to_thread(task.journal.forget_written)
+    return answer
+
+
+async def _add_summary(
+    state: RunState, parts: JobParts, answer: _Answer, summary: Summary, ending: _Ending
+) -> None:
+    coverage = summary.coverage
+
+    def check() -> tuple[list[Claim], tuple[Passage, ...]]:
+        find = partial(passages_about, parts.search())
+        read = replace(coverage.document, passages=coverage.read)
+        checker = SummaryChecker(parts.verifier(), parts.redactor, find)
+        return checker.claims(summary.text, read, state.stop, summary.cited)
+
+    claims, sources = await to_thread(check)
+    label = f"Read {PurePath(coverage.document.path).name}"
+    numbers = await _record(state, label, str(coverage), sources) if coverage.read else []
+    if summary.remarks:
+        answer.add(_remark(" ".join(summary.remarks)))
+    if summary.text:
+        text, claims = _with_markers(summary.text, claims, numbers)
+        answer.add(closed(text), tuple(claims))
+    elif coverage.read and ending == _Ending():
+        answer.add(_remark(NOTHING))
+    is_unfinished = coverage.read and (coverage.unread or summary.remarks)
+    closing = [CUT_SHORT * summary.is_cut, str(coverage), CARRY_ON if is_unfinished else ""]
+    answer.add(_remark(" ".join(closing)))
+
+
+async def _add_description(
+    state: RunState, answer: _Answer, name: str, description: SpreadsheetDescription
+) -> None:
+    sources = tuple(table.source for table in description.tables)
+    numbers = await _record(state, f"Read {name}", description.coverage, sources)
+    for table, number in zip(description.tables, numbers, strict=True):
+        answer.add(f"{escape(table.title)}{markers([number])}:")
+        answer.add("\n".join(f"- {escape(line)}" for line in table.lines))
+    answer.add(_remark(description.coverage))
+
+
+async def _record(
+    state: RunState, label: str, coverage: str, sources: tuple[Passage, ...]
+) -> list[int]:
+    """Stores the step with only these passages, and returns their numbers in the conversation."""
+    step = await state.record_step(TOOL, label, ToolOutput(coverage, *sources))
+    return [each.number for each in step.passages]
+
+
+def _with_markers(text: str, claims: list[Claim], numbers: list[int]) -> tuple[str, list[Claim]]:
+    """Writes each claim's citations into the text. Its evidence counts `numbers` from 1."""
+    cited = [(claim, [numbers[n - 1] for n in claim.numbers]) for claim in claims]
+    moved, added = [], 0
+    for claim, own in cited:
+        start, added = claim.start + added, added + len(markers(own))
+        evidence = tuple(
+            Evidence(numbers[e.number - 1], e.quote) for e in claim.evidence if e.quote
+        )
+        moved.append(replace(claim, start=start, end=claim.end + added, evidence=evidence))
+    return put_markers(text, cited), moved
+
+
+def _remark(text: str) -> str:
+    """Strongroom's own words, set apart from the model's."""
+    return f"*{escape(text)}*"
+
+
+async def _ask_second_opinion(state: RunState, parts: JobParts, answer: _Answer) -> None:
+    async def observe(request: Request, outcome: Reply | ModelError) -> None:
+        state.budget.spend(
+            tokens=outcome.input_tokens + outcome.output_tokens
+            if isinstance(outcome, Reply)
+            else outcome.tokens
+        )
+        await state.record_trace(request, outcome if isinstance(outcome, Reply) else str(outcome))
+
+    template = Request(
+        (),
+        surface=state.context.surface,
+        session=state.turn.session,
+        prefer_fallback=state.fell_back,
+        token_budget=state.budget.tokens_left,
+    )
+    answer.claims, notice = await (await to_thread(parts.second_opinion)).review(
+        answer.text, answer.claims, state.turn.sources, template, observe=observe
+    )
+    if notice:
+        await state.record(TurnNotice(notice))

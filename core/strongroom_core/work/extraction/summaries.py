@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from strongroom_core.base.concurrency.cancel import CancelToken
@@ -29,37 +31,71 @@ class SummaryChecker:
     find: Callable[[str, str, int], Sequence[Passage]]
 
     def checked(
-        self, cell: Cell, document: StoredDocument, stop: CancelToken, remarks: Container[str] = ()
+        self,
+        cell: Cell,
+        document: StoredDocument,
+        stop: CancelToken,
+        remarks: Container[str] = (),
+        cited: Mapping[int, Sequence[Passage]] = MappingProxyType({}),
     ) -> Cell:
         """Returns the cell with a claim for each sentence, and the worst of their verdicts.
 
-        `remarks` are lines of the value that Strongroom wrote. It blocks.
+        `remarks` are lines of the value that Strongroom wrote. A sentence for which nothing is
+        `cited` cites the passages that match it best. It blocks.
         """
-        cited: dict[Passage, int] = {}
-        claims = []
         text = "\n".join(" " * len(ln) if ln in remarks else ln for ln in cell.value.split("\n"))
-        for sentence in claims_in(text):
-            stop.check()
-            best = dict(enumerate(self._best_passages(document, sentence.text), 1))
-            # A number in brackets is the document's own reference, and names no passage.
-            claim = self.verifier.check_sentence(
-                replace(sentence, cites=list(best), markers=[]), best
-            ).redacted(self.redactor.text)
-            evidence = tuple(
-                Evidence(cited.setdefault(best[each.number], len(cited) + 1), each.quote)
-                for each in claim.evidence or [Evidence(1, "")]
-            )
-            claims.append(replace(claim, evidence=evidence, is_matched=False))
-        return _with_claims(cell, claims, tuple(cited))
+        claims, sources = self.claims(text, document, stop, cited, cites_closest=True)
+        stop.check()
+        return _with_claims(cell, claims, sources)
 
-    def _best_passages(self, document: StoredDocument, words: str) -> list[Passage]:
-        passages = document.passages
-        if len(passages) > 1:
-            by_start = {passage.start: passage for passage in passages}
-            found = self.find(document.path, words, PASSAGES_PER_CLAIM)
-            known = (each.start for each in found if each.digest == document.digest)
-            passages = [by_start[start] for start in known if start in by_start] or passages[:1]
-        return [self._redacted(document, passage) for passage in passages]
+    def claims(
+        self,
+        text: str,
+        document: StoredDocument,
+        stop: CancelToken,
+        cited: Mapping[int, Sequence[Passage]],
+        *,
+        cites_closest: bool = False,
+    ) -> tuple[list[Claim], tuple[Passage, ...]]:
+        """Returns a claim for each sentence, and the passages that their evidence counts from 1.
+
+        `cited` has the passages that a sentence was written from, by its start. Unless it is
+        supported, they stay in its evidence with no quotation. Sentences that are left when `stop`
+        is cancelled stay unchecked. It blocks.
+        """
+        by_start = {passage.start: passage for passage in document.passages}
+        redacted = cache(partial(self._redacted, document))
+        sources: dict[Passage, int] = {}
+        claims = []
+        for sentence in claims_in(text):
+            own = list(cited.get(sentence.start, ()))
+            found = [] if stop.is_cancelled else self._best(document, by_start, sentence.text)
+            tried = dict(enumerate(map(redacted, dict.fromkeys([*own, *found])), 1))
+            claim = Claim(sentence.start, sentence.end)
+            if not stop.is_cancelled:
+                # A number in brackets is the document's own reference, and names no passage.
+                cites = list(tried)[: len(own) or (len(found) if cites_closest else 0)]
+                asked = replace(sentence, cites=cites, markers=[])
+                claim = self.verifier.check_sentence(asked, tried).redacted(self.redactor.text)
+            evidence = list(claim.evidence)
+            if claim.verdict != "supported" or not evidence:
+                kept = list(tried)[: len(own) or (cites_closest and not evidence)]
+                evidence += (Evidence(number, "") for number in kept if number not in claim.numbers)
+            numbered = tuple(
+                Evidence(sources.setdefault(tried[each.number], len(sources) + 1), each.quote)
+                for each in evidence
+            )
+            claims.append(replace(claim, evidence=numbered, is_matched=False))
+        return claims, tuple(sources)
+
+    def _best(
+        self, document: StoredDocument, by_start: Mapping[int, Passage], words: str
+    ) -> list[Passage]:
+        if len(by_start) < 2:
+            return document.passages
+        found = self.find(document.path, words, PASSAGES_PER_CLAIM)
+        known = (each.start for each in found if each.digest == document.digest)
+        return [by_start[start] for start in known if start in by_start] or document.passages[:1]
 
     def _redacted(self, document: StoredDocument, passage: Passage) -> Passage:
         self.redactor.learn(document.text, passage.start, passage.end)

@@ -5,27 +5,29 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.errors import RefusedError
-from strongroom_core.base.text.sentences import has_whole_sentence
+from strongroom_core.base.text.fences import fenced_document
 from strongroom_core.library.store.documents import StoredDocument
-from strongroom_core.models.llm.errors import ContextOverflowError, NoAnswerError, ReplyLimitError
+from strongroom_core.models.llm.errors import ContextOverflowError
 from strongroom_core.models.llm.messages import Message, Request
 from strongroom_core.models.llm.tokens import estimate_tokens
 from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.extraction.extractor import TOOL_NAME, FieldExtractor, passages_about
-from strongroom_core.work.extraction.plan import GAP, MAX_TEXT_TOKENS, fits, reply_tokens
+from strongroom_core.work.extraction.plan import GAP, fits
 from strongroom_core.work.extraction.values import has_only_figures_of
 from strongroom_core.work.flows.definition import Flow
-from strongroom_core.work.flows.store import fingerprint
 from strongroom_core.work.jobs.model_calls import ModelCalls
 from strongroom_core.work.jobs.permissions import Permissions
+from strongroom_core.work.summaries.calls import CUT_SHORT, SummaryCalls
+from strongroom_core.work.summaries.selection import Selection
+from strongroom_core.work.summaries.spreadsheets import describe_spreadsheet
+from strongroom_core.work.summaries.summariser import Summariser, Summary
+from strongroom_core.work.summaries.wishes import Wishes
 from strongroom_core.work.workspace.table import Cell
 from strongroom_resources import prompt
 
@@ -41,10 +43,6 @@ GATE_REPLY_TOKENS = 1024
 GATE_PASSAGES = 3
 # "No idea" and "No way to tell" are not a no, so the word must stand alone.
 _VERDICT = re.compile(r"\W*(?:answer\W+)?(yes|no)(?: *(?:$|[^\w /-])| -)", re.IGNORECASE)
-
-MAX_SUMMARY_CHUNKS = 12
-CUT_SHORT = "(The model's reply was cut short.)"
-_NOTHING = re.compile(r"\W*none\W*", re.IGNORECASE)
 
 
 class GateVerdict(NamedTuple):
@@ -80,7 +78,7 @@ class FlowSteps:
         context_tokens = await self.model.context_tokens("flows", "gate")
         room = min(context_tokens // 2, GATE_TEXT_TOKENS)
         text = await asyncio.to_thread(self._gate_excerpt, path, question, room)
-        asked = f"<document>\nFile: {PurePath(path).name}\n\n{text}\n</document>\n\n{question}"
+        asked = fenced_document(f"File: {PurePath(path).name}\n\n{text}") + f"\n\n{question}"
         messages = [Message("system", prompt("gate")), Message("user", asked)]
         limit = min(context_tokens // 4, GATE_REPLY_TOKENS)
         request = Request(messages, (), "flows", "action", "gate", max_tokens=limit)
@@ -109,76 +107,51 @@ class FlowSteps:
         cached: Mapping[str, str],
         on_reply: Callable[[str, str, int], object],
     ) -> Cell:
-        """Summarises a document in the model's own words, reading a long one in chunks.
+        """Summarises the whole of a document in the model's own words, or describes a spreadsheet.
 
         `cached` holds earlier replies by key. `on_reply` gets each new key, reply and token count.
         A reply that was of no use comes as empty, with what it cost.
         """
+        if described := await asyncio.to_thread(self._spreadsheet_cell, document):
+            return described
+        template = Request((), surface="flows", purpose="action")
         context_tokens = await self.model.context_tokens("flows")
-
-        async def ask(text: str) -> str:
-            asked = f"<document>\n{text}\n</document>\n\n{task}"
-            key = fingerprint(asked)
-            if cached.get(key, CUT_SHORT) != CUT_SHORT:
-                return cached[key]
-            return await self._ask_summary(asked, context_tokens, partial(on_reply, key))
-
-        room = min(context_tokens // 2, MAX_TEXT_TOKENS)
-        chunks = await asyncio.to_thread(_first_chunks, document.text, room)
-        read = "".join(chunks)
-        await asyncio.to_thread(self.redactor.learn, document.text, 0, len(read))
-        replies = [await ask(chunk) for chunk in chunks]
-        notes = [reply for reply in replies if not _NOTHING.fullmatch(reply)]
-        text = "\n".join(notes)
-        # Where the notes are too long to be merged, they stay as they are.
-        if len(notes) > 1 and CUT_SHORT not in text and fits(text, room):
-            with suppress(NoAnswerError, ReplyLimitError):
-                merged = await ask(text)
-                text = text if CUT_SHORT in merged or _NOTHING.fullmatch(merged) else merged
+        calls = SummaryCalls(
+            self.model, self.redactor, template, context_tokens, document, dict(cached), on_reply
+        )
+        summariser = Summariser(calls, Selection(document.passages), Wishes.of_task(task))
+        await asyncio.to_thread(summariser.plan)
+        await summariser.run()
         stop = CancelToken()
         try:
-            return await asyncio.to_thread(self._summary_cell, document, text, read, stop)
+            return await asyncio.to_thread(lambda: self._summary_cell(summariser.result(), stop))
         finally:
             stop.cancel()
 
-    async def _ask_summary(
-        self, asked: str, context_tokens: int, on_reply: Callable[[str, int], object]
-    ) -> str:
-        messages = [Message("system", prompt("summary")), Message("user", asked)]
-        request = Request(messages, (), "flows", "action", max_tokens=reply_tokens(context_tokens))
+    def _spreadsheet_cell(self, document: StoredDocument) -> Cell | None:
         try:
-            reply, tokens = await self.model.chat_to_the_end(
-                request, context_tokens, is_usable=has_whole_sentence
-            )
-        except (NoAnswerError, ReplyLimitError) as error:
-            await asyncio.to_thread(on_reply, "", error.tokens)
-            # They are counted now, whether or not the summary can do without this reply.
-            error.tokens = 0
-            raise
-        marked = reply.text if reply.finish == "stop" else f"{reply.text}\n{CUT_SHORT}"
-        summary = await asyncio.to_thread(self.redactor.text, marked.strip())
-        await asyncio.to_thread(on_reply, summary, tokens)
-        return summary
+            description = describe_spreadsheet(document)
+        except RefusedError as too_large:
+            return Cell(state="unreadable", note=str(too_large))
+        if description is None:
+            return None
+        lines = [table.source.text for table in description.tables]
+        return Cell(self.redactor.text("\n".join([*lines, f"({description.coverage})"])))
 
-    def _summary_cell(
-        self, document: StoredDocument, text: str, read: str, stop: CancelToken
-    ) -> Cell:
+    def _summary_cell(self, summary: Summary, stop: CancelToken) -> Cell:
         """Builds and checks the cell. Any doubt goes into the value, so that no export loses it."""
-        doubts = []
-        if len(read) < len(document.text):
-            doubts.append(f"Only the first {100 * len(read) // len(document.text)}% was read.")
-        if document.problem:
-            doubts.append("Part of the file could not be read.")
-        if not text:
-            return Cell(state="unreadable" if doubts else "not-found", note=" ".join(doubts))
-        if not has_only_figures_of(text, read):
+        document, coverage = summary.coverage.document, self.redactor.text(str(summary.coverage))
+        doubts = [*summary.remarks, *([] if summary.coverage.is_whole else [coverage])]
+        if not summary.text:
+            return Cell(state="unreadable" if doubts else "not-found", note=coverage)
+        if not has_only_figures_of(summary.text, document.text):
             doubts.append("Check it: it holds a figure that the document does not.")
         first = document.passages[0]
         evidence = replace(first, text=self.redactor.text(first.text))
-        remark = f"({' '.join(doubts)})"
-        value = f"{text}\n{remark}" if doubts else text
-        cell = Cell(value, evidence=evidence, note="The model's own words, on the whole document.")
-        return self.extractor.summaries.checked(cell, document, stop, (remark, CUT_SHORT))
+        remarks = [CUT_SHORT] * summary.is_cut + [f"({' '.join(doubts)})"] * bool(doubts)
+        value = "\n".join([summary.text, *remarks])
+        cell = Cell(value, evidence=evidence, note=f"The model's own words. {coverage}")
+        return self.extractor.summaries.checked(cell, document, stop, remarks, summary.cited)
 
 
 def read_answer(reply: str) -> GateAnswer:
@@ -203,11 +176,3 @@ def _opening(text: str, tokens: int) -> str:
         kept = kept[: len(kept) * 9 // 10]
     line_end = kept.rfind("\n", len(kept) * 3 // 4) + 1
     return kept[:line_end] if line_end and kept != text else kept
-
-
-def _first_chunks(text: str, tokens: int) -> list[str]:
-    chunks: list[str] = []
-    while text and len(chunks) < MAX_SUMMARY_CHUNKS:
-        chunks.append(_opening(text, tokens))
-        text = text[len(chunks[-1]) :]
-    return chunks

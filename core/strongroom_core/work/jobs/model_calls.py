@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.events import Surface
@@ -28,15 +28,26 @@ if TYPE_CHECKING:
 # What a server's chat template adds round the messages.
 FRAME_TOKENS = 80
 
+Send = Callable[[Request], Awaitable[Reply]]
+
 
 class CallTimeoutError(ModelUnavailableError):
     """The call used its time. The cause may be the server, or this one document."""
 
 
 class ModelCalls:
-    def __init__(self, client: ModelClient, config: Config) -> None:
+    def __init__(self, client: ModelClient, config: Config, send: Send | None = None) -> None:
         self.client = client
         self._config = config
+        self._send = send or client.chat
+
+    def through(self, send: Send) -> ModelCalls:
+        """Returns calls that `send` makes, such as a turn that charges them to its budget."""
+        return ModelCalls(self.client, self._config, send)
+
+    async def at_once(self) -> int:
+        """How many calls a job may have under way."""
+        return await asyncio.to_thread(lambda: self._config.current.work.parallel_documents)
 
     async def context_tokens(self, surface: Surface, role: ModelRole = "main") -> int:
         async with self._timeout():
@@ -44,7 +55,7 @@ class ModelCalls:
 
     async def chat(self, request: Request) -> Reply:
         async with self._timeout():
-            return await self.client.chat(request)
+            return await self._send(request)
 
     async def chat_to_the_end(
         self,
@@ -81,13 +92,19 @@ class ModelCalls:
             raise unanswered
         return best, tokens
 
-    async def fails_for_all(self, error: ModelError, surface: Surface, role: ModelRole) -> bool:
+    async def fails_for_all(
+        self,
+        error: ModelError,
+        surface: Surface,
+        role: ModelRole,
+        purpose: Literal["answer", "action"] = "action",
+    ) -> bool:
         """Whether any other request would fail too. If the error does not tell, one is tried."""
         if isinstance(error, NoModelError | QuotaError):
             return True
         if isinstance(error, ContextOverflowError | NoAnswerError):
             return False
-        probe = Request([Message("user", "Say OK.")], (), surface, "action", role, max_tokens=8)
+        probe = Request([Message("user", "Say OK.")], (), surface, purpose, role, max_tokens=8)
         try:
             await self.chat(probe)
         except ModelError as probe_error:

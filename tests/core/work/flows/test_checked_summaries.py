@@ -8,6 +8,7 @@ import pytest
 from strongroom_core.work.flows.store import FlowJournal
 from strongroom_core.work.workspace.notes import text_digest
 from support import flows
+from support.summaries import fact, logbook, note_taker, pages_sent
 
 FILLER = "The goods shall be packed in crates and kept dry on the quay. " * 14
 TRUE, FALSE = "The pump_2 seal failed after 40 hours.", "The repair cost 900 euros."
@@ -82,3 +83,27 @@ def test_a_summary_cell_has_its_worst_verdict_and_each_of_them(cli, summarise, t
     with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = csv.DictReader(file)
     assert f"{TRUE[:-1]} (supported). {FALSE[:-1]} (contradicted)." in row["summary (reason)"]
+
+
+def summary_cell(runtime):
+    [row] = runtime.workspace.tables.get("register").rows
+    return row.cells["summary"]
+
+
+def test_a_long_document_is_read_whole_but_for_a_part_with_no_reply(
+    runtime, server, add_documents, run
+):
+    add_documents({"log.pdf": logbook(190)})
+    server.context_tokens = 4096
+    server.respond = lambda body: "" if fact(100) in flows.text_of(body) else note_taker()(body)
+    run(flows.incident_flow(gate="", fields=[], summary="What was delivered?"))
+    cell = summary_cell(runtime)
+    assert set(pages_sent(server.requests)) == set(range(1, 191))
+    assert "of 190 pages. Not read: pages " in cell.value.splitlines()[-1]
+    last = cell.claims[-1]
+    assert (last.verdict, cell.sources[last.numbers[0] - 1].page) == ("supported", 190)
+
+
+def test_a_spreadsheet_is_described_and_not_sent(runtime, server, summarise):
+    summarise({"costs.csv": "site,cost\nNorth,5\nSouth,12\n"})
+    assert "cost: numbers from 5 to 12." in summary_cell(runtime).value and not server.requests

@@ -286,12 +286,14 @@ def test_a_long_document_is_summarised_whole_and_resumes_in_the_middle(
     assert runtime.app_db.rows("SELECT * FROM flow_replies") == []
 
 
-def test_a_summary_says_what_is_in_doubt(runtime, add_documents, model, run, register):
+def test_a_summary_reads_any_number_of_parts_and_says_what_is_in_doubt(
+    runtime, add_documents, model, run, register
+):
     runtime.config.set("model.context_tokens", 4096)
-    add_documents({"huge.txt": long_report(5000), "short.txt": report(1)})
+    add_documents({"huge.txt": long_report(2000), "short.txt": report(1)})
     model.respond = lambda body: "It cost 950." if "pump" in text_of(body) else careful_reader(body)
     run(incident_flow(gate="", fields=[], summary="List the causes."))
-    assert "Only the first" in register()["huge.txt"][0]
+    assert register()["huge.txt"] == ["Cause: rust\nCause: frost"]
     assert "a figure that the document does not" in register()["short.txt"][0]
 
 

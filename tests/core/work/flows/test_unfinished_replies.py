@@ -14,8 +14,8 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.storage.migrations import app_1
 from strongroom_core.work.flows import scheduler
 from strongroom_core.work.flows.definition import flow_from
-from strongroom_core.work.flows.steps import CUT_SHORT
 from strongroom_core.work.flows.store import fingerprint
+from strongroom_core.work.summaries.calls import CUT_SHORT
 from strongroom_core.work.workspace.exports.report import escape
 from support.contracts import contracts, propose_table, read_contract, supplier
 from support.flows import FIELDS, careful_reader, incident_flow, reports, text_of
@@ -60,6 +60,7 @@ def test_the_second_try_has_a_larger_limit_that_still_fits(
     runtime, add_documents, model, run, step
 ):
     model.context_tokens = 4096
+    runtime.config.set("work.parallel_documents", 1)
     add_documents({"long.txt": "Incident report\n\nCause: rust\n\n" + "It rained all day.\n" * 420})
     model.script(answer("The", finish="length"))
     done = run(incident_flow(**STEPS[step]))

@@ -1,0 +1,1 @@
+"""Summarises a document of any length, for a conversation or a flow."""
