@@ -1,10 +1,159 @@
-"""The job that is called compare."""
+"""Says what changed between two documents. Code finds the differences and writes the answer."""
 
+from asyncio import to_thread
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from strongroom_core.agent import loop
+from strongroom_core.agent.comparison import focus, listing
+from strongroom_core.agent.comparison.differences import Comparer, Comparison, Difference
+from strongroom_core.agent.comparison.listing import Entry
+from strongroom_core.agent.comparison.ranking import ranked
+from strongroom_core.agent.comparison.request import (
+    ComparisonRequest,
+    asks_about_text,
+    read_request,
+)
+from strongroom_core.agent.comparison.subject import subject_of
+from strongroom_core.agent.comparison.wording import headline
+from strongroom_core.agent.events import Working
+from strongroom_core.agent.jobs.documents import UnclearRequestError, documents_meant
 from strongroom_core.agent.jobs.parts import JobParts
-from strongroom_core.agent.loop import converse
 from strongroom_core.agent.run_state import RunState
-from strongroom_core.records.conversations.transcript import TurnResult
+from strongroom_core.agent.tools.result import Fact, ToolOutput
+from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.scope import Scope
+from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.wording import counted
+from strongroom_core.library.store.documents import StoredDocument
+from strongroom_core.models.llm.messages import Reply
+from strongroom_core.records.conversations.transcript import TurnNotice, TurnResult
+
+TOOL = "compare_documents"
+# An answer lists this many differences, and keeps to the documents' order for a few.
+LISTED, FEW = 30, 10
+LONG_QUOTE, SHORT_QUOTE = 1200, 260
+# Each document's passages get a sixth of the context, at about 250 tokens a passage.
+_TOKENS_FOR_A_PASSAGE = 1500
+
+Groups = dict[str, list[Difference]]
 
 
 async def run(state: RunState, parts: JobParts) -> TurnResult:
-    return await converse(state)
+    """Needs no model, unless the request turns out to be a question."""
+    question = state.turn.question
+    try:
+        documents = await documents_meant(state, least=2, most=2)
+    except UnclearRequestError:
+        if question.is_chosen or asks_about_text(question.text):
+            raise
+        documents = []
+    if not documents or parts.config.current.tools.is_disabled(TOOL):
+        return await loop.run(state)
+    state.emit(Working("Comparing the documents"))
+    try:
+        request, comparison = await to_thread(_compare, state, *documents)
+    except StrongroomError as error:
+        raise UnclearRequestError(str(error)) from error
+    is_long = len(comparison.differences) > LISTED
+    asks_for_facts = bool(request.focus) and not (request.is_about_the_text or question.is_chosen)
+    if not comparison.are_versions or (is_long and asks_for_facts):
+        return await _answer_as_question(state, comparison)
+    groups = await _grouped(state, comparison, request)
+    return await _list(state, comparison, groups)
+
+
+def _compare(
+    state: RunState, old: StoredDocument, new: StoredDocument
+) -> tuple[ComparisonRequest, Comparison]:
+    comparer = Comparer(old, new, state.stop)
+    request = read_request(state.turn.question.text, comparer)
+    return request, comparer.compare(request.old, request.new)
+
+
+async def _answer_as_question(state: RunState, comparison: Comparison) -> TurnResult:
+    """Gives the model the best passages of each, so that one cannot crowd out the other."""
+    if not comparison.are_versions:
+        names = f"{comparison.old.name} and {comparison.new.name}"
+        why = f"{names} share little text, so they were not compared line by line."
+        await state.record(TurnNotice(why))
+    limit = max(state.context_tokens // _TOKENS_FOR_A_PASSAGE, 2)
+
+    def best(document: StoredDocument) -> list[Passage]:
+        found = state.context.view.search().passages(
+            state.turn.question.text,
+            limit=limit,
+            scope=Scope(paths=(document.path,)),
+            per_document=limit,
+            question=True,
+        )
+        return found or document.passages[:limit]
+
+    old, new = [await to_thread(best, side.document) for side in (comparison.old, comparison.new)]
+    # In turns, since a result that is too long loses its end.
+    passages = filter(None, chain.from_iterable(zip_longest(old, new)))
+    await state.record_step("search_documents", "Searched both documents", ToolOutput(*passages))
+    state.spec = replace(state.spec, opening=None)
+    return await loop.run(state)
+
+
+async def _grouped(state: RunState, comparison: Comparison, request: ComparisonRequest) -> Groups:
+    """All the differences in the order of listing, under what introduces each group."""
+    found = comparison.differences
+    order = found if len(found) <= FEW else await to_thread(ranked, comparison, found)
+    about = " ".join(request.focus)
+    first = await to_thread(focus.mentioning, comparison, order, request.focus)
+    introduction = f'Those that mention "{about}" or a word of it:' if " " in about else ""
+    introduction = introduction or f'Those that mention "{about}":'
+    if about and not first and len(found) > LISTED and not state.model.unavailable():
+        state.emit(Working("Asking the model which differences matter here"))
+        try:
+            first, shown = await focus.picked_by_model(state, comparison, order)
+            introduction = (
+                f"Of {shown:,} that it was shown, the model picked these, perhaps wrongly:"
+            )
+        except StrongroomError as error:
+            await state.record(TurnNotice(f"The model could not sort the differences. {error}"))
+    if not first:
+        return {f'None mentions "{about}". The differences:' if about and found else "": order}
+    chosen = set(first)
+    return {introduction: first, "The others:": [each for each in order if each not in chosen]}
+
+
+async def _list(state: RunState, comparison: Comparison, groups: Groups) -> TurnResult:
+    """Records the step, and writes the answer, with fewer entries where a rule limits its size."""
+    room, count = state.stream.rules.max_output_chars, LISTED
+    entries = await to_thread(_entries, comparison, groups, count)
+    while room and count and len(listing.answer(comparison, entries, lambda _: 9999)[0]) > room:
+        count //= 2
+        entries = await to_thread(_entries, comparison, groups, count)
+    passages = [
+        passage for group in entries.values() for each in group for passage in each.passages
+    ]
+    output = ToolOutput(
+        Fact(headline(comparison)), *dict.fromkeys(passages), subject=subject_of(comparison)
+    )
+    label = f"Compared {comparison.old.name} with {comparison.new.name}"
+    step = await state.record_step(TOOL, label, output)
+    numbers = {item.passage: item.number for item in step.passages}
+    text, claims = listing.answer(comparison, entries, numbers.__getitem__)
+    state.stream.check(Reply(text))
+    return TurnResult("answered", text, claims=tuple(claims))
+
+
+def _entries(comparison: Comparison, groups: Groups, count: int) -> dict[str, Sequence[Entry]]:
+    total = len(comparison.differences)
+    most = LONG_QUOTE if total <= LISTED else SHORT_QUOTE
+    entries: dict[str, Sequence[Entry]] = {}
+    if total > count:
+        entries[
+            f"Listed here: {count:,} of {counted(total, 'difference')}. Changes of figures, dates, "
+            "obligations and negations come first. To see the rest, open the two side by side in "
+            "the window, or ask for one section."
+        ] = []
+    for introduction, differences in groups.items():
+        if listed := differences[:count]:
+            entries[introduction] = [listing.entry(comparison, each, most) for each in listed]
+            count -= len(listed)
+    return entries

@@ -1,0 +1,1 @@
+"""Finds what changed between two documents, with no model. Start at `differences.py`."""

@@ -1,0 +1,61 @@
+"""Names a comparison in a stored step, so that the window can make it again."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import astuple, dataclass
+
+from strongroom_core.agent.comparison.differences import Comparison
+from strongroom_core.agent.comparison.outline import Selection
+from strongroom_core.base.documents.passage import Passage
+from strongroom_core.search.results import DocumentRow
+
+_PREFIX = "comparison:"
+# A whole digest looks like a secret, and would be redacted.
+_DIGEST_CHARS = 12
+
+
+@dataclass(frozen=True)
+class ComparedDocument:
+    """A document as it was compared. `digest` is the start of that of its bytes, if known."""
+
+    path: str
+    digest: str = ""
+    selection: Selection = Selection()  # noqa: RUF009
+
+    def path_now(
+        self,
+        cited: Iterable[Passage],
+        digest_at: Callable[[str], str | None],
+        listed: Callable[[], Iterable[DocumentRow]],
+    ) -> str:
+        """Where it is now: unchanged in place, where its passages lead, or where its bytes are."""
+        if not self.digest or (digest_at(self.path) or "").startswith(self.digest):
+            return self.path
+        for passage in cited:
+            if passage.digest.startswith(self.digest) and digest_at(passage.path):
+                return passage.path
+        if digest_at(self.path):
+            return self.path
+        return next((row.path for row in listed() if row.digest.startswith(self.digest)), self.path)
+
+
+def subject_of(comparison: Comparison) -> str:
+    sides = [
+        [side.document.path, side.document.digest[:_DIGEST_CHARS], *astuple(side.selection)]
+        for side in (comparison.old, comparison.new)
+    ]
+    return _PREFIX + json.dumps(sides, ensure_ascii=False)
+
+
+def compared_in(subject: str) -> tuple[ComparedDocument, ComparedDocument] | None:
+    """The old and the new document of a step's subject, or None if it is no comparison."""
+    if not subject.startswith(_PREFIX):
+        return None
+    try:
+        old, new = (
+            ComparedDocument(path, digest, Selection(section, pages))
+            for path, digest, section, pages in json.loads(subject.removeprefix(_PREFIX))
+        )
+    except (ValueError, TypeError):  # Redaction can cut through it.
+        return None
+    return old, new
