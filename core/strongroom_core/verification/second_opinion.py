@@ -103,6 +103,7 @@ class SecondOpinion:
         Cancel the task to stop it.
         """
         unchanged = list(claims)
+        sources = {n: passage for n, passage in sources.items() if not passage.is_from_picture}
         if not (sources and any(c.is_open for c in claims) and await to_thread(self._is_on)):
             return Review(unchanged)
         calls = _Calls(self._model, template, observe)

@@ -5,7 +5,14 @@ from contextlib import suppress
 from functools import lru_cache
 
 from strongroom_core.base.concurrency.cancel import CancelToken
-from strongroom_core.base.documents.claims import DOUBTED, WORST_FIRST, Claim, Evidence, Method
+from strongroom_core.base.documents.claims import (
+    DOUBTED,
+    PICTURE_REASON,
+    WORST_FIRST,
+    Claim,
+    Evidence,
+    Method,
+)
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.dates import month_number
@@ -81,14 +88,46 @@ class Verifier:
         if is_narration(sentence.text):
             reason = "This speaks of the conversation, so no source can bear it out."
             return Claim(sentence.start, sentence.end, reason=reason, method="code")
-        read = [self._source(number, passage) for number, passage in sources.items()]
+        # What a model saw in a picture is no evidence: it could vouch for its own mistake.
+        pictures = {n: passage for n, passage in sources.items() if passage.is_from_picture}
+        read = [self._source(n, passage) for n, passage in sources.items() if n not in pictures]
         read += [self._source(0, Passage("", "", "", None, text, 0, 0, "")) for text in reports]
         cited = [source for source in read if source.number and source.number in sentence.cites]
-        assertions = assertions_of(sentence, question)
-        return _claim(sentence, [_Check(self._model, each, read).run(cited) for each in assertions])
+        assertions = list(assertions_of(sentence, question))
+        claim = _claim(
+            sentence, [_Check(self._model, each, read).run(cited) for each in assertions]
+        )
+        if numbers := self._pictures_behind(claim, sentence, assertions, pictures):
+            evidence = tuple(Evidence(number, "") for number in numbers)
+            return Claim(claim.start, claim.end, "unchecked", PICTURE_REASON, evidence, "code")
+        return claim
+
+    def _pictures_behind(
+        self,
+        claim: Claim,
+        sentence: Sentence,
+        assertions: Sequence[Assertion],
+        pictures: Mapping[int, Passage],
+    ) -> list[int]:
+        """The pictures that a claim rests on: those that it cites, or else that say the same."""
+        is_settled = claim.verdict in ("supported", "contradicted")
+        if cited := [number for number in sentence.cites if number in pictures]:
+            return [] if is_settled and set(claim.numbers) & set(sentence.cites) else cited
+        if is_settled:
+            return []
+        return [
+            number
+            for number, passage in pictures.items()
+            if any(
+                _Check(self._model, each, [self._source(number, passage)]).may_be_stated()
+                for each in assertions
+            )
+        ]
 
     def objection(self, sentence: Sentence, passage: Passage, *, question: str = "") -> str:
         """Why code rules out that this passage supports the claim. Empty if it does not."""
+        if passage.is_from_picture:
+            return PICTURE_REASON
         sources = [self._source(0, passage)]
         for assertion in assertions_of(sentence, question):
             outcome = _Check(self._model, assertion, sources).in_code(sources)
@@ -133,6 +172,12 @@ class _Check:
                 return self._weigh(finding, own)
             elsewhere += [(group, finding)] if len(group) == 1 else []
         return own or self._uncited(elsewhere)
+
+    def may_be_stated(self) -> bool:
+        """Whether the sources have its figures and most of its words."""
+        figures = (each for each in self._assertion.figures if not each.is_time)
+        has_figures = all(any(s.has_value(each) for s in self._sources) for each in figures)
+        return has_figures and self._overlap(self._sources) >= _SAME_SUBJECT
 
     def in_code(self, sources: list[Source]) -> Finding | Grounds:
         subjects = self._subjects

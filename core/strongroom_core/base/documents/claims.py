@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.passage import FROM_PICTURE, Passage
 
 # Unconfirmed: checked, and not found in its source. Unchecked: no check could judge it.
 Verdict = Literal["supported", "contradicted", "unconfirmed", "unchecked"]
@@ -23,6 +23,7 @@ VERDICT_WORDS: dict[Verdict, str] = {
 }
 _OWN_VERDICT = re.compile(r"\(\s*(supported)(?=\s*\)| by \[)", re.I)
 NOT_CHECKED = "This was not checked."
+PICTURE_REASON = f"This was {FROM_PICTURE} by the model, so it cannot be checked. Look at the page."
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def with_verdicts(text: str, claims: Iterable[Claim]) -> str:
         words = VERDICT_WORDS[claim.verdict]
         if claim.is_matched and claim.numbers:
             words += f" by {''.join(f'[{n}]' for n in claim.numbers)}, matched by Strongroom"
+        elif claim.reason == PICTURE_REASON:
+            words += f": {FROM_PICTURE}"
         parts += [without_own_verdicts(text[done:position]), f" ({words})"]
         done = position
     return "".join([*parts, without_own_verdicts(text[done:])])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 # What stands in stored text where a secret was.
 REDACTED = "[redacted]"
+FROM_PICTURE = "read from a picture"
 
 # The start and end of a stretch of text.
 Span = tuple[int, int]
@@ -16,6 +17,8 @@ class Passage:
     `start` and `end` count characters in the document's text as it was read then, and `digest`
     is that of the document's bytes. `document` is the id that follows the document when it moves.
     It is given when the passage is stored.
+
+    One that `is_from_picture` is what a model made of a picture of the page, in its own words.
     """
 
     path: str
@@ -27,6 +30,7 @@ class Passage:
     end: int
     digest: str
     document: str = field(default="", compare=False)
+    is_from_picture: bool = False
 
     @property
     def is_calculation(self) -> bool:
@@ -56,4 +60,5 @@ class Passage:
     def label(self) -> str:
         """Such as "Pump manual · Relief valve · p. 14"."""
         parts = [self.title, self.section if self.section != self.title else ""]
-        return " · ".join(filter(None, [*parts, f"p. {self.page}" if self.page else ""]))
+        parts += [f"p. {self.page}" if self.page else "", FROM_PICTURE * self.is_from_picture]
+        return " · ".join(filter(None, parts))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
 
@@ -46,6 +47,8 @@ def split(blocks: Sequence[Block], text: str) -> list[PassageSpan]:
         PassageSpan(blocks[first].page, heading, start, end)
         for first, after, heading in _sections(blocks, starts, text)
         for start, end in cutter.cut(starts[first], starts[after] - gap)
+        # A marker alone says nothing, and would be found by its document's title.
+        if not without_markers(text[start:end]).isspace()
     ]
 
 
@@ -54,7 +57,7 @@ def embedded_text(title: str, heading: str, text: str) -> str:
     heading = heading.replace("\xa0", " ")
     repeats_title = heading == title or heading.startswith(f"{title} > ")
     label = heading if repeats_title else " > ".join(filter(None, [title, heading]))
-    return f"{label}\n{text}"
+    return f"{label}\n{without_markers(text)}"
 
 
 def _sections(

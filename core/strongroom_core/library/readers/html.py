@@ -6,12 +6,20 @@ at the marks.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Block, Document
+from strongroom_core.library.readers.figures import (
+    DECORATION_USES,
+    figure,
+    is_figure_size,
+    is_named_as_decoration,
+    unmarked,
+    with_captions,
+)
 
 _EDGE, _LINE, _HELD = "\x01", "\x02", "\x03"
 # Those marks where a page has them itself, and NUL, which the parser drops from between words.
@@ -30,32 +38,40 @@ _BOXES = (
     *("footer", "main", "figure", "figcaption", "caption", "address", "summary", "form", "legend"),
     *("center", "button", "text", "table", "td", "th"),
 )
-_WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre"))
+_WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre", "img", "svg"))
 # XHTML may close these in their own tag. Read as HTML, they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
+
+# A picture in one of these is part of a text, a control or the site's own frame.
+_NO_FIGURES = frozenset((*_HEADINGS, "pre", "button", "header", "footer", "svg"))
+_MAX_DEPTH = 12
+# Flags an element whose words stand for a picture. In a table or a heading they stay words.
+FIGURE_ATTRIBUTE = "data-strongroom-figure"
+_POINTS_PER_PIXEL = 0.75
 
 _Held = dict[str, list[Block]]
 
 
-def read_html(source: str) -> Document:
+def read_html(source: str, *, marks_figures: bool = False) -> Document:
     if "xhtml" in source[:500]:
         source = _SELF_CLOSED.sub("", source)
     if any(sign in source for sign in ("\0", _EDGE, _LINE, _HELD, "&#")):
         source = _CONTROLS.sub(" ", source)
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     stated = tree.head.css_first("title") if tree.head else None
-    found = _blocks(tree.body) if tree.body else []
+    found = _blocks(tree.body, marks_figures) if tree.body else []
     title = blocks.one_line(stated.text()) if stated else ""
-    return Document("html", title or blocks.first_heading(found), found)
+    return Document("html", title or blocks.first_heading(unmarked(found[:9])), found)
 
 
-def _blocks(body: LexborNode) -> list[Block]:
+def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
     _drop_navigation(body)
     nodes = defaultdict(list)
     for node in [node for node in body.traverse() if node.tag in _WANTED]:
         nodes[node.tag].append(node)
     for tag in _NEVER_TEXT:
         _drop(nodes[tag])
+    figures = _figures(nodes["img"] + nodes["svg"]) if marks_figures else []
     for node in nodes["br"]:
         node.insert_before(_LINE)
     for tag in _BOXES:
@@ -79,7 +95,62 @@ def _blocks(body: LexborNode) -> list[Block]:
                 _hold(
                     node, blocks.paragraphs(line) if is_title else blocks.heading(line, level), held
                 )
-    return _cut(body.text(), held)
+    for node, description in figures:
+        caption = node.parent.css_first("figcaption") if node.parent else None
+        words = blocks.one_line(_flat(caption.text())) if caption else ""
+        if caption and _HELD not in words and description in ("", words):
+            description = words
+            _drop([caption])
+        key = f"{_HELD}{len(held)}"
+        held[key] = figure(description)
+        if node.parent:
+            node.insert_before(_EDGE + key + _EDGE)
+    described = body.css(f"[{FIGURE_ATTRIBUTE}]") if marks_figures else []
+    for node in described:
+        if _HELD not in (text := node.text()):
+            _hold(node, figure(_flat(text)), held)
+    found = _cut(body.text(), held)
+    return with_captions(found) if figures or described else found
+
+
+def _figures(pictures: list[LexborNode]) -> list[tuple[LexborNode, str]]:
+    """The pictures that are figures, each with its alternative text."""
+    uses = Counter(node.attrs.get("src") or node.mem_id for node in pictures)
+    return [
+        (node, blocks.one_line(node.attrs.get("alt") or node.attrs.get("aria-label") or ""))
+        for node in pictures
+        if uses[node.attrs.get("src") or node.mem_id] < DECORATION_USES and _is_figure(node)
+    ]
+
+
+def _is_figure(picture: LexborNode) -> bool:
+    attributes = {name: value or "" for name, value in picture.attributes.items()}
+    around, node = set(), picture
+    for _ in range(_MAX_DEPTH):
+        node = node.parent or node
+        around.add(node.tag)
+    source = attributes.get("src", "")
+    names = [attributes.get(name, "") for name in ("alt", "class", "id")]
+    names += [] if source.startswith("data:") else [source]
+    is_hidden = attributes.get("role") == "presentation" or attributes.get("aria-hidden") == "true"
+    if is_hidden or around & _NO_FIGURES:
+        return False
+    if "figure" in around:
+        return True
+    if is_named_as_decoration(*names):
+        return False
+    sizes = (attributes.get(side, "").removesuffix("px")[:9] for side in ("width", "height"))
+    if sides := [int(size) * _POINTS_PER_PIXEL for size in sizes if size.isdecimal()]:
+        return is_figure_size(sides[0], sides[-1])
+    # An empty alternative text is how a page says that a picture is decoration.
+    return picture.tag == "img" and attributes.get("alt") != "" and _stands_alone(picture)
+
+
+def _stands_alone(picture: LexborNode) -> bool:
+    """Whether no words run up to it or on from it, as they do round an icon."""
+    node = picture.parent if picture.parent and picture.parent.tag == "a" else picture
+    beside = (each for each in (node.prev, node.next) if each and each.tag == "-text")
+    return not any(each.text().strip() for each in beside)
 
 
 def _drop_navigation(body: LexborNode) -> None:

@@ -9,6 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph, table
 from markdown_it.token import Token
 
+from strongroom_core.library.readers.figures import is_named_as_decoration
+from strongroom_core.library.readers.html import FIGURE_ATTRIBUTE
+
 # The parser recurses for each level of nesting, and a list takes two levels.
 _DEEPEST = 40
 # Any other "<word" is a placeholder such as <name> or List<int>, and must stay in the text.
@@ -71,4 +74,11 @@ def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _description(renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
-    return f" {html.escape(tokens[index].content)} "
+    """A picture's alternative text. On a line of its own, a picture is a figure."""
+    picture = tokens[index]
+    beside = [*tokens[max(index - 1, 0) : index], *tokens[index + 1 : index + 2]]
+    is_alone = all(each.type in ("softbreak", "hardbreak") for each in beside)
+    words = html.escape(picture.content)
+    if is_alone and not is_named_as_decoration(picture.content, str(picture.attrs["src"])[:200]):
+        return f"<span {FIGURE_ATTRIBUTE}> {words} </span>"
+    return f" {words} "

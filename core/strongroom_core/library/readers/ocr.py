@@ -108,11 +108,11 @@ def picture_kind(head: bytes) -> str:
 
 def is_icon(head: bytes) -> bool:
     """Whether the picture is too small to be the scan of anything."""
-    size = _size(head)
+    size = picture_size(head)
     return bool(size) and (max(size) <= _ICON_PIXELS or min(size) < _LETTER_PIXELS)
 
 
-def _size(head: bytes) -> list[int]:
+def picture_size(head: bytes) -> list[int]:
     """The picture's sides in pixels. Empty where its first bytes do not tell."""
     kind = picture_kind(head)
     if kind in _SIZE_AT:

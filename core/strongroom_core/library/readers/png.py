@@ -1,6 +1,6 @@
-"""Makes PNG files for Tesseract. Import it only to read a scan, since it loads numpy and PDFium.
+"""Makes PNG files for Tesseract and for models. Import it late, since it loads numpy and PDFium.
 
-On Windows its image library passes JPEG and PNM through a temporary file, and PNG through memory.
+On Windows Tesseract's image library passes JPEG and PNM through a temporary file, but not PNG.
 """
 
 import io

@@ -1,4 +1,4 @@
-"""Draws PDF pages for the reader and finds text on them, in child processes."""
+"""Draws PDF pages for the reader or a model, and finds text on them, in child processes."""
 
 import re
 import unicodedata
@@ -37,6 +37,14 @@ class Previews(_PdfiumProcess):
         arguments = (path, page, scale, highlight, tuple(terms))
         return self._worker.call(_draw, *arguments, seconds=_SECONDS, memory_bytes=_MEMORY_BYTES)
 
+    def picture(self, path: str, digest: str, page: int) -> tuple[str, bytes]:
+        """The media type and bytes of a PDF's page or a picture file, for a model to look at.
+
+        Blocks; raises StrongroomError if the file is out of reach, or no longer has that digest.
+        """
+        arguments = (path, digest, page)
+        return self._worker.call(_picture, *arguments, seconds=_SECONDS, memory_bytes=_MEMORY_BYTES)
+
 
 class PageFinder(_PdfiumProcess):
     def find(self, path: str, page: int, size: tuple[int, int], typed: str) -> list[list[PageBox]]:
@@ -49,6 +57,12 @@ def _draw(path: str, page: int, scale: float, highlight: str, terms: tuple[str, 
     from strongroom_core.library.readers.pdf.render import draw_page
 
     return draw_page(path, page, scale, highlight, terms)
+
+
+def _picture(path: str, digest: str, page: int) -> tuple[str, bytes]:
+    from strongroom_core.library.readers.pictures import picture_of
+
+    return picture_of(path, digest, page)
 
 
 def _find(path: str, page: int, size: tuple[int, int], typed: str) -> list[list[PageBox]]:

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.scripts import UNSPACED, is_unspaced
 from strongroom_core.base.text.stems import TOKENIZER
 
 # Raise it whenever `prepare` would give other words, and the keyword index is made again.
-VERSION = 1
+VERSION = 2
 
 # Each character of an unspaced script is indexed as a word, and a word is then found as a phrase.
 # This stands for punctuation between two such characters, so that they do not read as one word.
@@ -76,7 +77,7 @@ def analyser() -> str:
 
 
 def prepare(title: str, heading: str, text: str) -> IndexTerms:
-    path = heading.split(" > ")
+    text, path = without_markers(text), heading.split(" > ")
     labels = [_prepare_label(label) for label in [title, *path[path[0] == title :]]]
     heading = " ".join(spaced for spaced, _ in labels[1:])
     parts = [part for _, found in labels for part in found] + _parts_in(text)

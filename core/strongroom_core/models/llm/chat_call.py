@@ -148,7 +148,7 @@ class ChatCall:
             )
         size = await asyncio.to_thread(estimate_prompt, request.messages, request.tools)
         outcome = await self._retry_reworded(request, model, context_size, size, emit)
-        if outcome.counted:
+        if outcome.counted and not request.pictures:
             await self._check_not_truncated(outcome, size, emit)
         return outcome
 
@@ -271,7 +271,8 @@ class ChatCall:
             surface=request.surface,
             model=body["model"],
             purpose=request.purpose,
-            input_tokens=read or _estimate_body(body),
+            input_tokens=read
+            or (estimate_prompt(request.messages) if request.pictures else _estimate_body(body)),
             cached_tokens=min(cached, read),
             output_tokens=written or estimate_tokens("".join(completion.written)),
             estimated=not read or (not written and bool(completion.written)),

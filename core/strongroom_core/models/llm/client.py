@@ -125,7 +125,16 @@ class ModelClient:
 
     async def takes_images(self, surface: Surface) -> bool:
         """Whether the model can be shown a picture. Never fails."""
-        return False
+        try:
+            call = await asyncio.to_thread(self._new_call)
+            if call.settings.images != "auto":
+                return call.settings.images == "on"
+            model = await asyncio.to_thread(self._permitted_model, Request((), surface=surface))
+        except (NoModelError, RefusedError):
+            return False
+        # A server that named no model to `context_tokens` is not waited for again.
+        model = model or call.server.only_model
+        return bool(model) and (await call.probe.capabilities(model)).takes_images
 
     async def list_models(self) -> list[str]:
         call = await asyncio.to_thread(self._new_call)

@@ -141,6 +141,11 @@ class Dialect:
     def _message(self, message: Message) -> dict[str, Any]:
         # The model's own words too: a document can have it spell out a control token.
         written: dict[str, Any] = {"role": message.role, "content": defused(message.text)}
+        if message.picture:
+            written["content"] = [
+                {"type": "image_url", "image_url": {"url": message.picture.data_url}},
+                {"type": "text", "text": written["content"]},
+            ]
         if message.role == "tool":
             written["tool_call_id"] = self._call_id(message.call_id)
         if message.calls:
@@ -230,14 +235,14 @@ def _as_plain_text(messages: Sequence[Message]) -> Iterator[Message]:
             name = names.get(message.call_id, "tool").replace("_", " ")
             yield Message("user", f'Result of the step "{name}":\n{message.text}')
         elif message.text:
-            yield Message(message.role, message.text)
+            yield Message(message.role, message.text, picture=message.picture)
 
 
 def _alternating(messages: Sequence[Message]) -> Iterator[Message]:
     """Joins neighbours of one role, which the templates of Gemma and Mistral insist on."""
     for role, neighbours in groupby(messages, lambda message: message.role):
         group = list(neighbours)
-        if role == "tool":
+        if role == "tool" or any(message.picture for message in group):
             yield from group
         else:
             text = "\n\n".join(message.text for message in group if message.text)

@@ -1,5 +1,6 @@
 """What goes to the model and what comes back, whichever server it runs on."""
 
+import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -20,16 +21,30 @@ class ToolCall:
     error: str = ""
 
 
+class Picture(str):
+    """A picture for the model. As a string it is only a description, so that nothing which
+    stores or logs a request can keep the picture itself."""
+
+    data_url: str
+
+    @classmethod
+    def of(cls, media_type: str, data: bytes) -> "Picture":
+        picture = cls(f"({media_type}, {len(data):,} bytes)")
+        picture.data_url = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+        return picture
+
+
 @dataclass(frozen=True)
 class Message:
     """An assistant's message may hold `calls`, and the `reasoning` that led to them. A tool's
-    message answers `call_id`."""
+    message answers `call_id`. A user's may hold a `picture`."""
 
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     reasoning: str = ""
+    picture: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,10 @@ class Request:
     prefer_fallback: bool = False
     token_budget: int | None = None
     may_copy: bool = False
+
+    @property
+    def pictures(self) -> int:
+        return sum(message.picture is not None for message in self.messages)
 
 
 @dataclass(frozen=True)

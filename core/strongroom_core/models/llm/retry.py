@@ -135,7 +135,8 @@ async def retry_on_fallback(
     call: ChatCall, request: Request, model: str, emit: EmitDelta
 ) -> CallOutcome:
     fallback = call.settings.fallback
-    if fallback in ("", model):
+    # A model that cannot see may be given the words alone, and describe a picture all the same.
+    if fallback in ("", model) or request.pictures:
         return await _retry_with_backoff(call, request, model, emit)
     if request.prefer_fallback:
         return _fell_back(await _retry_with_backoff(call, request, fallback, emit))

@@ -3,6 +3,7 @@
 import re
 import time
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -33,6 +34,7 @@ class Capabilities:
     context_size: int = 0
     drops_tools: bool = False
     overflowed_at: int = 0
+    takes_images: bool = False
 
 
 class Server:
@@ -47,6 +49,8 @@ class Server:
         self.counts: defaultdict[str, PromptCounts] = defaultdict(PromptCounts)
         self.capabilities: defaultdict[str, Capabilities] = defaultdict(Capabilities)
         self.capabilities_expiry: defaultdict[str, float] = defaultdict(float)
+        # By a model's name and digest, which settle it for good.
+        self.ollama_vision: dict[tuple[str, str], bool] = {}
         self.only_model = self.endpoints[0].deployment
         self.only_model_expiry = 0.0
 
@@ -120,8 +124,9 @@ class ServerProbe:
         entry = find_model(listed, model) or (listed[0] if len(listed) == 1 else None)
         size = count_at(entry, "meta", "n_ctx") or count_at(entry, "max_model_len")
         size = size or count_at(entry, "context_length") or count_at(entry, "max_input_tokens")
+        sees = _lists_vision(entry)
         if size and text_at(entry, "owned_by") != "llamacpp":
-            return Capabilities(size)
+            return Capabilities(size, takes_images=sees)
         try:
             props = await self._ask(endpoint.native_url("props"))
         except ServerFailure:
@@ -131,11 +136,15 @@ class ServerProbe:
             url = endpoint.native_url("props", model=model)
             props = await self._ask(url, None, self.load_seconds)
         size = size or count_at(props, "default_generation_settings", "n_ctx")
+        sees |= at(props, "modalities", "vision") is True
         for source in (self._ollama, self._lm_studio, self._tgi, self._litellm):
-            size = size or await source(endpoint, model)
-        return Capabilities(size, at(props, "chat_template_caps", "supports_tools") is False)
+            if not size:
+                found = await source(endpoint, model)
+                size, sees = found.context_size, sees or found.takes_images
+        drops_tools = at(props, "chat_template_caps", "supports_tools") is False
+        return Capabilities(size, drops_tools, takes_images=sees)
 
-    async def _ollama(self, endpoint: Endpoint, model: str) -> int:
+    async def _ollama(self, endpoint: Endpoint, model: str) -> Capabilities:
         running = await self._ask(endpoint.native_url("api/ps"))
         if isinstance(at(running, "models"), list) and not find_model(running["models"], model):
             # Only a loaded model has a context size, and the first question would be cut to fit it
@@ -143,26 +152,40 @@ class ServerProbe:
             url = endpoint.native_url("api/generate")
             await self._ask(url, {"model": model}, self.load_seconds)
             running = await self._ask(endpoint.native_url("api/ps"))
-        return count_at(find_model(objects_at(running, "models"), model), "context_length")
+        loaded = find_model(objects_at(running, "models"), model)
+        known, key = self.server.ollama_vision, (model, text_at(loaded, "digest"))
+        if loaded and key not in known:
+            with suppress(ServerFailure):
+                shown = await self._ask(endpoint.native_url("api/show"), {"model": model})
+                known[key] = _lists_vision(shown)
+        return Capabilities(count_at(loaded, "context_length"), takes_images=known.get(key, False))
 
-    async def _lm_studio(self, endpoint: Endpoint, model: str) -> int:
+    async def _lm_studio(self, endpoint: Endpoint, model: str) -> Capabilities:
         models = objects_at(await self._ask(endpoint.native_url("api/v1/models")), "models")
         loaded = [one for entry in models for one in objects_at(entry, "loaded_instances")]
         of_model = objects_at(find_model(models, model), "loaded_instances")
+        sees = _lists_vision(find_model(models, model))
         if instance := find_model(loaded, model) or next(iter(of_model), None):
-            return count_at(instance, "config", "context_length")
+            return Capabilities(count_at(instance, "config", "context_length"), takes_images=sees)
         models = objects_at(await self._ask(endpoint.native_url("api/v0/models")), "data")
-        return count_at(find_model(models, model), "loaded_context_length")
+        entry = find_model(models, model)
+        sees |= text_at(entry, "type") == "vlm"
+        return Capabilities(count_at(entry, "loaded_context_length"), takes_images=sees)
 
-    async def _tgi(self, endpoint: Endpoint, model: str) -> int:
+    async def _tgi(self, endpoint: Endpoint, model: str) -> Capabilities:
         info = await self._ask(endpoint.native_url("info"))
-        return count_at(info, "max_input_tokens") or count_at(info, "max_total_tokens")
+        size = count_at(info, "max_input_tokens") or count_at(info, "max_total_tokens")
+        return Capabilities(
+            size, takes_images=at(info, "model_pipeline_tag") == "image-text-to-text"
+        )
 
-    async def _litellm(self, endpoint: Endpoint, model: str) -> int:
+    async def _litellm(self, endpoint: Endpoint, model: str) -> Capabilities:
         models = objects_at(await self._ask(endpoint.native_url("model/info")), "data")
         # One name can stand for several deployments, and any of them may get the request.
-        sizes = (_litellm_context(one) for one in models if text_at(one, "model_name") == model)
-        return min(filter(None, sizes), default=0)
+        named = [one for one in models if text_at(one, "model_name") == model]
+        sees = {at(one, "model_info", "supports_vision") is True for one in named} == {True}
+        size = min(filter(None, map(_litellm_context, named)), default=0)
+        return Capabilities(size, takes_images=sees)
 
     async def _ask(self, url: str, body: object = None, silence: float = _PROBE_SECONDS) -> Any:
         """Returns the JSON at `url`, or None if the server has no such thing."""
@@ -172,6 +195,13 @@ class ServerProbe:
             if error.status in _TRANSIENT or (not error.status and error.reason != "malformed"):
                 raise classify_network_error(error, host_of(url)) from error
             return None
+
+
+def _lists_vision(entry: Any) -> bool:
+    """Whether a model's entry says that it takes images, in any of the ways that servers do."""
+    lists = (at(entry, "capabilities"), at(entry, "architecture", "input_modalities"))
+    is_listed = any(isinstance(one, list) and ("vision" in one or "image" in one) for one in lists)
+    return is_listed or at(entry, "capabilities", "vision") is True
 
 
 def _litellm_context(deployment: Any) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 from strongroom_core.models.llm.messages import Message, ToolSpec
 
 MESSAGE_OVERHEAD = 8
+# Models take from 64 tokens for a page to about this.
+PICTURE_TOKENS = 1800
 # Each match is about one token. Common words are one token and rare ones several; digits,
 # punctuation and the letters of other scripts can each be one. So can j, k and z, which mark
 # the languages that vocabularies made from English cut finest.
@@ -35,7 +37,8 @@ def estimate_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec] = ())
         for message in messages
     ]
     texts += [tool.name + tool.description + json.dumps(tool.parameters) for tool in tools]
-    return sum(estimate_tokens(text) + MESSAGE_OVERHEAD for text in texts)
+    pictures = sum(PICTURE_TOKENS for message in messages if message.picture)
+    return pictures + sum(estimate_tokens(text) + MESSAGE_OVERHEAD for text in texts)
 
 
 # Below these, a count is more likely a placeholder, or only the uncached part, than a limit.

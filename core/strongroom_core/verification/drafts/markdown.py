@@ -10,6 +10,7 @@ from strongroom_core.base.text.markdown_sentences import Sentence, sentences
 from strongroom_core.base.text.scripts import is_unspaced
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.library.readers.document import Block
+from strongroom_core.library.readers.figures import unmarked
 
 # A line is taken for wrapped only if it is this long, and most of the widest in its paragraph.
 _WRAPPED_CHARS = range(28, 161)
@@ -43,7 +44,7 @@ def from_blocks(blocks: Sequence[Block]) -> str:
     """What a reader made of a file. A sentence may run on from one page to the next."""
     parts: list[str] = []
     previous = None
-    for block in _without_margins(blocks):
+    for block in _without_margins(unmarked(list(blocks))):
         if block.kind == "heading":
             parts.append(f"{'#' * min(max(block.level, 1), 6)} {_escaped(block.text)}")
         elif block.kind == "table":

@@ -191,3 +191,42 @@ def test_each_servers_overflow_is_recognised(runtime, server, chat, reply, limit
     failure = chat(reply, max_tokens=100).error
     assert isinstance(failure, ContextOverflowError) and failure.limit == limit
     assert (len(server.requests), window(runtime)) == (1, limit or server.context_tokens)
+
+
+def _saying(server_kind, sees):
+    """The routes by which each kind of server says whether its model takes images."""
+    context = {"config": {"context_length": 8192}}
+    info = {"max_input_tokens": 8192, "supports_vision": sees}
+    return {
+        "llama.cpp": {
+            "/props": {
+                "default_generation_settings": {"n_ctx": 8192},
+                "modalities": {"vision": sees},
+            }
+        },
+        "Ollama": {
+            "/api/ps": {"models": [{"name": "main", "context_length": 8192}]},
+            "/api/show": {"capabilities": ["completion", *["vision"] * sees]},
+        },
+        "LM Studio": {
+            "/api/v1/models": {
+                "models": [
+                    {"key": "main", "capabilities": {"vision": sees}, "loaded_instances": [context]}
+                ]
+            }
+        },
+        "LiteLLM": {"/model/info": {"data": [{"model_name": "main", "model_info": info}]}},
+    }[server_kind]
+
+
+@pytest.mark.parametrize("sees", [True, False])
+@pytest.mark.parametrize("kind", ["llama.cpp", "Ollama", "LM Studio", "LiteLLM"])
+def test_the_server_says_whether_its_model_takes_images(runtime, server, kind, sees):
+    server.context_tokens = None
+    server.routes |= {path: json_reply(value) for path, value in _saying(kind, sees).items()}
+    assert asyncio.run(runtime.model.context_tokens("cli")) == 8192
+    asked = len(server.received)
+    assert asyncio.run(runtime.model.takes_images("cli")) is sees
+    runtime.config.set("model.images", "off" if sees else "on")
+    assert asyncio.run(runtime.model.takes_images("cli")) is not sees
+    assert len(server.received) == asked and not server.requests

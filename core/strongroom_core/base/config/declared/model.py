@@ -97,6 +97,11 @@ class ModelSettings(Section):
         description="How long a reasoning model thinks before it answers. auto leaves it to the "
         "server.",
     )
+    images: Literal["auto", "on", "off"] = Field(
+        "auto",
+        title="Show it pictures",
+        description="Whether the model may be shown a page. auto asks the server.",
+    )
     retries: int = Field(
         2, ge=0, le=10, title="Retries", description="Further tries when the server is busy."
     )

@@ -21,9 +21,9 @@ def _recognises(file: File) -> bool:
 def _read(file: File) -> Document:
     from strongroom_core.library.readers.html import read_html
 
-    return read_html(file.text(is_markup=True))
+    return read_html(file.text(is_markup=True), marks_figures=True)
 
 
 FORMAT = Format(
-    _read, ("html", "htm", "xhtml"), _recognises, is_text=True, largest=TREE_BYTES, version=2
+    _read, ("html", "htm", "xhtml"), _recognises, is_text=True, largest=TREE_BYTES, version=3
 )

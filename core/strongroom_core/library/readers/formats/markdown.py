@@ -16,7 +16,7 @@ def _read(file: File) -> Document:
 
     text = file.text()
     front = _FRONT_MATTER.match(text)
-    page = read_html(as_html(text[front.end() if front else 0 :]))
+    page = read_html(as_html(text[front.end() if front else 0 :]), marks_figures=True)
     if not front:
         return Document("md", page.title, page.blocks)
     stated = _TITLE.search(front[1])
@@ -24,4 +24,4 @@ def _read(file: File) -> Document:
     return Document("md", title, blocks.paragraphs(front[1]) + page.blocks)
 
 
-FORMAT = Format(_read, ("md", "markdown", "mdown", "mkd"), is_text=True, version=2)
+FORMAT = Format(_read, ("md", "markdown", "mdown", "mkd"), is_text=True, version=3)

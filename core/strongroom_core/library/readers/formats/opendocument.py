@@ -2,6 +2,7 @@
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import NEEDS_PASSWORD, Document
+from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.package import parsed, read_pictures
 
@@ -30,14 +31,16 @@ def _read(file: File) -> Document:
         for document.pages, slide in enumerate(body.iterfind("{*}page"), 1):
             document.blocks += opendocument.blocks_of(slide, document.pages)
     stated = "".join(each.text or "" for each in parsed(file, "meta.xml").findall(".//{*}title"))
-    opening = "" if document.type == "ods" else blocks.first_heading(document.blocks)
+    words = unmarked(document.blocks)
+    opening = "" if document.type == "ods" else blocks.first_heading(words)
     document.title = blocks.one_line(stated) or opening
-    if not document.blocks:
+    document.blocks = with_captions(document.blocks) if words else []
+    if not words:
         read_pictures(document, file)
     if not document.pages:
         margins = parsed(file, "styles.xml").findall(".//{*}master-page")
-        document.blocks += dict.fromkeys(opendocument.blocks_of(margins))
+        document.blocks += dict.fromkeys(unmarked(opendocument.blocks_of(margins)))
     return document
 
 
-FORMAT = Format(_read, tuple(_KINDS.values()), lambda file: bool(_kind(file)), version=2)
+FORMAT = Format(_read, tuple(_KINDS.values()), lambda file: bool(_kind(file)), version=3)

@@ -10,6 +10,7 @@ from olefile import OleFileIO
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.document import Block, Document
+from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.package import embedded_files, is_package, read_pictures
 
@@ -24,23 +25,24 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File) -> Document:
-    from strongroom_core.library.readers.office import oxide_model
+    from strongroom_core.library.readers.office import charts, oxide_model
 
     kind: Literal["ppt", "pptx"] = "ppt" if "PowerPoint Document" in file.parts else "pptx"
     slides = oxide_model.parse(file.data, kind)["sections"]
+    oxide_model.choose_figures(slides)
     found = [
         block
         for number, slide in enumerate(slides, 1)
         for part in ("elements", "speaker_notes")
         for block in oxide_model.blocks_of(slide.get(part), number)
     ]
-    if kind == "ppt":
-        found = sorted(found + _comments(file.data), key=lambda block: block.page or 0)
+    found += _comments(file.data) if kind == "ppt" else charts.slide_charts(file)
+    found.sort(key=lambda block: block.page or 0)
+    words, margins = unmarked(found), oxide_model.margins(slides)
+    if not words:
+        return read_pictures(Document(kind, "", margins, len(slides)), file)
     # The stated title is nearly always the template's, so the first slide's is taken.
-    document = Document(
-        kind, blocks.first_heading(found), found + oxide_model.margins(slides), len(slides)
-    )
-    return document if found else read_pictures(document, file)
+    return Document(kind, blocks.first_heading(words), with_captions(found) + margins, len(slides))
 
 
 def _comments(data: bytes) -> list[Block]:
@@ -97,4 +99,6 @@ def _number(data: bytes | memoryview, offset: int) -> int:
     return int.from_bytes(data[offset : offset + 4], "little")
 
 
-FORMAT = Format(_read, ("pptx", "ppt", "pptm", "ppsx", "pps"), _recognises, members=embedded_files)
+FORMAT = Format(
+    _read, ("pptx", "ppt", "pptm", "ppsx", "pps"), _recognises, members=embedded_files, version=2
+)

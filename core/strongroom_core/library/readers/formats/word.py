@@ -4,6 +4,7 @@ from typing import Literal
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Document
+from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.package import embedded_files, is_package, read_pictures
 
@@ -13,16 +14,22 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File) -> Document:
-    from strongroom_core.library.readers.office import anydoc_model, oxide_model
+    from strongroom_core.library.readers.office import anydoc_model, charts, oxide_model
 
     kind: Literal["doc", "docx"] = "doc" if "WordDocument" in file.parts else "docx"
     model = oxide_model.parse(file.data, kind)
     sections = model["sections"]
+    oxide_model.choose_figures(sections)
     body = [block for section in sections for block in oxide_model.blocks_of(section["elements"])]
-    title = blocks.one_line(model["metadata"].get("title") or "") or blocks.first_heading(body)
-    found = anydoc_model.numbered(body, file.data, kind) + oxide_model.margins(sections)
-    document = Document(kind, title, found)
-    return document if body else read_pictures(document, file)
+    words = unmarked(body)
+    title = blocks.one_line(model["metadata"].get("title") or "") or blocks.first_heading(words)
+    margins = oxide_model.margins(sections)
+    if not words:
+        return read_pictures(Document(kind, title, margins), file)
+    body = anydoc_model.numbered(charts.with_word_charts(body, file), file.data, kind)
+    return Document(kind, title, with_captions(body) + margins)
 
 
-FORMAT = Format(_read, ("docx", "doc", "docm", "dotx"), _recognises, members=embedded_files)
+FORMAT = Format(
+    _read, ("docx", "doc", "docm", "dotx"), _recognises, members=embedded_files, version=2
+)

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Block, UnreadError
+from strongroom_core.library.readers.figures import figure, is_figure_size, is_named_as_decoration
 from strongroom_core.library.readers.office import worksheet
 from strongroom_core.library.readers.office.package import local_name
 
@@ -18,6 +19,8 @@ _ASIDES = {"note", "annotation"}
 _SPACING = {"s": " ", "tab": "\t", "line-break": "\n"}
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T(\d+)H(\d+)M([\d.]+)S")
 _SHOWN_NUMBER = re.compile(r"(\D*)(\d[\d.,'\s]*(?<=\d))?(.*)")
+_POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}
+_LENGTH = re.compile(rf"(\d+(?:\.\d+)?)({'|'.join(_POINTS)})")
 _MAX_CELLS = 50_000_000
 
 
@@ -48,7 +51,22 @@ def _blocks(element: Element, page: int | None) -> Iterator[Block]:
     elif name == "frame" and attributes.get("class") == "title":
         yield from blocks.heading(" ".join(block.text for block in blocks_of(element)), 1, page)
     elif name not in _NOT_TEXT:
+        if name == "frame":
+            yield from _figure(element, page)
         yield from blocks_of(element, page)
+
+
+def _figure(frame: Element, page: int | None) -> list[Block]:
+    """The marker of a frame that holds a picture or a chart. A table's has a picture too."""
+    inside = {local_name(child.tag): child for child in frame}
+    sides = (_LENGTH.fullmatch(_attributes(frame).get(name, "")) for name in ("width", "height"))
+    width, height = (float(side[1]) * _POINTS[side[2]] if side else 0 for side in sides)
+    if "table" in inside or not inside.keys() & {"image", "object"}:
+        return []
+    described = (inside[name].text for name in ("desc", "title") if name in inside)
+    description = next(filter(None, described), "")
+    is_figure = is_figure_size(width, height) and not is_named_as_decoration(description)
+    return figure(description, page) if is_figure else []
 
 
 def _inline(element: Element, asides: list[Element]) -> Iterator[str]:

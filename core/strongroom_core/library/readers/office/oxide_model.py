@@ -1,5 +1,6 @@
 """office-oxide's model of a Word or PowerPoint file, as blocks."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
@@ -7,8 +8,17 @@ import office_oxide
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import NEEDS_PASSWORD, Block, UnreadError
+from strongroom_core.library.readers.figures import (
+    DECORATION_USES,
+    figure,
+    is_figure_size,
+    is_named_as_decoration,
+    unmarked,
+)
 
 OxideNode = dict[str, Any]
+
+_EMU_PER_POINT = 12_700
 
 
 def parse(data: bytes, kind: Literal["docx", "doc", "pptx", "ppt"]) -> OxideNode:
@@ -18,6 +28,34 @@ def parse(data: bytes, kind: Literal["docx", "doc", "pptx", "ppt"]) -> OxideNode
         if "password" in str(error):
             raise UnreadError(*NEEDS_PASSWORD) from error
         raise
+
+
+def choose_figures(sections: list[OxideNode]) -> None:
+    """Flags the pictures that `blocks_of` is to mark. Those in headers and footers never are."""
+    uses: dict[tuple[float, float, int], list[OxideNode]] = defaultdict(list)
+    for picture in _pictures(
+        node for section in sections for node in section.get("elements") or ()
+    ):
+        width, height = (
+            (picture.get(f"display_{side}_emu") or 0) / _EMU_PER_POINT
+            for side in ("width", "height")
+        )
+        uses[width, height, hash(tuple(picture.get("data") or [id(picture)]))].append(picture)
+    for (width, height, _), pictures in uses.items():
+        # The older formats give no size.
+        if len(pictures) < DECORATION_USES and (not width or is_figure_size(width, height)):
+            for picture in pictures:
+                is_named = is_named_as_decoration(picture.get("alt_text") or "")
+                picture["is_figure"] = not (is_named or picture.get("decorative"))
+
+
+def _pictures(nodes: Iterable[OxideNode]) -> Iterator[OxideNode]:
+    for node in nodes:
+        if node.get("type") == "image":
+            yield node
+        elif node.get("type") not in ("paragraph", "heading", "code_block"):
+            for name in ("content", "items", "rows", "cells"):
+                yield from _pictures(node.get(name) or ())
 
 
 def blocks_of(nodes: Iterable[OxideNode] | None, page: int | None = None) -> list[Block]:
@@ -37,7 +75,7 @@ def margins(sections: list[OxideNode]) -> list[Block]:
 
 
 def _cell(cell: OxideNode) -> tuple[str, int, int]:
-    text = " ".join(block.text for block in blocks_of(cell.get("content")))
+    text = " ".join(block.text for block in unmarked(blocks_of(cell.get("content"))))
     return text, cell.get("col_span") or 1, cell.get("row_span") or 1
 
 
@@ -51,6 +89,8 @@ def _blocks(node: OxideNode, page: int | None) -> Iterator[Block]:
             yield from blocks.code(node["content"], page)
         case "table":
             yield from _table([row.get("cells") or [] for row in node["rows"]], page)
+        case "image" if node.get("is_figure"):
+            yield from figure(node.get("alt_text") or "", page)
         case "image":
             yield from blocks.paragraphs(node.get("alt_text") or "", page)
         case _:  # Lists and their items, text boxes, notes and comments hold other nodes.
@@ -68,4 +108,6 @@ def _text(node: OxideNode) -> str:
 def _table(rows: list[list[OxideNode]], page: int | None) -> list[Block]:
     if all(len(row) < 2 for row in rows):  # A frame around text, not a table of values.
         return blocks_of((cell for row in rows for cell in row), page)
-    return blocks.table(blocks.spread(map(_cell, row) for row in rows), page)
+    table = blocks.table(blocks.spread(map(_cell, row) for row in rows), page)
+    has_figure = any(picture.get("is_figure") for row in rows for picture in _pictures(row))
+    return table + figure("", page) if has_figure else table

@@ -25,6 +25,7 @@ from strongroom_core.library.readers.document import (
 )
 from strongroom_core.library.readers.format import Member
 from strongroom_core.library.readers.ocr import Ocr
+from strongroom_core.library.readers.pdf.figures import Figure, figures_on, with_figures
 from strongroom_core.library.readers.pdf.scans import is_scan, read_scan
 
 # Programs fill the title in with the name of the file that they printed.
@@ -65,15 +66,20 @@ def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
         document = Document("pdf", "" if _NOT_A_TITLE.search(title) else title, pages=len(pdf))
         outline = _outline(pdf)
         unread: dict[Problem, list[int]] = defaultdict(list)
+        figures: dict[int, list[Figure]] = {}
         for number in range(1, len(pdf) + 1):
             try:
-                with closing(pdf[number - 1]) as page:
-                    for block in _page(page, number, outline[number], ocr, document.scans):
+                with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as letters:
+                    text = _page_text(letters)
+                    for block in _page(page, text, number, outline[number], ocr, document.scans):
                         document.blocks.append(block)
+                    if document.scans[-1:] != [number]:
+                        figures[number] = figures_on(page, letters)
             except UnreadError as error:
                 unread[error.problem].append(number)
             except pdfium.PdfiumError:
                 unread[Problem("damaged", "It is corrupt there.")].append(number)
+    document.blocks = with_figures(document.blocks, figures)
     if unread:
         reason = next(iter(unread)).reason
         details = (f"{_page_list(pages)}: {why.detail}" for why, pages in unread.items())
@@ -93,13 +99,17 @@ def attachments(data: bytes) -> list[Member]:
 
 
 def _page(
-    page: pdfium.PdfPage, number: int, bookmarks: list[_Bookmark], ocr: Ocr | None, scans: list[int]
+    page: pdfium.PdfPage,
+    text: str,
+    number: int,
+    bookmarks: list[_Bookmark],
+    ocr: Ocr | None,
+    scans: list[int],
 ) -> Iterator[Block]:
     """Yields the page's blocks, and adds its number to `scans` if it is one.
 
     What is typed comes first, so a failed scan loses nothing else.
     """
-    text = _page_text(page)
     typed = _page_blocks(text, number, bookmarks)
     yield from typed
     for note in dict.fromkeys(_notes(page)):
@@ -151,9 +161,8 @@ def without_printers_forms(text: str) -> str:
     return _PRINTERS_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
-def _page_text(page: pdfium.PdfPage) -> str:
-    with closing(page.get_textpage()) as letters:
-        text = _ALEF_LAM.sub(partial(_in_order, letters), printed_text(letters))
+def _page_text(letters: pdfium.PdfTextPage) -> str:
+    text = _ALEF_LAM.sub(partial(_in_order, letters), printed_text(letters))
     paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
     return without_printers_forms(paired.replace("\r", "").replace(SOFT_HYPHEN, ""))
 
