@@ -108,7 +108,8 @@ def test_a_plain_number_under_many_percentages(tmp_path):
 def query(runtime, add_documents):
     def query(name, content, sql):
         add_documents({name: content})
-        return call_tool(runtime, "query_table", {"table": name, "sql": sql}).text
+        result = call_tool(runtime, "query_table", {"table": name, "sql": sql})
+        return result.passages[0].passage.text
 
     return query
 
