@@ -93,7 +93,7 @@ def test_citations_survive_merging_whatever_numbers_the_model_writes(
     assert len(turn.steps[0].passages) == len(cited)
 
     parts = sum(map(is_part, model.requests))
-    assert f"Reading log.pdf in {parts} parts" in turn.notices[0].text
+    assert f"tokens in {parts} parts" in turn.notices[0].text
     working = [each for each in events if isinstance(each, Working)]
     assert Working("Reading the parts of log.pdf", parts, parts) in working
     assert any(each.label.startswith("Merging") for each in working)
@@ -191,6 +191,7 @@ def test_an_interrupted_run_gives_its_notes_and_no_part_is_paid_for_twice(
     turn = summarise(stop=token)
     read = pages_sent(model.requests[:2])
     assert turn.ending.stop == stop
+    assert ("more than one turn" in turn.notices[0].text) == (cause == "rounds")
     assert turn.ending.answer.startswith("*This is not a finished summary")
     assert f"Read {len(read)} of 40 pages. Not read: pages {read[-1] + 1}–40" in turn.ending.answer
     assert turn.claims and all(pages == [page] for page, pages in cited_pages(turn))

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
-from strongroom_core.agent.budget import BudgetError
+from strongroom_core.agent.budget import BudgetError, Limits
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs.documents import documents_meant
 from strongroom_core.agent.jobs.parts import JobParts
@@ -43,6 +43,9 @@ TOOL = "read_document"
 TURNED_OFF = f"{TOOL} is turned off (tools.disabled), so no document is read as a whole."
 NOTHING = "The model found nothing in it that bears on the request."
 CARRY_ON = "Ask again to carry on: no finished part is paid for twice."
+OVER_LIMIT = "That may be more than one turn is allowed (long_jobs). If so, ask again to carry on."
+# Prompts, notes and merging come on top of the text.
+_SPENT_PER_TOKEN_READ = 1.25
 _WHY_UNREAD: dict[StopReason, str] = {
     "answered": NO_REPLY,
     "cancelled": "stopped",
@@ -136,7 +139,7 @@ def _task(
 
 
 async def _summarise(state: RunState, tasks: list[_Task]) -> None:
-    if notice := _size_notice(tasks):
+    if notice := _size_notice(tasks, state.spec.limits):
         await state.record(TurnNotice(notice))
     for task in tasks:
         if task.summariser:
@@ -148,18 +151,18 @@ async def _summarise(state: RunState, tasks: list[_Task]) -> None:
                 await state.record(TurnNotice(f"{task.name}: {error}"))
 
 
-def _size_notice(tasks: list[_Task]) -> str:
+def _size_notice(tasks: list[_Task], limits: Limits) -> str:
     parts, left, tokens = map(sum, zip(*(task.size for task in tasks), strict=True))
     if left < BIG_JOB_PARTS and left == parts:
         return ""
     if not left:
         return "The notes from an earlier reading are used again."
-    what = tasks[0].name if len(tasks) == 1 else f"these {len(tasks)} documents"
     earlier = f" The notes on {counted(parts - left, 'other part')} are used again." * (
         left < parts
     )
-    size = f"{counted(left, 'part')}, about {max(round(tokens, -2), 100):,} tokens"
-    return f"Reading {what} in {size}.{earlier}"
+    size = f"about {max(round(tokens, -2), 100):,} tokens in {counted(left, 'part')}"
+    is_over = left >= limits.max_rounds or tokens * _SPENT_PER_TOKEN_READ > limits.max_tokens
+    return f"The job's size: {size}.{earlier} {OVER_LIMIT * is_over}".strip()
 
 
 async def _outcome(state: RunState, work: Awaitable[object]) -> _Ending:
@@ -217,7 +220,7 @@ async def _add_summary(
         return checker.claims(summary.text, read, state.stop, summary.cited)
 
     claims, sources = await to_thread(check)
-    label = f"Read {PurePath(coverage.document.path).name}"
+    label = f"Read {'part of ' * bool(coverage.unread)}{PurePath(coverage.document.path).name}"
     numbers = await _record(state, label, str(coverage), sources) if coverage.read else []
     if summary.remarks:
         answer.add(_remark(" ".join(summary.remarks)))

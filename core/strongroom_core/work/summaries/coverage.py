@@ -36,10 +36,10 @@ class Coverage:
             by_reason[reason].append(passage)
         sentences = [self.selection.remark, self._extent()]
         sentences += (f"Not read: {self._places(each)} ({why})." for why, each in by_reason.items())
+        if not self.selection.name and (blank := self._blank_pages()):
+            sentences.append(f"There is no text on {page_list(blank)}.")
         if problem := self.document.problem:
             sentences.append(f"Part of the file could not be read. {problem.detail}")
-        elif self.document.pages and not self.selection.name and (blank := self._blank_pages()):
-            sentences.append(f"There is no text on {page_list(blank)}.")
         return " ".join(filter(None, sentences))
 
     def _extent(self) -> str:
@@ -80,7 +80,8 @@ class Coverage:
         return "; ".join([*stretches, f"and {more:,} more"] if more else stretches)
 
     def _blank_pages(self) -> set[int]:
-        return set(range(1, (self.document.pages or 0) + 1)) - _pages(self.document.passages)
+        held = _pages(self.document.passages)
+        return set(range(1, (self.document.pages or 0) + 1)) - held if held else set()
 
 
 def _pages(passages: Sequence[Passage]) -> set[int]:

@@ -54,6 +54,7 @@ class _Heading(NamedTuple):
 
     start: int
     text: str
+    is_marked: bool
     series: str
     depth: int
     label: str
@@ -111,7 +112,7 @@ def _heading(start: int, text: str, level: int = 0) -> _Heading:
     number = (found[2] or found[3]).lower() if found else ""
     title = text[found.end() :] if found else text
     series, depth = ("", level) if level else (label, number.count("."))
-    return _Heading(start, " ".join(text.split()), series, depth, label, number, title)
+    return _Heading(start, " ".join(text.split()), level > 0, series, depth, label, number, title)
 
 
 def _marked_headings(document: StoredDocument) -> Iterator[_Heading]:
@@ -162,9 +163,15 @@ def _span(headings: list[_Heading], index: int, end: int) -> Span:
     for other in (headings[at] for at in range(index + 1, len(headings))):
         # A page's header may repeat the heading of the section that it is in.
         is_repeat = own.number and (other.label, other.number) == (own.label, own.number)
-        if other.series == own.series and other.depth <= own.depth and not is_repeat:
+        # A line with a lower number is a list's item, or a reference to an earlier section.
+        is_inside = is_repeat or (not own.is_marked and _order(other) < _order(own))
+        if other.series == own.series and other.depth <= own.depth and not is_inside:
             return own.start, other.start
     return own.start, end
+
+
+def _order(heading: _Heading) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", heading.number)]
 
 
 def _between(passages: list[Passage], start: int, end: int) -> list[Passage]:

@@ -14,6 +14,10 @@ MANUAL = (
     "# Manual\n\nWelcome.\n\n## 1. Safety\n\nWear gloves.\n\n### 1.1 Fire\n\nRun.\n\n"
     "## 2. Relief valves\n\nTest monthly.\n\n## 3. Bearings\n\nGrease them.\n"
 )
+TERMS = (
+    "2. Goods\n\n3. Payment\n\nPay by:\n\n1. Cash\n\n2. Any card\n\n"
+    "Late is extra.\n\n4. English law\n"
+)
 FILING = make_pdf(
     "Contents\nItem 1. Business 2\nItem 1A. Risk Factors 2\nItem 2. Properties 4",
     "Item 1. Business\nWe make pumps.\nItem 1A. Risk Factors\nSeals may fail. See",
@@ -42,11 +46,12 @@ def document(runtime, add_documents):
         ("a.pdf", "pp. 1, 3 to 4", ["Contents", "Floods", "shed"], ["pumps"]),
         ("a.pdf", "the last page", ["shed"], ["Floods"]),
         ("a.pdf", "a.pdf on one page 3 bullets", ["Contents", "shed"], []),
+        ("a.txt", "clause 3", ["Pay", "card", "Late"], ["Goods", "English"]),
         ("page 2.pdf", "page 2.pdf", ["Contents", "shed"], []),
     ],
 )
 def test_a_request_selects_its_pages_or_section(document, name, wanted, held, left_out):
-    stored = document(name, MANUAL if name.endswith("md") else FILING)
+    stored = document(name, {"md": MANUAL, "txt": TERMS, "pdf": FILING}[name.partition(".")[2]])
     passages = select(stored, f"Summarise {wanted}").passages
     text = " ".join(passage.text for passage in passages)
     assert [word for word in held + left_out if word in text] == held
