@@ -157,6 +157,7 @@ def _add_conversations(connection: apsw.Connection) -> None:
     documents, sessions = _columns(connection, "documents"), _columns(connection, "sessions")
     transcript = _columns(connection, "transcript", but="id")
     proposals = _columns(connection, "proposals", but="undoable before")
+    research, calls = _columns(connection, "research"), _columns(connection, "research_calls")
     connection.execute(
         f"""
         CREATE TEMP TABLE held AS SELECT DISTINCT session FROM (
@@ -168,6 +169,10 @@ def _add_conversations(connection: apsw.Connection) -> None:
             SELECT {sessions} FROM present.sessions WHERE id IN held;
         INSERT INTO main.transcript({transcript})
             SELECT {transcript} FROM present.transcript WHERE session IN held ORDER BY id;
+        INSERT INTO main.research({research})
+            SELECT {research} FROM present.research WHERE session IN held;
+        INSERT INTO main.research_calls({calls}) SELECT {calls} FROM present.research_calls
+            WHERE research IN (SELECT id FROM present.research WHERE session IN held);
         -- What they applied is not in the backup, so there is nothing to undo or to go on with.
         INSERT OR IGNORE INTO main.proposals({proposals}, undoable)
             SELECT {proposals}, undoable AND state = 'pending' FROM present.proposals

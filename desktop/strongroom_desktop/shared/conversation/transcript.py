@@ -90,6 +90,10 @@ class TranscriptView(QWidget):
         self._why_unchecked = why
         self._update_turns()
 
+    def set_busy(self, busy: bool) -> None:
+        for view in self.views.values():
+            view.set_busy(busy)
+
     def withdraw(self, view: TurnView) -> None:
         self._drop([number for number, shown in self.views.items() if shown is view])
         self._update_turns()

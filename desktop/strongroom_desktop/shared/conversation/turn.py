@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from strongroom_core.agent import Answered, TurnEvent, Working
+from strongroom_core.agent import PLAN_SUBJECT, Answered, TurnEvent, Working
 from strongroom_core.base import Passage
 from strongroom_core.models import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.records import Question, ToolResult, Turn, TurnNotice, TurnResult
@@ -16,6 +16,7 @@ from strongroom_core.work import STATE_SENTENCES
 from strongroom_desktop.shared.conversation import verdicts
 from strongroom_desktop.shared.conversation.comparison import comparison_card
 from strongroom_desktop.shared.conversation.jobs import TurnJob
+from strongroom_desktop.shared.conversation.plan_card import PlanCard
 from strongroom_desktop.shared.conversation.sources import SourceList, sources_line
 from strongroom_desktop.shared.navigation import MODEL_SETTINGS, SearchTarget, WorkTarget
 from strongroom_desktop.shared.proposal_card import ProposalCard
@@ -73,6 +74,9 @@ class TurnView(QWidget):
         self.answer.cited.connect(self._open)
         self.answer.opened.connect(shell.open_passage)
         self._notices, self._proposals, self._findings = column(), column(), column()
+        self._plans = column()
+        self._plan = panel(self._plans)
+        self._plan_card: PlanCard | None = None
         self._tally, self._sources = column(gap=0), column(gap=0)
         self._status, self._why_unchecked = (
             Label(look="muted", wrap=True),
@@ -108,6 +112,7 @@ class TurnView(QWidget):
                 column(self._tally, self._status, self._why_unchecked, gap=0),
                 self._proposals,
                 self._notices,
+                self._plan,
                 self._sources,
                 self._actions,
             )
@@ -119,6 +124,7 @@ class TurnView(QWidget):
             self._status,
             self._actions,
             self._bar,
+            self._plan,
         ):
             waiting.hide()
         if not has_jobs:
@@ -163,6 +169,10 @@ class TurnView(QWidget):
         self._edit.setVisible(offered)
         self._job.setEnabled(offered)
 
+    def set_busy(self, busy: bool) -> None:
+        """While any turn of the conversation runs, no plan can be changed or started."""
+        self._plan.setEnabled(not busy)
+
     def explain_unchecked(self, why: str) -> bool:
         """Says why the checks left claims unchecked, and returns whether they left any."""
         claims = self.turn.ending.claims if self.turn else None
@@ -196,7 +206,8 @@ class TurnView(QWidget):
             self._notices.addWidget(outcome)
         self._add_verdicts(turn)
         self._add_sources(turn)
-        has_answer = bool(ending.answer) and ending.stop != "no_model"
+        self._add_plan(turn)
+        has_answer = bool(ending.answer) and ending.stop != "no_model" and self._plan.isHidden()
         self._copier.setVisible(has_answer)
         self._saver.setVisible(has_answer and not ending.declined)
         self._model.setText(ending.model)
@@ -265,10 +276,22 @@ class TurnView(QWidget):
         if not self.is_checking:
             self._status.say(NEVER_CHECKED if claims is None and turn.claims else "")
 
+    def _add_plan(self, turn: Turn) -> None:
+        """Shows the plan that the turn made, or that it left unfinished."""
+        subjects = [step.subject for step in turn.steps if step.subject.startswith(PLAN_SUBJECT)]
+        has_report = bool(turn.question.plan) and turn.ending.stop == "answered"
+        if subjects and not has_report and not self._plan_card:
+            self._plan_card = PlanCard(self._shell, subjects[0].removeprefix(PLAN_SUBJECT))
+            self._plan_card.started.connect(self.retried)
+            self._plans.addWidget(self._plan_card)
+        self._plan.setVisible(self._plan_card is not None and not has_report)
+
     def _add_sources(self, turn: Turn) -> None:
         ending, sources = turn.ending, verdicts.sources_of(turn)
         if not sources:
             return
+        if turn.question.plan and not ending.answer:
+            return  # They were found, but many of them have not been read yet.
         if ending.stop == "no_model" or (ending.stop == "failed" and not ending.answer):
             self._sources.addWidget(SourceList(self._shell, sources, excerpts=True))
         else:

@@ -244,6 +244,7 @@ class ConversationView(LiveWidget):
         self._era += 1
         self._live = view
         self._composer.set_busy(view is not None)
+        self._transcript.set_busy(view is not None)
 
 
 def _chosen_job(question: Question) -> JobName | None:

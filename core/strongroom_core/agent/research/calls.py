@@ -1,0 +1,69 @@
+"""Makes the model calls of research, and tells one call's fault from an outage."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+from strongroom_core.agent.jobs.parts import JobParts
+from strongroom_core.agent.run_state import RunState
+from strongroom_core.base.errors import RefusedError
+from strongroom_core.models.llm.errors import ModelError, ModelUnavailableError
+from strongroom_core.models.llm.messages import Message, Reply, Request
+from strongroom_core.work.jobs.model_calls import CallTimeoutError
+from strongroom_core.work.jobs.runner import ItemError, JobRunner
+
+Item = TypeVar("Item")
+
+
+class ResearchCalls:
+    def __init__(self, state: RunState, parts: JobParts) -> None:
+        self._state, self._parts = state, parts
+        self._settings = parts.config.current
+        # A server with one slot keeps the other calls waiting, until they time out.
+        self._one_at_a_time: asyncio.Lock | None = None
+
+    async def ask(self, system: str, task: str, schema: dict[str, Any], tokens: int) -> Reply:
+        """Raises ItemError where the fault is this call's own. Any other error ends the run."""
+        system = f"{system}\n{self._settings.agent.instructions}".strip()
+        messages = [Message("system", system), Message("user", task)]
+        request = Request(messages, purpose="action", max_tokens=tokens, json_schema=schema)
+        surface = self._state.context.surface
+        try:
+            return await self._ask_in_turn(request)
+        except RefusedError as error:
+            # This raises if it was the allowance that refused, and not a rule on the reply.
+            await self._state.model.model_for(Request((), surface=surface, purpose="action"))
+            raise ItemError(str(error)) from error
+        except ModelError as error:
+            if await self._parts.model.fails_for_all(error, surface, "main"):
+                raise
+            raise ItemError(str(error)) from error
+
+    async def for_each(
+        self, items: Iterable[Item], step: Callable[[Item], Awaitable[None]]
+    ) -> None:
+        """Awaits the steps side by side. After an error, those under way still finish."""
+        at_once = self._settings.work.parallel_documents
+        await JobRunner(lambda: False).for_each(items, step, max_failures=1, at_once=at_once)
+
+    async def _ask_in_turn(self, request: Request) -> Reply:
+        lock = self._one_at_a_time
+        try:
+            async with lock or nullcontext():
+                return await self._ask_in_time(request)
+        except ModelUnavailableError:
+            if lock or self._settings.work.parallel_documents == 1:
+                raise
+        self._one_at_a_time = self._one_at_a_time or asyncio.Lock()
+        return await self._ask_in_turn(request)
+
+    async def _ask_in_time(self, request: Request) -> Reply:
+        seconds = self._settings.work.max_call_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._state.ask(request)
+        except TimeoutError:
+            raise CallTimeoutError(
+                f"The model did not finish a reply in {seconds:g} s (work.max_call_seconds)."
+            ) from None

@@ -1,0 +1,191 @@
+"""Puts the report together. Code writes all but the findings, so the rest holds no claim."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from strongroom_core.agent.research.catalogue import in_turns
+from strongroom_core.agent.research.disagreements import Disagreement
+from strongroom_core.agent.research.findings import Finding, Markdown
+from strongroom_core.agent.research.journal import Coverage
+from strongroom_core.agent.research.plan import Part, document_names
+from strongroom_core.agent.research.specialists import Reading
+from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.text.wording import counted
+from strongroom_core.work.workspace.exports.report import escape
+
+_MOST_LISTED, _MOST_DISAGREEMENTS = 30, 20
+NOTHING_STANDS = "Nothing was found that passed the checks."
+NO_SUMMARY = "No summary by the model passed the checks. These are the first findings:"
+NOT_CONFIRMED = "The checks could not confirm these, so read the passage before you use one:"
+
+
+@dataclass
+class Section:
+    """What came of one part. `opening` is the writer's answer to it, if it was asked for one."""
+
+    part: Part
+    readings: list[Reading]
+    opening: list[Finding] = field(default_factory=list)
+
+    @property
+    def findings(self) -> dict[str, list[Finding]]:
+        """By document, each wording once."""
+        found: dict[str, dict[str, Finding]] = {}
+        for reading in self.readings:
+            for finding in reading.findings:
+                found.setdefault(reading.path, {}).setdefault(finding.text.casefold(), finding)
+        return {path: list(each.values()) for path, each in found.items()}
+
+    @property
+    def standing(self) -> list[Finding]:
+        """The findings that no check doubts, with each document's first before any second."""
+        return in_turns([f for f in each if f.stands] for each in self.findings.values())
+
+
+@dataclass
+class ResearchReport:
+    """`unmentioned` are names in the question that no document has."""
+
+    sections: list[Section]
+    summary: list[Finding]
+    disagreements: list[Disagreement]
+    unmentioned: list[str]
+    coverage: Coverage
+    sources: Mapping[int, Passage]
+
+    def __post_init__(self) -> None:
+        self._readings = [each for section in self.sections for each in section.readings]
+        paths = [
+            *(each.path for each in self._readings),
+            *self.coverage.unread,
+            *self.coverage.unreadable,
+        ]
+        self._names = document_names(paths)
+
+    def markdown(self) -> Markdown:
+        text = Markdown()
+        self._summary(text)
+        for section in self.sections:
+            self._section(text, section)
+        self._disagreements(text)
+        text.block("## What was not found")
+        if gaps := list(self._gaps()):
+            text.items(gaps)
+            text.block("This speaks only of the passages that were read. The rest may hold it.")
+        else:
+            text.block("Each part had a finding in each of its documents, but may be incomplete.")
+        text.block("## What was and was not read")
+        self._coverage(text)
+        return text
+
+    def _summary(self, text: Markdown) -> None:
+        text.block("## Summary")
+        firsts = [each for section in self.sections for each in section.standing[:1]]
+        if standing := [each for each in self.summary if each.stands]:
+            text.paragraph(standing)
+        elif firsts:
+            text.block(NO_SUMMARY)
+            text.items(dict.fromkeys(firsts))
+        else:
+            text.block(NOTHING_STANDS)
+        if self.disagreements:
+            text.block("The sources do not all agree: see “Where sources disagree”.")
+        read, searched = len(self.coverage.read), counted(self.coverage.searched, "document")
+        text.block(f"*This rests on passages from {read:,} of {searched}.*")
+
+    def _section(self, text: Markdown, section: Section) -> None:
+        text.block(f"## {escape(section.part.question)}")
+        text.paragraph([each for each in section.opening if each.stands])
+        if not section.standing:
+            text.block(NOTHING_STANDS)
+        for path, findings in section.findings.items():
+            standing = [each for each in findings if each.stands]
+            unconfirmed = [each for each in findings if each.claim.verdict == "unconfirmed"]
+            if standing or unconfirmed:
+                text.block(f"### {self._name(path)}")
+            text.items(standing)
+            if unconfirmed:
+                text.block(NOT_CONFIRMED)
+                text.items(unconfirmed)
+
+    def _disagreements(self, text: Markdown) -> None:
+        text.block("## Where sources disagree")
+        for one, other, is_in_figures in self.disagreements[:_MOST_DISAGREEMENTS]:
+            pair = " and ".join(self._name(self.sources[f.numbers[0]].path) for f in (one, other))
+            how = (
+                "give different figures for what reads as the same thing"
+                if is_in_figures
+                else "contradict each other, by the checker's reading"
+            )
+            text.block(f"{pair} {how}:")
+            text.items([one, other])
+        if (more := len(self.disagreements) - _MOST_DISAGREEMENTS) > 0:
+            text.block(f"{counted(more, 'more pair')} are not shown.")
+        count = len({finding for section in self.sections for finding in section.standing})
+        if count < 2:
+            text.block("There were too few findings to compare.")
+            return
+        text.block(
+            f"{'' if self.disagreements else 'No disagreement was found. '}"
+            f"The {count:,} findings that no check doubts were compared, where two documents speak "
+            "of the same subject and period in much the same words. Nothing else was compared."
+        )
+
+    def _gaps(self) -> Iterator[str]:
+        for name in self.unmentioned:
+            yield f"No document that was searched mentions {escape(name)}."
+        for section in self.sections:
+            question, found = f"“{escape(section.part.question)}”", section.findings
+            first = [each for each in section.readings if not each.search]
+            if not first:
+                yield f"{question} The search found no document."
+            asked = [each.path for each in first if not each.problem]
+            if silent := [path for path in asked if path not in found]:
+                yield f"{question} Nothing was found in {self._listed(silent)}."
+            if doubted := [p for p, each in found.items() if not any(f.stands for f in each)]:
+                yield f"{question} Nothing passed the checks for {self._listed(doubted)}."
+            failures: dict[str, list[str]] = {}
+            for each in (each for each in section.readings if each.problem):
+                failures.setdefault(each.problem, []).append(each.path)
+            for problem, paths in failures.items():
+                yield f"{question} A reading of {self._listed(paths)} failed. {escape(problem)}"
+
+    def _coverage(self, text: Markdown) -> None:
+        read, unread, unreadable = self.coverage
+        searched = counted(self.coverage.searched, "document")
+        text.block(f"Of {searched} searched, the model read from {len(read):,}.")
+        passages: dict[str, set[Passage]] = {}
+        totals = {each.path: each.total for each in self._readings if each.total}
+        for each in (each for each in self._readings if each.passages and not each.problem):
+            passages.setdefault(each.path, set()).update(each.passages)
+        text.items(
+            f"{self._name(path)}: {_extent(own, totals[path])}" for path, own in passages.items()
+        )
+        if unread:
+            text.block(f"Nothing was read of {len(unread):,}: {self._listed(unread)}.")
+        if unreadable:
+            files = counted(len(unreadable), "file")
+            text.block(f"{files} could not be opened, nor searched: {self._listed(unreadable)}.")
+        found = (f for section in self.sections for each in section.findings.values() for f in each)
+        written = [*self.summary, *(f for section in self.sections for f in section.opening)]
+        if count := sum(each.claim.verdict == "contradicted" for each in found):
+            text.block(f"Left out: {counted(count, 'finding')} that the source contradicts.")
+        if count := sum(not each.stands for each in written):
+            text.block(f"Left out: {counted(count, 'sentence')} of summary that a check doubted.")
+
+    def _name(self, path: str) -> str:
+        return escape(self._names[path])
+
+    def _listed(self, paths: Sequence[str]) -> str:
+        more = len(paths) - _MOST_LISTED
+        names = ", ".join(map(self._name, paths[:_MOST_LISTED]))
+        return f"{names} and {more:,} more" if more > 0 else names
+
+
+def _extent(passages: Iterable[Passage], total: int) -> str:
+    read = list(passages)
+    if len(read) == total:
+        return "all of it"
+    pages = sorted({each.page for each in read if each.page})
+    where = f", on {'pages' if pages[1:] else 'page'} {', '.join(map(str, pages))}" if pages else ""
+    return f"{len(read):,} of {total:,} passages{where}"
