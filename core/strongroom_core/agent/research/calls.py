@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
-from strongroom_core.agent.jobs.parts import JobParts
+from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.models.llm.errors import ModelError, ModelUnavailableError
@@ -17,9 +17,9 @@ Item = TypeVar("Item")
 
 
 class ResearchCalls:
-    def __init__(self, state: RunState, parts: JobParts) -> None:
-        self._state, self._parts = state, parts
-        self._settings = parts.config.current
+    def __init__(self, state: RunState, services: Services) -> None:
+        self._state, self._services = state, services
+        self._settings = services.config.current
         # A server with one slot keeps the other calls waiting, until they time out.
         self._one_at_a_time: asyncio.Lock | None = None
 
@@ -36,7 +36,7 @@ class ResearchCalls:
             await self._state.model.model_for(Request((), surface=surface, purpose="action"))
             raise ItemError(str(error)) from error
         except ModelError as error:
-            if await self._parts.model.fails_for_all(error, surface, "main"):
+            if await self._services.model.fails_for_all(error, surface, "main"):
                 raise
             raise ItemError(str(error)) from error
 

@@ -27,9 +27,8 @@ _YEARS_BETWEEN = re.compile(
     rf"(?:FY)?({_YEAR.pattern})"
 )
 _PERIOD = re.compile(r"[QH]\d|FY\d*|\d+", re.I)
-_NEXT_IN_LIST = re.compile(
-    r"(?:['’]s)?(?:,|,? (?:and|or|vs\.?|versus|with)) (?P<name>[A-Z][\w&]+(?: [A-Z][\w&]+){0,2})"
-)
+_JOINER = r"(?:['’]s)?(?:,|,? (?:and|or|vs\.?|versus|with)) "
+_NEXT_IN_LIST = re.compile(rf"{_JOINER}(?P<name>[A-Z][\w&]+(?: [A-Z][\w&]+){{0,2}})")
 
 
 class Subject(NamedTuple):
@@ -186,6 +185,21 @@ def years_in(text: str) -> set[int]:
     for between, start, end in _YEARS_BETWEEN.findall(text):
         years.update(range(int(between or start), int(end)))
     return years
+
+
+def name_lists(text: str, names: Sequence[str]) -> list[str]:
+    """Each run of these names in the text, such as "3M, Adobe and Corning"."""
+    return _list_of(names).findall(text) if names else []
+
+
+def with_name(text: str, names: Sequence[str], name: str) -> str:
+    """The text with `name` in the place of each run of these names."""
+    return _list_of(names).sub(lambda _: name, text) if names else text
+
+
+def _list_of(names: Sequence[str]) -> re.Pattern[str]:
+    name = f"(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})"
+    return re.compile(rf"(?<!\w){name}(?:{_JOINER}{name})*(?!\w)", re.I)
 
 
 def mentions(text: str, name: str) -> bool:

@@ -4,10 +4,10 @@ from asyncio import to_thread
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal, call_key
 from strongroom_core.agent.research.plan import Plan
 from strongroom_core.agent.research.replies import Statement
+from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import Passage
@@ -107,13 +107,13 @@ def checked(
 
 
 async def with_second_opinion(
-    state: RunState, parts: JobParts, plan: Plan, findings: Sequence[Finding], question: str
+    state: RunState, services: Services, plan: Plan, findings: Sequence[Finding], question: str
 ) -> list[Finding]:
     """Has the site's model settle what the local checks left open, in one journalled call."""
     unsettled = [each for each in findings if each.claim.is_open]
-    if not (unsettled and parts.config.current.verification.second_opinion):
+    if not (unsettled and services.config.current.verification.second_opinion):
         return list(findings)
-    listed, journal = Markdown(), ResearchJournal(parts)
+    listed, journal = Markdown(), ResearchJournal(services)
     listed.items(unsettled)
     key = call_key("second opinion", question, listed.text)
     if not (outcome := await to_thread(journal.outcome, plan, key)):
@@ -136,7 +136,7 @@ async def with_second_opinion(
             token_budget=state.budget.tokens_left,
         )
         sources = {n: state.turn.passages[n] for each in unsettled for n in each.numbers}
-        claims, notice = await (await to_thread(parts.second_opinion)).review(
+        claims, notice = await (await to_thread(services.second_opinion)).review(
             listed.text, listed.claims, sources, template, question=question, observe=observe
         )
         outcome = Outcome(claims=tuple(claims))

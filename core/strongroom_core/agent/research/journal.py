@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.research.catalogue import Catalogue
 from strongroom_core.agent.research.estimate import describe_budget
 from strongroom_core.agent.research.plan import Part, Plan, PlanState, tidy_parts
 from strongroom_core.agent.research.replies import Statement
+from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import Span
@@ -67,17 +67,17 @@ class Coverage(NamedTuple):
 
 @dataclass(frozen=True)
 class ResearchJournal:
-    _parts: JobParts
+    _services: Services
 
     def create(
         self, session: str, question: str, parts: Iterable[Part], context_tokens: int
     ) -> Plan:
-        question = self._parts.redactor.text(question)
+        question = self._services.redactor.text(question)
         plan = self._completed(
             Plan(secrets.token_hex(4), session, question, (), context_tokens), parts
         )
-        with self._parts.db.write() as connection:
-            self._parts.sessions.get(session)
+        with self._services.db.write() as connection:
+            self._services.sessions.get(session)
             connection.execute(
                 "INSERT INTO research(id, session, created, state, definition) VALUES (?,?,?,?,?)",
                 (plan.id, session, time.time(), plan.state, self._definition(plan)),
@@ -90,34 +90,34 @@ class ResearchJournal:
         plan = self._completed(old, parts)
         if plan != old:
             plan = replace(plan, state="started" if old.state == "done" else old.state)
-            with self._parts.db.write():
+            with self._services.db.write():
                 self._update(plan.id, "definition", self._definition(plan))
                 self._update(plan.id, "state", plan.state)
         return plan
 
     def get(self, plan_id: str) -> Plan:
-        rows = self._parts.db.rows(f"{_SELECT} WHERE id = ?", (plan_id.strip().lower(),))
+        rows = self._services.db.rows(f"{_SELECT} WHERE id = ?", (plan_id.strip().lower(),))
         if not rows:
             raise NotFoundError(f"There is no research {plan_id}.")
-        self._parts.sessions.get(rows[0][1])  # It is readable only where its conversation is.
+        self._services.sessions.get(rows[0][1])  # It is readable only where its conversation is.
         return self._plan(*rows[0])
 
     def unfinished(self) -> list[Plan]:
         """Returns the plans that have no report yet, newest first."""
-        if not self._parts.config.current.sessions.history:
+        if not self._services.config.current.sessions.history:
             return []
-        rows = self._parts.db.rows(f"{_SELECT} WHERE state != 'done' ORDER BY created DESC")
+        rows = self._services.db.rows(f"{_SELECT} WHERE state != 'done' ORDER BY created DESC")
         return [self._plan(*row) for row in rows]
 
     def begin(self, plan: Plan) -> None:
         """Marks a run's start. After a report, another run tries the calls that failed again."""
-        with self._parts.db.write():
+        with self._services.db.write():
             if plan.state == "done":
                 self.forget_failures(plan)
             self._update(plan.id, "state", "started")
 
     def forget_failures(self, plan: Plan) -> None:
-        with self._parts.db.write() as connection:
+        with self._services.db.write() as connection:
             connection.execute(
                 "DELETE FROM research_calls WHERE research = ? AND entry ->> 'problem' != ''",
                 (plan.id,),
@@ -128,11 +128,11 @@ class ResearchJournal:
 
     def outcome(self, plan: Plan, key: str) -> Outcome | None:
         query = "SELECT entry FROM research_calls WHERE research = ? AND key = ?"
-        stored = self._parts.db.value(query, (plan.id, key))
+        stored = self._services.db.value(query, (plan.id, key))
         return _adapter().validate_json(stored) if stored else None
 
     def keep(self, plan: Plan, key: str, outcome: Outcome) -> None:
-        redact = self._parts.redactor.text
+        redact = self._services.redactor.text
         clean = Outcome(
             tuple(replace(each, text=redact(each.text)) for each in outcome.statements),
             outcome.spans,
@@ -140,7 +140,7 @@ class ResearchJournal:
             tuple(claim.redacted(redact) for claim in outcome.claims),
             redact(outcome.problem),
         )
-        with self._parts.db.write() as connection:
+        with self._services.db.write() as connection:
             connection.execute(
                 "INSERT OR REPLACE INTO research_calls SELECT id, ?, ? FROM research WHERE id = ?",
                 (key, _adapter().dump_json(clean).decode(), plan.id),
@@ -148,7 +148,7 @@ class ResearchJournal:
 
     def reading_key(self, part: Part, path: str, search: str = "") -> str:
         """Names a specialist's call. It follows a document that moves, but not one that changes."""
-        digest = self._parts.library().digest(path)
+        digest = self._services.library().digest(path)
         return call_key("read", part.question, part.keywords, digest or path, search)
 
     def readings(self, plan: Plan) -> dict[tuple[Part, str], Outcome | None]:
@@ -157,7 +157,7 @@ class ResearchJournal:
         return {pair: self.outcome(plan, self.reading_key(*pair)) for pair in pairs}
 
     def coverage(self, plan: Plan) -> Coverage:
-        search, scope = self._parts.search(), self._scope(plan)
+        search, scope = self._services.search(), self._scope(plan)
         done = {path for (_, path), each in self.readings(plan).items() if each and each.spans}
         coverage = Coverage([], [], search.unread("", scope))
         for row in search.documents("", scope):
@@ -168,11 +168,15 @@ class ResearchJournal:
     def budget(self, plan: Plan, surface: Surface) -> str:
         """Words what the rest of the plan may cost."""
         left = sum(outcome is None for outcome in self.readings(plan).values())
-        return describe_budget(plan, left, self._parts, surface)
+        return describe_budget(plan, left, self._services, surface)
 
     def _completed(self, plan: Plan, parts: Iterable[Part]) -> Plan:
         """Returns the plan with these parts, each with the paths of its documents."""
-        search, scope, redact = self._parts.search(), self._scope(plan), self._parts.redactor.text
+        search, scope, redact = (
+            self._services.search(),
+            self._scope(plan),
+            self._services.redactor.text,
+        )
         catalogue, known = Catalogue(search, scope), set(plan.paths)
 
         def path_of(name: str) -> str:
@@ -202,10 +206,10 @@ class ResearchJournal:
         return replace(plan, parts=tuple(tidy_parts(whole)))
 
     def _scope(self, plan: Plan) -> Scope:
-        return self._parts.sessions.get(plan.session).scope
+        return self._services.sessions.get(plan.session).scope
 
     def _definition(self, plan: Plan) -> str:
-        ids = {path: self._parts.documents.assign(path) for path in plan.paths}
+        ids = {path: self._services.documents.assign(path) for path in plan.paths}
         parts = [
             {"question": p.question, "keywords": p.keywords, "documents": [ids[x] for x in p.paths]}
             for p in plan.parts
@@ -216,7 +220,7 @@ class ResearchJournal:
 
     def _plan(self, plan_id: str, session: str, state: PlanState, definition: str) -> Plan:
         stored = json.loads(definition)
-        paths = self._parts.documents.paths(d for p in stored["parts"] for d in p["documents"])
+        paths = self._services.documents.paths(d for p in stored["parts"] for d in p["documents"])
         parts = tuple(
             Part(p["question"], p["keywords"], tuple(paths.get(d, d) for d in p["documents"]))
             for p in stored["parts"]
@@ -224,10 +228,10 @@ class ResearchJournal:
         return Plan(plan_id, session, stored["question"], parts, stored["context_tokens"], state)
 
     def _update(self, plan_id: str, column: str, value: str) -> None:
-        db = self._parts.db
+        db = self._services.db
         with db.write() as connection:
             connection.execute(f"UPDATE research SET {column} = ? WHERE id = ?", (value, plan_id))
-            db.after_commit(lambda: self._parts.events.publish(Changed("sessions")))
+            db.after_commit(lambda: self._services.events.publish(Changed("sessions")))
 
 
 def call_key(*inputs: str) -> str:

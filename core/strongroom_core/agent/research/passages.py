@@ -24,7 +24,8 @@ _ASKS_FOR_A_FIGURE = re.compile(
     r"\bhow (?:many|much|large|big|long)\b|\b(?:number|amount|total|figures?|size)\b", re.I
 )
 _FIGURE = re.compile(r"\d[.,]\d|[$€£¥] ?\d|\d ?%")
-_ASKING = terms("many much change say describe")
+# Words with which a question asks, and that say nothing of its topic.
+ASKING = terms("many much change say describe")
 
 
 def passages_to_read(
@@ -62,7 +63,7 @@ def _by_best_sentence(passages: list[Passage], query: str) -> list[Passage]:
 
     A search favours a passage that repeats a word, such as a pension plan's "employee".
     """
-    wanted = terms(query) - FRAME - _ASKING
+    wanted = terms(query) - FRAME - ASKING
     holders = Counter(term for each in passages for term in terms(each.text) & wanted)
     weight = {term: math.log(1 + len(passages) / count) for term, count in holders.items()}
     figure_bonus = 2 if _ASKS_FOR_A_FIGURE.search(query) else 1.2

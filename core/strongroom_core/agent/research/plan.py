@@ -55,7 +55,7 @@ def tidy_parts(parts: Iterable[Part]) -> list[Part]:
     if not 0 < len(kept) <= MAX_PARTS:
         raise StrongroomError(f"A plan needs from 1 to {MAX_PARTS} parts. This has {len(kept):,}.")
     for part in kept.values():
-        if len(part.question) + len(part.keywords) > MAX_PART_CHARS:
+        if max(len(part.question), len(part.keywords)) > MAX_PART_CHARS:
             raise StrongroomError(f"A part can have at most {MAX_PART_CHARS:,} characters.")
         if len(part.paths) > MAX_DOCUMENTS:
             raise StrongroomError(f"A part can look at {MAX_DOCUMENTS} documents at most.")

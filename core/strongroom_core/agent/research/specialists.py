@@ -4,14 +4,14 @@ from asyncio import to_thread
 from dataclasses import dataclass, field, replace
 
 from strongroom_core.agent.events import Working
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.research import replies
 from strongroom_core.agent.research.calls import ResearchCalls
-from strongroom_core.agent.research.catalogue import Catalogue, mentions
+from strongroom_core.agent.research.catalogue import Catalogue, mentions, name_lists, with_name
 from strongroom_core.agent.research.findings import Finding, checked
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal
 from strongroom_core.agent.research.passages import passages_to_read
-from strongroom_core.agent.research.plan import Part, Plan
+from strongroom_core.agent.research.plan import MAX_PART_CHARS, Part, Plan
+from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.result import ToolOutput
@@ -32,8 +32,8 @@ OUT_OF_SCOPE = "It is no longer among this conversation's documents."
 class Reading:
     """One specialist's work. `search` is its own follow-up search, and empty for a first reading.
 
-    `subject` is the name in the question that the document is read for. `total` counts all of the
-    document's passages. `outcome` is None until the model has been asked.
+    `subject` is the name that the document is read for, and `question` is the part's, put for that
+    name alone. `total` counts the document's passages. `outcome` is None until the model is asked.
     """
 
     part: Part
@@ -41,6 +41,7 @@ class Reading:
     search: str = ""
     key: str = ""
     subject: str = ""
+    question: str = ""
     total: int = 0
     passages: list[Passage] = field(default_factory=list)
     outcome: Outcome | None = None
@@ -55,14 +56,14 @@ class Specialists:
     def __init__(
         self,
         state: RunState,
-        parts: JobParts,
+        services: Services,
         plan: Plan,
         catalogue: Catalogue,
         calls: ResearchCalls,
     ) -> None:
-        self._state, self._parts, self._plan = state, parts, plan
+        self._state, self._services, self._plan = state, services, plan
         self._catalogue, self._calls = catalogue, calls
-        self._journal, self._sizes = ResearchJournal(parts), Sizes(state.context_tokens)
+        self._journal, self._sizes = ResearchJournal(services), Sizes(state.context_tokens)
 
     async def read(self) -> list[Reading]:
         """Makes every reading of the plan that the journal lacks, and checks what each found."""
@@ -111,7 +112,7 @@ class Specialists:
         try:
             if path not in self._catalogue:
                 raise NotFoundError(OUT_OF_SCOPE)
-            document = self._parts.library().document(path)
+            document = self._services.library().document(path)
         except (NotFoundError, RefusedError) as error:
             reading.outcome = Outcome(problem=str(error))
             return
@@ -121,7 +122,11 @@ class Specialists:
         subjects = subjects or self._catalogue.subjects(self._plan.question)
         own = [name for name, paths in subjects if path in paths]
         others = [] if own else [name for name, _ in subjects if mentions(document.text, name)]
-        reading.subject = ", ".join(own or others)
+        names, reading.subject = [name for name, _ in subjects], " and ".join(own or others)
+        is_one_list = reading.subject and len(set(name_lists(part.question, names))) == 1
+        reading.question = (
+            with_name(part.question, names, reading.subject) if is_one_list else part.question
+        )
         at = {(each.start, each.end): each for each in document.passages}
         kept = self._journal.outcome(self._plan, reading.key)
         if kept and all(span in at for span in kept.spans):
@@ -129,12 +134,10 @@ class Specialists:
             return
         # A document's own subject is on every page, so its name would only mislead the search.
         queries = [reading.search] if reading.search else [part.question, part.keywords]
-        for name in (name for name, _ in subjects):
-            queries = [query.replace(name, "") for query in queries]
         reading.passages = passages_to_read(
-            self._parts.search(),
+            self._services.search(),
             document,
-            [" ".join([query, *others]).strip() for query in queries],
+            [" ".join([with_name(query, names, ""), *others]).strip() for query in queries],
             self._sizes.reading_tokens,
             {(each.start, each.end) for each in seen},
         )
@@ -168,9 +171,12 @@ class Specialists:
             fenced_passage(number, replace(each, title=name).label, each.text)
             for number, each in enumerate(reading.passages, 1)
         )
-        lines = [f"Question: {reading.part.question}"]
-        if self._sizes.is_large and reading.part.question != self._plan.question:
-            lines.insert(0, f"This is one part of the request: {one_line(self._plan.question)}")
+        lines = [f"Question: {reading.question}"]
+        # A small model would answer the whole request, and for every name in it.
+        is_safe = self._sizes.is_large or not reading.subject
+        if is_safe and reading.part.question != self._plan.question:
+            request = one_line(self._plan.question)[:MAX_PART_CHARS]
+            lines.insert(0, f"Only for context, the whole request is: {request}")
         if reading.subject:
             lines.append(f"Answer for {reading.subject} only, and name it in each finding.")
         lines.append(f"Give at most {self._sizes.findings} findings.")
@@ -182,5 +188,5 @@ class Specialists:
         sources = self._state.turn.passages
         number_of = {passage: number for number, passage in sources.items()}
         shown = [[number_of[each]] for each in reading.passages]
-        statements, question = reading.outcome.statements, reading.part.question
-        return list(checked(self._parts.verifier(), statements, shown, sources, question))
+        statements, question = reading.outcome.statements, reading.question
+        return list(checked(self._services.verifier(), statements, shown, sources, question))

@@ -3,12 +3,12 @@
 from asyncio import to_thread
 from collections.abc import Sequence
 
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.research import replies
 from strongroom_core.agent.research.calls import ResearchCalls
 from strongroom_core.agent.research.findings import Finding, checked, with_second_opinion
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal, call_key
 from strongroom_core.agent.research.plan import Plan
+from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.text.fences import fenced_passage, one_line
@@ -20,7 +20,7 @@ from strongroom_resources import prompt
 
 async def write(
     state: RunState,
-    parts: JobParts,
+    services: Services,
     plan: Plan,
     calls: ResearchCalls,
     question: str,
@@ -36,7 +36,7 @@ async def write(
         blocks.append(block)
     if not blocks:
         return []
-    given, journal = findings[: len(blocks)], ResearchJournal(parts)
+    given, journal = findings[: len(blocks)], ResearchJournal(services)
     key = call_key("write", question, *(each.text for each in given))
     if not (outcome := await to_thread(journal.outcome, plan, key)):
         order = f"Question: {one_line(question)}\nGive at most {sizes.sentences} sentences."
@@ -55,6 +55,6 @@ async def write(
         await to_thread(journal.keep, plan, key, outcome)
     said, shown = outcome.statements, [each.numbers for each in given]
     written = await to_thread(
-        lambda: list(checked(parts.verifier(), said, shown, sources, question))
+        lambda: list(checked(services.verifier(), said, shown, sources, question))
     )
-    return await with_second_opinion(state, parts, plan, written, question)
+    return await with_second_opinion(state, services, plan, written, question)
