@@ -145,7 +145,23 @@ def test_with_no_usable_plan_the_question_is_the_only_part(cli, firms, server, r
     assert len(part["documents"]) == 2
 
 
+def test_a_small_model_plans_and_reads_for_one_name_at_a_time(cli, firms, server):
+    server.respond = researcher("How many has Norvik employed?")
+    report = cli("research", QUESTION, "--json").json
+    assert "Talbot" not in task_of(server.requests[0])
+    assert "employed 300" in section(report, "How many has Norvik and Talbot Mills employed?")
+    asked = {re.search("Question: (.*)", task_of(body))[1] for body in calls_of(server, "read")}
+    assert asked == {"How many has Norvik employed?", "How many has Talbot Mills employed?"}
+
+
+def test_a_topic_that_the_plan_forgot_gets_a_part(cli, firms, server):
+    server.respond = researcher(SALES)
+    plan = planned(cli, "What was the revenue of Norvik, and why did its boiler burst?")
+    assert [part["question"] for part in plan["parts"]] == [SALES, "Why did its boiler burst?"]
+
+
 def test_a_subject_that_the_plan_forgot_gets_a_part(cli, firms, server):
+    server.context_tokens = 64_000
     server.respond = researcher("How many did Norvik employ?")
     first, added = planned(cli)["parts"]
     assert first["documents"] == [str(firms / "NORVIK_2022.txt")]
