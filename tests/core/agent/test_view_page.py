@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import struct
+import zipfile
 
 import numpy as np
 import pytest
@@ -155,3 +156,13 @@ def test_a_picture_file_goes_as_it_is_within_the_limits(tmp_path):
     assert picture == ("image/png", png)
     with pytest.raises(StrongroomError, match="too large"):
         shown(pictures.MAX_SIDE + 1)
+
+
+def test_a_large_photograph_is_scaled_down(tmp_path, test_data, monkeypatch):
+    slides = zipfile.ZipFile(f"{test_data}/documents/files/mid-test.pptx")
+    jpeg = slides.read(next(n for n in slides.namelist() if "media" in n and ".jp" in n))
+    (tmp_path / "a.jpg").write_bytes(jpeg)
+    monkeypatch.setattr(pictures, "MAX_SIDE", 100)
+    monkeypatch.setattr(pictures, "MAX_BYTES", 300_000)
+    kind, png = pictures.picture_of(str(tmp_path / "a.jpg"), hashlib.sha256(jpeg).hexdigest(), 1)
+    assert kind == "image/png" and 50_000 < len(png) <= 300_000

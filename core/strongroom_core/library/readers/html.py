@@ -7,6 +7,7 @@ at the marks.
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -95,8 +96,14 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
                 _hold(
                     node, blocks.paragraphs(line) if is_title else blocks.heading(line, level), held
                 )
+    captioned = set()
     for node, description in figures:
-        caption = node.parent.css_first("figcaption") if node.parent else None
+        holder = next((each for each in _ancestors(node) if each.tag == "figure"), None)
+        if holder and holder.mem_id not in captioned:
+            captioned.add(holder.mem_id)
+            caption = holder.css_first("figcaption")
+        else:
+            caption = None
         words = blocks.one_line(_flat(caption.text())) if caption else ""
         if caption and _HELD not in words and description in ("", words):
             description = words
@@ -125,10 +132,7 @@ def _figures(pictures: list[LexborNode]) -> list[tuple[LexborNode, str]]:
 
 def _is_figure(picture: LexborNode) -> bool:
     attributes = {name: value or "" for name, value in picture.attributes.items()}
-    around, node = set(), picture
-    for _ in range(_MAX_DEPTH):
-        node = node.parent or node
-        around.add(node.tag)
+    around = {each.tag for each in _ancestors(picture)}
     source = attributes.get("src", "")
     names = [attributes.get(name, "") for name in ("alt", "class", "id")]
     names += [] if source.startswith("data:") else [source]
@@ -144,6 +148,13 @@ def _is_figure(picture: LexborNode) -> bool:
         return is_figure_size(sides[0], sides[-1])
     # An empty alternative text is how a page says that a picture is decoration.
     return picture.tag == "img" and attributes.get("alt") != "" and _stands_alone(picture)
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    for _ in range(_MAX_DEPTH):
+        if not (parent := node.parent):
+            return
+        yield (node := parent)
 
 
 def _stands_alone(picture: LexborNode) -> bool:

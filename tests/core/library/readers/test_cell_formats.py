@@ -109,7 +109,7 @@ def query(runtime, add_documents):
     def query(name, content, sql):
         add_documents({name: content})
         result = call_tool(runtime, "query_table", {"table": name, "sql": sql})
-        return result.passages[0].passage.text
+        return result.passages[0].passage.text if result.passages else result.text
 
     return query
 

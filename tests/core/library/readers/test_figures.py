@@ -183,6 +183,7 @@ def test_a_frame_in_opendocument_is_marked(tmp_path):
         ),
         ('<svg width="400" height="300"><text>2019</text></svg>', ["[Figure]", "2019"]),
         ('<img src="logo.png" alt="Acme"><img src="a" alt=""><img src="b" width="16">', []),
+        ('<img src="a"><figure><figcaption>Seals</figcaption></figure>', ["[Figure]", "Seals"]),
         ('<header><img src="a.png" alt="Acme"></header>', []),
         ('<p>Press <img src="a.png" alt="Go"> now</p>', ["Press now"]),
         ('<table><tr><td>a</td><td><img src="a.png"></td></tr></table>', ["a"]),
