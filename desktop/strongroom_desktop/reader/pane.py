@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from strongroom_core.base import NotFoundError
+from strongroom_desktop.reader.comparison.chooser import compare_with
 from strongroom_desktop.reader.controls import ReaderControls
 from strongroom_desktop.reader.document_view import DocumentView
 from strongroom_desktop.reader.load import LOST, NOTHING, LoadedDocument, load_document
@@ -147,6 +148,8 @@ class ReaderPane(QStackedWidget):
         if loaded is None:
             return []
         choices: list[Choice | None] = [
+            Choice("Compare with…", lambda: shell.run(compare_with(shell, self, path), owner=self)),
+            None,
             Choice(
                 "Show in folder",
                 lambda: shell.run(show_in_folder(shell, path)),

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, ClassVar, Literal, get_args
 
 from strongroom_core.base import Passage
+
+if TYPE_CHECKING:
+    from strongroom_core.agent.comparison import ComparedDocument
 
 # window.json stores a page by its name, and a kind of work by its position here.
 PageName = Literal["search", "ask", "check", "library", "work", "flows", "activity", "settings"]
@@ -92,3 +95,12 @@ class ReaderRequest:
     quote: str = ""
     takes_focus: bool = field(default=True, compare=False)
     only_if_open: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class CompareTarget:
+    """Two documents for `Shell.compare`. `cited` are passages that lead to them if they move."""
+
+    old: "ComparedDocument"
+    new: "ComparedDocument"
+    cited: tuple[Passage, ...] = ()

@@ -14,7 +14,7 @@ from shiboken6 import isValid
 from strongroom_core.base import Changed, Event, Notice, Passage, Progress, StrongroomError
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.shared.import_lock import import_under_lock
-from strongroom_desktop.shared.navigation import Destination, ReaderRequest
+from strongroom_desktop.shared.navigation import CompareTarget, Destination, ReaderRequest
 from strongroom_desktop.shared.tasks import Tasks
 from strongroom_desktop.shared.window_state import WindowState
 from strongroom_desktop.widgets.buttons import ClickHandler
@@ -38,6 +38,7 @@ class Shell(QObject):
     page_wanted = Signal(object)
     reader_wanted = Signal(object)
     reader_focus_wanted = Signal()
+    comparison_wanted = Signal(object)
     toast_wanted = Signal(str, object)
     failed = Signal(object)
     _published = Signal(object)
@@ -113,6 +114,10 @@ class Shell(QObject):
 
     def open_document(self, path: str) -> None:
         self.reader_wanted.emit(ReaderRequest(path))
+
+    def compare(self, target: CompareTarget) -> None:
+        """Shows two documents side by side, in the place of the current page."""
+        self.comparison_wanted.emit(target)
 
     def close_reader(self) -> None:
         self.reader_wanted.emit(None)

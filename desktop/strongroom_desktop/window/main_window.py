@@ -1,13 +1,16 @@
 """The main window: the sidebar, menus and status bar, round the page in view."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from strongroom_desktop.shared.import_lock import import_under_lock
 from strongroom_desktop.shared.navigation import (
     PAGES,
+    CompareTarget,
     Destination,
     PageName,
     Target,
@@ -29,6 +32,9 @@ from strongroom_desktop.window.status_bar import CoverageIndicator, EndpointIndi
 from strongroom_desktop.window.tab_order import order_tab_stops
 from strongroom_desktop.window.toast import Toast
 
+if TYPE_CHECKING:
+    from strongroom_desktop.reader.comparison.page import ComparisonPage
+
 FIRST_SIZE, LEAST_SIZE = (1320, 820), (680, 360)
 ROOM_FOR_PAGE_NAMES = 1120
 
@@ -42,6 +48,7 @@ class MainWindow(QMainWindow):
         theme.apply_style_sheet(self)
         self._pages: dict[str, PageWithReader] = {}
         self._wanted: PageName | None = None
+        self._comparison: ComparisonPage | None = None
         self._sidebar, self._stack = Sidebar(shell), QStackedWidget()
         self.current = PageWithReader("", Page(shell))
         self._stack.addWidget(self.current)
@@ -58,6 +65,9 @@ class MainWindow(QMainWindow):
         shell.failed.connect(self._error_dialogs.report)
         shell.toast_wanted.connect(self._toast.say)
         shell.page_wanted.connect(self._go_when_imported)
+        shell.comparison_wanted.connect(
+            lambda target: shell.run(self._compare(target), owner=self, key="compare")
+        )
         shell.reader_wanted.connect(lambda request: self.current.read(request))
         shell.reader_focus_wanted.connect(lambda: self.current.enter_reader())
         self._restore()
@@ -67,6 +77,8 @@ class MainWindow(QMainWindow):
         if name not in self._pages:
             self._pages[name] = PageWithReader(name, build_page(name, self.shell))
             self._stack.addWidget(self._pages[name])
+        if self._comparison:
+            self._comparison.forget()
         self.current = self._pages[name]
         self._stack.setCurrentWidget(self.current)
         self._sidebar.mark(name)
@@ -101,6 +113,25 @@ class MainWindow(QMainWindow):
             "geometry", bytes(self.saveGeometry().toBase64().data()).decode()
         )
         self.closed.set()
+
+    async def _compare(self, target: CompareTarget) -> None:
+        """Covers the current page, which stays marked in the sidebar and is gone back to."""
+        await self.shell.call(import_under_lock, "strongroom_desktop.reader.comparison.page")
+        if self._comparison is None:
+            from strongroom_desktop.reader.comparison.page import ComparisonPage
+
+            self._comparison = ComparisonPage(self.shell)
+            self._comparison.left.connect(self._leave_comparison)
+            self._pages["compare"] = PageWithReader("compare", self._comparison)
+            self._stack.addWidget(self._pages["compare"])
+        self.current = self._pages["compare"]
+        self.current.read(None)
+        self._stack.setCurrentWidget(self.current)
+        self._comparison.reveal(target)
+        self._comparison.focus()
+
+    def _leave_comparison(self) -> None:
+        self.go(self._wanted or PAGES[0])
 
     def _restore(self) -> None:
         window_state = self.shell.window_state

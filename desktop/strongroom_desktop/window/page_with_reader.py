@@ -89,8 +89,11 @@ class PageWithReader(QWidget):
             self.page.shell.go("search")
 
     def step_match(self, direction: int) -> None:
-        if reader := self.reader:
-            reader.view.step(direction)
+        step_on_page = getattr(self.page, "step_difference", None)
+        if self.reader and not (step_on_page and holds_focus(self.page)):
+            self.reader.view.step(direction)
+        elif step_on_page:
+            step_on_page(direction)
 
     def zoom(self, steps: int) -> None:
         if reader := self.reader:

@@ -104,6 +104,14 @@ def test_the_sites_rules_on_output_hold(ask, server, catalogues, runtime):
     assert (ending.answer, "prices" in ending.error) == ("", True)
 
 
+def test_a_saved_comparison_keeps_its_verdicts(ask, server, policies, runtime):
+    notes = runtime.workspace.notes
+    name = notes.save_answer(ask("Compare v1.md and v2.md", job="compare"), "Changes")
+    [listed] = [claim for claim in notes.check(name).claims if claim.numbers == [1, 2]]
+    assert (listed.verdict, listed.method) == ("supported", "code")
+    assert not any(claim.verdict == "contradicted" for claim in notes.get(name).claims)
+
+
 def test_the_tool_takes_a_section_and_names_each_file(runtime, policies):
     arguments = {"old": "v1.md", "new": "v2.md"}
     step = call_tool(runtime, "compare_documents", arguments | {"section": "Claims"})

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from strongroom_core.agent.comparison.alignment import common
 from strongroom_core.agent.comparison.differences import Comparer
 from strongroom_core.agent.comparison.listing import entry, report
-from strongroom_core.agent.comparison.outline import Selection
 from strongroom_core.agent.comparison.ranking import ranked
 from strongroom_core.agent.comparison.request import read_request
+from strongroom_core.agent.comparison.subject import Selection
 from strongroom_core.agent.comparison.wording import caveats, changed_values, ignored_changes
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.readers.document import Block
@@ -61,6 +61,7 @@ def values(comparison):
         ("{number}. {title}", "txt"),
         ("{number} {title}", "txt"),
         ("Clause {number}: {title}", "txt"),
+        ("ARTICLE {number}\n\n{title}", "txt"),
     ],
 )
 def test_renumbering_and_the_references_that_follow_it_are_counted(comparer, heading, suffix):
@@ -105,6 +106,8 @@ def test_lettered_and_dotted_lists_are_renumbered(comparer):
         ("Due by 1 March 2025.", "Due by 1 April 2025.", "was 1 March 2025, now 1 April 2025"),
         ("Pay within\n30. Then stop.", "Pay within\n31. Then stop.", "was 30, now 31"),
         ("It costs $1,200 a year.", "It costs $1,500 a year.", "was $1,200, now $1,500"),
+        ("(1) 40 50\n\n(2) 60 70", "(2) 40 50\n\n(3) 60 70", "(3)"),
+        ("Wait for 30 days.", "Wait for 30 months.", "was 30 days, now 30 months"),
         ("It is 5 degrees.", "It is -5 degrees.", "-5 degrees"),
         ("The area is 10² m.", "The area is 102 m.", "102"),
         ("You shall enter.", "You shall not enter.", "was “shall enter”, now “shall not enter”"),

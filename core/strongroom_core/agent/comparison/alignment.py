@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -17,6 +17,7 @@ SURELY_ALIKE, ALIKE = 0.7, 0.45
 # difflib is quadratic or worse, so it only gets stretches whose lengths multiply to this.
 _SMALL = 10_000
 _DEEPEST = 8
+_MOST_JOINED = 20
 # A segment is tried against the nearest few of those that share one of its rarest words.
 _RARE_WORDS, _NEAREST, _CANDIDATES = 6, 8, 6
 # Shorter text turns up elsewhere by chance.
@@ -236,26 +237,32 @@ class _Aligner:
         """Joins a lone segment to its neighbour where the other document has the two as one."""
         joined: tuple[set[int], set[int]] = set(), set()
         for i, j in self._pairs.items():
-            for side, at, other, paired, used in (
-                (old, i, lambda: new[j], self._pairs, joined[0]),  # noqa: B023
-                (new, j, lambda: old[i], self._taken, joined[1]),  # noqa: B023
-            ):
-                for step in (-1, 1):
-                    near = at + step
-                    while 0 <= near < len(side) and near not in paired and near not in used:
-                        lone, own = side[near], side[at]
-                        if not _completes(lone, own, other()):
-                            break
-                        side[at] = own.through(lone) if step > 0 else lone.through(own)
-                        used.add(near)
-                        near += step
+            old[i] = _completed(old, i, new[j], self._pairs, joined[0])
+            new[j] = _completed(new, j, old[i], self._taken, joined[1])
         return joined
 
 
+def _completed(
+    side: list[Segment], at: int, other: Segment, paired: Container[int], joined: set[int]
+) -> Segment:
+    """A segment with the neighbours that complete it, which are added to `joined`."""
+    own = side[at]
+    for step in (-1, 1):
+        for near in range(at + step, at + step * _MOST_JOINED, step):
+            is_lone = 0 <= near < len(side) and near not in paired and near not in joined
+            if not (is_lone and _completes(side[near], own, other)):
+                break
+            own = own.through(side[near]) if step > 0 else side[near].through(own)
+            joined.add(near)
+    return own
+
+
 def _completes(lone: Segment, own: Segment, other: Segment) -> bool:
-    if other.kind == own.kind == "row" or own.key == other.key:
+    if other.kind == own.kind == "row" or (lone.first != own.last and own.first != lone.last):
         return False
-    if lone.first != own.last and own.first != lone.last:
+    if lone.is_only_label and lone.last == own.first:
+        return bool(other.label and not own.label)
+    if own.key == other.key:
         return False
     lacking = Counter(other.key.lower().split()) - Counter(own.key.lower().split())
     offered = Counter(w for w in lone.key.lower().split() if w[0].isalnum() or not lone.words)

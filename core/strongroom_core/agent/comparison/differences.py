@@ -8,8 +8,9 @@ from typing import Literal
 
 from strongroom_core.agent.comparison.alignment import ALIKE, Match, align, likeness
 from strongroom_core.agent.comparison.edits import Edit, Ignored, Renumbering, edits_between
-from strongroom_core.agent.comparison.outline import Outline, Section, Selection
+from strongroom_core.agent.comparison.outline import Outline, Section
 from strongroom_core.agent.comparison.segments import Segment, segmented
+from strongroom_core.agent.comparison.subject import WHOLE, ComparedDocument, Selection, subject_of
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.library.paths import file_name
@@ -18,7 +19,6 @@ from strongroom_core.library.store.documents import StoredDocument
 # Two documents that share less of the shorter one's text are not versions of each other.
 VERSIONS_SHARE = 0.25
 _SECTIONS_OFFERED = 12
-WHOLE = Selection()
 
 Change = Literal["same", "changed", "added", "removed", "moved"]
 
@@ -87,6 +87,17 @@ class Comparison:
     @property
     def are_versions(self) -> bool:
         return self.shared >= VERSIONS_SHARE
+
+    @property
+    def subject(self) -> str:
+        """What a step stores, so that the window can make this comparison again."""
+        sides = ((side.document, side.selection) for side in (self.old, self.new))
+        return subject_of(*(ComparedDocument(each.path, each.digest, part) for each, part in sides))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all of both documents could be read."""
+        return not (self.old.document.problem or self.new.document.problem)
 
     @property
     def running_changes(self) -> tuple[list[str], list[str]]:

@@ -1,13 +1,12 @@
 """Finds the differences that bear on what the user asked about: by their words, or by the model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from strongroom_core.agent.comparison.differences import Comparison, Difference
 from strongroom_core.agent.comparison.listing import entry
-from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.text.fences import fenced_document, one_line
-from strongroom_core.models.llm.messages import Message, Request
+from strongroom_core.models.llm.messages import Message, Reply, Request
 from strongroom_core.models.llm.tokens import estimate_tokens
 from strongroom_core.verification.words import terms
 from strongroom_resources import prompt
@@ -41,10 +40,14 @@ def mentioning(
 
 
 async def picked_by_model(
-    state: RunState, comparison: Comparison, differences: Sequence[Difference]
+    comparison: Comparison,
+    differences: Sequence[Difference],
+    request: str,
+    ask: Callable[[Request], Awaitable[Reply]],
+    context_tokens: int,
 ) -> tuple[list[Difference], int]:
     """Returns its choice, and how many it was shown. It can only point at what code has found."""
-    room = _SHARE_OF_CONTEXT * await state.model.context_tokens(state.context.surface)
+    room = _SHARE_OF_CONTEXT * context_tokens
     lines: list[str] = []
     for number, difference in enumerate(differences, 1):
         line = f"{number}. {one_line(entry(comparison, difference, _QUOTED_CHARS).text)}"
@@ -54,9 +57,9 @@ async def picked_by_model(
     listed = fenced_document("\n".join(lines))
     messages = [
         Message("system", prompt("compare-focus")),
-        Message("user", f"{listed}\n\nRequest: {one_line(state.turn.question.text)}"),
+        Message("user", f"{listed}\n\nRequest: {one_line(request)}"),
     ]
-    reply = await state.ask(Request(messages, max_tokens=80, json_schema=_SCHEMA))
+    reply = await ask(Request(messages, max_tokens=80, json_schema=_SCHEMA))
     found = _NUMBERS.search(reply.text)
     numbers = dict.fromkeys(map(int, re.findall(r"\d{1,6}", found[1] if found else "")))
     picked = [differences[number - 1] for number in numbers if 0 < number <= len(lines)]

@@ -1,6 +1,7 @@
 """Writes differences out: as an answer that cites both sides, or in full as a report."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -104,6 +105,14 @@ def answer(
             claims.append(Claim(start, len(text), "supported", BY_CODE, evidence, "code"))
     notes = [ignored_changes(comparison), *caveats(comparison)]
     return "\n\n".join([text, *(markdown(note) for note in notes if note)]), claims
+
+
+def as_text(comparison: Comparison) -> str:
+    """Every difference in order, as plain text."""
+    entries = (entry(comparison, each, sys.maxsize) for each in comparison.differences)
+    lines = (f"- {each.place}: {each.text}" if each.place else f"- {each.text}" for each in entries)
+    notes = [ignored_changes(comparison), *caveats(comparison)]
+    return "\n".join(filter(None, [headline(comparison), *lines, *notes]))
 
 
 def report(comparison: Comparison) -> Report:

@@ -25,6 +25,7 @@ _LABEL = re.compile(
     r"|[•◦▪●■·*\uf0b7]|[-–](?!\s+\W?\d))(?:\s+|\Z)"
 )
 _NEXT_WORD = re.compile(r"[^\W\d_]+|\S")
+_QUOTES = ('"', "“", "'", "‘")
 _ROMAN = [
     tens + ones
     for tens in ("", "x", "xx", "xxx")
@@ -69,6 +70,13 @@ def label_at(text: str, *, is_heading: bool = False) -> Label | None:
             return None
         if found["plain"] and is_bare and _continues_amount(after):
             return None
+    if (
+        number.isdecimal()
+        and found["bracketed"]
+        and not after[:1].isalpha()
+        and after not in _QUOTES
+    ):
+        return None  # A loss in a row of figures.
     if found["plain"] and any(date.start == 0 for date in dates_in(text[:30])):
         return None
     if found["plain"]:

@@ -20,17 +20,6 @@ _BY_NUMBER = re.compile(rf"(?:([^\W\d]{{2,}}|§)\.? ?)??({NUMBER})\.?", re.I)
 _PAGES = re.compile(r"(\d{1,6})(?: ?(?:-|–|to) ?(\d{1,6}))?")
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The part of a document to compare. With neither field it is all of it."""
-
-    section: str = ""
-    pages: str = ""
-
-    def __bool__(self) -> bool:
-        return bool(self.section or self.pages)
-
-
 @dataclass(eq=False)
 class Section:
     """A heading or a numbered clause with what stands under it: segments `first` up to `last`."""
@@ -55,7 +44,7 @@ class Section:
     def terms(self) -> frozenset[str]:
         """The words by which it can be asked for. A clause that is a whole sentence has none."""
         is_title = self.head.kind == "heading" or len(self.head.words) <= 4
-        return title_terms(self.head.key) if is_title else frozenset()
+        return title_terms(self.head.key if is_title and not self.head.is_only_label else "")
 
     @property
     def is_major(self) -> bool:
@@ -97,6 +86,15 @@ class Outline:
         clause = above[-1] if above and above[-1] is not heading else None
         shown = dict.fromkeys(filter(None, [major, clause or heading]))
         return " › ".join(each.title for each in shown)
+
+    def choices(self, most: int) -> list[tuple[str, int]]:
+        """Titles that `find` knows, each with its depth. Of too many, the highest are given."""
+        headings = [each for each in self.sections if each.head.kind == "heading"] or self.sections
+        highest: dict[str, Section] = {}
+        for section in sorted(headings, key=lambda each: (each.level, each.first - each.last)):
+            highest.setdefault(section.title.casefold(), section)
+        kept = sorted(list(highest.values())[:most], key=lambda each: each.first)
+        return [(each.title, len(self.path(each)) - 1) for each in kept]
 
     def find(self, name: str) -> list[Section]:
         """The sections that a title, a number, or a list or range of those stands for."""

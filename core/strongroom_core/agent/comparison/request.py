@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from strongroom_core.agent.comparison.differences import Comparer
 from strongroom_core.agent.comparison.numbering import PART_LEVELS
-from strongroom_core.agent.comparison.outline import Selection, title_terms
+from strongroom_core.agent.comparison.outline import title_terms
+from strongroom_core.agent.comparison.subject import Selection
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.library.paths import file_name
 
@@ -39,7 +40,8 @@ _ASKING = title_terms(
     page clause heading part only just regarding concerning since now up out exactly main key
     important biggest major summarise summarize summary explain highlight one ones other year
     annual 10 k q text wording thanks not no same made make get got happened v ignore ignoring
-    renumbering numbering
+    renumbering numbering contract agreement policy manual handbook procedure specification spec
+    spreadsheet workbook
     """
 )
 

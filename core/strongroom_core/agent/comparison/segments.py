@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 from typing import Literal
@@ -80,7 +80,13 @@ class Segment:
     @cached_property
     def key(self) -> str:
         """Its words without its label, which are equal however it is numbered or wrapped."""
-        return " ".join(self.tokens[self.label_tokens :] or self.tokens)
+        if self.label and self.is_only_label:
+            return self.label.word or " ".join(self.tokens)
+        return " ".join(self.tokens[self.label_tokens :])
+
+    @property
+    def is_only_label(self) -> bool:
+        return self.first + self.label_tokens == self.last
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -142,6 +148,7 @@ class Text:
         labels = confirmed([_possible_label(segment) for segment in self.segments])
         for segment, label in zip(self.segments, labels, strict=True):
             segment.label = label
+        self.segments = list(_with_titles(self.segments))
 
     def _name_columns(self) -> None:
         rows = (each for each in self.segments if each.kind == "row")
@@ -260,6 +267,20 @@ def _is_finished(line: Line) -> bool:
 def _ends_in_stop_word(text: str) -> bool:
     last = text[-12:].rpartition(" ")[2]
     return last in STOP_WORDS or last.endswith(",")
+
+
+def _with_titles(segments: list[Segment]) -> Iterator[Segment]:
+    """Makes one heading of a line such as "Article 4" and the title under it."""
+    joined = None
+    for segment, after in zip(segments, [*segments[1:], None], strict=False):
+        if segment is joined:
+            continue
+        is_number = segment.kind == "heading" and segment.is_only_label
+        if is_number and after and after.kind == "heading" and not after.label:
+            joined = after
+            yield replace(segment, last=after.last)
+        else:
+            yield segment
 
 
 def _possible_label(segment: Segment) -> Label | None:

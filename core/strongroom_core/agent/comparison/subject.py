@@ -1,17 +1,33 @@
-"""Names a comparison in a stored step, so that the window can make it again."""
+"""What a comparison is of, and how a stored step names that, so that it can be made again."""
+
+from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING
 
-from strongroom_core.agent.comparison.differences import Comparison
-from strongroom_core.agent.comparison.outline import Selection
-from strongroom_core.base.documents.passage import Passage
-from strongroom_core.search.results import DocumentRow
+if TYPE_CHECKING:
+    from strongroom_core.base.documents.passage import Passage
+    from strongroom_core.search.results import DocumentRow
 
 _PREFIX = "comparison:"
 # A whole digest looks like a secret, and would be redacted.
 _DIGEST_CHARS = 12
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The part of a document to compare. With neither field it is all of it."""
+
+    section: str = ""
+    pages: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.section or self.pages)
+
+
+WHOLE = Selection()
 
 
 @dataclass(frozen=True)
@@ -20,7 +36,7 @@ class ComparedDocument:
 
     path: str
     digest: str = ""
-    selection: Selection = Selection()  # noqa: RUF009
+    selection: Selection = WHOLE
 
     def path_now(
         self,
@@ -39,10 +55,9 @@ class ComparedDocument:
         return next((row.path for row in listed() if row.digest.startswith(self.digest)), self.path)
 
 
-def subject_of(comparison: Comparison) -> str:
+def subject_of(*documents: ComparedDocument) -> str:
     sides = [
-        [side.document.path, side.document.digest[:_DIGEST_CHARS], *astuple(side.selection)]
-        for side in (comparison.old, comparison.new)
+        [each.path, each.digest[:_DIGEST_CHARS], *astuple(each.selection)] for each in documents
     ]
     return _PREFIX + json.dumps(sides, ensure_ascii=False)
 

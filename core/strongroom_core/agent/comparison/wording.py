@@ -1,9 +1,11 @@
 """Puts differences into plain words, such as "was 30 days, now 45 days"."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
-from strongroom_core.agent.comparison.differences import Comparison, Difference, Side
+from strongroom_core.agent.comparison.differences import Change, Comparison, Difference, Side
 from strongroom_core.agent.comparison.edits import Edit, Ignored
 from strongroom_core.agent.comparison.segments import Segment
 from strongroom_core.base.documents.passage import Span
@@ -30,19 +32,23 @@ _WORD_BEFORE = re.compile(rf"[^\s{UNSPACED}]{{0,30}}\Z")
 _WORD_AFTER = re.compile(rf"[^\s{UNSPACED}]{{0,30}}")
 _NEIGHBOUR_BEFORE = re.compile(rf"(?:[^\s{UNSPACED}]{{1,30}}|\S)\s*\Z")
 _NEIGHBOUR_AFTER = re.compile(rf"\s*(?:[^\s{UNSPACED}]{{1,30}}|\S)")
-_COUNTED = re.compile(r"\)? (?:(?:business|working|calendar|per) )?([^\W\d_]+|%|°\w)")
+_COUNTED = re.compile(r"\)? (?:(?:business|working|calendar|square|cubic|per) )?([^\W\d_]+|%|°\w)")
 
 
 def headline(comparison: Comparison) -> str:
     """Such as "3 differences from a.md to b.md: 2 changed, 1 added."."""
     old, new = (_side(side) for side in (comparison.old, comparison.new))
-    found = comparison.differences
-    if not found:
+    if not comparison.differences:
         return f"No differences in the compared text from {old} to {new}."
-    changes = [difference.change for difference in found]
-    kinds = (k for k in ("changed", "added", "removed", "moved") if k in changes)
-    counts = ", ".join(f"{changes.count(kind):,} {kind}" for kind in kinds)
-    return f"{counted(len(found), 'difference')} from {old} to {new}: {counts}."
+    total, _, kinds = tally_of_changes(comparison).partition(":")
+    return f"{total} from {old} to {new}:{kinds}."
+
+
+def tally_of_changes(comparison: Comparison) -> str:
+    """Such as "3 differences: 2 changed, 1 added"."""
+    counts = Counter(difference.change for difference in comparison.differences)
+    kinds = ", ".join(f"{counts[kind]:,} {kind}" for kind in get_args(Change) if counts[kind])
+    return f"{counted(counts.total(), 'difference')}: {kinds}" if counts else "No differences"
 
 
 def ignored_changes(comparison: Comparison) -> str:

@@ -15,7 +15,6 @@ from strongroom_core.agent.comparison.request import (
     asks_about_text,
     read_request,
 )
-from strongroom_core.agent.comparison.subject import subject_of
 from strongroom_core.agent.comparison.wording import headline
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs.documents import UnclearRequestError, documents_meant
@@ -109,14 +108,17 @@ async def _grouped(state: RunState, comparison: Comparison, request: ComparisonR
     if about and not first and len(found) > LISTED and not state.model.unavailable():
         state.emit(Working("Asking the model which differences matter here"))
         try:
-            first, shown = await focus.picked_by_model(state, comparison, order)
+            tokens = await state.model.context_tokens(state.context.surface)
+            asked = state.turn.question.text
+            first, shown = await focus.picked_by_model(comparison, order, asked, state.ask, tokens)
             introduction = (
                 f"Of {shown:,} that it was shown, the model picked these, perhaps wrongly:"
             )
         except StrongroomError as error:
             await state.record(TurnNotice(f"The model could not sort the differences. {error}"))
     if not first:
-        return {f'None mentions "{about}". The differences:' if about and found else "": order}
+        unsorted = f'None has the wording "{about}", though some may bear on it:'
+        return {unsorted if about and found else "": order}
     chosen = set(first)
     return {introduction: first, "The others:": [each for each in order if each not in chosen]}
 
@@ -132,7 +134,7 @@ async def _list(state: RunState, comparison: Comparison, groups: Groups) -> Turn
         passage for group in entries.values() for each in group for passage in each.passages
     ]
     output = ToolOutput(
-        Fact(headline(comparison)), *dict.fromkeys(passages), subject=subject_of(comparison)
+        Fact(headline(comparison)), *dict.fromkeys(passages), subject=comparison.subject
     )
     label = f"Compared {comparison.old.name} with {comparison.new.name}"
     step = await state.record_step(TOOL, label, output)

@@ -4,8 +4,7 @@ from pydantic import Field
 
 from strongroom_core.agent.comparison.differences import Comparer, Comparison, Difference
 from strongroom_core.agent.comparison.listing import passage_of
-from strongroom_core.agent.comparison.outline import Selection
-from strongroom_core.agent.comparison.subject import subject_of
+from strongroom_core.agent.comparison.subject import Selection
 from strongroom_core.agent.comparison.wording import (
     caveats,
     changed_values,
@@ -44,7 +43,7 @@ def compare_documents(context: ToolContext, arguments: CompareDocumentsArguments
         Fact(one_line(about)),
         *parts[arguments.start - 1 :],
         more=lambda kept: f"For the rest, repeat the call with start={arguments.start + kept - 1}.",
-        subject=subject_of(comparison),
+        subject=comparison.subject,
     )
 
 
