@@ -17,6 +17,7 @@ SECTIONS = (
     "claims",
     "redaction",
     "cells",
+    "filings",
     "endurance",
 )
 

@@ -16,7 +16,7 @@ from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.work.extraction.cells import Checker
 from strongroom_core.work.extraction.fields import field_from_text
 from strongroom_core.work.extraction.meaning import MeaningChecker
-from strongroom_core.work.extraction.plan import plan_calls
+from strongroom_core.work.extraction.plan import excerpt
 from strongroom_core.work.extraction.replies import Claim
 
 # Each labelled field, and another of its kind that its value is wrongly put in.
@@ -71,8 +71,7 @@ def judged(runtime, folder, rows):
     fields = [field for pair in FIELDS.values() for field in pair]
     for labels in rows:
         document = runtime.library.document(str(folder / "pdf" / labels["file"]))
-        whole = [(0, len(document.text))]
-        [call, *_] = plan_calls(document.text, fields, 10**6, lambda _, whole=whole: whole)
+        call = excerpt(document.text, tuple(fields), [(0, len(document.text))])
         checker = Checker(document, call, str)
         meaning = MeaningChecker(runtime.entailment, document.text, fields)
         for kind, field, claim in cases(labels, document.text):

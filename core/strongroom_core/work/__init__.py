@@ -7,7 +7,7 @@ from strongroom_core.base import LazyExports
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from strongroom_core.work.extraction.extraction import ExtractionJob
-    from strongroom_core.work.extraction.fields import field_from_text
+    from strongroom_core.work.extraction.fields import field_from_text, row_subject
     from strongroom_core.work.extraction.typed import typed_value
     from strongroom_core.work.flows import schedule
     from strongroom_core.work.flows.definition import (
@@ -25,7 +25,14 @@ if TYPE_CHECKING:
     from strongroom_core.work.workspace.exports.report import Report, inert_cell, to_markdown
     from strongroom_core.work.workspace.names import name_key
     from strongroom_core.work.workspace.notes import Note, text_digest
-    from strongroom_core.work.workspace.table import Cell, Column, Row, Table, tally_of
+    from strongroom_core.work.workspace.table import (
+        Cell,
+        Column,
+        Row,
+        Table,
+        review_tally,
+        tally_of,
+    )
     from strongroom_core.work.workspace.tags import clean_tag, tag_filter
 else:
     __getattr__ = LazyExports()

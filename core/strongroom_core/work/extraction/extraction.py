@@ -1,6 +1,6 @@
-"""Fills tables from documents, as a long job whose step extracts one document's row.
+"""Fills tables from documents, as a long job whose step extracts one document's rows.
 
-A document leaves the job's queue as its row is written, so a stopped or killed job can go on.
+A document leaves the job's queue as its rows are written, so a stopped or killed job can go on.
 """
 
 import asyncio
@@ -21,8 +21,9 @@ from strongroom_core.base.text.wording import counted
 from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.records.conversations.sessions import Sessions
 from strongroom_core.records.redaction.redactor import Redactor
-from strongroom_core.work.extraction.extractor import TOOL_NAME, ExtractedFields, FieldExtractor
+from strongroom_core.work.extraction.extractor import TOOL_NAME, FieldExtractor, clear_journal
 from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.reading import ExtractedFields
 from strongroom_core.work.jobs.model_calls import CallTimeoutError
 from strongroom_core.work.jobs.permissions import Permissions
 from strongroom_core.work.jobs.runner import PAUSE_ERRORS, ItemError, JobRunner, job_lock
@@ -40,7 +41,10 @@ class PausedError(StrongroomError):
 
 @dataclass(frozen=True)
 class ExtractionJob:
-    """A job that fills a table. `note` says why it last paused; `running` counts any process."""
+    """A job that fills a table. `note` says why it last paused; `running` counts any process.
+
+    `left_out` counts the rows that the model gave with no quotation.
+    """
 
     id: int
     table: str
@@ -50,6 +54,8 @@ class ExtractionJob:
     running: bool
     note: str
     session: str
+    row_for: str = ""
+    left_out: int = 0
 
     @property
     def finished(self) -> bool:
@@ -70,11 +76,13 @@ class Extraction:
     tables: Tables
     build_extractor: Callable[[], FieldExtractor]
 
-    def start(self, table: str, fields: Sequence[Field], paths: Sequence[str]) -> int:
+    def start(
+        self, table: str, fields: Sequence[Field], paths: Sequence[str], row_for: str = ""
+    ) -> int:
         """Makes the table or adds its columns, and queues the documents. `run` does the work."""
         stored = json.dumps([field.model_dump() for field in fields])
         with self.db.write() as connection:
-            self.tables.ensure(table, [field.column for field in fields])
+            self.tables.ensure(table, [field.column for field in fields], row_for)
             job_id: int = self.db.value(
                 "INSERT INTO extraction_jobs(owner, fields, total) VALUES (?, ?, ?) RETURNING id",
                 (self.tables.outline(table).id, stored, len(paths)),
@@ -104,6 +112,9 @@ class Extraction:
     def cancel(self, job_id: int) -> None:
         """Gives up the documents that are left. The finished rows stay."""
         with self.db.write():
+            if job := self.job(job_id):
+                for path in self._waiting(job_id):
+                    clear_journal(self.db, path, job.fields, job.row_for)
             self.db.rows("DELETE FROM extraction_queue WHERE job = ?", (job_id,))
             self.db.rows(
                 "UPDATE extraction_jobs SET total = done, stop = 1 WHERE id = ?", (job_id,)
@@ -136,8 +147,10 @@ class Extraction:
         async def fill_row(path: str) -> None:
             try:
                 await asyncio.to_thread(self.permissions.require, TOOL_NAME, surface)
-                row = await extractor.extract_cached(path, job.fields, surface, job.session)
-                await asyncio.to_thread(self._write_row, extractor, job, path, row)
+                row = await extractor.extract_cached(
+                    path, job.fields, surface, job.session, job.row_for
+                )
+                await asyncio.to_thread(self._write_rows, job, path, row)
             except StrongroomError as error:
                 await asyncio.to_thread(self._count_failure, job.id, path)
                 is_about_document = isinstance(error, CallTimeoutError) or (
@@ -152,21 +165,19 @@ class Extraction:
         at_once = await asyncio.to_thread(lambda: self.config.current.work.parallel_documents)
         await runner.for_each(paths, fill_row, max_failures=MAX_FAILURES_IN_A_ROW, at_once=at_once)
 
-    def _write_row(
-        self, extractor: FieldExtractor, job: ExtractionJob, path: str, row: ExtractedFields
-    ) -> None:
+    def _write_rows(self, job: ExtractionJob, path: str, row: ExtractedFields) -> None:
         with self.db.write() as connection:
-            extractor.clear_cache(path, job.fields)
+            clear_journal(self.db, path, job.fields, job.row_for)
             self.db.rows(f"DELETE FROM extraction_queue WHERE {_ONE_AT_PATH}", (job.id, path))
             if not connection.changes():
                 return  # The job was cancelled, or the document has moved.
             [(owner, done, total)] = self.db.rows(
-                "UPDATE extraction_jobs SET done = done + 1 WHERE id = ? "
+                "UPDATE extraction_jobs SET done = done + 1, left_out = left_out + ? WHERE id = ? "
                 "RETURNING owner, done, total",
-                (job.id,),
+                (row.left_out, job.id),
             )
             table = self.tables.name_of(owner)
-            self.tables.put_row(table, path, row.cells, row.digest)
+            self.tables.put_rows(table, path, row.rows, row.digest)
         self.events.publish(Progress("extraction", table, done, total))
 
     def _begin(self, job_id: int, session: str) -> ExtractionJob:
@@ -202,10 +213,12 @@ class Extraction:
             ).replace("  ", " ")
         table = self.tables.get(job.table)
         states = table.count_states()
+        unquoted = f" Left out: {counted(job.left_out, 'row')} that no quotation bears out."
         return (
             f"The table “{table.name}” has {counted(len(table.rows), 'row')}: "
             f"{counted(states['found'], 'value')} with evidence, "
             f"{states['not-found']:,} not found, {states['unreadable']:,} unreadable."
+            f"{unquoted if job.left_out else ''}"
         )
 
     def _waiting(self, job_id: int) -> list[str]:
@@ -227,15 +240,16 @@ class Extraction:
 
     def _select(self, condition: str, *bindings: object) -> list[ExtractionJob]:
         rows = self.db.rows(
-            "SELECT job.id, name, fields, done, total, note, session FROM extraction_jobs job "
+            "SELECT job.id, name, fields, done, total, note, session, row_for, left_out "
+            "FROM extraction_jobs job "
             f"JOIN saved_tables ON saved_tables.id = owner WHERE {condition} ORDER BY job.id",
             bindings,
         )
         jobs = []
-        for job_id, table, stored, done, total, note, session in rows:
+        for job_id, table, stored, done, total, *rest in rows:
             fields = tuple(Field(**field) for field in json.loads(stored))
             running = self.locks.is_held(_lock_name(job_id))
-            jobs.append(ExtractionJob(job_id, table, fields, done, total, running, note, session))
+            jobs.append(ExtractionJob(job_id, table, fields, done, total, running, *rest))
         return jobs
 
     def _announce_end(self, job: ExtractionJob) -> None:

@@ -9,16 +9,32 @@ import pydantic
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.work.workspace.column_units import asked_unit
 from strongroom_core.work.workspace.names import clean_name
 from strongroom_core.work.workspace.table import Column, ColumnType
 
 MAX_FIELDS = 40
 MAX_DESCRIPTION_CHARS = 500
+MAX_ROW_FOR_CHARS = 120
 _OTHER_SPELLINGS = {
     **dict.fromkeys(["", "string", "str"], "text"),
     **dict.fromkeys(["integer", "int", "float", "decimal"], "number"),
     **dict.fromkeys(["bool", "yes/no", "yes-no"], "boolean"),
 }
+_UNIT_IN_NAME = re.compile(r"\([^()]*\)|,? in [$€£A-Z].*|,? in (?:thousands|[mb]illions|days).*")
+_WHOLE_DOCUMENT = ("document", "file", "doc", "row", "none", "null", "n/a")
+
+
+def without_unit(words: str) -> str:
+    return _UNIT_IN_NAME.sub("", words)
+
+
+def row_subject(written: str) -> str:
+    """Returns what a row is for, such as "event" from "each event". Empty for a document."""
+    words = re.sub(r"(?i)^(?:(?:one|an?|row|for|per|each|every) )+", "", " ".join(written.split()))
+    if len(words) > MAX_ROW_FOR_CHARS:
+        raise StrongroomError(f"Say what a row is for in at most {MAX_ROW_FOR_CHARS} characters.")
+    return "" if words.lower().removesuffix("s") in _WHOLE_DOCUMENT else words
 
 
 def _known_type(written: Any) -> Any:
@@ -49,6 +65,12 @@ class Field(BaseModel):
         return json.dumps([self.name, self.type, self.description])
 
     @property
+    def label(self) -> str:
+        """The name as it would stand in a sentence, without its unit."""
+        words = (without_unit(self.name) or self.name).replace("_", " ").split()
+        return " ".join(word if word.isupper() else word.lower() for word in words)
+
+    @property
     def column(self) -> Column:
         return Column(self.name, self.type, self.description)
 
@@ -60,8 +82,13 @@ def field_from_text(text: str) -> Field:
     kind = "date" if re.search(r"(\b|_)date$|^date\b", name, re.IGNORECASE) else "text"
     if stem and _known_type(bracketed) in get_args(ColumnType):
         name, kind = stem, bracketed
+    elif stem and (unit := re.fullmatch(r"(?i)number[,; ]+(?:in )?(.+)", bracketed)):
+        name, kind = stem, "number"
+        description = f"{description}, in {unit[1]}".removeprefix(", ")
     elif description and _known_type(description) in get_args(ColumnType):
         kind, description = description, ""
+    elif asked_unit(name, "").scale != 1:
+        kind = "number"
     if len(description) > MAX_DESCRIPTION_CHARS:
         raise StrongroomError(f"Describe a field in at most {MAX_DESCRIPTION_CHARS} characters.")
     return Field(name=clean_name(name, "field"), type=_known_type(kind), description=description)

@@ -52,6 +52,8 @@ _UNTIL = re.compile(r"\b(?:until|till|through)(?:\s+the)?\s*\Z", re.IGNORECASE)
 _FROM = re.compile(r"\bfrom(?:\s+the)?\s*\Z", re.IGNORECASE)
 _RANGE = re.compile(r"\s*(?:to|[-–—])\s*", re.IGNORECASE)
 _AS_OF = re.compile(r"\bas\s+of(?:\s+th(?:e|is))?\s*\Z", re.IGNORECASE)
+# In lower case only: "the Bank of Japan" is a name.
+_LEAD_IN = re.compile(r"(?:[Tt]he|[Aa]n?) ([a-z ]{1,40}?) of (?:the )?(?=\w)")
 _CUE_WORDS = 6
 _OPENING_CHARS = 2000
 
@@ -70,6 +72,13 @@ def terms_of(words: str) -> frozenset[str]:
         _ROLES.get(word.removesuffix("s")) or _ROLES_BY_STEM.get(stem(word), stem(word))
         for word in found
     )
+
+
+def without_lead_in(value: str, name: str) -> str:
+    """Drops words that only repeat a field's name, as in "a term of two years" for the term."""
+    found = _LEAD_IN.match(value)
+    is_repeat = found and terms_of(found[1]) and terms_of(found[1]) <= terms_of(name)
+    return value[found.end() :] if found and is_repeat else value
 
 
 def are_opposed(one: frozenset[str], other: frozenset[str]) -> bool:

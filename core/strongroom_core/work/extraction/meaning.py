@@ -13,7 +13,7 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.verification.tables import TableCell, TableRow, rows_in
 from strongroom_core.verification.words import is_english
-from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.fields import Field, without_unit
 from strongroom_core.work.extraction.labels import (
     Label,
     are_opposed,
@@ -33,7 +33,6 @@ MOST_PLACES = 3
 NAME_REACH = 150
 SENTENCE_REACH = 500
 TABLE_REACH = 3000
-_UNIT_IN_NAME = re.compile(r"\([^()]*\)|,? in [$€£A-Z].*|,? in (?:thousands|[mb]illions|days).*")
 _QUESTION = re.compile(r"(?i)^(?:is|are|was|has|have|do|does|did|can|may|must|will)\b|\?")
 
 
@@ -44,9 +43,12 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class MeaningChecker:
-    """Judges the values taken from one document's `text`. `fields` are all that are wanted."""
+    """Judges the values taken from one document's `text`. `fields` are all that are wanted.
 
-    model: Entailment
+    Where a document gives many rows there is no `model`: it knows no "the date" among many.
+    """
+
+    model: Entailment | None
     text: str
     fields: Sequence[Field]
 
@@ -77,7 +79,7 @@ class MeaningChecker:
         if field.type == "date" and (label := date_label(before)):
             said = f"The document has it after “{label.words}”"
             if are_opposed(label.terms, wanted):
-                return Judgement("contradicted", f"{said}, which is not the {_name(field)}.")
+                return Judgement("contradicted", f"{said}, which is not the {field.label}.")
             clause = label.terms | terms_of(before) - {"start", "end"}
             if label.terms <= wanted <= clause:
                 closer = (f for f in self._rivals(field) if wanted < _terms(f) <= clause)
@@ -89,7 +91,7 @@ class MeaningChecker:
     def _objection(self, field: Field, label: Label) -> Judgement | None:
         said, wanted = f"The document calls it “{label.words}”", _terms(field)
         if are_opposed(label.terms, wanted):
-            return Judgement("contradicted", f"{said}, which is not the {_name(field)}.")
+            return Judgement("contradicted", f"{said}, which is not the {field.label}.")
         for rival in self._rivals(field):
             if label.terms and _terms(rival) == label.terms and not label.terms <= wanted:
                 return Judgement("unconfirmed", f"{said}, which is the field “{rival.name}”.")
@@ -104,7 +106,7 @@ class MeaningChecker:
             for cell in row.cells:
                 if cell.start < span[1] - start and span[0] - start < cell.start + len(cell.text):
                     table = [each for each in rows if each.header == row.header]
-                    return self._in_cell(field, table, row, cell)
+                    return self._in_cell(field, table if self.model else [row], row, cell)
         return None
 
     def _in_cell(
@@ -120,7 +122,7 @@ class MeaningChecker:
         ]
         if fits and all(each is not cell for _, each in fits):
             # Not that cell's own text: cut off from its table, a secret could not be redacted.
-            right = f"the {_name(field)} is in {_place(*fits[0])}"
+            right = f"the {field.label} is in {_place(*fits[0])}"
             if all(_bare(each.text) != _bare(cell.text) for _, each in fits):
                 return Judgement("contradicted", f"This is from {here}, but {right}.")
         elif len(fits) == 1:
@@ -137,7 +139,7 @@ class MeaningChecker:
 
     def _yes_or_no(self, field: Field, value: str, quoted: Passage) -> Judgement:
         premise = self.text[slice(*self._sentences((quoted.start, quoted.end)))]
-        name = _name(field).rstrip("?")
+        name = field.label.rstrip("?")
         pattern = rf"(?im)^\W*{re.escape(name)}[?:|\s]+(yes|no)\W*$"
         stated = {answer.lower() for answer in re.findall(pattern, premise)}
         if not stated and not _QUESTION.search(field.name) and _is_named(field, premise):
@@ -154,7 +156,7 @@ class MeaningChecker:
         statements = [f"The {subject} is {value}." for subject in _subjects(field)]
         score = self._score(self.text[start:end], statements)
         if score is not None and score < SUPPORT:
-            reason = f"Its sentence was not found to say that this is the {_name(field)}."
+            reason = f"Its sentence was not found to say that this is the {field.label}."
             return Judgement("unconfirmed", reason)
         # The model takes almost any date for "the effective date", so it never decides alone.
         near = self.text[max(start, span[0] - NAME_REACH) : min(end, span[1] + NAME_REACH)]
@@ -162,14 +164,14 @@ class MeaningChecker:
             _terms(field) == {"start"} and opens_as_of(self.text, span[0])
         )
         if score is None or not is_named:
-            reason = f"The quotation has it, but no check could tell that it is the {_name(field)}."
+            reason = f"The quotation has it, but no check could tell that it is the {field.label}."
             return Judgement("unchecked", reason)
-        return Judgement("supported", f"Its sentence says that this is the {_name(field)}.")
+        return Judgement("supported", f"Its sentence says that this is the {field.label}.")
 
     def _score(self, premise: str, statements: Sequence[str]) -> float | None:
         """Returns how well the best statement follows, or None if the model cannot tell."""
         premise = " ".join(premise.split())
-        if not (is_english(premise) and self.model.is_installed):
+        if not (self.model and is_english(premise) and self.model.is_installed):
             return None
         try:
             return max(self.model.entails([(premise, statement) for statement in statements]))
@@ -190,15 +192,9 @@ class MeaningChecker:
         return (f for f in self.fields if f.type == field.type and _terms(f) != _terms(field))
 
 
-def _name(field: Field) -> str:
-    """The field's name as it would stand in a sentence, without its unit."""
-    words = (_UNIT_IN_NAME.sub("", field.name) or field.name).replace("_", " ").split()
-    return " ".join(word if word.isupper() else word.lower() for word in words)
-
-
 def _terms(field: Field) -> frozenset[str]:
     """What the field asks for. A name such as "date" leaves the role to the description."""
-    return terms_of(_name(field)) or terms_of(field.description) & {"start", "end"}
+    return terms_of(field.label) or terms_of(field.description) & {"start", "end"}
 
 
 def _is_named(field: Field, text: str) -> bool:
@@ -209,8 +205,8 @@ def _is_named(field: Field, text: str) -> bool:
 
 
 def _subjects(field: Field) -> Iterator[str]:
-    yield _name(field)
-    if described := re.match(r"(?i)the ([^.;:(?]+)", _UNIT_IN_NAME.sub("", field.description)):
+    yield field.label
+    if described := re.match(r"(?i)the ([^.;:(?]+)", without_unit(field.description)):
         yield described[1].strip()
 
 

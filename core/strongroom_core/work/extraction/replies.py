@@ -13,6 +13,7 @@ from strongroom_core.work.extraction.fields import Field
 
 MAX_REPLY_CHARS = 100_000
 MAX_VALUES = 40
+MAX_ROWS = 1000
 MAX_DEPTH = 4
 _VALUE_KEYS = ("value", "answer")
 _QUOTE_KEYS = ("quote", "quotation", "evidence", "sentence", "source")
@@ -28,6 +29,13 @@ class Claim(NamedTuple):
 
     value: str = ""
     quote: str = ""
+
+
+class RowClaim(NamedTuple):
+    """One of many rows: the words that state it, and a claim for every field by its name."""
+
+    quote: str
+    cells: dict[str, Claim]
 
 
 def read_reply(text: str, fields: Sequence[Field], is_whole: bool = True) -> dict[str, Claim]:
@@ -48,9 +56,55 @@ def read_reply(text: str, fields: Sequence[Field], is_whole: bool = True) -> dic
     return {field.name: Claim() for field in fields if is_understood} | claims
 
 
-def _values(text: str) -> Iterator[tuple[Any, bool]]:
+def quote_key(fields: Sequence[Field]) -> str:
+    """Returns the key under which a row gives its quotation: one that no field has."""
+    taken = {_key(field.name) for field in fields}
+    return next((key for key in _QUOTE_KEYS if key not in taken), "words of the document")
+
+
+def read_rows(text: str, fields: Sequence[Field]) -> list[RowClaim] | None:
+    """Returns the rows that a reply lists, or None if it is not a whole list of such rows."""
+    text = text[:MAX_REPLY_CHARS]
+    if re.fullmatch(r"[`\s]*(?:json)?\s*(?:\[\s*\]|\{\s*\})[`\s]*", text):
+        return []
+    names = {_key(field.name): field.name for field in fields}
+    items: list[dict[Any, Any]] = []
+    is_understood = False
+    for value, is_closed in _values(text, MAX_ROWS):
+        if not is_closed:
+            return None
+        items += _row_objects(value, names, MAX_DEPTH)
+        is_understood |= isinstance(value, dict) and list(value.values()) == [[]]
+    if not items and not is_understood:
+        return None
+    quote_keys = [key for key in (_key(quote_key(fields)), *_QUOTE_KEYS) if key not in names]
+    rows = []
+    for item in items:
+        given = {names[_key(key)]: each for key, each in item.items() if _key(key) in names}
+        cells = {
+            f.name: _claim(each if isinstance(each := given.get(f.name), dict) else _pair(each, ""))
+            for f in fields
+        }
+        rows.append(RowClaim(_first(item, quote_keys), cells))
+    return [row for row in rows if any(claim.value for claim in row.cells.values())]
+
+
+def _row_objects(value: Any, names: dict[str, str], depth: int) -> Iterator[dict[Any, Any]]:
+    """Yields the objects that have a field, and hold no list of further objects."""
+    if isinstance(value, dict):
+        lists = [each for each in value.values() if isinstance(each, list)]
+        has_objects = any(isinstance(item, dict) for each in lists for item in each)
+        if not has_objects and any(_key(key) in names for key in value):
+            yield value
+            return
+        value = list(value.values())
+    for item in value if depth and isinstance(value, list) else ():
+        yield from _row_objects(item, names, depth - 1)
+
+
+def _values(text: str, most: int = MAX_VALUES) -> Iterator[tuple[Any, bool]]:
     """Yields each JSON value in the text, and whether it was written to its end."""
-    for _ in range(MAX_VALUES):
+    for _ in range(most):
         if not (opening := re.search(r"\[\s*\{|\{", text)):
             return
         value, is_closed, text = _next_value(text[opening.start() :])

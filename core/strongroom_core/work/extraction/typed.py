@@ -14,8 +14,8 @@ from strongroom_core.base.text.units import (
     unit_name,
     with_unit,
 )
-from strongroom_core.work.extraction.units import Unit, asked_unit
-from strongroom_core.work.workspace.table import Column
+from strongroom_core.work.workspace.column_units import Unit, asked_unit
+from strongroom_core.work.workspace.table import OTHER_UNIT, Column
 
 SHOWN_CHARS = 40
 _YES_NO = {
@@ -36,7 +36,14 @@ def typed_value(column: Column, text: str, previous: str = "", decimal_mark: str
     if not text:
         return ""
     if column.type == "number":
-        return _number(text, asked_unit(column.name, column.description), previous, decimal_mark)
+        asked, previous = (
+            asked_unit(column.name, column.description),
+            previous.removesuffix(OTHER_UNIT),
+        )
+        if not asked.name and column.unit:
+            # It names none, and so has that of its values.
+            asked = asked._replace(name=unit_name(column.unit.split()[0]))
+        return _number(text.removesuffix(OTHER_UNIT), asked, previous, decimal_mark)
     if column.type == "date":
         return _date(text)
     if answer := _YES_NO.get(text.casefold().rstrip(".")):
@@ -74,6 +81,8 @@ def _number(text: str, asked: Unit, previous: str, decimal_mark: str) -> str:
             "is not in this column's unit" if asked.name else "has a unit, but the column has none"
         )
         raise _refusal(text, f"{why}. Type the number alone.")
+    if unit and not asked.name:
+        return with_unit(plain(value * scale), unit)
     return plain(value if scale == 1 else value * scale / asked.scale)
 
 

@@ -14,12 +14,12 @@ from strongroom_core.base.text.amounts import (
     split_columns,
     tokenise,
 )
-from strongroom_core.base.text.captions import Caption, caption_of
-from strongroom_core.base.text.dates import dates_in
+from strongroom_core.base.text.captions import MONEY, Caption, caption_of
+from strongroom_core.base.text.dates import dates_in, month_number
 from strongroom_core.base.text.numbers import plain
 from strongroom_core.base.text.quotations import QuotationFinder, find_exact
 from strongroom_core.base.text.units import CURRENCY, SCALES, normalise, unit_name, with_unit
-from strongroom_core.work.extraction.units import NO_UNIT, Unit
+from strongroom_core.work.workspace.column_units import NO_UNIT, Unit
 from strongroom_core.work.workspace.table import ColumnType
 
 MOST_FIGURES = 10
@@ -29,6 +29,12 @@ _YES_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 # In "30 clear working days", the unit is the third word after the number.
 UNIT_REACH = 4
 _UNSCALED = " (scale not confirmed)"
+# What a form has where nothing was filled in: ____, ......, [●], [insert date].
+_BLANK = (
+    r"(?<![^\W\d_])_{2,}|(?<![\w.])\.{5,}|\[[\s●•*_.]*\]"
+    r"|\[(?i:insert|enter|date|name|month|day|year|state|tb[cd])\b[^\]]{0,40}\]"
+)
+_TIME_WORD = re.compile(r"(?i)\b(?:\w+day|days|(?:week|month|quarter|year)s?|tomorrow)\b")
 
 
 class Accepted(NamedTuple):
@@ -81,6 +87,22 @@ def accept(
             return _text(value, quote, unit, context)
 
 
+def is_blank(kind: ColumnType, value: str, quote: str) -> bool:
+    """Whether the value is a gap in a form, or what is printed round the gap for a date."""
+    if kind in ("summary", "boolean"):
+        return False
+    if kind == "date" and not dates_in(value):
+        return bool(re.search(_BLANK, f"{value} {quote}"))
+    return bool(re.search(rf"(?:{_BLANK})(?!\w)", value)) and not dates_in(value)
+
+
+def stated_unit(value: str, quote: str, context: Context) -> str:
+    """The unit that the document gives a number, such as "usd", whether or not the model did."""
+    lone = _lone_amount(value, quote)
+    figures = islice(_figures_like(lone[0], quote, context), MOST_FIGURES) if lone else ()
+    return next((figure.amount.unit for figure in figures), "")
+
+
 def has_only_figures_of(value: str, text: str) -> bool:
     """Whether the text holds every figure of a summary."""
     known = {one for amount in amounts_in(normalise(text)) for one in amount.readings}
@@ -122,7 +144,7 @@ def _date(value: str, quote: str) -> Accepted | None:
     claimed = dates_in(value)
     if len(claimed) != 1:
         note = "Not one whole date, so it is kept as the document wrote it."
-        return Accepted(value, note) if _is_in(value, quote) else None
+        return Accepted(value, note) if _tells_time(value) and _is_in(value, quote) else None
     stated = [each for each in dates_in(quote) if each.readings & claimed[0].readings]
     if not stated:
         return None
@@ -131,6 +153,12 @@ def _date(value: str, quote: str) -> Accepted | None:
     if len(days) > 1:
         return Accepted(written.text, f"This could mean {' or '.join(days)}.")
     return Accepted(days[0])
+
+
+def _tells_time(value: str) -> bool:
+    """False for words that only point to a date, such as "the date first written above"."""
+    has_month = any(month_number(word) for word in value.split() if word.istitle())
+    return has_month or bool(re.search(r"\d", value) or _TIME_WORD.search(value))
 
 
 def _number(value: str, quote: str, unit: Unit, context: Context) -> Accepted | None:
@@ -258,7 +286,19 @@ def _figures_like(claimed: Amount, quote: str, context: Context) -> Iterator[Fig
         if amount.end > start and amount.start < end and _digits(amount) & _digits(claimed):
             is_own = amount.scale != 1 or amount.unit == "percent"
             caption = None if is_own else caption_of(text, amount, context.before + quote)
+            if caption and caption.scale and not amount.unit:
+                amount = amount._replace(unit=_table_currency(caption, text[: amount.start]))
             yield Figure(amount, _written(text, amount), caption)
+
+
+def _table_currency(caption: Caption, above: str) -> str:
+    """The currency that a caption names, or else the only one that stands between it and a row."""
+    words = normalise(caption.words)
+    below = " ".join(above.split()).rpartition(words)[2]
+    for text, pattern in ((words, rf"{CURRENCY}|\b{MONEY}\b"), (below, CURRENCY)):
+        if named := {unit_name(money) for money in re.findall(pattern, text)}:
+            return named.pop() if len(named) == 1 else ""
+    return ""
 
 
 def _digits(amount: Amount) -> set[str]:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, m
 
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.library.readers.decoding import decode
-from strongroom_core.work.extraction.fields import MAX_FIELDS, Field
+from strongroom_core.work.extraction.fields import MAX_FIELDS, Field, row_subject
 from strongroom_core.work.flows.schedule import checked, in_words
 from strongroom_core.work.workspace.names import name_key
 from strongroom_resources import FOLDER
@@ -58,6 +58,7 @@ class Flow(_StrictModel):
     select: Select
     gate: LongText = ""
     fields: Annotated[tuple[Field, ...], pydantic.Field(max_length=MAX_FIELDS)] = ()
+    row_for: Annotated[ShortText, AfterValidator(row_subject)] = ""
     summary: Annotated[str, StringConstraints(max_length=500)] = ""
     table: ShortText = ""
     note: ShortText = ""
@@ -71,6 +72,8 @@ class Flow(_StrictModel):
             raise ValueError("table: name the table to write to, or give a note for a digest")
         if self.table and self.note:
             raise ValueError("note: a flow writes to a table or to a note, not to both")
+        if self.row_for and not self.fields:
+            raise ValueError(f"fields: name what to take for each {self.row_for}")
         names = [name_key(field.name) for field in self.wanted]
         for name in names:
             if names.count(name) > 1:
@@ -167,6 +170,7 @@ def outline(flow: Flow) -> str:
         ("Query", flow.select.query),
         ("First run looks back", "" if days is None else f"{days} days"),
         ("Gate", flow.gate),
+        ("A row for each", flow.row_for),
         *(("Field", str(field.column)) for field in flow.fields),
         ("Summary", flow.summary),
         ("Table", flow.table),

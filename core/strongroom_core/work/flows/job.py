@@ -16,7 +16,7 @@ from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.models.llm.messages import ModelRole
-from strongroom_core.work.extraction.extractor import NOT_UNDERSTOOD, ExtractedFields
+from strongroom_core.work.extraction.reading import NOT_UNDERSTOOD, ExtractedFields
 from strongroom_core.work.flows.definition import SUMMARY
 from strongroom_core.work.flows.output import FlowOutput
 from strongroom_core.work.flows.runs import DocumentOutcome, FlowRun, Runs, RunState, Trigger
@@ -193,13 +193,16 @@ class FlowJob:
             summary = {SUMMARY: await self._summary(entry, document)} if needed != fields else {}
             extracted = ExtractedFields()
             if fields:
-                extracted = await self._steps.extractor.extract(entry.path, fields, "flows")
+                extracted = await self._steps.extractor.extract(
+                    entry.path, fields, "flows", self._flow.row_for
+                )
         except ModelError as error:
             raise await self._classify(error, "main") from error
-        if fields and all(cell == NOT_UNDERSTOOD for cell in extracted.cells.values()):
+        cells = (cell for row in extracted.rows for cell in row.values())
+        if fields and all(cell.note.startswith(NOT_UNDERSTOOD.note) for cell in cells):
             await asyncio.to_thread(self._spend, extracted.tokens)
             raise ItemError(NOT_UNDERSTOOD.note)
-        return replace(extracted, cells=extracted.cells | summary)
+        return replace(extracted, rows=[row | summary for row in extracted.rows])
 
     async def _summary(self, entry: JournalEntry, document: StoredDocument) -> Cell:
         def keep(request: str, reply: str, tokens: int) -> None:
@@ -236,11 +239,15 @@ class FlowJob:
             if entry.written and not extracted.cells:
                 self._conclude(entry, "kept", "It passes the changed gate, so its row stays.")
                 return
-            message = self.output.write(entry, document, extracted.cells)
+            message = self.output.write(entry, document, extracted.rows)
             entry.record_written(self._flow)
             self._journal.forget_replies(entry.path)
-            if lacking := [name for name, cell in extracted.cells.items() if not cell.value]:
+            rows = extracted.rows
+            if lacking := [name for name in rows[0] if not any(row[name].value for row in rows)]:
                 message += f" No value for {', '.join(lacking)}."
+            if extracted.left_out:
+                left_out = counted(extracted.left_out, "row")
+                message += f" Left out: {left_out} that no quotation bears out."
             self._conclude(entry, "written", message)
 
     def _fail(self, entry: JournalEntry, reason: str) -> None:

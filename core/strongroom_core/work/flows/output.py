@@ -15,11 +15,13 @@ from strongroom_core.base.documents.claims import Claim, Evidence
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.markdown_sentences import sentences
+from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.flows.definition import SUMMARY, Flow
 from strongroom_core.work.flows.schedule import local_time
 from strongroom_core.work.flows.store import FlowJournal, JournalEntry
+from strongroom_core.work.workspace.column_units import NO_UNIT, Unit, asked_unit
 from strongroom_core.work.workspace.exports.report import escape
 from strongroom_core.work.workspace.names import name_key
 from strongroom_core.work.workspace.notes import Notes
@@ -49,16 +51,17 @@ class TableOutput:
 
     def prepare(self) -> int:
         """Makes the table, and returns its id, which tells it from any other that had its name."""
-        self._tables.ensure(self._flow.table, columns_of(self._flow))
+        self._tables.ensure(self._flow.table, columns_of(self._flow), self._flow.row_for)
         return self._tables.outline(self._flow.table).id
 
     def write(
-        self, entry: JournalEntry, document: StoredDocument, cells: Mapping[str, Cell]
+        self, entry: JournalEntry, document: StoredDocument, rows: Sequence[Mapping[str, Cell]]
     ) -> str:
-        """Writes the document's row, and returns what to log."""
-        cells = cells or listing_cells(self._redactor, document)
-        self._tables.put_row(self._flow.table, entry.path, cells, entry.digest)
-        return "Row updated." if entry.listed else "Row added."
+        """Writes the document's rows, and returns what to log."""
+        rows = [cells or listing_cells(self._redactor, document) for cells in rows]
+        self._tables.put_rows(self._flow.table, entry.path, rows, entry.digest)
+        what = counted(len(rows), "row") if self._flow.row_for else "Row"
+        return f"{what} updated." if entry.listed else f"{what} added."
 
     def withdraw(self, entry: JournalEntry) -> str:
         """Removes the row of a document that now fails the gate, unless it holds other work."""
@@ -67,7 +70,7 @@ class TableOutput:
         removable = [
             row.id
             for row in rows
-            if all(c.state != "edited" and name_key(name) in own for name, c in row.cells.items())
+            if not row.holds_work([name for name in row.cells if name_key(name) in own])
         ]
         if removable:
             self._tables.delete_rows(self._flow.table, removable)
@@ -102,8 +105,10 @@ def _item(text: str) -> str:
     return f"  - {escape(_BULLET.sub('', text))}"
 
 
-def _field_line(name: str, cell: Cell) -> _Line:
-    text = _item(f"{name}: {cell.shown}")
+def _field_line(name: str, cell: Cell, unit: Unit) -> _Line:
+    # A digest has no heading to say what a bare number is in.
+    is_bare = re.fullmatch(r"-?[0-9.]+", cell.value)
+    text = _item(f"{name}: {cell.displayed} {unit if is_bare else ''}".rstrip())
     if not (cell.evidence and cell.verdict):
         return _Line(text)
     # With a method it is never checked again as a sentence, which knows less than a cell's check.
@@ -145,17 +150,23 @@ class DigestOutput:
         return 0
 
     def write(
-        self, entry: JournalEntry, document: StoredDocument, cells: Mapping[str, Cell]
+        self, entry: JournalEntry, document: StoredDocument, rows: Sequence[Mapping[str, Cell]]
     ) -> str:
         redact = self._redactor.text
         title = escape(redact(document.title or PurePath(entry.path).name))
         first = [replace(one, text=redact(one.text)) for one in document.passages[:1]]
         lines = [_Line(f"- **{title}**{' (changed)' if entry.listed else ''}", first)]
-        for name, cell in cells.items():
-            if cell.claims or (name == SUMMARY and cell.value):
-                lines += _summary_lines(cell, "" if name == SUMMARY else f"{name}: ")
-            else:
-                lines.append(_field_line(name, cell))
+        units = {f.name: asked_unit(f.name, f.description) for f in self._flow.fields}
+        for number, cells in enumerate(rows, 1):
+            place = f"{self._flow.row_for} {number}, " if len(rows) > 1 else ""
+            for name, cell in cells.items():
+                if name not in units and number > 1:
+                    continue
+                label = place + name if name in units else name
+                if cell.claims or (name == SUMMARY and cell.value):
+                    lines += _summary_lines(cell, "" if name == SUMMARY else f"{label}: ")
+                else:
+                    lines.append(_field_line(label, cell, units.get(name, NO_UNIT)))
         self._journal.keep_finding(json.dumps([line.to_json(entry.document) for line in lines]))
         return "Added to the note."
 

@@ -119,7 +119,9 @@ class JournalEntry:
         return bool(flow.gate) and self.gate != fingerprint(flow.gate) and not settled
 
     def fields_needed(self, flow: Flow) -> list[Field]:
-        return [one for one in flow.wanted if fingerprint(one.key) not in self.taken]
+        needed = [one for one in flow.wanted if _asked(flow, one) not in self.taken]
+        # Many rows are found anew, so one of their fields cannot be taken without the others.
+        return list(flow.wanted) if needed and flow.row_for else needed
 
     def is_waiting(self, flow: Flow) -> bool:
         if self.too_old or (flow.note and self.written):
@@ -133,7 +135,7 @@ class JournalEntry:
         self.gate, self.passed = fingerprint(flow.gate), passed
 
     def record_written(self, flow: Flow) -> None:
-        self.taken = [fingerprint(one.key) for one in flow.wanted]
+        self.taken = [_asked(flow, one) for one in flow.wanted]
         self.written = self.listed = True
         self.failures = 0
 
@@ -205,6 +207,10 @@ class FlowJournal:
     def take_findings(self) -> list[str]:
         sql = "DELETE FROM flow_findings WHERE flow = ? RETURNING id, finding"
         return [finding for _, finding in sorted(self._db.rows(sql, (self._flow,)))]
+
+
+def _asked(flow: Flow, field: Field) -> str:
+    return fingerprint(field.key + flow.row_for)
 
 
 def fingerprint(text: str) -> str:

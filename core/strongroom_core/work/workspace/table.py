@@ -1,8 +1,10 @@
-"""A saved table: a row for each document, and evidence and a verdict in each cell."""
+"""A saved table: a row for each document or each thing in one, with evidence in each cell."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Literal
 
@@ -16,19 +18,32 @@ from strongroom_core.base.documents.claims import (
     with_verdicts,
 )
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.text.wording import counted
+from strongroom_core.work.workspace.column_units import asked_unit
 from strongroom_core.work.workspace.names import name_key
 from strongroom_core.work.workspace.verdicts import doubts
 
 ColumnType = Literal["text", "date", "number", "boolean", "summary"]
 CellState = Literal["found", "not-found", "unreadable", "edited"]
 MOST_DOUBTS_NAMED = 10
+OTHER_UNIT = " (other unit)"
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 @dataclass(frozen=True)
 class Column:
+    """In a checked table, a number column has its `unit` with its scale, such as "USD millions"."""
+
     name: str
     type: ColumnType = "text"
     description: str = ""
+    unit: str = field(default="", compare=False)
+
+    @property
+    def title(self) -> str:
+        """The name, with its unit unless it says that itself."""
+        is_said = not self.unit or str(asked_unit(self.name, "")) == self.unit
+        return self.name if is_said else f"{self.name} ({self.unit})"
 
     def __str__(self) -> str:
         """Returns the column as a user would type it."""
@@ -45,6 +60,11 @@ class Cell:
 
     Only a value that a model gave has a `verdict`. A summary also has `claims`, whose evidence
     is in `sources`, counted from 1.
+
+    `read` is the percentage of the document in which no value was found. `unit` is the one that
+    the document gives a number. In a checked table, a number that can be calculated with is in
+    `number`, and `unit` is then its column's. `reviewed` is the user's tick, which was given
+    while the document had the digest `reviewed_digest`.
     """
 
     value: str = ""
@@ -58,6 +78,11 @@ class Cell:
     reason: str = ""
     claims: tuple[Claim, ...] = ()
     sources: tuple[Passage, ...] = ()
+    read: int | None = None
+    unit: str = ""
+    number: str = ""
+    reviewed: bool = False
+    reviewed_digest: str = ""
 
     def __post_init__(self) -> None:
         if self.state == "found" and self.evidence and not self.verdict:
@@ -87,6 +112,15 @@ class Cell:
     @property
     def shown(self) -> str:
         return {"not-found": "not found", "unreadable": "unreadable"}.get(self.state, self.value)
+
+    @property
+    def displayed(self) -> str:
+        """What is shown, for the eye: with thousands parted, or with how much was read."""
+        if self.read is not None and self.read < 100:
+            return f"{self.shown} in the {self.read}% read"
+        if self.number and self.unit:
+            return f"{Decimal(self.number):,f}"
+        return self.shown
 
 
 @dataclass(frozen=True)
@@ -122,21 +156,49 @@ class Row:
     def cell(self, column: Column) -> Cell:
         return self.cells.get(column.name, Cell())
 
+    def holds_work(self, filled: Container[str]) -> bool:
+        """Whether it has an edit, a ticked value or a value outside the columns being `filled`."""
+        return any(
+            cell.state == "edited" or (cell.value and (cell.reviewed or name not in filled))
+            for name, cell in self.cells.items()
+        )
+
+    def needs_look(self, column: Column) -> bool:
+        """Whether a checked table's cell is in doubt or has no value, and is not reviewed."""
+        cell = self.cell(column)
+        if cell.reviewed or cell.caveat or cell.state == "edited":
+            return bool(cell.caveat) and not cell.reviewed
+        if cell.state != "found" or cell.verdict not in (None, "supported"):
+            return True
+        is_typed = {"number": bool(cell.number), "date": bool(_DAY.fullmatch(cell.value))}
+        return bool(cell.value) and not is_typed.get(column.type, True)
+
 
 @dataclass(frozen=True)
 class Table:
-    """A table with its rows. `revision` goes up by one with every write."""
+    """A table with its rows. `revision` goes up by one with every write.
+
+    `row_for` is what each row is for, such as "event". It is empty where a row is a document.
+    """
 
     id: int
     name: str
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
     revision: int
+    row_for: str = ""
 
     @property
     def header(self) -> list[str]:
         taken = any(name_key(column.name) == "document" for column in self.columns)
         return ["Source document" if taken else "Document", *(c.name for c in self.columns)]
+
+    def to_review(self, row: Row) -> list[Column]:
+        """Returns the columns in which the row needs a look."""
+        return [column for column in self.columns if row.needs_look(column)]
+
+    def only_to_review(self) -> "Table":
+        return replace(self, rows=tuple(row for row in self.rows if self.to_review(row)))
 
     def count_states(self) -> Counter[CellState]:
         return Counter(cell.state for row in self.rows for cell in row.cells.values())
@@ -148,15 +210,26 @@ def tally_of(rows: Iterable[Row]) -> str:
     return tally(Claim(0, 0, verdict) for verdict in verdicts if verdict)
 
 
+def review_tally(table: Table) -> str:
+    """Such as "3 cells need a look, 5 reviewed". Empty if there are neither."""
+    waiting = sum(len(table.to_review(row)) for row in table.rows)
+    reviewed = sum(cell.reviewed for row in table.rows for cell in row.cells.values())
+    parts = {counted(waiting, "cell needs a look", "cells need a look"): waiting}
+    parts[f"{reviewed:,} reviewed"] = reviewed
+    return ", ".join(words for words, count in parts.items() if count)
+
+
 def verdict_warning(rows: Iterable[Row]) -> str:
-    """A line for whoever calculates with these rows, unless every value is to be trusted."""
+    """Lines for whoever calculates with these rows: their units, and what is not to be trusted."""
     rows = list(rows)
     cells = [(row, name, cell) for row in rows for name, cell in row.cells.items()]
-    if all(cell.verdict in (None, "supported") for *_, cell in cells):
-        return ""
-    doubted = [f"{name} of {row.document}" for row, name, cell in cells if cell.is_doubted]
+    units = {name: cell.unit for _, name, cell in cells if cell.number and cell.unit}
+    lines = "".join(f"The column {name} is in {unit}.\n" for name, unit in units.items())
+    if all(cell.verdict in (None, "supported") or cell.reviewed for *_, cell in cells):
+        return lines
+    doubted = [f"{n} of {row.document}" for row, n, c in cells if c.is_doubted and not c.reviewed]
     named = f" In doubt: {', '.join(doubted[:MOST_DOUBTS_NAMED])}." if doubted else ""
-    return f"Not every value is confirmed: {tally_of(rows)}.{named}\n"
+    return f"{lines}Not every value is confirmed: {tally_of(rows)}.{named}\n"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,8 @@ from strongroom_core.base.storage.database import Database
 from strongroom_core.base.storage.files import replacing
 from strongroom_core.work.workspace.exports.report import Report, to_markdown
 from strongroom_core.work.workspace.notes import Notes
-from strongroom_core.work.workspace.table import Cell, Row, Table
+from strongroom_core.work.workspace.number_columns import with_numbers
+from strongroom_core.work.workspace.table import Cell, Column, Row, Table
 from strongroom_core.work.workspace.tables import Tables
 from strongroom_core.work.workspace.tags import Tags
 from strongroom_core.work.workspace.verdicts import outdated_reason, version_caveat, with_caveats
@@ -46,6 +47,8 @@ def _checked(library: Library, row: Row) -> Row:
         if not caveat:
             return cell
         caveats = dict.fromkeys(range(1, len(cell.sources) + 1), caveat)
+        # A tick counts only if it was given since the document changed.
+        cell = replace(cell, reviewed=cell.reviewed and cell.reviewed_digest == (current or ""))
         cell = replace(cell, caveat=caveat, claims=with_caveats(cell.claims, caveats))
         if cell.verdict == "supported":
             return replace(cell, verdict="unchecked", reason=outdated_reason(caveat))
@@ -107,9 +110,15 @@ class Workspace:
         return _caveat(library, library.digest(passage.path), passage.digest, quoted)
 
     def checked_table(self, name: str) -> Table:
-        """Returns the table with a caveat on each cell that may be out of date."""
+        """Returns the table with a caveat on each cell that may be out of date, and its units."""
         library, table = self._library(), self.tables.get(name)
-        return replace(table, rows=tuple(_checked(library, row) for row in table.rows))
+        return with_numbers(replace(table, rows=tuple(_checked(library, r) for r in table.rows)))
+
+    def review_cells(self, name: str, cells: Iterable[tuple[Row, Column]], tick: bool) -> None:
+        """Ticks cells as reviewed against their documents as they are now, or clears the ticks."""
+        digest = self._library().digest
+        places = [(row.id, c.name, (row.path and digest(row.path)) or "") for row, c in cells]
+        self.tables.review(name, places, tick)
 
     def checked_report(self, report: Report) -> Report:
         """Returns the report with a caveat on each source that may be out of date.
@@ -139,11 +148,16 @@ class Workspace:
 
             self.write_export(file, to_docx(report, banner), force)
 
-    def export_table(self, name: str, file: Path, force: bool = False) -> None:
+    def export_table(
+        self, name: str, file: Path, force: bool = False, to_review: bool = False
+    ) -> None:
+        """Writes the table, or with `to_review` only the rows with a cell that needs a look."""
         from strongroom_core.work.workspace.exports.sheets import to_csv, to_xlsx
 
         convert = to_xlsx if _suffix(file, ".xlsx", ".csv") == ".xlsx" else to_csv
-        content = convert(self.checked_table(name), self._config.current.banner.text)
+        table = self.checked_table(name)
+        shown = table.only_to_review() if to_review else table
+        content = convert(shown, self._config.current.banner.text)
         self.write_export(file, content, force)
 
     def write_export(self, file: Path, content: bytes, force: bool = False) -> None:

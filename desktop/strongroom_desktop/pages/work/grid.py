@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QLineEdit,
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -29,6 +30,9 @@ _VERDICT_COLOURS = {"contradicted": "error", "unconfirmed": "warning"}
 WIDTHS = 130, 300
 TOOLTIP_CHARS = 600
 NOTICE_WIDTH = 460
+TICK_WIDTH = 22
+REVIEWED_ROLE = _Role.UserRole
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class _Model(QAbstractTableModel):
@@ -63,10 +67,10 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         row, column = self.rows[index.row()], self.column(index.column())
         if role == _Role.DisplayRole:
-            return " ".join(self.text(row, index.column()).splitlines())
+            return " ".join((row.cell(column).displayed if column else row.document).splitlines())
         caveat = row.cell(column).caveat if column else row.caveat
         if role == _Role.AccessibleDescriptionRole:
-            return caveat or (_verdict_sentence(row.cell(column)) if column else "")
+            return _state_sentence(row.cell(column)) if column else caveat
         if column is None:
             if role == _Role.DecorationRole and caveat:
                 return icon("warning", "warning")
@@ -75,8 +79,12 @@ class _Model(QAbstractTableModel):
         if role == _Role.EditRole:
             return cell.value
         if role == _Role.ToolTipRole:
-            lines = [cell.caveat or _verdict_sentence(cell), cell.note or cell.quote]
+            lines = [_state_sentence(cell), cell.note or cell.quote]
             return tip("\n".join(filter(None, lines))[:TOOLTIP_CHARS])
+        if role == REVIEWED_ROLE:
+            return cell.reviewed
+        if role == _Role.TextAlignmentRole and column.type == "number":
+            return _RIGHT
         if role == _Role.DecorationRole:
             return icon("edit", "accent") if cell.state == "edited" else verdict_icon(cell.verdict)
         colour = _colour(cell)
@@ -97,24 +105,50 @@ class _Model(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
-        is_title = orientation == Qt.Orientation.Horizontal and role == _Role.DisplayRole
-        return self.table.header[section] if is_title else None
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column = self.column(section)
+        if role == _Role.DisplayRole:
+            return column.title if column else self.table.header[0]
+        return None
 
 
-def _verdict_sentence(cell: Cell) -> str:
-    return f"{cell.verdict_words.capitalize()}. {cell.reason}" if cell.verdict else ""
+def _state_sentence(cell: Cell) -> str:
+    verdict = f"{cell.verdict_words.capitalize()}. {cell.reason}" if cell.verdict else ""
+    return f"{'Reviewed. ' if cell.reviewed else ''}{cell.caveat or verdict}".strip()
 
 
 def _colour(cell: Cell) -> str:
+    if cell.reviewed and cell.value:
+        return ""
     if cell.is_doubted:
         return _VERDICT_COLOURS[str(cell.verdict)]
     if cell.caveat:
         return "warning"
-    # A summary's note says only that it is in the model's words.
-    return _COLOURS.get(cell.state) or ("warning" if cell.note and not cell.claims else "")
+    # A summary's note says only that it is in the model's words, and a number's how it was scaled.
+    is_remarked = cell.note and not cell.claims and not cell.number
+    is_odd = is_remarked or (cell.unit and not cell.number)
+    return "warning" if is_odd and cell.value else _COLOURS.get(cell.state, "")
 
 
-class _Editors(QStyledItemDelegate):
+class _Cells(QStyledItemDelegate):
+    """Draws the tick at the end of a reviewed cell, and names the editor."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        # Every cell leaves room for it, so that figures stay in line.
+        value, end = QStyleOptionViewItem(option), QStyleOptionViewItem(option)
+        value.rect = option.rect.adjusted(0, 0, -TICK_WIDTH, 0)
+        end.rect = option.rect.adjusted(value.rect.width(), 0, 0, 0)
+        end.state &= ~QStyle.StateFlag.State_HasFocus
+        super().paint(painter, value, index)
+        view = option.widget
+        view.style().drawControl(QStyle.ControlElement.CE_ItemViewItem, end, painter, view)
+        if index.data(REVIEWED_ROLE):
+            icon("success", "accent").paint(painter, end.rect.adjusted(2, 0, -4, 0))
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return super().sizeHint(option, index) + QSize(TICK_WIDTH, 0)
+
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         editor = super().createEditor(parent, option, index)
         editor.setAccessibleName("Value of the cell")
@@ -122,10 +156,14 @@ class _Editors(QStyledItemDelegate):
 
 
 class Grid(QTableView):
-    """An editable table. `edited` gives a row's id, a column's name and the new value."""
+    """An editable table. `edited` gives a row's id, a column's name and the new value.
+
+    `ticked` asks for the selected cells to be ticked as reviewed, or cleared.
+    """
 
     moved = Signal()
     opened = Signal()
+    ticked = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -133,7 +171,7 @@ class Grid(QTableView):
         self._latest = self._model.table
         self.edited = self._model.edited
         self.setModel(self._model)
-        self.setItemDelegate(_Editors(self))
+        self.setItemDelegate(_Cells(self))
         style_table(self, "Table")
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.EditKeyPressed | triggers.AnyKeyPressed)
@@ -157,7 +195,8 @@ class Grid(QTableView):
         return self._model.table.name
 
     def set_table(self, table: Table) -> None:
-        if table != self._latest:
+        units = [[column.unit for column in each.columns] for each in (table, self._latest)]
+        if table != self._latest or units[0] != units[1]:
             self._latest = table
             self._refresh()
 
@@ -169,6 +208,30 @@ class Grid(QTableView):
 
     def selected_rows(self) -> list[Row]:
         return [self._model.rows[n] for n in sorted({i.row() for i in self.selectedIndexes()})]
+
+    def selected_cells(self) -> list[tuple[Row, Column]]:
+        """Returns the selected cells. A document's name stands for its whole row."""
+        model, cells = self._model, {}
+        for index in self.selectedIndexes() or filter(QModelIndex.isValid, [self.currentIndex()]):
+            row, column = model.rows[index.row()], model.column(index.column())
+            for each in [column] if column else model.table.columns:
+                if each.name in row.cells:
+                    cells[row.id, each.name] = row, each
+        return list(cells.values())
+
+    def go_to_next_look(self) -> None:
+        """Moves to the next cell that needs a look, going round at the end."""
+        model, index = self._model, self.currentIndex()
+        waiting = [
+            (y, x)
+            for y, row in enumerate(model.rows)
+            for x, column in enumerate(model.table.columns, 1)
+            if row.needs_look(column)
+        ]
+        later = [place for place in waiting if place > (index.row(), index.column())]
+        if waiting:
+            self.setCurrentIndex(model.index(*(later or waiting)[0]))
+            self.setFocus()
 
     def edit_current(self) -> None:
         if self.currentIndex().column() > 0:
@@ -183,6 +246,10 @@ class Grid(QTableView):
         is_editing = self.state() == QTableView.State.EditingState
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not is_editing:
             self.opened.emit()
+        elif event.key() == Qt.Key.Key_Space and not (is_editing or event.modifiers()):
+            self.ticked.emit()
+        elif event.key() == Qt.Key.Key_F8:
+            self.go_to_next_look()
         elif event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
         else:
@@ -216,7 +283,8 @@ class Grid(QTableView):
             return
         model, table = self._model, self._latest
         is_same = (table.id, table.columns) == (model.table.id, model.table.columns)
-        was_empty, current, number = not model.rows, self.current(), self.currentIndex().column()
+        was_empty, current, index = not model.rows, self.current(), self.currentIndex()
+        place, number = index.row(), index.column()
         scrolled = [
             (bar, bar.value()) for bar in (self.horizontalScrollBar(), self.verticalScrollBar())
         ]
@@ -229,7 +297,9 @@ class Grid(QTableView):
         if was_empty or not is_same:
             self._fit_columns()
         elif current:
-            at = next((n for n, row in enumerate(model.rows) if row.id == current[0].id), -1)
+            # A row that is filtered out once it is reviewed leaves the cursor on the next.
+            same = (n for n, row in enumerate(model.rows) if row.id == current[0].id)
+            at = next(same, min(place, len(model.rows) - 1))
             self.setCurrentIndex(model.index(at, number, QModelIndex()))
         for bar, value in scrolled:
             bar.setValue(value if is_same else 0)
@@ -241,11 +311,15 @@ class Grid(QTableView):
         if not 0 <= number <= len(table.columns):
             return list(table.rows)
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-        rows = sorted(
-            table.rows, key=lambda row: _order(self._model.text(row, number)), reverse=descending
-        )
         column = self._model.column(number)
-        return sorted(rows, key=lambda row: bool(column and not row.cell(column).value))
+        cells = {row.id: row.cell(column) if column else Cell(row.document) for row in table.rows}
+        rows = sorted(
+            table.rows,
+            key=lambda row: _order(cells[row.id].number or cells[row.id].shown),
+            reverse=descending,
+        )
+        # What cannot be compared comes last, whichever the order.
+        return sorted(rows, key=lambda r: (not cells[r.id].value, not cells[r.id].number))
 
     def _fit_columns(self) -> None:
         for number in range(self._model.columnCount()):

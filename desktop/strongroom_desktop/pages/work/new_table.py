@@ -12,7 +12,11 @@ from strongroom_desktop.widgets.fields import LineField, TextField, labelled
 from strongroom_desktop.widgets.panels import InlineNotice
 
 COLUMNS_EXAMPLE = "party: the supplier\nend date (date)\nnotice period"
-COLUMNS_HINT = "One a line. Add (date), (number), (yes/no) or (summary), and “: what it means”."
+COLUMNS_HINT = (
+    "One a line. Add (date), (number), (yes/no) or (summary), and “: what it means”. "
+    "Give a number its unit, as in revenue (number): in USD millions."
+)
+ROW_FOR_HINT = "Name what a document has many of, such as event, requirement or line item."
 
 
 async def new_table(shell: Shell, parent: QWidget, existing: Table | None = None) -> None:
@@ -28,6 +32,7 @@ class _TableDialog(Dialog):
         name = LineField("Name", text=existing.name if existing else "")
         lines = "\n".join(map(str, existing.columns)) if existing else ""
         columns = TextField("Columns", COLUMNS_EXAMPLE, lines, lines=5)
+        row_for = LineField("A row for each", "Document", existing.row_for if existing else "")
         fill = QCheckBox("Have the model fill it from documents")
         query = LineField("Documents", "All documents")
         notice = InlineNotice()
@@ -36,6 +41,7 @@ class _TableDialog(Dialog):
             "Fill from documents" if existing else "New table",
             labelled("Name", name),
             labelled("Columns", columns, COLUMNS_HINT),
+            labelled("A row for each", row_for, ROW_FOR_HINT),
             fill,
             labelled(
                 "Documents",
@@ -51,30 +57,34 @@ class _TableDialog(Dialog):
         fill.toggled.connect(query.setEnabled)
         self.made: Destination = "work"
         self._shell, self._notice = shell, notice
-        self._name, self._columns, self._query = name, columns, query
+        self._name, self._columns, self._row_for, self._query = name, columns, row_for, query
 
     def accept(self) -> None:
         self._shell.run(self._make(), owner=self, key="make", on_error=self._notice.fail)
 
     async def _make(self) -> None:
         query = self._query.text() if self._query.isEnabled() else None
-        answers = self._name.text(), self._columns.toPlainText(), query
+        answers = self._name.text(), self._columns.toPlainText(), self._row_for.text(), query
         self.made = await self._shell.call(_make, self._shell.runtime, *answers)
         self.done(Dialog.DialogCode.Accepted)
 
 
-def _make(runtime: Runtime, name: str, columns: str, query: str | None) -> WorkTarget:
+def _make(runtime: Runtime, name: str, columns: str, row_for: str, query: str | None) -> WorkTarget:
     """Makes the table, or a proposal to fill it, and returns where that is shown."""
     from strongroom_core.models import NoModelError
-    from strongroom_core.work import ExtractTable, field_from_text
+    from strongroom_core.work import ExtractTable, field_from_text, row_subject
 
     fields = [field_from_text(line) for line in columns.splitlines() if line.strip()]
     if query is None:
-        runtime.workspace.tables.create(name, [field.column for field in fields])
+        runtime.workspace.tables.create(
+            name, [field.column for field in fields], row_subject(row_for)
+        )
         return WorkTarget("table", name)
     if reason := runtime.model.unavailable():
         raise NoModelError(reason)
     runtime.permissions.require(ExtractTable.tool, "window")
     most = runtime.config.current.work.max_documents
-    action = ExtractTable.of_matches(runtime.search, most, name, fields, query, Scope(), "window")
+    action = ExtractTable.of_matches(
+        runtime.search, most, name, fields, query, Scope(), "window", row_for
+    )
     return WorkTarget("proposal", runtime.proposals.propose(action, "", "window").id)

@@ -1,16 +1,16 @@
 """Saved tables: check each cell against its evidence, correct it, export it."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from strongroom_core.base import counted
-from strongroom_core.work import Cell, Column, Row, Table, tally_of
+from strongroom_core.work import Cell, Column, Row, Table, review_tally, tally_of
 from strongroom_desktop.pages.work.grid import Grid
 from strongroom_desktop.pages.work.new_table import new_table
 from strongroom_desktop.pages.work.tab_frame import TabFrame, TabRow
-from strongroom_desktop.shared.export import export_table
+from strongroom_desktop.shared.export import TABLE_FORMATS, export_table
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button, Choice, Choices, ClickHandler, IconButton
-from strongroom_desktop.widgets.dialogs import ask_text, confirm
+from strongroom_desktop.widgets.dialogs import ask_text, choose_save, confirm
 from strongroom_desktop.widgets.fields import TextField
 from strongroom_desktop.widgets.labels import Badge, ElidedLabel, Label
 from strongroom_desktop.widgets.layout import column, row
@@ -19,7 +19,10 @@ from strongroom_desktop.widgets.panels import EmptyState
 from strongroom_desktop.widgets.theme import Tone
 from strongroom_desktop.widgets.words import when
 
-HINT = "Choose a cell to see its quotation. Enter opens it in the document, and F2 edits the value."
+HINT = (
+    "Choose a cell to see its quotation. Enter opens it in the document, F2 edits the value, "
+    "Space ticks it as reviewed, and F8 goes to the next that needs a look."
+)
 LONG_VALUE_CHARS = 40
 _TONES: dict[str, Tone] = {
     "supported": "success",
@@ -29,7 +32,7 @@ _TONES: dict[str, Tone] = {
 
 
 class EvidenceView(QWidget):
-    def __init__(self, shell: Shell, edit: ClickHandler) -> None:
+    def __init__(self, shell: Shell, edit: ClickHandler, tick: ClickHandler) -> None:
         super().__init__()
         self._shell = shell
         self._edit_cell = edit
@@ -42,7 +45,10 @@ class EvidenceView(QWidget):
         self._words.setProperty("look", "quiet")
         self._edit = Button("Edit value", edit, "quiet", icon="edit")
         self._open = Button("Open evidence", self.open, "quiet", icon="open")
-        top = row(self._verdict, (self._location, 1), self._caveat, self._edit, self._open)
+        self._reviewed = QCheckBox("Reviewed")
+        self._reviewed.clicked.connect(lambda: tick())
+        actions = self._reviewed, self._edit, self._open
+        top = row(self._verdict, (self._location, 1), self._caveat, *actions)
         self.setLayout(column(top, self._words, gap=4))
         self.show_cell(None)
 
@@ -55,6 +61,10 @@ class EvidenceView(QWidget):
         self._open.set_text("Open evidence" if cell.evidence or not path else "Open document")
         self._open.setEnabled(bool(path))
         self._edit.setEnabled(heading is not None)
+        cells = self._row.cells if self._row else {}
+        meant = [each for name, each in cells.items() if not heading or name == heading.name]
+        self._reviewed.setEnabled(bool(meant))
+        self._reviewed.setChecked(bool(meant) and all(each.reviewed for each in meant))
         self._verdict.set(cell.verdict_words.capitalize(), _TONES.get(cell.verdict or "", "plain"))
         self._caveat.set(self._row.caveat if self._row and not heading else cell.caveat, "warning")
 
@@ -77,7 +87,7 @@ def _explained(cell: Cell) -> str:
     if cell.claims:
         return f"{cell.marked}\n{cell.grounds}"
     value = cell.value if len(cell.value) > LONG_VALUE_CHARS and cell.value != cell.quote else ""
-    silent = "The document does not state this." if cell.state == "not-found" else ""
+    silent = "The model found no value." if cell.state == "not-found" else ""
     note = "Edited by hand." if cell.state == "edited" else cell.note or silent
     return "\n".join(filter(None, [cell.reason, value, cell.quote and f"“{cell.quote}”", note]))
 
@@ -97,13 +107,17 @@ class TablesTab(TabFrame):
         self._table = Table(0, "", (), (), 0)
         self._tally = Label(look="muted", wrap=True)
         self._grid = Grid()
-        self._evidence = EvidenceView(shell, self._edit_cell)
+        self._evidence = EvidenceView(shell, self._edit_cell, self._tick)
+        self._only_looks = QCheckBox("Only rows that need a look")
+        self._only_looks.toggled.connect(self._filter)
+        self._grid.ticked.connect(self._tick)
         self._grid.moved.connect(self._follow_cursor)
         self._grid.opened.connect(self._evidence.open)
         self._grid.edited.connect(self._store)
         export = Button("Export", self._export, icon="export")
         more = IconButton("more", "Change the table", menu=self._changes)
-        self.set_detail([export, more], self._tally, (self._grid, 1), self._evidence)
+        counts = row((self._tally, 1), self._only_looks)
+        self.set_detail([export, more], counts, (self._grid, 1), self._evidence)
 
     def listing(self) -> list[TabRow]:
         return [
@@ -115,15 +129,32 @@ class TablesTab(TabFrame):
         ]
 
     async def present(self, name: str) -> None:
-        table = self._table = await self.shell.call(self.runtime.workspace.checked_table, name)
+        table = await self.shell.call(self.runtime.workspace.checked_table, name)
+        is_other, self._table = table.id != self._table.id, table
+        if is_other:
+            self._only_looks.setChecked(False)
         states = table.count_states()
         gaps = {"not found": states["not-found"], "unreadable": states["unreadable"]}
         tally = [counted(len(table.rows), "row"), tally_of(table.rows)]
         tally += (f"{count:,} {gap}" for gap, count in gaps.items() if count)
         self.heading.setText(table.name)
-        self._tally.setText(" · ".join(filter(None, tally)))
-        self._grid.set_table(table)
+        self._tally.setText(" · ".join(filter(None, [*tally, review_tally(table)])))
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        is_filtered = self._only_looks.isChecked()
+        self._grid.set_table(self._table.only_to_review() if is_filtered else self._table)
         self._follow_cursor()
+
+    def _filter(self, is_on: bool) -> None:
+        self._show_rows()
+        if is_on:
+            self._grid.go_to_next_look()
+
+    def _tick(self) -> None:
+        if cells := self._grid.selected_cells():
+            name, tick = self._grid.table_name, not all(r.cell(c).reviewed for r, c in cells)
+            self.change(lambda: self.runtime.workspace.review_cells(name, cells, tick))
 
     def _follow_cursor(self) -> None:
         self._evidence.show_cell(self._grid.current())
@@ -139,6 +170,12 @@ class TablesTab(TabFrame):
     def _export(self) -> None:
         self.shell.run(export_table(self.shell, self, self.name), on_error=self.notice.fail)
 
+    async def _export_looks(self, name: str) -> None:
+        if file := await choose_save(self, "Export", f"{name} to review", TABLE_FORMATS):
+            export = self.runtime.workspace.export_table
+            await self.shell.call(lambda: export(name, file, force=True, to_review=True))
+            self.shell.toast(f"Exported to {file.name}.")
+
     def _changes(self) -> Choices:
         run, tables, name = self.shell.run, self.runtime.workspace.tables, self._table.name
         rows = [row.id for row in self._grid.selected_rows()]
@@ -146,6 +183,7 @@ class TablesTab(TabFrame):
         heading = column.name if column else ""
         return [
             Choice("Fill from documents…", lambda: run(new_table(self.shell, self, self._table))),
+            Choice("Export the rows that need a look…", lambda: run(self._export_looks(name))),
             Choice("Add a row", lambda: self.change(lambda: tables.add_row(name))),
             Choice("Add a column…", lambda: run(self._add_column(name))),
             Choice("Rename…", lambda: run(self._rename(name))),

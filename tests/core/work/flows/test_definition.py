@@ -92,6 +92,7 @@ def test_the_outline_leaves_no_part_of_a_flow_unsaid():
         "name": "x",
         "description": "x",
         "gate": "x",
+        "row_for": "x",
         "summary": "x",
         "table": "x",
         "note": "x",

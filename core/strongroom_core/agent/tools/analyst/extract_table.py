@@ -9,6 +9,7 @@ class ExtractTableArguments(Arguments):
     table: str = Field(description="Name for the table")
     fields: FieldLines = Field(description='Columns, like "owner" or "cost (number): yearly fee"')
     query: str = Field("", description="Words that must all appear, or filters")
+    row_for: str = Field("", description='Like "event". Empty for one row a document')
 
 
 @tool(
@@ -28,5 +29,6 @@ def extract_table(context: ToolContext, arguments: ExtractTableArguments) -> Too
             arguments.query,
             context.scope,
             context.surface,
+            arguments.row_for,
         )
     )

@@ -12,7 +12,7 @@ from strongroom_core.base.text.wording import counted
 from strongroom_core.search.query import parse
 from strongroom_core.search.service import Search
 from strongroom_core.work.extraction.extractor import TOOL_NAME
-from strongroom_core.work.extraction.fields import MAX_FIELDS, Field
+from strongroom_core.work.extraction.fields import MAX_FIELDS, Field, row_subject
 from strongroom_core.work.proposals.action import Action, Preview, Stores
 from strongroom_core.work.workspace.names import clean_name, name_key
 from strongroom_core.work.workspace.table import Row, Table
@@ -30,6 +30,7 @@ class ExtractTable(Action):
     copies: int
     unread_elsewhere: int
     surface: Surface
+    row_for: str = ""
 
     @classmethod
     def of_matches(
@@ -41,8 +42,12 @@ class ExtractTable(Action):
         query: str,
         scope: Scope,
         surface: Surface,
+        row_for: str = "",
     ) -> Self:
-        """Builds it for every document that matches, and every unread file that might have."""
+        """Builds it for every document that matches, and every unread file that might have.
+
+        `row_for` is what a document has many of, such as "event". Empty gives a row a document.
+        """
         fields = list({name_key(field.name): field for field in fields}.values())
         if not 0 < len(fields) <= MAX_FIELDS:
             raise StrongroomError(f"Name between 1 and {MAX_FIELDS} fields to take.")
@@ -67,6 +72,7 @@ class ExtractTable(Action):
             copies=sum(len(row.copies) for row in matches),
             unread_elsewhere=len(unread) - len(included),
             surface=surface,
+            row_for=row_subject(row_for),
         )
 
     @property
@@ -80,11 +86,15 @@ class ExtractTable(Action):
                 "documents are done. It can be resumed or cancelled on the Work page."
             )
         table = stores.workspace.tables.find(self.table)
-        paths = self._to_do(stores, table)
+        row_for, paths = self._row_for(table), self._to_do(stores, table)
+        if table:
+            stores.workspace.tables.require_rows_for(table, row_for)
         if not paths:
             raise StrongroomError(f"The table “{self.table}” already holds all of this.")
         unread = {path for path in paths if stores.library().digest(path) is None}
-        lines = [stores.estimator().describe(paths, self.fields, self.surface)]
+        lines = [stores.estimator().describe(paths, self.fields, self.surface, row_for)]
+        if row_for:
+            lines.append(f"All of each document is read, to give a row for each {row_for}.")
         if table:
             lines.append(_effect_on(table, paths, len(self.paths) - len(paths)))
         if unread:
@@ -99,7 +109,8 @@ class ExtractTable(Action):
         lines += ["", "Documents"]
         lines += (f"{path} (unreadable)" if path in unread else path for path in paths)
         fields, documents = counted(len(self.fields), "field"), counted(len(paths), "document")
-        summary = f"Take {fields} from {documents} into the table “{self.table}”"
+        each = f" for each {row_for}" if row_for else ""
+        summary = f"Take {fields}{each} from {documents} into the table “{self.table}”"
         return Preview(summary, "\n".join(lines))
 
     def target(self, stores: Stores) -> Any:
@@ -112,7 +123,8 @@ class ExtractTable(Action):
         tables = stores.workspace.tables
         old = tables.find(self.table)
         snapshot = tables.snapshot(self.table) if old else None
-        job = stores.extraction.start(self.table, self.fields, self._to_do(stores, old))
+        paths = self._to_do(stores, old)
+        job = stores.extraction.start(self.table, self.fields, paths, self._row_for(old))
         return {"snapshot": snapshot, "job": job, "revision": tables.outline(self.table).revision}
 
     def undo(self, stores: Stores, before: Any) -> None:
@@ -140,6 +152,10 @@ class ExtractTable(Action):
         except BusyError as error:
             return str(error)
 
+    def _row_for(self, table: Table | None) -> str:
+        """More columns or documents for a table are for the rows that it has."""
+        return self.row_for or (table.row_for if table else "")
+
     def _to_do(self, stores: Stores, table: Table | None) -> list[str]:
         """Returns the documents whose rows do not yet answer the same questions."""
         if table is None:
@@ -156,6 +172,12 @@ class ExtractTable(Action):
             return len(fresh) == len(asked) and row.digest == digest
 
         current = {row.path for row in table.rows if is_current(row)}
+        if table.row_for:
+            # Such a row stands for a part that was not read.
+            unread = (
+                r for r in table.rows if any(r.cell(c).state == "unreadable" for c in columns)
+            )
+            current -= {row.path for row in unread if row.digest}
         return [path for path in self.paths if path not in current]
 
 
@@ -167,7 +189,8 @@ def _beside(files: Sequence[str], matches: Sequence[str]) -> list[str]:
 
 def _effect_on(table: Table, paths: Sequence[str], current: int) -> str:
     refilled = len({row.path for row in table.rows}.intersection(paths))
+    added = counted(len(paths) - refilled, "document" if table.row_for else "row")
     return (
-        f"The table exists. {counted(len(paths) - refilled, 'row')} will be added, "
+        f"The table exists. {added} will be added, "
         f"{refilled:,} filled again and {current:,} left as they are. Cells you edited are kept."
     )

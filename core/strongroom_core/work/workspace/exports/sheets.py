@@ -6,9 +6,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from decimal import Decimal
+from functools import cache
 
 import xlsxwriter
+from xlsxwriter.format import Format
 
+from strongroom_core.base.text.numbers import plain
 from strongroom_core.work.workspace.exports.report import inert_cell, printable
 from strongroom_core.work.workspace.table import Cell, Column, Row, Table
 
@@ -16,6 +20,7 @@ EXCEL_CELL_UNITS = 32_767
 EXCEL_DIGITS = 15
 EXCEL_FIRST_DATE = date(1900, 3, 1)
 CUT = " … [cut: too long for one cell]"
+REVIEW_HEADER = ("Needs a look", "Reviewed")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DOUBT_COLOURS = {"contradicted": "#FAD7D4", "unconfirmed": "#FCEBC5"}
@@ -26,11 +31,18 @@ ExportValue = str | float | date
 def to_xlsx(table: Table, banner: str) -> bytes:
     """Returns a workbook with a sheet of values, and one with the evidence and verdict of each."""
     values = [
-        [row.document, *(_typed(row, c) for c in table.columns), row.path, row.checks, _stale(row)]
+        [
+            row.document,
+            *(_typed(row, column) for column in table.columns),
+            *(row.path, row.checks, *_review(table, row), _stale(row)),
+        ]
         for row in table.rows
     ]
     evidence = [
-        [row.document, c.name, cell.shown, *_evidence(row, c), row.path, *_verdict(cell)]
+        [
+            *(row.document, c.name, cell.shown, *_evidence(row, c), row.path, *_verdict(cell)),
+            *(cell.unit, "reviewed" if cell.reviewed else "needs a look" * row.needs_look(c)),
+        ]
         for row in table.rows
         for c, cell in zip(table.columns, map(row.cell, table.columns), strict=True)
     ]
@@ -38,15 +50,17 @@ def to_xlsx(table: Table, banner: str) -> bytes:
         (y, x): row.cell(column)
         for y, row in enumerate(table.rows)
         for x, column in enumerate(table.columns, 1)
-        if row.cell(column).is_doubted
+        if row.cell(column).is_doubted and not row.cell(column).reviewed
     }
     content = io.BytesIO()
     # Without `in_memory`, the sheets would pass through the temporary folder.
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        header = [*table.header, "Path", "Checks", *_stale_header(table)]
-        _add_sheet(book, "Table", banner, header, values, doubted)
+        header = [*table.header, "Path", "Checks", *REVIEW_HEADER, *_stale_header(table)]
+        units = {x: column.unit for x, column in enumerate(table.columns, 1) if column.unit}
+        _add_sheet(book, "Table", banner, header, values, doubted, units)
         evidence_header = ["Document", "Field", "Value", "Quotation", "Page", "Note", "Path"]
-        _add_sheet(book, "Evidence", banner, [*evidence_header, "Verdict", "Reason"], evidence, {})
+        evidence_header += ["Verdict", "Reason", "Unit", "Review"]
+        _add_sheet(book, "Evidence", banner, evidence_header, evidence, {}, {})
     return content.getvalue()
 
 
@@ -55,28 +69,33 @@ def to_csv(table: Table, banner: str) -> bytes:
     parts = ("quotation", "page", "note")
     header = [*table.header, "Path", *(f"{c.name} ({p})" for c in table.columns for p in parts)]
     header += (f"{c.name} ({part})" for c in table.columns for part in ("verdict", "reason"))
-    header += _stale_header(table)
+    with_units = [column for column in table.columns if column.unit]
+    header += [*(f"{c.name} (unit)" for c in with_units), *REVIEW_HEADER, *_stale_header(table)]
     content = io.StringIO()
     writer = csv.writer(content, quoting=csv.QUOTE_ALL)
     if banner:
         writer.writerow([_csv_text(banner)])
     writer.writerow(map(_csv_text, header))
     for row in table.rows:
-        values = [
-            _csv_text(row.cell(c).shown) if isinstance(_typed(row, c), str) else row.cell(c).value
-            for c in table.columns
-        ]
+        values = [_csv_value(row, column) for column in table.columns]
         evidence = [_csv_text(str(part)) for c in table.columns for part in _evidence(row, c)]
         evidence += (_csv_text(str(p)) for c in table.columns for p in _verdict(row.cell(c)))
+        evidence += map(_csv_text, [*(row.cell(c).unit for c in with_units), *_review(table, row)])
         line = [_csv_text(row.document), *values, _csv_text(row.path), *evidence, _stale(row)]
         writer.writerow(line[: len(header)])
     # Without the byte-order mark, Excel reads the file in the local code page.
     return content.getvalue().encode("utf-8-sig")
 
 
+def _csv_value(row: Row, column: Column) -> str:
+    cell = row.cell(column)
+    is_text = isinstance(_typed(row, column), str)
+    return _csv_text(cell.shown) if is_text else cell.number or cell.value
+
+
 def _typed(row: Row, column: Column) -> ExportValue:
     """Returns a number or a date where Excel can hold it exactly, and otherwise text."""
-    text = row.cell(column).shown
+    text = row.cell(column).number or row.cell(column).shown
     fits = sum(map(str.isdigit, text)) <= EXCEL_DIGITS
     if column.type == "number" and fits and _NUMBER.fullmatch(text):
         return float(text)
@@ -96,6 +115,12 @@ def _evidence(row: Row, column: Column) -> list[ExportValue]:
 
 def _verdict(cell: Cell) -> list[ExportValue]:
     return [cell.verdict_words, f"{cell.marked}\n{cell.grounds}" if cell.claims else cell.reason]
+
+
+def _review(table: Table, row: Row) -> list[str]:
+    """Names the row's columns that need a look, and those that have been reviewed."""
+    reviewed = [column for column in table.columns if row.cell(column).reviewed]
+    return [", ".join(c.name for c in columns) for columns in (table.to_review(row), reviewed)]
 
 
 def _stale_header(table: Table) -> list[str]:
@@ -126,13 +151,23 @@ def _add_sheet(
     header: Sequence[str],
     rows: Sequence[Iterable[ExportValue]],
     doubted: Mapping[tuple[int, int], Cell],
+    units: Mapping[int, str],
 ) -> None:
-    """Adds a sheet. A `doubted` cell, known by its row and column, is shaded and says why."""
+    """Adds a sheet. A `doubted` cell, known by its row and column, is shaded and says why.
+
+    The numbers of a column in `units` stay numbers, and their format shows the unit.
+    """
     sheet = book.add_worksheet(name)
     bold = book.add_format({"bold": True, "num_format": "@"})
     # The text format keeps a cell as text even after someone edits it in Excel.
     words = book.add_format({"num_format": "@"})
     day = book.add_format({"num_format": "yyyy-mm-dd", "align": "left"})
+
+    @cache
+    def in_unit(unit: str, decimals: int) -> Format:
+        digits = f"#,##0.{'0' * decimals}".rstrip(".")
+        return book.add_format({"num_format": f'{digits} "{unit}"'})
+
     top: list[Iterable[ExportValue]] = [[banner], header] if banner else [header]
     for y, row in enumerate([*top, *rows]):
         for x, value in enumerate(row):
@@ -140,7 +175,8 @@ def _add_sheet(
             if isinstance(value, date):
                 sheet.write_datetime(y, x, value, day)
             elif not isinstance(value, str):
-                sheet.write_number(y, x, value)
+                decimals = len(plain(Decimal(str(value))).partition(".")[2])
+                sheet.write_number(y, x, value, in_unit(units[x], decimals) if x in units else None)
             elif (text := _fitted(value)).startswith("<r>") and text.endswith("</r>"):
                 # XlsxWriter would take this for its own XML and write it unescaped.
                 sheet.write_string(y, x, text + " ", style)
@@ -161,3 +197,6 @@ def _add_sheet(
     sheet.freeze_panes(len(top), 1)
     sheet.autofilter(len(top) - 1, 0, len(top) - 1 + len(rows), len(header) - 1)
     sheet.autofit(420)
+    for x, unit in units.items():
+        # Fitting overlooks a number's format, and one that does not fit is shown as ####.
+        sheet.set_column(x, x, max(len(header[x]), EXCEL_DIGITS + len(unit)) + 4)

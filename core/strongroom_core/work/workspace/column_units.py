@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from strongroom_core.base.text.captions import MONEY, scales_named
-from strongroom_core.base.text.units import normalise, unit_name
+from strongroom_core.base.text.units import CURRENCY, SCALES, normalise, unit_name, with_unit
 
 _ASKED_UNIT = re.compile(rf"{MONEY}|%|\bper ?cent|(?:\bin |\(|\bof )(?P<measure>[^\s(),.;]+)")
 
@@ -14,6 +14,13 @@ class Unit(NamedTuple):
 
     name: str = ""
     scale: int = 1
+
+    def __str__(self) -> str:
+        """Such as "USD millions", "days" or "%"."""
+        scale = next((f"{word}s" for word, size in SCALES.items() if size == self.scale), "")
+        is_code = re.fullmatch(CURRENCY, self.name)
+        name = self.name.upper() if is_code else with_unit("", self.name)
+        return f"{name} {scale}".strip()
 
 
 NO_UNIT = Unit()
