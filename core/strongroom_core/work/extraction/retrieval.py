@@ -33,7 +33,13 @@ BEST, AHEAD_OF_NEIGHBOURS = 3, 12
 HEADER_CHARS, HEADER_REACH, LABEL_CHARS = 400, 5000, 70
 # How far from its name a value may stand in a sentence.
 NAME_REACH = 60
+# A row's label may be this much more than a name. A count of the named thing is the best sign.
+LEAST_FIT, COUNT_FIT = 1 / 3, 2
 _FIGURE = re.compile(r"(?<![\w.,-])\d[\d.,]*(?<=\d)(?![\w-]|, ?\d{4})")
+_COUNT = re.compile(rf"(?<![$€£])({_FIGURE.pattern})(?=((?:\s[a-z][a-z-]*){{1,2}}))")
+_COMPANY = re.compile(
+    r"\b[A-Z][\w&]+,?\s(?:LL[PC]|Ltd|Limited|Inc|Corp(?:oration)?|plc|GmbH|AG|S\.?A|B\.?V)\b"
+)
 # These say what kind of value it is, and not which.
 _GENERIC = STOP_WORDS | {"total", "number", "amount", "count", "name", "date", "annual", "fy"}
 
@@ -41,9 +47,9 @@ _Terms = frozenset[str]
 
 
 class _Mention(NamedTuple):
-    """A figure that stands by a field's name. A `fit` of 1 is a row with that very name."""
+    """A value that stands by a field's name. A `fit` of 1 is a row with that very name."""
 
-    figure: str
+    value: str
     passage: int
     fit: float
 
@@ -83,7 +89,7 @@ class PassageFinder:
             dated = self._dated(names)
             rankings = [dated, asked, reworded]
         else:
-            rows, sentences = self._with_figures(names, is_number=field.type == "number")
+            rows, sentences = self._with_values(names, is_number=field.type == "number")
             rankings = [rows, sentences, asked, reworded]
         ranked = _distinct(at for turn in zip_longest(*rankings) for at in turn if at is not None)
         # The opening names the parties, the date and the subject, often without those words.
@@ -107,52 +113,59 @@ class PassageFinder:
             fits[self._at(start)] = max(fit, fits.get(self._at(start), 0))
         return sorted(fits, key=lambda at: -fits[at])[:MOST_RESULTS]
 
-    def _with_figures(self, names: Sequence[str], is_number: bool) -> tuple[list[int], list[int]]:
+    def _with_values(self, names: Sequence[str], is_number: bool) -> tuple[list[int], list[int]]:
         """Returns the passages where a name labels a row of figures, and those where it stands by
-        a figure in a sentence."""
+        a value in a sentence."""
         wanted = {terms for name in names if (terms := _terms(name))}
         rows: list[_Mention] = []
-        sentences: list[_Mention] = []
+        sentences: set[_Mention] = set()
         for start, end in self._lines_with(wanted):
             line, at = self._text[start:end], self._at(start)
             if first := _first_cell(line):
                 label = _terms(re.sub(r"\([^()]*\)", "", line[: first.start()]))
-                if fit := max((len(t) / len(label) for t in wanted if t <= label), default=0):
+                fit = max((len(t) / len(label) for t in wanted if t <= label), default=0)
+                if fit >= LEAST_FIT:
                     rows.append(_Mention(first[0], at, fit))
-            elif is_number:
-                sentences += self._in_sentence(start, end, wanted)
-        return self._by_figure(rows), self._by_figure(sentences)
+            else:
+                near = max(0, start - NAME_REACH), end + NAME_REACH
+                sentences.update(self._counts(near, wanted))
+                sentences.update(self._beside(_FIGURE if is_number else _COMPANY, near, wanted))
+        return self._by_value(rows), self._by_value(sorted(sentences))
 
-    def _in_sentence(self, start: int, end: int, wanted: set[_Terms]) -> Iterator[_Mention]:
-        for figure in _FIGURE.finditer(self._text, max(0, start - NAME_REACH), end + NAME_REACH):
-            if is_year(figure[0]):
-                continue
+    def _counts(self, span: Span, wanted: set[_Terms]) -> Iterator[_Mention]:
+        """Yields the figures that count what is named, as in "1,853 full-time employees"."""
+        for count in _COUNT.finditer(self._text, *span):
+            if not is_year(count[1]) and any(terms <= _terms(count[2]) for terms in wanted):
+                yield _Mention(count[1], self._at(count.start()), COUNT_FIT)
+
+    def _beside(self, kind: re.Pattern[str], span: Span, wanted: set[_Terms]) -> Iterator[_Mention]:
+        for value in (each for each in kind.finditer(self._text, *span) if not is_year(each[0])):
             for reach, fit in ((NAME_REACH // 2, 1), (NAME_REACH, 0.5)):
-                near = _terms(self._text[max(0, figure.start() - reach) : figure.end() + reach])
+                near = _terms(self._text[max(0, value.start() - reach) : value.end() + reach])
                 if any(terms <= near for terms in wanted):
-                    yield _Mention(figure[0], self._at(figure.start()), fit)
+                    yield _Mention(value[0].lower(), self._at(value.start()), fit)
                     break
 
-    def _by_figure(self, mentions: Sequence[_Mention]) -> list[int]:
-        """Ranks the figures, and returns a passage for each before a second for any.
+    def _by_value(self, mentions: Sequence[_Mention]) -> list[int]:
+        """Ranks the values, and returns a passage for each before a second for any.
 
         A document repeats its main figures, and a whole is larger than its parts.
         """
-        by_figure: dict[str, set[_Mention]] = defaultdict(set)
+        by_value: dict[str, set[_Mention]] = defaultdict(set)
         for mention in mentions:
-            by_figure[mention.figure].add(mention)
+            by_value[mention.value].add(mention)
 
-        def weight(figure: str) -> tuple[float, int]:
-            fits = sorted((mention.fit**2 for mention in by_figure[figure]), reverse=True)
-            digits = len(re.sub(r"\..*|\D", "", figure))
-            return min(digits, 3) * sum(fit / n for n, fit in enumerate(fits, 1)), digits
+        def weight(value: str) -> tuple[float, int]:
+            fits = sorted((mention.fit**2 for mention in by_value[value]), reverse=True)
+            digits = len(re.sub(r"\..*|\D", "", value))
+            return min(digits or 3, 3) * sum(fit / n for n, fit in enumerate(fits, 1)), digits
 
         def clarity(mention: _Mention) -> tuple[float, bool, int]:
             has_scale = bool(scales_named(self._document.passages[mention.passage].text.lower()))
             return -mention.fit, not has_scale, mention.passage
 
-        figures = sorted(by_figure, key=weight, reverse=True)[:MOST_RESULTS]
-        places = [sorted(by_figure[figure], key=clarity)[:2] for figure in figures]
+        values = sorted(by_value, key=weight, reverse=True)[:MOST_RESULTS]
+        places = [sorted(by_value[value], key=clarity)[:2] for value in values]
         return _distinct(each.passage for each in chain(*zip_longest(*places)) if each)
 
     def _lines_with(self, wanted: set[_Terms]) -> Iterator[Span]:
@@ -219,7 +232,7 @@ def _first_cell(line: str) -> re.Match[str] | None:
 
 
 def _terms(words: str) -> _Terms:
-    found = (word for word in folded_words(words) if word not in _GENERIC)
+    found = (word for word in folded_words(words.replace("_", " ")) if word not in _GENERIC)
     return frozenset(stem(word) for word in found if not any(map(str.isdigit, word)))
 
 
