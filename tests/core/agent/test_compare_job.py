@@ -5,7 +5,6 @@ import json
 import pytest
 
 from strongroom_core.agent.comparison.subject import compared_in
-from support.model_server import error
 from support.tools import call_tool
 
 POLICY = (
@@ -66,18 +65,18 @@ def test_a_long_list_says_how_much_it_shows_and_puts_the_focus_first(ask, server
     assert (first.count("motor costs"), others.count("\n- ")) == (5, 25)
 
 
-@pytest.mark.parametrize(
-    ("reply", "picked"),
-    [('Sure: {"numbers": [2, 2, 999]}', 1), ("Nothing has changed.", 0), (error(400), 0)],
-)
-def test_the_model_can_only_reorder_the_list(ask, server, catalogues, reply, picked):
-    server.script(*[reply] * 3)
-    turn = ask("What changes to machinery from a.txt to b.txt?", job="compare")
-    answer = turn.ending.answer
-    assert answer.startswith("40 differences")
-    assert answer.count("\n- ") == len(turn.claims) == 30
-    assert ("the model picked these" in answer) == bool(picked)
-    assert answer.rpartition("The others:")[0].count("\n- ") == picked
+def test_a_focus_in_other_words_is_found_by_meaning(
+    ask, server, cli, embedder_folder, add_documents
+):
+    cli("embedder", "install", embedder_folder)
+    text = "".join(f"# {thing}\n\nThe {thing} costs ${{0}}.\n\n" for thing in THINGS[:12])
+    text += "# Canteen\n\nSoup and bread are served at {1}."
+    add_documents({"a.md": text.format(5, "noon"), "b.md": text.format(6, "dusk")})
+    cli("refresh")
+    turn = ask("What changes to lunch from a.md to b.md?", job="compare")
+    assert turn.ending.answer.split("nearest to it in meaning:\n\n")[1].startswith("- **Canteen:")
+    assert len(turn.claims) == 13
+    assert not server.requests
 
 
 def test_unrelated_documents_are_a_question_over_passages_of_both(ask, server):

@@ -108,6 +108,7 @@ def test_lettered_and_dotted_lists_are_renumbered(comparer):
         ("It costs $1,200 a year.", "It costs $1,500 a year.", "was $1,200, now $1,500"),
         ("(1) 40 50\n\n(2) 60 70", "(2) 40 50\n\n(3) 60 70", "(3)"),
         ("Wait for 30 days.", "Wait for 30 months.", "was 30 days, now 30 months"),
+        ("Schedule 40 Pipe is used.", "Schedule 80 Pipe is used.", "was 40, now 80"),
         ("It is 5 degrees.", "It is -5 degrees.", "-5 degrees"),
         ("The area is 10² m.", "The area is 102 m.", "102"),
         ("You shall enter.", "You shall not enter.", "was “shall enter”, now “shall not enter”"),

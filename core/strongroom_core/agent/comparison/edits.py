@@ -45,7 +45,7 @@ class Renumbering:
             old, new = match.old, match.new
             if old and new:
                 self._pages.add((str(old.page), str(new.page)))
-            if old and old.label:
+            if old and old.label and not old.label.stands_alone:
                 number = new.label.number if new and new.label else ""
                 self._became[old.label.word, old.label.number, old.kind == "heading"].add(number)
 
@@ -77,6 +77,8 @@ def edits_between(
     skips = old.label_tokens, new.label_tokens
     if not (old.label and new.label) and any(map(_begins_with_figure, (old, new))):
         skips = (0, 0) if old.key != new.key else skips
+    if any(each.label and each.label.stands_alone for each in (old, new)):
+        skips = (0, 0)
     if old.tokens[: skips[0]] != new.tokens[: skips[1]]:
         is_numbered = any(each.label and each.label.number for each in (old, new))
         ignored["numbering" if is_numbered else "layout"] += 1
@@ -87,7 +89,7 @@ def edits_between(
     for left, right in _changed_runs(old, new, *skips):
         before, after = old.tokens[left.start : left.stop], new.tokens[right.start : right.stop]
         edit = Edit(_span(old, left), _span(new, right))
-        if is_printed and _is_respaced(before, after):
+        if {*before, *after} == {"•"} or (is_printed and _is_respaced(before, after)):
             ignored["layout"] += 1
         elif _follows(old, new, edit, before, after, renumbering):
             ignored["reference"] += 1

@@ -1,28 +1,16 @@
-"""Finds the differences that bear on what the user asked about: by their words, or by the model."""
+"""Finds the differences that bear on what the user asked about: by their words, or by meaning."""
 
-import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
+from itertools import chain, zip_longest
 
 from strongroom_core.agent.comparison.differences import Comparison, Difference
-from strongroom_core.agent.comparison.listing import entry
-from strongroom_core.base.text.fences import fenced_document, one_line
-from strongroom_core.models.llm.messages import Message, Reply, Request
-from strongroom_core.models.llm.tokens import estimate_tokens
+from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.scope import Scope
+from strongroom_core.search.service import Search
 from strongroom_core.verification.words import terms
-from strongroom_resources import prompt
 
-_SHARE_OF_CONTEXT = 0.25
-_QUOTED_CHARS = 140
-_MOST_PICKED = 10
-_NUMBERS = re.compile(r"\[([\d\s,\"]*)\]")
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "numbers": {"type": "array", "items": {"type": "integer"}, "maxItems": _MOST_PICKED}
-    },
-    "required": ["numbers"],
-    "additionalProperties": False,
-}
+# Many are fetched, since the best may be unchanged or lie outside the compared part.
+_PASSAGES_A_SIDE, _MOST_FOUND = 30, 6
 
 
 def mentioning(
@@ -39,28 +27,34 @@ def mentioning(
     return sorted(filter(counts.get, counts), key=lambda difference: -counts[difference])
 
 
-async def picked_by_model(
-    comparison: Comparison,
-    differences: Sequence[Difference],
-    request: str,
-    ask: Callable[[Request], Awaitable[Reply]],
-    context_tokens: int,
-) -> tuple[list[Difference], int]:
-    """Returns its choice, and how many it was shown. It can only point at what code has found."""
-    room = _SHARE_OF_CONTEXT * context_tokens
-    lines: list[str] = []
-    for number, difference in enumerate(differences, 1):
-        line = f"{number}. {one_line(entry(comparison, difference, _QUOTED_CHARS).text)}"
-        if (room := room - estimate_tokens(line)) < 0:
-            break
-        lines.append(line)
-    listed = fenced_document("\n".join(lines))
-    messages = [
-        Message("system", prompt("compare-focus")),
-        Message("user", f"{listed}\n\nRequest: {one_line(request)}"),
-    ]
-    reply = await ask(Request(messages, max_tokens=80, json_schema=_SCHEMA))
-    found = _NUMBERS.search(reply.text)
-    numbers = dict.fromkeys(map(int, re.findall(r"\d{1,6}", found[1] if found else "")))
-    picked = [differences[number - 1] for number in numbers if 0 < number <= len(lines)]
-    return picked[:_MOST_PICKED], len(lines)
+def found_by_search(
+    comparison: Comparison, focus: Sequence[str], search: Search
+) -> list[Difference]:
+    """Those that lie in the passages which a search for the focus finds, the best first."""
+    passages = best_passages(comparison, " ".join(focus), search, _PASSAGES_A_SIDE)
+    found = (
+        difference
+        for passage in passages
+        for difference in comparison.differences
+        for side in (difference.old, difference.new)
+        if side and side.text.document.path == passage.path
+        if side.start < passage.end and passage.start < side.end
+    )
+    return list(dict.fromkeys(found))[:_MOST_FOUND]
+
+
+def best_passages(
+    comparison: Comparison, question: str, search: Search, limit: int
+) -> list[Passage]:
+    """Each document's best, in turns, so that neither crowds out the other."""
+    sides = (
+        search.passages(
+            question,
+            limit=limit,
+            scope=Scope(paths=(side.document.path,)),
+            per_document=limit,
+            question=True,
+        )
+        for side in (comparison.old, comparison.new)
+    )
+    return list(filter(None, chain.from_iterable(zip_longest(*sides))))

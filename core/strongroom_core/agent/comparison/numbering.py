@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from strongroom_core.base.text.dates import dates_in
@@ -37,12 +37,16 @@ _REACH = 12
 
 @dataclass(frozen=True)
 class Label:
-    """What may be a label, such as "4.2", "(b)" or "Item 1A.". A bullet has no `number`."""
+    """What may be a label, such as "4.2", "(b)" or "Item 1A.". A bullet has no `number`.
+
+    One that `stands_alone` counts up with no other, so it may be a name, as "Schedule 40" is.
+    """
 
     number: str
     word: str
     style: str
     length: int
+    stands_alone: bool = False
 
     @property
     def depth(self) -> int:
@@ -93,16 +97,17 @@ def confirmed(labels: Sequence[Label | None]) -> list[Label | None]:
         if label and label.number:
             lists[label.style, label.word].append((index, label))
     kept = {index for (style, _), items in lists.items() for index in _in_sequence(style, items)}
-    return [
-        label if label and (index in kept or not label.number) else None
-        for index, label in enumerate(labels)
-    ]
+
+    def checked(index: int, label: Label) -> Label | None:
+        if index in kept or not label.number:
+            return label
+        return replace(label, stands_alone=True) if label.word else None
+
+    return [label and checked(index, label) for index, label in enumerate(labels)]
 
 
 def _in_sequence(style: str, items: list[tuple[int, Label]]) -> Iterator[int]:
-    if style == "named":
-        yield from (index for index, _ in items)
-    elif style == "bare":
+    if style == "bare":
         # "2 Pumps" and "3 Valves" are quantities, unless the count began at 1 and goes on.
         run: list[tuple[int, Label]] = []
         for item in items:

@@ -3,7 +3,6 @@
 from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
 
 from strongroom_core.agent import loop
 from strongroom_core.agent.comparison import focus, listing
@@ -21,8 +20,6 @@ from strongroom_core.agent.jobs.documents import UnclearRequestError, documents_
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.result import Fact, ToolOutput
-from strongroom_core.base.documents.passage import Passage
-from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
@@ -59,7 +56,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
     asks_for_facts = bool(request.focus) and not (request.is_about_the_text or question.is_chosen)
     if not comparison.are_versions or (is_long and asks_for_facts):
         return await _answer_as_question(state, comparison)
-    groups = await _grouped(state, comparison, request)
+    groups = await to_thread(_grouped, state, comparison, request)
     return await _list(state, comparison, groups)
 
 
@@ -78,47 +75,30 @@ async def _answer_as_question(state: RunState, comparison: Comparison) -> TurnRe
         why = f"{names} share little text, so they were not compared line by line."
         await state.record(TurnNotice(why))
     limit = max(state.context_tokens // _TOKENS_FOR_A_PASSAGE, 2)
-
-    def best(document: StoredDocument) -> list[Passage]:
-        found = state.context.view.search().passages(
-            state.turn.question.text,
-            limit=limit,
-            scope=Scope(paths=(document.path,)),
-            per_document=limit,
-            question=True,
-        )
-        return found or document.passages[:limit]
-
-    old, new = [await to_thread(best, side.document) for side in (comparison.old, comparison.new)]
-    # In turns, since a result that is too long loses its end.
-    passages = filter(None, chain.from_iterable(zip_longest(old, new)))
+    search, asked = await to_thread(state.context.view.search), state.turn.question.text
+    passages = await to_thread(focus.best_passages, comparison, asked, search, limit)
+    for side in (comparison.old, comparison.new):
+        if all(passage.path != side.document.path for passage in passages):
+            passages += side.document.passages[:limit]
     await state.record_step("search_documents", "Searched both documents", ToolOutput(*passages))
     state.spec = replace(state.spec, opening=None)
     return await loop.run(state)
 
 
-async def _grouped(state: RunState, comparison: Comparison, request: ComparisonRequest) -> Groups:
+def _grouped(state: RunState, comparison: Comparison, request: ComparisonRequest) -> Groups:
     """All the differences in the order of listing, under what introduces each group."""
     found = comparison.differences
-    order = found if len(found) <= FEW else await to_thread(ranked, comparison, found)
+    order = found if len(found) <= FEW else ranked(comparison, found)
+    if not (found and request.focus):
+        return {"": order}
     about = " ".join(request.focus)
-    first = await to_thread(focus.mentioning, comparison, order, request.focus)
-    introduction = f'Those that mention "{about}" or a word of it:' if " " in about else ""
-    introduction = introduction or f'Those that mention "{about}":'
-    if about and not first and len(found) > LISTED and not state.model.unavailable():
-        state.emit(Working("Asking the model which differences matter here"))
-        try:
-            tokens = await state.model.context_tokens(state.context.surface)
-            asked = state.turn.question.text
-            first, shown = await focus.picked_by_model(comparison, order, asked, state.ask, tokens)
-            introduction = (
-                f"Of {shown:,} that it was shown, the model picked these, perhaps wrongly:"
-            )
-        except StrongroomError as error:
-            await state.record(TurnNotice(f"The model could not sort the differences. {error}"))
+    first = focus.mentioning(comparison, order, request.focus)
+    introduction = f'Those that mention "{about}"{", or a word of it" * (" " in about)}:'
+    if not first and len(found) > FEW:
+        first = focus.found_by_search(comparison, request.focus, state.context.view.search())
+        introduction = f'None has the wording "{about}". These are nearest to it in meaning:'
     if not first:
-        unsorted = f'None has the wording "{about}", though some may bear on it:'
-        return {unsorted if about and found else "": order}
+        return {f'None has the wording "{about}", though some may bear on it:': order}
     chosen = set(first)
     return {introduction: first, "The others:": [each for each in order if each not in chosen]}
 
