@@ -1,35 +1,41 @@
 """Turns what a model claims into a cell. The model's word is never taken for it."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 
 from strongroom_core.base.documents.passage import REDACTED, Passage, Span
+from strongroom_core.base.text.captions import scales_named
 from strongroom_core.base.text.dates import dates_in
 from strongroom_core.base.text.quotations import QuotationFinder
-from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.work.extraction.fields import Field
-from strongroom_core.work.extraction.labels import without_lead_in
-from strongroom_core.work.extraction.meaning import MeaningChecker
+from strongroom_core.work.extraction.labels import terms_of, without_lead_in
+from strongroom_core.work.extraction.meaning import MeaningChecker, sentences_round
 from strongroom_core.work.extraction.plan import ExtractionCall
 from strongroom_core.work.extraction.replies import Claim
 from strongroom_core.work.extraction.values import (
     Context,
+    Figure,
     accept,
+    figure_of,
     has_only_figures_of,
     is_blank,
-    stated_unit,
+    unscaled,
 )
-from strongroom_core.work.workspace.column_units import asked_unit
+from strongroom_core.work.workspace.column_units import Unit, asked_unit
 from strongroom_core.work.workspace.table import Cell
 
 CLAIM_CHARS_SHOWN = 120
 MOST_SPANS = 50
 CAPTION_REACH = 6000
 ROW_REACH = 400
-SENTENCE_REACH = 300
 # A phrase of this many words is seldom in a document by chance.
 PHRASE_WORDS = 3
+# Nor is a figure of this many digits.
+TELLING_DIGITS = 3
 
 
 class Checker:
@@ -69,10 +75,11 @@ class Checker:
             quote, context = self._document.text[start:end], self._context(start, end)
             if is_blank(field.type, value, quote):
                 return self.refused(value, "the document leaves a blank there")
-            if accepted := accept(field.type, value, quote, unit, context):
-                cell = self._found(accepted.value, accepted.note, (start, end))
-                is_number = field.type == "number"
-                return replace(cell, unit=stated_unit(value, quote, context)) if is_number else cell
+            if field.type == "number":
+                if cell := self._number(value, unit, (start, end)):
+                    return cell
+            elif accepted := accept(field.type, value, quote, unit, context):
+                return self._found(accepted.value, accepted.note, (start, end))
         if spans and unit.scale != 1:
             return self.refused(value, "its quotation does not say so in the column's unit")
         if spans and field.type == "date" and not dates_in(value):
@@ -81,30 +88,60 @@ class Checker:
             return self.refused(value, "its quotation does not say so")
         return self.refused(value, "gave no quotation that is in the document")
 
+    def _number(self, value: str, unit: Unit, span: Span) -> Cell | None:
+        """Returns a number's cell. A row with no sure scale gives way to the same one with one."""
+        figure = self._figure(value, span)
+        if figure and figure.is_in_table and figure.scale is None:
+            span, figure = self._with_scale(value, span, figure) or (span, figure)
+        quote = self._document.text[slice(*span)]
+        if not (accepted := accept("number", value, quote, unit, self._context(*span))):
+            return None
+        if figure and unit.scale == 1 and self._may_be_scaled(figure):
+            accepted = unscaled(figure)
+        cell = self._found(accepted.value, accepted.note, span)
+        return replace(cell, unit=figure.amount.unit if figure else "")
+
+    def _figure(self, value: str, span: Span) -> Figure | None:
+        return figure_of(value, self._document.text[slice(*span)], self._context(*span))
+
+    def _with_scale(self, value: str, span: Span, figure: Figure) -> tuple[Span, Figure] | None:
+        """Finds another row with the figure and a word of its label, if all such have one scale."""
+        text, digits = self._document.text, figure.amount.text
+        if sum(map(str.isdigit, digits)) < TELLING_DIGITS:
+            return None
+        label, found = _row_terms(text[slice(*span)]), []
+        again = re.finditer(rf"(?<![\d.,]){re.escape(digits)}(?![.,]?\d)", text)
+        for each in islice(again, MOST_SPANS):
+            start = text.rfind("\n", 0, each.start()) + 1
+            line = start, end if (end := text.find("\n", each.end())) > 0 else len(text)
+            if line[1] - start <= ROW_REACH and label & _row_terms(text[slice(*line)]):
+                other = self._figure(value, line)
+                if other and other.scale and other.amount.bare == figure.amount.bare:
+                    found.append((line, other))
+        return found[0] if len({other.scale for _, other in found}) == 1 else None
+
+    def _may_be_scaled(self, figure: Figure) -> bool:
+        """Whether it is a table's sum of money with no sure scale, where other tables have one."""
+        is_sum = figure.amount.currency and not re.search(r"[.,]\d\d\Z", figure.amount.text)
+        return bool(is_sum and figure.is_in_table and figure.scale is None and self._has_captions)
+
+    @cached_property
+    def _has_captions(self) -> bool:
+        return bool(scales_named(self._document.text.lower()))
+
     def sentences_with(self, field: Field, value: str) -> list[Span]:
         """Returns the sentences that the model was shown and that hold the value, in order."""
-        claimed = dates_in(value) if field.type == "date" else []
-        if len(claimed) != 1:
-            return self._sentences(self.finder.find(value))
-        text = self._document.text
-        return self._sentences(
-            (start + each.start, start + each.end)
-            for start, end in self._call.spans
-            for each in dates_in(text[start:end])
-            if each.readings & claimed[0].readings
-        )
-
-    def _sentences(self, spans: Iterable[Span]) -> list[Span]:
-        """Widens each span to its sentences, as far as they are near and in its paragraph."""
-        text, widened = self._document.text, []
-        for start, end in list(spans)[:MOST_SPANS]:
-            low, high = max(0, start - SENTENCE_REACH), end + SENTENCE_REACH
-            low = max(low, text.rfind("\n\n", low, start))
-            high = gap if (gap := text.find("\n\n", end, high)) > 0 else high
-            found = ((low + a, low + b) for a, b in sentence_spans(text[low:high], is_wrapped=True))
-            touched = [(a, b) for a, b in found if a < end and start < b]
-            widened.append((min(start, touched[0][0]), max(end, touched[-1][1])))
-        return widened
+        text, claimed = self._document.text, dates_in(value) if field.type == "date" else []
+        if len(claimed) == 1:
+            spans = [
+                (start + each.start, start + each.end)
+                for start, end in self._call.spans
+                for each in dates_in(text[start:end])
+                if each.readings & claimed[0].readings
+            ]
+        else:
+            spans = self.finder.find(value)
+        return [sentences_round(text, span) for span in spans[:MOST_SPANS]]
 
     def _quoted_spans(self, field: Field, claim: Claim) -> list[Span]:
         # Nearly the same words can say the opposite, and a yes or no could not show it.
@@ -159,3 +196,7 @@ class Checker:
     def refused(self, value: str, why: str) -> Cell:
         suggested = self._without_secrets(" ".join(value.split()))[:CLAIM_CHARS_SHOWN]
         return Cell(state="not-found", note=f"The model suggested “{suggested}”, but {why}.")
+
+
+def _row_terms(row: str) -> frozenset[str]:
+    return terms_of(re.sub(r"\d", "", row))

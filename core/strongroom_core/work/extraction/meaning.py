@@ -64,7 +64,7 @@ class MeaningChecker:
         return max(found, key=lambda each: WORST_FIRST.index(each.verdict))
 
     def _in_prose(self, field: Field, span: Span) -> Judgement:
-        start, end = self._sentences(span)
+        start, end = sentences_round(self.text, span)
         before, after = self.text[start : span[0]], self.text[span[1] : end]
         wanted = _terms(field)
         if label := stated_label(before, after):
@@ -138,7 +138,7 @@ class MeaningChecker:
         return Judgement("unchecked", f"It is in {here}, which the field's name does not name.")
 
     def _yes_or_no(self, field: Field, value: str, quoted: Passage) -> Judgement:
-        premise = self.text[slice(*self._sentences((quoted.start, quoted.end)))]
+        premise = self.text[slice(*sentences_round(self.text, (quoted.start, quoted.end)))]
         name = field.label.rstrip("?")
         pattern = rf"(?im)^\W*{re.escape(name)}[?:|\s]+(yes|no)\W*$"
         stated = {answer.lower() for answer in re.findall(pattern, premise)}
@@ -152,7 +152,7 @@ class MeaningChecker:
 
     def _entailed(self, field: Field, value: str, span: Span) -> Judgement:
         """Asks the entailment model. A field's name is too terse for it to prove a value wrong."""
-        start, end = self._sentences(span)
+        start, end = sentences_round(self.text, span)
         statements = [f"The {subject} is {value}." for subject in _subjects(field)]
         score = self._score(self.text[start:end], statements)
         if score is not None and score < SUPPORT:
@@ -178,18 +178,19 @@ class MeaningChecker:
         except StrongroomError:
             return None
 
-    def _sentences(self, span: Span) -> Span:
-        """Returns the whole sentences that a span lies in, within its paragraph."""
-        low, high = max(span[0] - SENTENCE_REACH, 0), span[1] + SENTENCE_REACH
-        low = max(low, self.text.rfind("\n\n", low, span[0]))
-        high = gap if (gap := self.text.find("\n\n", span[1], high)) > 0 else high
-        found = sentence_spans(self.text[low:high], is_wrapped=True)
-        touched = [(low + a, low + b) for a, b in found if low + a < span[1] and span[0] < low + b]
-        return min(span[0], touched[0][0]), max(span[1], touched[-1][1])
-
     def _rivals(self, field: Field) -> Iterator[Field]:
         """Yields the other fields that could hold the same value."""
         return (f for f in self.fields if f.type == field.type and _terms(f) != _terms(field))
+
+
+def sentences_round(text: str, span: Span) -> Span:
+    """Returns the whole sentences that a span lies in, within its paragraph."""
+    low, high = max(span[0] - SENTENCE_REACH, 0), span[1] + SENTENCE_REACH
+    low = max(low, text.rfind("\n\n", low, span[0]))
+    high = gap if (gap := text.find("\n\n", span[1], high)) > 0 else high
+    found = sentence_spans(text[low:high], is_wrapped=True)
+    touched = [(low + a, low + b) for a, b in found if low + a < span[1] and span[0] < low + b]
+    return min(span[0], touched[0][0]), max(span[1], touched[-1][1])
 
 
 def _terms(field: Field) -> frozenset[str]:

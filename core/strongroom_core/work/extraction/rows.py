@@ -128,7 +128,8 @@ class RowReader:
             claims = await asyncio.to_thread(read_rows, answer.text, call.fields)
             if claims is not None and not answer.cause:
                 break
-        if answer.cause and not answer.text:
+        # A model that answers for no part is at fault. One part that defeats it loses no others.
+        if not answer.text and all(part.rows is None for part in self._parts):
             raise NoAnswerError(answer.cause)
         await asyncio.to_thread(self._keep, span, call, None if answer.cause else claims)
 

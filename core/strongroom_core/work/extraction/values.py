@@ -11,6 +11,7 @@ from strongroom_core.base.text.amounts import (
     Amount,
     WordOrAmount,
     amounts_in,
+    ends_row,
     split_columns,
     tokenise,
 )
@@ -55,6 +56,7 @@ class Figure(NamedTuple):
     amount: Amount
     written: str
     caption: Caption | None
+    is_in_table: bool
 
     @property
     def scale(self) -> int | None:
@@ -96,11 +98,15 @@ def is_blank(kind: ColumnType, value: str, quote: str) -> bool:
     return bool(re.search(rf"(?:{_BLANK})(?!\w)", value)) and not dates_in(value)
 
 
-def stated_unit(value: str, quote: str, context: Context) -> str:
-    """The unit that the document gives a number, such as "usd", whether or not the model did."""
+def figure_of(value: str, quote: str, context: Context) -> Figure | None:
+    """The quotation's figure with a value's digits, whatever unit or scale the model gave it."""
     lone = _lone_amount(value, quote)
-    figures = islice(_figures_like(lone[0], quote, context), MOST_FIGURES) if lone else ()
-    return next((figure.amount.unit for figure in figures), "")
+    return next(_figures_like(lone[0], quote, context), None) if lone else None
+
+
+def unscaled(figure: Figure) -> Accepted:
+    value = f"{with_unit(figure.written, figure.amount.unit)}{_UNSCALED}"
+    return Accepted(value, "The document states no scale that certainly holds for it.")
 
 
 def has_only_figures_of(value: str, text: str) -> bool:
@@ -288,7 +294,7 @@ def _figures_like(claimed: Amount, quote: str, context: Context) -> Iterator[Fig
             caption = None if is_own else caption_of(text, amount, context.before + quote)
             if caption and caption.scale and not amount.unit:
                 amount = amount._replace(unit=_table_currency(caption, text[: amount.start]))
-            yield Figure(amount, _written(text, amount), caption)
+            yield Figure(amount, _written(text, amount), caption, ends_row(text, amount.end))
 
 
 def _table_currency(caption: Caption, above: str) -> str:
@@ -337,8 +343,8 @@ def _stored(figure: Figure, claimed_unit: str, asked: Unit) -> Accepted:
     if len(values) > 1:
         notes.append(f"This could mean {' or '.join(map(plain, values))}.")
     if figure.scale is None and scale != 1:
-        notes.append("The document states no scale that certainly holds for it.")
-        value = f"{with_unit(figure.written, figure.amount.unit)}{_UNSCALED}"
+        value, why = unscaled(figure)
+        notes.append(why)
     elif len(values) > 1:
         word = next((w for w, n in SCALES.items() if caption and n == caption.scale), "")
         value = with_unit(f"{figure.written} {word}".strip(), unit)

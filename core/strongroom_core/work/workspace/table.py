@@ -120,6 +120,8 @@ class Cell:
             return f"{self.shown} in the {self.read}% read"
         if self.number and self.unit:
             return f"{Decimal(self.number):,f}"
+        if self.value.endswith(OTHER_UNIT):
+            return re.sub(r"(?<![\d.])\d{5,20}", lambda digits: f"{int(digits[0]):,}", self.value)
         return self.shown
 
 

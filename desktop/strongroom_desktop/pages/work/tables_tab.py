@@ -13,7 +13,7 @@ from strongroom_desktop.widgets.buttons import Button, Choice, Choices, ClickHan
 from strongroom_desktop.widgets.dialogs import ask_text, choose_save, confirm
 from strongroom_desktop.widgets.fields import TextField
 from strongroom_desktop.widgets.labels import Badge, ElidedLabel, Label
-from strongroom_desktop.widgets.layout import column, row
+from strongroom_desktop.widgets.layout import STRETCH, column, row
 from strongroom_desktop.widgets.lists import ListItem
 from strongroom_desktop.widgets.panels import EmptyState
 from strongroom_desktop.widgets.theme import Tone
@@ -116,7 +116,8 @@ class TablesTab(TabFrame):
         self._grid.edited.connect(self._store)
         export = Button("Export", self._export, icon="export")
         more = IconButton("more", "Change the table", menu=self._changes)
-        counts = row((self._tally, 1), self._only_looks)
+        self._review_tally = Label(look="muted")
+        counts = column(self._tally, row(self._only_looks, self._review_tally, STRETCH), gap=4)
         self.set_detail([export, more], counts, (self._grid, 1), self._evidence)
 
     def listing(self) -> list[TabRow]:
@@ -138,7 +139,8 @@ class TablesTab(TabFrame):
         tally = [counted(len(table.rows), "row"), tally_of(table.rows)]
         tally += (f"{count:,} {gap}" for gap, count in gaps.items() if count)
         self.heading.setText(table.name)
-        self._tally.setText(" · ".join(filter(None, [*tally, review_tally(table)])))
+        self._tally.setText(" · ".join(filter(None, tally)))
+        self._review_tally.setText(review_tally(table))
         self._show_rows()
 
     def _show_rows(self) -> None:

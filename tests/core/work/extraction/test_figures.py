@@ -237,3 +237,15 @@ def test_a_caption_ends_with_its_section(runtime, server, add_documents):
     fields = [field_from_text(f"{name} (number)") for name in claims]
     cells = asyncio.run(runtime.extractor.extract(path, fields, "cli")).cells
     assert [each.value for each in cells.values()] == ["1200000", "3400"]
+
+
+ENDED = "(In thousands)\nSales 1,200\nThat is all there is to say of sales.\n"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "stored"),
+    [("Net income 558,929", "558929000"), ("Wages 558,929", "$558,929 (scale not confirmed)")],
+)
+def test_a_row_with_no_caption_takes_the_scale_of_the_same_row_and_no_other(cell, earlier, stored):
+    document = ENDED.replace("Sales 1,200", earlier) + ROW
+    assert cell(document, "net income (number)", "558,929", ROW).value == stored
