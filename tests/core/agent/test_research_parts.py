@@ -135,8 +135,14 @@ def test_only_the_same_subject_measure_and_period_can_disagree(
     ],
 )
 def test_what_each_document_says_of_itself_is_no_disagreement(runtime, add_documents, names):
-    files = {name: f"The yearly rent is ${n},000." for n, name in enumerate(names, 4)}
+    files = {name: f"The rent due to the Landlord is ${n},000." for n, name in enumerate(names, 4)}
     assert disagreements(runtime, add_documents, files) == []
+
+
+def test_three_sources_on_one_named_thing_all_disagree(runtime, add_documents):
+    names = ["memo.txt", "minutes.txt", "letter.txt"]
+    files = {name: f"The Heron budget is ${n},000." for n, name in enumerate(names, 4)}
+    assert len(disagreements(runtime, add_documents, files)) == 3
 
 
 def test_the_checker_finds_a_disagreement_in_words(runtime, add_documents, checker):

@@ -71,6 +71,7 @@ async def test_stopped_research_is_resumed_after_a_restart(gui, runtime, server)
     await gui.restart()
     await gui.go("ask")
     await gui.see("Budget: up to 3 model calls")
+    assert len(gui.all("Resume")) == 1
     await gui.click("Resume")
     await gui.see("What was and was not read")
     assert len(calls_of(server, "read")) == 5

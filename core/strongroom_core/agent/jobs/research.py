@@ -33,12 +33,13 @@ from strongroom_core.work.workspace.exports.report import escape
 
 # The name under which its steps are audited.
 TOOL = "research"
-IN_WINDOW = "This is the plan. Change it as you like, and then start it. Nothing has been read yet."
+IN_WINDOW = "Research begins with a plan, which you can change before anything is read."
 _NOTE_NAME_CHARS = 80
 
 
 async def run(state: RunState, parts: JobParts) -> TurnResult:
-    if parts.config.current.tools.is_disabled("search_documents"):
+    settings = await to_thread(lambda: parts.config.current)
+    if settings.tools.is_disabled("search_documents"):
         raise RefusedError("Research needs search_documents, which is turned off (tools.disabled).")
     if state.turn.question.plan:
         return await _carry_out(state, parts)
@@ -66,7 +67,7 @@ async def _carry_out(state: RunState, parts: JobParts) -> TurnResult:
     if wrong := list(_contradicted(report)):
         label = f"Left out {counted(len(wrong), 'contradicted finding')}"
         await state.record_step(TOOL, label, ToolOutput(*wrong))
-    text = report.markdown()
+    text = await to_thread(report.markdown)
     state.stream.check(Reply(text.text))
     ending = TurnResult("answered", text.text, claims=tuple(text.claims), declined=not text.claims)
     if text.claims:

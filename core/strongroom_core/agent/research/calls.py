@@ -10,8 +10,8 @@ from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.models.llm.errors import ModelError, ModelUnavailableError
 from strongroom_core.models.llm.messages import Message, Reply, Request
-from strongroom_core.work.jobs.model_calls import CallTimeoutError
 from strongroom_core.work.jobs.runner import ItemError, JobRunner
+from strongroom_resources import prompt
 
 Item = TypeVar("Item")
 
@@ -19,13 +19,15 @@ Item = TypeVar("Item")
 class ResearchCalls:
     def __init__(self, state: RunState, services: Services) -> None:
         self._state, self._services = state, services
-        self._settings = services.config.current
+        self._model = services.model.through(state.ask)
         # A server with one slot keeps the other calls waiting, until they time out.
         self._one_at_a_time: asyncio.Lock | None = None
 
-    async def ask(self, system: str, task: str, schema: dict[str, Any], tokens: int) -> Reply:
+    async def ask(
+        self, prompts: list[str], task: str, schema: dict[str, Any], tokens: int
+    ) -> Reply:
         """Raises ItemError where the fault is this call's own. Any other error ends the run."""
-        system = f"{system}\n{self._settings.agent.instructions}".strip()
+        system = await asyncio.to_thread(self._system, prompts)
         messages = [Message("system", system), Message("user", task)]
         request = Request(messages, purpose="action", max_tokens=tokens, json_schema=schema)
         surface = self._state.context.surface
@@ -44,26 +46,20 @@ class ResearchCalls:
         self, items: Iterable[Item], step: Callable[[Item], Awaitable[None]]
     ) -> None:
         """Awaits the steps side by side. After an error, those under way still finish."""
-        at_once = self._settings.work.parallel_documents
+        at_once = await self._model.at_once()
         await JobRunner(lambda: False).for_each(items, step, max_failures=1, at_once=at_once)
+
+    def _system(self, prompts: list[str]) -> str:
+        instructions = self._services.config.current.agent.instructions
+        return "\n".join([*map(prompt, prompts), instructions]).strip()
 
     async def _ask_in_turn(self, request: Request) -> Reply:
         lock = self._one_at_a_time
         try:
             async with lock or nullcontext():
-                return await self._ask_in_time(request)
+                return await self._model.chat(request)
         except ModelUnavailableError:
-            if lock or self._settings.work.parallel_documents == 1:
+            if lock or await self._model.at_once() == 1:
                 raise
         self._one_at_a_time = self._one_at_a_time or asyncio.Lock()
         return await self._ask_in_turn(request)
-
-    async def _ask_in_time(self, request: Request) -> Reply:
-        seconds = self._settings.work.max_call_seconds
-        try:
-            async with asyncio.timeout(seconds):
-                return await self._state.ask(request)
-        except TimeoutError:
-            raise CallTimeoutError(
-                f"The model did not finish a reply in {seconds:g} s (work.max_call_seconds)."
-            ) from None

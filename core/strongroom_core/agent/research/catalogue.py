@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _QUESTION_CHARS, _SAMPLED_PASSAGES, _LONGEST_NAME, _SHORTEST_START = 2000, 10, 3, 3
 _WORD = re.compile(r"[^\W_]+")
+_GAP = r"[\W_]*"
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _YEARS_BETWEEN = re.compile(
     rf"(?:between (?:FY)?({_YEAR.pattern}) and |({_YEAR.pattern}) ?(?:to|through|[-–]) ?)"
@@ -130,7 +131,7 @@ class Catalogue:
             for path in paths
         ]
         # A form's number, such as 10-K, is no subject, but 3M is.
-        elsewhere = [] if key[0].isdigit() else self._holders.get(key, [])
+        elsewhere = [] if key[0].isdigit() else self._holders(key)
         paths = list(dict.fromkeys(leading + elsewhere))
         # A name that all of them have, such as the site's own, chooses nothing.
         if not 0 < len(paths) < len(self):
@@ -144,17 +145,21 @@ class Catalogue:
             series.setdefault(series_of(path).casefold(), []).append(path)
         return series
 
+    def _holders(self, key: str) -> list[str]:
+        """The paths that have it as a word, or a run of words, in their name, folder or title."""
+        run = re.compile(rf"(?<![^\W_]){_GAP.join(map(re.escape, key))}(?![^\W_])")
+        return [
+            path
+            for path, (text, joined) in self._labels.items()
+            if key in joined and run.search(text)
+        ]
+
     @cached_property
-    def _holders(self) -> dict[str, list[str]]:
-        """The paths that have each word, or run of words, in their name, folder or title."""
-        holders: dict[str, list[str]] = {}
-        for path, title in self._titles.items():
-            place = " ".join(re.split(r"[/\\]", path)[-2:])
-            words = _WORD.findall(f"{place} {title}".casefold())
-            sizes = range(1, _LONGEST_NAME + 1)
-            for key in {"".join(words[at : at + n]) for at in range(len(words)) for n in sizes}:
-                holders.setdefault(key, []).append(path)
-        return holders
+    def _labels(self) -> dict[str, tuple[str, str]]:
+        """Each document's folder, name and title: as written, and with its words run together."""
+        places = ((path, " ".join(re.split(r"[/\\]", path)[-2:])) for path in self._titles)
+        texts = ((path, f"{place} {self._titles[path]}".casefold()) for path, place in places)
+        return {path: (text, "".join(_WORD.findall(text))) for path, text in texts}
 
     def _is_name(self, words: str) -> bool:
         """Whether the documents nearly always give it a capital within a sentence."""

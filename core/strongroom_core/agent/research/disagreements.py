@@ -41,7 +41,7 @@ class Disagreement(NamedTuple):
     is_in_figures: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Side:
     """A finding as it is compared. `owner` is whom its document is named after, if anyone."""
 
@@ -94,10 +94,15 @@ def find_disagreements(
     ]
     pairs = [pair for pair in combinations(sides, 2) if _are_comparable(*pair)]
     differing = [pair for pair in pairs if _figures_differ(*pair)]
+    groups = {side: [side] for side in sides}
+    for one, other in differing:
+        groups[one].append(other)
+        groups[other].append(one)
+    own = {side for side, group in groups.items() if _is_each_documents_own(group)}
     found = [
         Disagreement(one.finding, other.finding, True)
         for one, other in differing
-        if one.names or not _is_each_documents_own(one, differing)
+        if own.isdisjoint([one, other])
     ]
     worded = [
         (one, other)
@@ -165,9 +170,11 @@ def _agree(a: Figure, b: Figure) -> bool:
     )
 
 
-def _is_each_documents_own(side: _Side, differing: list[tuple[_Side, _Side]]) -> bool:
-    group = {each for pair in differing if side in pair for each in pair}
-    return len({tuple(f.values for f in each.assertion.figures) for each in group}) >= _OWN_VALUES
+def _is_each_documents_own(group: list[_Side]) -> bool:
+    """Whether findings that differ are what many documents of one kind each say of themselves."""
+    values = {tuple(figure.values for figure in each.assertion.figures) for each in group}
+    is_one_kind = len({series_of(each.passage.path).casefold() for each in group}) == 1
+    return len(values) >= _OWN_VALUES and (is_one_kind or not group[0].names)
 
 
 def _contradicts(verifier: Verifier, side: _Side, other: _Side) -> bool:

@@ -111,7 +111,8 @@ async def with_second_opinion(
 ) -> list[Finding]:
     """Has the site's model settle what the local checks left open, in one journalled call."""
     unsettled = [each for each in findings if each.claim.is_open]
-    if not (unsettled and services.config.current.verification.second_opinion):
+    settings = await to_thread(lambda: services.config.current)
+    if not (unsettled and settings.verification.second_opinion):
         return list(findings)
     listed, journal = Markdown(), ResearchJournal(services)
     listed.items(unsettled)

@@ -8,7 +8,7 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.fences import one_line
 from strongroom_core.library.paths import file_name
 
-MAX_PARTS, MAX_DOCUMENTS, MAX_PART_CHARS = 20, 200, 1000
+MAX_PARTS, MAX_DOCUMENTS, MAX_READINGS, MAX_PART_CHARS = 20, 200, 1000, 1000
 # What a step's `subject` begins with, before the plan's id.
 PLAN_SUBJECT = "research:"
 _KEYWORDS = "search:"
@@ -59,6 +59,10 @@ def tidy_parts(parts: Iterable[Part]) -> list[Part]:
             raise StrongroomError(f"A part can have at most {MAX_PART_CHARS:,} characters.")
         if len(part.paths) > MAX_DOCUMENTS:
             raise StrongroomError(f"A part can look at {MAX_DOCUMENTS} documents at most.")
+    if (readings := sum(len(part.paths) for part in kept.values())) > MAX_READINGS:
+        raise StrongroomError(
+            f"The parts can look at {MAX_READINGS:,} documents between them, and not {readings:,}."
+        )
     return list(kept.values())
 
 

@@ -18,7 +18,6 @@ from strongroom_core.base.text.fences import one_line
 from strongroom_core.records.conversations.transcript import TurnNotice
 from strongroom_core.verification.words import FRAME, terms
 from strongroom_core.work.jobs.runner import ItemError
-from strongroom_resources import prompt
 
 NO_PLAN = "The model gave no usable plan, so the question itself is the only part."
 _NEXT_QUESTION = re.compile(r"(?:[,;?](?: and)?| and) (?=(?:how|what|which|why) )", re.IGNORECASE)
@@ -39,7 +38,7 @@ async def make_plan(state: RunState, services: Services) -> Plan:
     why = ""
     try:
         reply = await ResearchCalls(state, services).ask(
-            prompt("research-plan"),
+            ["research-plan"],
             f"Request: {request}",
             replies.plan_schema(sizes.parts),
             reply_tokens(sizes.parts),

@@ -22,7 +22,6 @@ from strongroom_core.base.text.wording import counted
 from strongroom_core.library.paths import file_name
 from strongroom_core.models.llm.errors import ContextOverflowError
 from strongroom_core.work.jobs.runner import ItemError
-from strongroom_resources import prompt
 
 NOT_UNDERSTOOD = "The model's reply could not be understood."
 OUT_OF_SCOPE = "It is no longer among this conversation's documents."
@@ -76,9 +75,10 @@ class Specialists:
         ]
         await self._read_all(further, "Searched again in")
         readings = [*first, *(each for each, _ in further)]
+        numbers = {passage: number for number, passage in self._state.turn.passages.items()}
         for done, reading in enumerate(readings):
             self._state.emit(Working("Checking the findings", done, len(readings)))
-            reading.findings = await to_thread(self._checked, reading)
+            reading.findings = await to_thread(self._checked, reading, numbers)
         return readings
 
     async def _read_all(self, readings: list[tuple[Reading, list[Passage]]], verb: str) -> None:
@@ -148,11 +148,11 @@ class Specialists:
     async def _ask(self, reading: Reading) -> Outcome:
         sizes = self._sizes
         may_search = sizes.is_large and not reading.search and len(reading.passages) < reading.total
-        system = prompt("research-read") + (f"\n{prompt('research-search')}" if may_search else "")
+        prompts = ["research-read", "research-search"] if may_search else ["research-read"]
         schema = replies.statements_schema("findings", sizes.findings, with_search=may_search)
         try:
             task = self._task(reading)
-            reply = await self._calls.ask(system, task, schema, reply_tokens(sizes.findings))
+            reply = await self._calls.ask(prompts, task, schema, reply_tokens(sizes.findings))
         except ItemError as error:
             if isinstance(error.__cause__, ContextOverflowError) and len(reading.passages) > 1:
                 del reading.passages[len(reading.passages) // 2 :]
@@ -182,11 +182,10 @@ class Specialists:
         lines.append(f"Give at most {self._sizes.findings} findings.")
         return "\n\n".join([*passages, "\n".join(lines)])
 
-    def _checked(self, reading: Reading) -> list[Finding]:
+    def _checked(self, reading: Reading, numbers: dict[Passage, int]) -> list[Finding]:
         if not (reading.outcome and reading.outcome.statements):
             return []
         sources = self._state.turn.passages
-        number_of = {passage: number for number, passage in sources.items()}
-        shown = [[number_of[each]] for each in reading.passages]
+        shown = [[numbers[each]] for each in reading.passages]
         statements, question = reading.outcome.statements, reading.question
         return list(checked(self._services.verifier(), statements, shown, sources, question))

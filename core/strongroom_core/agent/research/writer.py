@@ -15,7 +15,6 @@ from strongroom_core.base.text.fences import fenced_passage, one_line
 from strongroom_core.library.paths import file_name
 from strongroom_core.models.llm.tokens import estimate_tokens
 from strongroom_core.work.jobs.runner import ItemError
-from strongroom_resources import prompt
 
 
 async def write(
@@ -42,7 +41,7 @@ async def write(
         order = f"Question: {one_line(question)}\nGive at most {sizes.sentences} sentences."
         try:
             reply = await calls.ask(
-                prompt("research-write"),
+                ["research-write"],
                 "\n\n".join([*blocks, order]),
                 replies.statements_schema("sentences", sizes.sentences),
                 reply_tokens(sizes.sentences),

@@ -132,8 +132,11 @@ class TranscriptView(QWidget):
 
     def _update_turns(self) -> None:
         last, why = max(self.views, default=0), self._why_unchecked
+        # A plan is shown once, under the last turn that worked on it.
+        holders = {view.plan_id: number for number, view in sorted(self.views.items())}
         for number, view in sorted(self.views.items()):
             view.offer_retry(number == last)
+            view.offer_plan(holders[view.plan_id] == number)
             if view.explain_unchecked(why):
                 why = ""
 

@@ -56,6 +56,8 @@ class TurnView(QWidget):
         self._shell, self._question = shell, question
         self._passages = dict(passages)
         self.turn: Turn | None = None
+        # The research plan that this turn made or carries out.
+        self.plan_id = question.plan
         # The answer is whole and in view, and the turn goes on.
         self.is_checking = False
         self._text = self._thoughts = ""
@@ -76,7 +78,6 @@ class TurnView(QWidget):
         self._notices, self._proposals, self._findings = column(), column(), column()
         self._plans = column()
         self._plan = panel(self._plans)
-        self._plan_card: PlanCard | None = None
         self._tally, self._sources = column(gap=0), column(gap=0)
         self._status, self._why_unchecked = (
             Label(look="muted", wrap=True),
@@ -169,6 +170,9 @@ class TurnView(QWidget):
         self._edit.setVisible(offered)
         self._job.setEnabled(offered)
 
+    def offer_plan(self, offered: bool) -> None:
+        self._plan.setVisible(offered and self._plans.count() > 0)
+
     def set_busy(self, busy: bool) -> None:
         """While any turn of the conversation runs, no plan can be changed or started."""
         self._plan.setEnabled(not busy)
@@ -207,7 +211,8 @@ class TurnView(QWidget):
         self._add_verdicts(turn)
         self._add_sources(turn)
         self._add_plan(turn)
-        has_answer = bool(ending.answer) and ending.stop != "no_model" and self._plan.isHidden()
+        is_only_a_plan = self.plan_id and not turn.question.plan
+        has_answer = bool(ending.answer) and ending.stop != "no_model" and not is_only_a_plan
         self._copier.setVisible(has_answer)
         self._saver.setVisible(has_answer and not ending.declined)
         self._model.setText(ending.model)
@@ -277,14 +282,12 @@ class TurnView(QWidget):
             self._status.say(NEVER_CHECKED if claims is None and turn.claims else "")
 
     def _add_plan(self, turn: Turn) -> None:
-        """Shows the plan that the turn made, or that it left unfinished."""
-        subjects = [step.subject for step in turn.steps if step.subject.startswith(PLAN_SUBJECT)]
-        has_report = bool(turn.question.plan) and turn.ending.stop == "answered"
-        if subjects and not has_report and not self._plan_card:
-            self._plan_card = PlanCard(self._shell, subjects[0].removeprefix(PLAN_SUBJECT))
-            self._plan_card.started.connect(self.retried)
-            self._plans.addWidget(self._plan_card)
-        self._plan.setVisible(self._plan_card is not None and not has_report)
+        subjects = (step.subject for step in turn.steps if step.subject.startswith(PLAN_SUBJECT))
+        self.plan_id = self.plan_id or next(subjects, "").removeprefix(PLAN_SUBJECT)
+        if self.plan_id and not self._plans.count():
+            card = PlanCard(self._shell, self.plan_id)
+            card.started.connect(self.retried)
+            self._plans.addWidget(card)
 
     def _add_sources(self, turn: Turn) -> None:
         ending, sources = turn.ending, verdicts.sources_of(turn)
