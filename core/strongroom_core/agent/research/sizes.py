@@ -27,7 +27,7 @@ class Sizes:
     @property
     def reading_tokens(self) -> int:
         """Of the passages that a specialist is given at once."""
-        return min(max(self.context_tokens // 5, 600), 8000)
+        return min(max(self.context_tokens // 6, 600), 8000)
 
     @property
     def findings(self) -> int:
