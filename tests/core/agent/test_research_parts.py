@@ -59,6 +59,14 @@ def test_the_passage_that_states_it_beats_those_that_repeat_the_word(runtime, ad
     assert any("5,700" in passage.text for passage in read)
 
 
+def test_a_question_on_sales_finds_a_passage_on_revenue(runtime, add_documents):
+    filler = [f"Yard {n} is quiet. " * 50 for n in range(9)]
+    folder = add_documents({"report.txt": "\n\n".join([*filler, "Revenue was $4.1 million."])})
+    document = runtime.library.document(str(folder / "report.txt"))
+    read = passages_to_read(runtime.search, document, ["What were the sales?"], 700)
+    assert "$4.1 million" in read[0].text
+
+
 @pytest.mark.parametrize(
     ("reply", "statements"),
     [

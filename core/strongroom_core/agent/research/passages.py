@@ -8,7 +8,9 @@ from collections.abc import Container, Sequence
 from strongroom_core.agent.research.catalogue import in_turns
 from strongroom_core.base.documents.passage import Passage, Span
 from strongroom_core.base.documents.scope import Scope
+from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.base.text.sentences import sentence_spans
+from strongroom_core.base.text.stems import stem
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.models.llm.tokens import estimate_tokens
 from strongroom_core.search.service import Search
@@ -43,7 +45,7 @@ def passages_to_read(
     scope, own = Scope(paths=(document.path,)), {each.start: each for each in unseen}
     rankings = [
         [own[each.start] for each in found if each.start in own]
-        for query in filter(None, queries)
+        for query in filter(None, [*queries, _in_usual_words(queries[0])])
         for found in [
             search.passages(query, limit=most, scope=scope, per_document=most, question=True)
         ]
@@ -56,6 +58,13 @@ def passages_to_read(
             scores[passage] += 1 / (_RRF_K + rank)
     fused = sorted(candidates, key=lambda each: -scores[each])
     return _fitting(in_turns([fused, by_sentence]), tokens)
+
+
+def _in_usual_words(query: str) -> str:
+    """The query with "revenue" for "sales" and the like, or "" if it has no such word."""
+    words = folded_words(query)
+    usual = [next((t for t in terms(w) if t.isalpha() and t != stem(w)), w) for w in words]
+    return " ".join(usual) if usual != words else ""
 
 
 def _by_best_sentence(passages: list[Passage], query: str) -> list[Passage]:
