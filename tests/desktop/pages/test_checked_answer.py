@@ -78,7 +78,8 @@ async def choose(gui, face):
 
 
 async def test_the_answer_comes_first_and_its_verdicts_move_nothing(gui, plant, server, may_check):
-    server.script("\n\n".join([f"{TRUE} [1]."] * 30))
+    # Long enough to scroll. Without the headings it would be stopped as a loop.
+    server.script("\n\n".join(f"{TRUE} [1].\n\n### Yard {yard}" for yard in "BCDEFGHJKLMNPQRSTUVW"))
     await gui.go(AskTarget(question=QUESTION))
     await gui.see("Checking")
     assert shown(gui).startswith(f"{TRUE} ○1.") and gui.all("Stop") and not gui.all("Copy")
