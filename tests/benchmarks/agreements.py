@@ -20,6 +20,7 @@ if __name__ == "__main__":
 from benchmarks.cache import FOLDER, folder_in, open_home
 from benchmarks.table import print_table
 from strongroom_core.base.text.amounts import amounts_in
+from strongroom_core.base.text.dates import read_date
 from strongroom_core.models.llm.messages import Reply
 from strongroom_core.work.extraction.fields import field_from_text
 from strongroom_core.work.jobs.model_calls import ModelCalls
@@ -29,8 +30,8 @@ FIELDS = {
     "jurisdiction": field_from_text("jurisdiction: the state or country whose law governs it"),
     "term": field_from_text("term: how long the agreement lasts"),
 }
-# The prompts were written on the five shortest.
-DEVELOPMENT = ("170c35", "1ebe90", "1897d6", "03efbd", "08cc9b")
+# The prompts were written on these.
+DEVELOPMENT = ("170c35", "1ebe90", "1897d6", "03efbd", "08cc9b", "00a1d2", "041399")
 KEPT = ("text", "finish", "model", "input_tokens", "output_tokens")
 
 
@@ -55,7 +56,8 @@ def is_right(key, value, label):
         return counts == {int(count)} and unit.removesuffix("s") in value.lower()
     if key == "jurisdiction":
         return bool(re.search(rf"(?i)\b{label}\b", value))
-    return value == label
+    # A year of two digits is kept as the document wrote it.
+    return set(read_date(value).values()) == {label}
 
 
 def outcome(key, value, label):

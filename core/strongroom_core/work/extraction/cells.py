@@ -21,6 +21,7 @@ from strongroom_core.work.extraction.values import (
     Figure,
     accept,
     figure_of,
+    gives_length_of_time,
     has_only_figures_of,
     is_blank,
     unscaled,
@@ -56,6 +57,8 @@ class Checker:
         if field.type == "text":
             claim = claim._replace(value=without_lead_in(claim.value, field.name))
         spans = self._quoted_spans(field, claim)
+        if spans and field.is_duration and not gives_length_of_time(claim.value, claim.quote):
+            return self.refused(claim.value, "that is no length of time")
         cell = self.cell_at(field, claim.value, spans)
         is_particular = field.type == "date" or (
             field.type == "text" and len(claim.value.split()) >= PHRASE_WORDS

@@ -22,6 +22,9 @@ _OTHER_SPELLINGS = {
     **dict.fromkeys(["bool", "yes/no", "yes-no"], "boolean"),
 }
 _UNIT_IN_NAME = re.compile(r"\([^()]*\)|,? in [$€£A-Z].*|,? in (?:thousands|[mb]illions|days).*")
+_TERM = re.compile(r"(?i)\bterm$|^term (?:length|of)\b")
+_TIME = re.compile(r"(?i)\b(?:long|length|lasts?|period|time|days|months|years|duration)\b")
+_HOW_LONG = re.compile(r"(?i)\b(?:how long|duration|length of time)\b")
 _WHOLE_DOCUMENT = ("document", "file", "doc", "row", "none", "null", "n/a")
 
 
@@ -69,6 +72,16 @@ class Field(BaseModel):
         """The name as it would stand in a sentence, without its unit."""
         words = (without_unit(self.name) or self.name).replace("_", " ").split()
         return " ".join(word if word.isupper() else word.lower() for word in words)
+
+    @property
+    def is_duration(self) -> bool:
+        """Whether it asks for a length of time. A "term" that is described otherwise is a word."""
+        if self.type != "text":
+            return False
+        is_term = _TERM.search(self.label) and (
+            not self.description or _TIME.search(self.description)
+        )
+        return bool(is_term or _HOW_LONG.search(f"{self.label}: {self.description}"))
 
     @property
     def column(self) -> Column:

@@ -56,7 +56,9 @@ class ExtractionCall:
         instructions = prompt("extract").format(
             fields=self._field_lines, form=json.dumps(form, ensure_ascii=False)
         )
-        return self._messages(instructions, "Find each of these in the document above:")
+        return self._messages(
+            instructions, prompt("extract-question").format(fields=self._field_lines)
+        )
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -78,9 +80,7 @@ class ExtractionCall:
     def _messages(self, instructions: str, question: str) -> list[Message]:
         # What is the same for every document comes first, where a server can cache it. The
         # fields come again last, since a small model has forgotten them by the end of a document.
-        asked = "\n".join(
-            [fenced_document(_single_quoted(self.text)), "", question, self._field_lines]
-        )
+        asked = "\n".join([fenced_document(_single_quoted(self.text)), "", question])
         return [Message("system", instructions), Message("user", asked)]
 
 

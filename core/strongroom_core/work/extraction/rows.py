@@ -40,7 +40,9 @@ class RowsCall(ExtractionCall):
         instructions = prompt("extract-rows").format(
             quote=self._keys[0], fields=self._field_lines, form=form
         )
-        question = f"Give a row for each {self.row_for} in the document above, with:"
+        question = prompt("extract-rows-question").format(
+            row_for=self.row_for, fields=self._field_lines
+        )
         return self._messages(instructions, question)
 
     @property

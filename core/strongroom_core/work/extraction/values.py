@@ -20,6 +20,7 @@ from strongroom_core.base.text.dates import dates_in, month_number
 from strongroom_core.base.text.numbers import plain
 from strongroom_core.base.text.quotations import QuotationFinder, find_exact
 from strongroom_core.base.text.units import CURRENCY, SCALES, normalise, unit_name, with_unit
+from strongroom_core.verification.words import is_english
 from strongroom_core.work.workspace.column_units import NO_UNIT, Unit
 from strongroom_core.work.workspace.table import ColumnType
 
@@ -34,6 +35,9 @@ _UNSCALED = " (scale not confirmed)"
 _BLANK = (
     r"(?<![^\W\d_])_{2,}|(?<![\w.])\.{5,}|\[[\s●•*_.]*\]"
     r"|\[(?i:insert|enter|date|name|month|day|year|state|tb[cd])\b[^\]]{0,40}\]"
+)
+_LENGTH = re.compile(
+    r"(?i)(?:second|minute|hour|day|night|week|month|quarter|year)s?\b|anniversar|annual|perpetu"
 )
 _TIME_WORD = re.compile(r"(?i)\b(?:\w+day|days|(?:week|month|quarter|year)s?|tomorrow)\b")
 
@@ -96,6 +100,11 @@ def is_blank(kind: ColumnType, value: str, quote: str) -> bool:
     if kind == "date" and not dates_in(value):
         return bool(re.search(_BLANK, f"{value} {quote}"))
     return bool(re.search(rf"(?:{_BLANK})(?!\w)", value)) and not dates_in(value)
+
+
+def gives_length_of_time(value: str, quote: str) -> bool:
+    """False for words on a duration that do not say what it is, such as "after termination"."""
+    return bool(re.search(r"\d", value) or _LENGTH.search(value)) or not is_english(quote)
 
 
 def figure_of(value: str, quote: str, context: Context) -> Figure | None:

@@ -158,3 +158,19 @@ def test_a_document_cannot_close_its_fence(server, take):
 def test_words_that_only_repeat_the_fields_name_are_dropped(server, take, line, value, kept):
     server.script(json.dumps({line: {"value": value, "quote": f"It has {value}."}}))
     assert take([f"It has {value}."], line).value == kept
+
+
+@pytest.mark.parametrize(
+    ("line", "value", "is_kept"),
+    [
+        ("term", "after the work ends", False),
+        ("warranty: how long it lasts", "after the work ends", False),
+        ("term", "three years", True),
+        ("term", "in perpetuity", True),
+        ("term: the word that is defined", "after the work ends", True),
+    ],
+)
+def test_a_duration_must_be_a_length_of_time(server, take, line, value, is_kept):
+    sentence = f"It goes on {value}."
+    server.script(json.dumps({line.partition(":")[0]: {"value": value, "quote": sentence}}))
+    assert take([sentence], line).value == value * is_kept
