@@ -115,6 +115,18 @@ def test_a_contradicted_finding_is_left_out_and_an_invented_one_is_set_apart(cli
     assert "Nothing passed the checks for TALBOTMILLS_2022.txt" in report["answer"]
 
 
+def test_a_copied_table_or_a_sentence_with_no_antecedent_is_no_finding(cli, firms, server):
+    said = [
+        "These people were employed in 2022.",
+        "Staff 2022 2021 300 280",
+        "The passages do not mention wages.",
+        "Talbot Mills employed 300 people in 2022.",
+    ]
+    server.respond = on_reading("TALBOT", findings(*said))
+    answer = cli("research", QUESTION, "--json").json["answer"]
+    assert [words[:-1] in answer for words in said] == [False, False, False, True]
+
+
 @pytest.mark.parametrize(
     "reply", ["Okay, let me think.", "", '{"findings": [{"sou', error(400, "No"), error(500, "No")]
 )

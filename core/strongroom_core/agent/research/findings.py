@@ -1,8 +1,10 @@
 """A finding: one sentence of the model's, with the citation and the verdict that code gave it."""
 
+import re
 from asyncio import to_thread
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal, call_key
 from strongroom_core.agent.research.plan import Plan
@@ -21,6 +23,9 @@ from strongroom_core.verification.words import REFERS_BACK, terms
 
 # Of the passages that a sentence does not cite, it is held against this many.
 _MOST_UNCITED = 6
+_POINTS_BACK = re.compile(r"(?:these|those|such|that|this (?:is|was))\b", re.I)
+# Four figures with no word between them.
+_CELLS = re.compile(r"(?<![\w.,])(?:\d(?:[.,]?\d)*+[ $€£%()—]++){3}\d")
 
 
 @dataclass(frozen=True)
@@ -88,10 +93,13 @@ def checked(
     """Checks each statement. `shown` holds the passages behind each number that it may cite."""
     numbers = list(dict.fromkeys(number for each in shown for number in each))
     previous: Finding | None = None
-    for statement in statements:
+    for before, statement in pairwise([Statement(""), *statements]):
         text = statement.text
-        is_orphan = REFERS_BACK.match(text) and previous and not previous.stands
-        if is_orphan or is_narration(text) or SignedAnswer.read(text, question).is_declined:
+        follows = previous and previous.stands and before.cites == statement.cites
+        # What "these increases" or "it" stands for must be in the report too.
+        is_orphan = _POINTS_BACK.match(text) or (previous and REFERS_BACK.match(text))
+        if (is_orphan and not follows) or not _is_finding(text, question):
+            previous = None
             continue
         words = terms(text)
         closest = sorted(numbers, key=lambda n: -len(words & terms(sources[n].text)))
@@ -104,6 +112,12 @@ def checked(
             )
             previous = Finding(sentence.text, tuple(cites), claim).judged(claim)
             yield previous
+
+
+def _is_finding(text: str, question: str) -> bool:
+    """Whether it is neither talk about the passages nor a table that was copied out."""
+    is_table = _CELLS.search(text) is not None
+    return not (is_table or is_narration(text) or SignedAnswer.read(text, question).is_declined)
 
 
 async def with_second_opinion(

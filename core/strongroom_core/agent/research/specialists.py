@@ -177,9 +177,9 @@ class Specialists:
         if is_safe and reading.part.question != self._plan.question:
             request = one_line(self._plan.question)[:MAX_PART_CHARS]
             lines.insert(0, f"Only for context, the whole request is: {request}")
+        lines.append(f"Give at most {self._sizes.findings} short findings that answer it.")
         if reading.subject:
-            lines.append(f"Answer for {reading.subject} only, and name it in each finding.")
-        lines.append(f"Give at most {self._sizes.findings} findings.")
+            lines.append(f'Begin each with "{reading.subject}".')
         return "\n\n".join([*passages, "\n".join(lines)])
 
     def _checked(self, reading: Reading, numbers: dict[Passage, int]) -> list[Finding]:
