@@ -545,7 +545,7 @@ class Runtime:
         )
         return Toolbox(
             view,
-            lambda action, session, surface: self.proposals.propose(action, session, surface),
+            lambda *arguments, **options: self.proposals.propose(*arguments, **options),
             self.allowance,
             self.audit,
             self.redactor,

@@ -12,10 +12,13 @@ from strongroom_core.agent.budget import Budget
 from strongroom_core.agent.checking import Answer, AnswerChecker
 from strongroom_core.agent.events import Answered, EmitTurnEvent, Started
 from strongroom_core.agent.guardrails import StreamBuffer, check_question
-from strongroom_core.agent.jobs import compare, research, summarise
+from strongroom_core.agent.jobs import answer, compare, flow, research, summarise, table, tag
+from strongroom_core.agent.jobs.choosing import ask_which_job
+from strongroom_core.agent.jobs.documents import UnclearRequestError
+from strongroom_core.agent.jobs.forms import written_by_code
 from strongroom_core.agent.jobs.parts import JobParts
-from strongroom_core.agent.jobs.picking import pick_job
 from strongroom_core.agent.loop import converse, run
+from strongroom_core.agent.picking import is_open, pick_job
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.spec import builtin_agent
 from strongroom_core.agent.tools.result import PassageRegistry
@@ -32,6 +35,7 @@ from strongroom_core.records.audit import Audit
 from strongroom_core.records.conversations.sessions import Sessions
 from strongroom_core.records.conversations.transcript import (
     JobName,
+    PickedJob,
     Question,
     Trace,
     TranscriptEntry,
@@ -44,7 +48,15 @@ from strongroom_core.records.redaction.redactor import Redactor
 BUSY = "This conversation is already answering a question. Wait for it, or start a new one."
 # However large the model's context, so that memory and cost stay level in a long conversation.
 REMEMBERED_TURNS = 50
-_JOBS = {"summarise": summarise.run, "compare": compare.run, "research": research.run}
+_JOBS = {
+    "answer": answer.run,
+    "research": research.run,
+    "summarise": summarise.run,
+    "compare": compare.run,
+    "table": table.run,
+    "tag": tag.run,
+    "flow": flow.run,
+}
 _LONG_JOBS = ("summarise", "research")
 
 
@@ -85,11 +97,13 @@ class Agent:
             picked = job or (pick_job(question) if toolset == "analyst" else "answer")
             asked = Question(question.strip(), attachment, picked, job is not None, plan)
             stop = stop or CancelToken()
-            carry = partial(_JOBS[picked], parts=self._parts) if picked in _JOBS else converse
+            carry = self._carry if toolset == "analyst" else converse
             state = await to_thread(self._begin, lock, asked, session, surface, toolset, emit, stop)
             emit(Started(state.turn.session))
             try:
-                ending = await run(state, carry)
+                if job is None and toolset == "analyst" and is_open(asked.text):
+                    await self._let_model_pick(state)
+                ending = await run(state, carry, needs_model=state.turn.question.job != "compare")
             except asyncio.CancelledError:
                 ending = state.stream.interrupted("cancelled")
                 raise
@@ -97,11 +111,26 @@ class Agent:
                 ending = state.stream.interrupted("failed", "An unexpected error.")
                 raise
             finally:
-                answer = await to_thread(self._end, state, ending)
-            if answer and ending.stop == "answered" and ending.claims is None:
+                written = await to_thread(self._end, state, ending)
+            if written and ending.stop == "answered" and ending.claims is None:
                 emit(Answered(state.turn.copy()))
-                await self._checker.check(state, answer)
+                await self._checker.check(state, written)
             return state.turn
+
+    async def _let_model_pick(self, state: RunState) -> None:
+        if (job := await ask_which_job(state)) == "answer":
+            return
+        await state.record(PickedJob(job))
+        if job in _LONG_JOBS:
+            limits, spent = await to_thread(lambda: self._config.current.long_jobs), state.budget
+            state.spec, state.budget = replace(state.spec, limits=limits), Budget(limits)
+            state.budget.spend(rounds=spent.rounds, tokens=spent.tokens)
+
+    async def _carry(self, state: RunState) -> TurnResult:
+        try:
+            return await _JOBS[state.turn.question.job](state, self._parts)
+        except UnclearRequestError as error:
+            return written_by_code(state, str(error))
 
     def _begin(
         self,
@@ -151,14 +180,16 @@ class Agent:
     def _end(self, state: RunState, ending: TurnResult) -> Answer | None:
         """Stores the ending, with its citation markers checked. Returns the model's answer."""
         ending = replace(ending, rounds=state.budget.rounds, tokens=state.budget.tokens)
-        answer = None
+        written = None
         if ending.stop != "no_model":
+            is_by_code = ending.claims is not None and not state.budget.tokens
             model = state.model_name or self._model.model_name(state.context.surface)
-            answer = Answer.read(replace(ending, model=model), state.turn)
+            model = "" if is_by_code and not state.model_name else model
+            written = Answer.read(replace(ending, model=model), state.turn)
         for notice in state.stream.notices:
             self._save(state.turn, notice)
-        self._save(state.turn, answer.turn.ending if answer else ending)
-        return answer
+        self._save(state.turn, written.turn.ending if written else ending)
+        return written
 
     def _save(self, turn: Turn, entry: TranscriptEntry) -> None:
         self._sessions.append(turn.session, entry, turn.passages)

@@ -34,6 +34,10 @@ class Budget:
     def tokens_left(self) -> int:
         return max(min(each._limits.max_tokens - each.tokens for each in self._charged), 1)
 
+    @property
+    def rounds_left(self) -> int:
+        return min(each._limits.max_rounds - each._rounds_begun for each in self._charged)
+
     def begin_round(self) -> bool:
         """Claims a round, and returns whether it is the last. Raises BudgetError past a limit."""
         self.require_tokens()

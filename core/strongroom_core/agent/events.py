@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from strongroom_core.models.llm.messages import ReasoningDelta, Restarted, TextDelta
-from strongroom_core.records.conversations.transcript import ToolResult, TurnNotice
+from strongroom_core.records.conversations.transcript import PickedJob, ToolResult, TurnNotice
 from strongroom_core.records.conversations.turns import Turn
 
 
@@ -33,6 +33,14 @@ class Answered:
 
 # Restarted: the text so far was not the answer after all, so clear it.
 TurnEvent = (
-    Started | Working | Answered | ToolResult | TurnNotice | TextDelta | ReasoningDelta | Restarted
+    Started
+    | PickedJob
+    | Working
+    | Answered
+    | ToolResult
+    | TurnNotice
+    | TextDelta
+    | ReasoningDelta
+    | Restarted
 )
 EmitTurnEvent = Callable[[TurnEvent], None]

@@ -1,8 +1,10 @@
 """The agent's loop: search, then model, tools, model, until there is an answer or a limit."""
 
 import asyncio
+import re
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from strongroom_core.agent.budget import BudgetError
@@ -10,11 +12,13 @@ from strongroom_core.agent.events import Working
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.declining import without_sign
 from strongroom_core.models.llm.errors import (
     BrokenReplyError,
     ContextOverflowError,
     NoAnswerError,
+    RunawayReplyError,
 )
 from strongroom_core.models.llm.messages import Message, Reply, Restarted, ToolCall
 from strongroom_core.records.conversations.transcript import (
@@ -26,29 +30,47 @@ from strongroom_core.records.conversations.transcript import (
     TurnNotice,
     TurnResult,
 )
+from strongroom_resources import prompt
 
 OVERFLOW_RETRIES = 3
 LAST_ROUND = "The turn's budget ran out, so the model had to answer with what it had."
 WITHOUT_TOOLS = "The model's reply broke off twice, so it answers without tools from what it has."
+UNASKED = TurnNotice(
+    "The model made a proposal that your request does not seem to ask for. A document may have "
+    "told it to, so read the proposal before you approve it."
+)
 
 
 async def converse(state: RunState) -> TurnResult:
     """Goes round model and tools until the model answers."""
-    await _run_opening(state)
+    if not state.turn.steps:
+        await _run_opening(state)
     if notice := await to_thread(state.toolbox.allowance_notice, state.context.surface):
         await state.record(TurnNotice(notice))
     while (reply := await complete(state)).calls:
-        await _run_calls(state, reply)
+        await run_calls(state, reply)
+    if _is_only_markers(reply.text) and state.budget.rounds_left:
+        state.budget.begin_round()
+        again = [Message("assistant", reply.text), Message("user", prompt("full-sentence"))]
+        # The tools stay in the request, so that the server need not read the passages again.
+        with suppress(NoAnswerError):
+            second = await chat(state, with_tools=True, follow_up=again)
+            reply = reply if second.calls else second
     stop: StopReason = "cut_short" if reply.finish == "length" else "answered"
     return TurnResult(stop, reply.text, reply.reasoning)
 
 
 async def run(
-    state: RunState, job: Callable[[RunState], Awaitable[TurnResult]] = converse
+    state: RunState,
+    job: Callable[[RunState], Awaitable[TurnResult]] = converse,
+    *,
+    needs_model: bool = True,
 ) -> TurnResult:
     """Runs a job on one question. Stop, a limit and a known failure are results, not errors."""
     try:
         async with state.budget.deadline(state.stop):
+            if not needs_model:
+                return await job(state)
             if why := state.model.unavailable():
                 return _best_passages(why, await _run_opening(state))
             state.emit(Working("Connecting to the model"))
@@ -79,6 +101,9 @@ async def complete(state: RunState) -> Reply:
             overflows += 1
             smaller = state.context_tokens * 3 // 4
             state.context_tokens = min(error.limit or smaller, smaller)
+        except RunawayReplyError:
+            # The client has tried another way already.
+            raise
         except (NoAnswerError, BrokenReplyError) as error:
             if is_forced and isinstance(error, NoAnswerError):
                 state.stream.take(Restarted())
@@ -98,12 +123,18 @@ async def complete(state: RunState) -> Reply:
 
 async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] = ()) -> Reply:
     """Sends the turn so far, and shows the reply as it arrives."""
-    request = await to_thread(state.request, with_tools, follow_up)
+    tools = await to_thread(state.tool_specs) if with_tools else []
+    request = await to_thread(state.request, tools, follow_up)
     state.stream.take(Restarted())
     reply = await state.send(request, state.stream.take)
     state.budget.spend(rounds=1)
     state.stream.release()
     return replace(reply, calls=state.with_unique_ids(reply.calls))
+
+
+def _is_only_markers(text: str) -> bool:
+    """A small model sometimes gives the passage's number for an answer."""
+    return bool(cited_numbers(text)) and not re.search(r"\w", re.sub(r"\[[\d, ]+\]", "", text))
 
 
 async def _run_opening(state: RunState) -> ToolResult | None:
@@ -115,23 +146,28 @@ async def _run_opening(state: RunState) -> ToolResult | None:
     return await _run_call(state, call, 1)
 
 
-async def _run_calls(state: RunState, reply: Reply) -> None:
+async def run_calls(state: RunState, reply: Reply) -> list[ToolResult]:
     """Runs a reply's calls in their order, which is also the order of their passages' numbers."""
     calls = tuple(StoredToolCall(call.id, call.name, call.arguments) for call in reply.calls)
-    await state.record(
-        AssistantMessage(without_sign(reply.text), without_sign(reply.reasoning), calls)
-    )
+    text, reasoning = without_sign(reply.text), without_sign(reply.reasoning)
+    await state.record(AssistantMessage(text, reasoning, calls, state.budget.rounds_left))
     state.stream.take(Restarted())
     results = []
     for call in reply.calls:
         state.emit(Working(call.name.replace("_", " ").capitalize()))
         results.append(await _run_call(state, call, len(calls)))
     await to_thread(state.follow_handover, results)
+    return results
 
 
 async def _run_call(state: RunState, call: ToolCall, calls_in_round: int) -> ToolResult:
     """Runs and records a call. After Stop, its proposal is either recorded or never made."""
-    context = replace(state.context.for_call(state.turn.passages), ask=state.send)
+    context = replace(
+        state.context.for_call(state.turn.passages),
+        context_tokens=state.context_tokens,
+        is_asked_for=state.is_asked_for(call.name),
+        ask=state.send,
+    )
     tokens = await to_thread(state.result_tokens, calls_in_round)
     running = asyncio.ensure_future(
         state.toolbox.run(call, state.spec.tools, context, state.registry, tokens)
@@ -146,6 +182,8 @@ async def _run_call(state: RunState, call: ToolCall, calls_in_round: int) -> Too
         await asyncio.wait([running])
         raise
     await state.record(result)
+    if result.proposal and not context.is_asked_for and UNASKED not in state.turn.notices:
+        await state.record(UNASKED)
     return result
 
 

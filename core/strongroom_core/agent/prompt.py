@@ -6,11 +6,15 @@ A call always goes together with its result, and a passage keeps its number. Onl
 reasoning is sent back to the model.
 """
 
+import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.declining import SIGN
+from strongroom_core.base.text.wording import counted
+from strongroom_core.library.store.analyser import words
 from strongroom_core.models.llm.messages import Message, ToolCall, ToolSpec
 from strongroom_core.models.llm.tokens import estimate_prompt, estimate_tokens
 from strongroom_core.records.conversations.transcript import (
@@ -24,6 +28,9 @@ from strongroom_resources import prompt
 NO_RESULT = "Error: the turn was interrupted before this call finished."
 LEFT_OUT = "(Left out to save room. Repeat the call if you need it.)"
 EARLIER_QUESTIONS = 5
+_REPEATED_CHARS = 240
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}(?: \d+\b)?")
+_NAMED_CHARS, _MOST_ABSENT = 500, 2
 
 
 def prompt_room(context_tokens: int, tools: Sequence[ToolSpec]) -> int:
@@ -35,7 +42,7 @@ def room_for_results(system: str, earlier: Sequence[Turn], turn: Turn, room: int
     """Returns the tokens that a new round of results may take and still be sent whole."""
     room = _room_for_turn(earlier, room - estimate_prompt([Message("system", system)]))
     emptied = {step.call_id: replace(step, items=(LEFT_OUT,)) for step in turn.steps}
-    wrapping = estimate_prompt([Message("user", prompt("question") + prompt("cite"))])
+    wrapping = estimate_prompt([Message("user", prompt("question") + _reminder_to_cite(turn))])
     return room - estimate_prompt(_messages(turn, emptied, _rounds(turn, room))) - wrapping
 
 
@@ -172,7 +179,11 @@ def _messages(
 
 def _round(turn: Turn, results: dict[str, ToolResult], reply: AssistantMessage) -> list[Message]:
     calls = tuple(ToolCall(call.id, call.name, call.arguments) for call in reply.calls)
-    answers = (_message(turn, call.id, results.get(call.id)) for call in calls)
+    answers = [_message(turn, call.id, results.get(call.id)) for call in calls]
+    if answers and reply.rounds_left:
+        left = counted(reply.rounds_left - 1, "more round")
+        remark = f"(You can use tools for {left}.)" if reply.rounds_left > 1 else "(Now answer.)"
+        answers[-1] = replace(answers[-1], text=f"{answers[-1].text}\n\n{remark}")
     return [Message("assistant", reply.text, calls, reasoning=reply.reasoning), *answers]
 
 
@@ -182,9 +193,25 @@ def _message(turn: Turn, call_id: str, result: ToolResult | None) -> Message:
         return _question(turn, result)
     if result is None:
         return Message("tool", NO_RESULT, call_id=call_id)
-    # Small models cite more often when asked beside the passages.
-    text = f"{result.text}\n\n{prompt('cite')}" if result.passages else result.text
+    text = f"{result.text}\n\n{_reminder_to_cite(turn)}" if result.passages else result.text
     return Message("tool", text, call_id=call_id)
+
+
+def _reminder_to_cite(turn: Turn) -> str:
+    # A small model takes the last thing that it reads for the request.
+    question = textwrap.shorten(turn.question.text[:_NAMED_CHARS], _REPEATED_CHARS, placeholder="…")
+    return prompt("cite").format(question=question)
+
+
+def _absent_names(question: str, passages: str) -> str:
+    """Says which of the question's names no passage has. A small model answers for a neighbour."""
+    held = "".join(words(passages))
+    names = _NAME.findall(question[:_NAMED_CHARS])
+    absent = [name for name in dict.fromkeys(names) if "".join(words(name)) not in held]
+    # Where every noun has a capital, as in German, they are no names.
+    if not 0 < len(absent) <= _MOST_ABSENT:
+        return ""
+    return f"\n\n(No passage here mentions {' or '.join(absent)}.)"
 
 
 def _question(turn: Turn, opening: ToolResult | None) -> Message:
@@ -194,7 +221,10 @@ def _question(turn: Turn, opening: ToolResult | None) -> Message:
     if opening and not opening.failed:
         passages = [str(item) for item in opening.items if isinstance(item, NumberedPassage)]
         if passages:
-            text = prompt("question").format(passages="\n\n".join(passages), question=text)
+            shown = "\n\n".join(passages)
+            shown += _absent_names(turn.question.text, shown)
+            # The question comes last and alone: after instructions, a small model thinks aloud.
+            text = prompt("question").format(passages=shown, question=text)
         elif LEFT_OUT not in opening.items:
             text = prompt("question-unmatched").format(question=text)
     return Message("user", text)

@@ -10,6 +10,7 @@ from functools import cached_property
 from strongroom_core.agent.budget import Budget
 from strongroom_core.agent.events import EmitTurnEvent
 from strongroom_core.agent.guardrails import StreamBuffer
+from strongroom_core.agent.picking import asks_for
 from strongroom_core.agent.prompt import build_messages, prompt_room, room_for_results
 from strongroom_core.agent.spec import AgentSpec, builtin_agent
 from strongroom_core.agent.tools.result import PassageRegistry, ToolOutput
@@ -18,6 +19,7 @@ from strongroom_core.agent.tools.toolbox import Toolbox
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.wording import counted
 from strongroom_core.models.llm.client import ModelClient
 from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.models.llm.messages import (
@@ -31,6 +33,7 @@ from strongroom_core.models.llm.messages import (
 from strongroom_core.models.llm.tokens import estimate_prompt
 from strongroom_core.records.conversations.transcript import (
     AssistantMessage,
+    PickedJob,
     Question,
     ToolResult,
     TurnNotice,
@@ -44,7 +47,7 @@ SMALLEST_RESULT = 150
 USUAL_REPLY = 4096
 LONGEST_REPLY = 8192
 
-RunEntry = AssistantMessage | ToolResult | TurnNotice | TurnResult
+RunEntry = PickedJob | AssistantMessage | ToolResult | TurnNotice | TurnResult
 
 
 @dataclass
@@ -89,9 +92,9 @@ class RunState:
         )
 
     async def record(self, entry: RunEntry) -> None:
-        """Adds an entry to the turn, and shows it if it is a tool's result or a notice."""
+        """Adds an entry to the turn, and shows it if it is a job, a tool's result or a notice."""
         await _write_despite_stop(lambda: self.save(entry))
-        if isinstance(entry, ToolResult | TurnNotice):
+        if isinstance(entry, PickedJob | ToolResult | TurnNotice):
             self.emit(entry)
 
     async def record_trace(self, request: Request, outcome: Reply | str) -> None:
@@ -140,6 +143,14 @@ class RunState:
         tools = self.toolbox.allowed(self.spec.tools, self.context.surface)
         return {name: t for name, t in tools.items() if self.takes_images or not t.needs_images}
 
+    def is_asked_for(self, tool: str) -> bool:
+        """Whether the user's own words call for what this tool proposes."""
+        question = self.turn.question
+        if tool == "save_flow" and question.attachment:
+            return True
+        before = self.earlier[-1].question.text if self.earlier else ""
+        return asks_for(tool, question.text, question.job, before)
+
     def follow_handover(self, results: list[ToolResult]) -> None:
         """Gives the rest of the run to another agent, if one of these calls asked for that."""
         tools = self.spec.tools
@@ -147,18 +158,26 @@ class RunState:
             if not result.failed and (name := tools[result.tool].hands_over):
                 self.spec = builtin_agent(name, self.spec.limits)
 
-    def request(self, with_tools: bool, follow_up: Sequence[Message] = ()) -> Request:
+    def request(
+        self,
+        tools: Sequence[ToolSpec],
+        follow_up: Sequence[Message] = (),
+        *,
+        is_answer: bool = True,
+    ) -> Request:
         """Returns the next request. `follow_up` comes after the turn's own messages."""
-        tools = self._tool_specs() if with_tools else []
-        system = self._system() if tools else f"{self._system()}\n\n{prompt('no-tools')}"
+        system = self._system()
+        if is_answer and not tools:
+            system += f"\n\n{prompt('no-tools')}"
         room = prompt_room(self.context_tokens, tools) - estimate_prompt(follow_up)
-        messages = [*build_messages(system, self.earlier, self.turn, room), *follow_up]
+        messages = build_messages(system, self.earlier, self.turn, room)
+        messages += follow_up
         unused = self.context_tokens - estimate_prompt(messages, tools)
         return Request(messages, tools, max_tokens=min(max(unused, USUAL_REPLY), LONGEST_REPLY))
 
     def result_tokens(self, calls_in_round: int) -> int:
         """Returns one call's share of the room that is free in the model's context."""
-        room = prompt_room(self.context_tokens, self._tool_specs())
+        room = prompt_room(self.context_tokens, self.tool_specs())
         free = room_for_results(self._system(), self.earlier, self.turn, room)
         return max(free // calls_in_round, SMALLEST_RESULT)
 
@@ -173,13 +192,15 @@ class RunState:
             used.add(unique[-1].id)
         return tuple(unique)
 
-    def _tool_specs(self) -> list[ToolSpec]:
+    def tool_specs(self) -> list[ToolSpec]:
         """Returns the tools' descriptions, or none if they would fill half the context."""
-        tools = [describe(tool) for tool in self.allowed_tools().values()]
+        offered = self.spec.tools if self.spec.offered is None else self.spec.offered
+        tools = [describe(tool) for name, tool in self.allowed_tools().items() if name in offered]
         return tools if estimate_prompt([], tools) < self.context_tokens // 2 else []
 
     def _system(self) -> str:
         lines = [self.spec.prompt, "", f"Today is {date.today():%A %Y-%m-%d}. {self._coverage}"]
+        lines.append(f"You have at most {counted(self.spec.limits.max_rounds, 'round')}.")
         if self.context.scope != Scope():
             lines.append(prompt("scope"))
         lines.append(self.context.view.settings().agent.instructions)

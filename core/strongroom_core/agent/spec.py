@@ -21,12 +21,14 @@ class AgentSpec:
 
     `opening` makes, from the question and the earlier turns, a call to run before the model is
     asked. It is skipped if its tool is not allowed.
+    If `offered` names tools, the model is told of no others.
     """
 
     prompt: str
     tools: Tools
     limits: Limits
     opening: Callable[[str, Sequence[Turn]], ToolCall] | None = None
+    offered: Sequence[str] | None = None
 
 
 def builtin_agent(name: Toolset, limits: Limits) -> AgentSpec:

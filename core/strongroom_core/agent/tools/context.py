@@ -35,6 +35,12 @@ if TYPE_CHECKING:
 CHOICES_SHOWN = 5
 
 
+class Propose(Protocol):
+    def __call__(
+        self, action: Action, session: str, surface: Surface, /, *, is_asked_for: bool
+    ) -> Proposal: ...
+
+
 class LibraryView(Protocol):
     def sources(self) -> list[Source]: ...
     def status(self, look: bool = False) -> Status: ...
@@ -73,16 +79,19 @@ class ToolContext:
     """One call's surroundings. `cited` is what the model saw. A slow tool calls `stop.check()`.
 
     `ask` puts a question to the model at the turn's expense. Outside a turn there is none.
+    Unless the call `is_asked_for` by the user, its proposal says that it is not.
     """
 
     view: ReadOnlyView
-    _propose: Callable[[Action, str, Surface], Proposal]
+    _propose: Propose
     surface: Surface
     session: str
     scope: Scope
     attachment: str
     cited: Mapping[int, Passage] = field(default_factory=dict)
     stop: CancelToken = field(default_factory=CancelToken)
+    context_tokens: int = 0
+    is_asked_for: bool = True
     ask: Callable[[Request], Awaitable[Reply]] | None = None
     _proposing: threading.Event = field(default_factory=threading.Event, init=False)
 
@@ -100,7 +109,7 @@ class ToolContext:
         # In this order, so that a Stop which comes too late for the check sees the flag.
         self._proposing.set()
         self.stop.check()
-        proposal = self._propose(action, self.session, self.surface)
+        proposal = self._propose(action, self.session, self.surface, is_asked_for=self.is_asked_for)
         if proposal.state != "pending":
             return ToolOutput(f"Already {proposal.state}: {proposal.summary}", proposal=proposal.id)
         return ToolOutput(
@@ -110,6 +119,14 @@ class ToolContext:
         )
 
     def document(self, reference: str) -> StoredDocument:
+        return self.view.library().document(self.path(reference))
+
+    def scope_of(self, references: Sequence[str]) -> Scope:
+        """Returns the scope that holds just these documents, or with none the call's own."""
+        paths = tuple(self.path(reference) for reference in references if reference)
+        return Scope(paths=paths) if paths else self.scope
+
+    def path(self, reference: str) -> str:
         """Returns the document in scope that is meant by a passage number, path, name or title.
 
         Only the library is consulted, so no reference can reach any other file.
@@ -120,7 +137,7 @@ class ToolContext:
                 raise StrongroomError(f"[{number}] is a result, not a document. Give a name.")
             reference = self.cited[int(number)].path
         if self.scope == Scope() and self.view.library().digest(reference):
-            return self.view.library().document(reference)
+            return reference
         paths = self.view.search().paths_named(reference, self.scope)
         if not paths:
             raise NotFoundError(
@@ -132,4 +149,4 @@ class ToolContext:
             raise StrongroomError(
                 f'{len(paths)} documents fit "{reference}". Give a full path, such as:\n{choices}'
             )
-        return self.view.library().document(paths[0])
+        return paths[0]

@@ -4,15 +4,25 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Annotated, Any, Generic, Literal, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from strongroom_core.agent.tools.context import ToolContext
 from strongroom_core.agent.tools.result import Fact, ToolOutput
 from strongroom_core.models.llm.messages import ToolSpec
 
-__all__ = ["Arguments", "Fact", "Tool", "ToolContext", "ToolOutput", "Tools", "Toolset", "tool"]
+__all__ = [
+    "Arguments",
+    "Fact",
+    "Names",
+    "Tool",
+    "ToolContext",
+    "ToolOutput",
+    "Tools",
+    "Toolset",
+    "tool",
+]
 
 Toolset = Literal["analyst", "operator"]
 
@@ -25,6 +35,11 @@ class Arguments(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
+
+# Documents by name or passage number. A small model gives one without its list.
+Names = Annotated[
+    list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+]
 
 A = TypeVar("A", bound=Arguments)
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from strongroom_core.agent.tools.context import ReadOnlyView, ToolContext
+from strongroom_core.agent.sizes import result_chars
+from strongroom_core.agent.tools.context import Propose, ReadOnlyView, ToolContext
 from strongroom_core.agent.tools.result import Fact, OutputLimit, PassageRegistry, ToolOutput
 from strongroom_core.agent.tools.tool import Arguments, Tool, Tools, Toolset
 from strongroom_core.base.concurrency.cancel import Cancelled
@@ -24,8 +25,6 @@ from strongroom_core.records.audit import Audit
 from strongroom_core.records.conversations.transcript import NumberedPassage, ToolResult
 from strongroom_core.records.redaction.redactor import CONTEXT_CHARS, Redactor
 from strongroom_core.records.usage.allowance import Allowance
-from strongroom_core.work.proposals.action import Action
-from strongroom_core.work.proposals.proposal import Proposal
 
 STOPPED = "Error: The turn was stopped, so nothing was proposed."
 
@@ -41,7 +40,7 @@ def discover(toolset: Toolset) -> dict[str, Tool[Any]]:
 @dataclass(frozen=True)
 class Toolbox:
     _view: ReadOnlyView
-    _propose: Callable[[Action, str, Surface], Proposal]
+    _propose: Propose
     _allowance: Allowance
     _audit: Audit
     _redactor: Redactor
@@ -86,7 +85,10 @@ class Toolbox:
         ignored: tuple[str, ...] = ()
 
         def finish(output: ToolOutput) -> ToolResult:
-            chars = self._view.settings().tools.max_output_chars - len("\n\n".join(("", *ignored)))
+            chars = self._view.settings().tools.max_output_chars
+            chars = (chars or result_chars(context.context_tokens)) - len(
+                "\n\n".join(("", *ignored))
+            )
             items = registry.number(output, OutputLimit(chars, tokens)) + ignored
             return self._result(call, label, output, items, context, failed=failed)
 

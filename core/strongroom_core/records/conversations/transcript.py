@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, pairwise
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter
@@ -21,7 +22,7 @@ _MAX_PASSAGE_GAP = 8
 NEVER_GIVEN = "No passage with this number was given to the model."
 
 StopReason = Literal["answered", "limit", "cut_short", "cancelled", "failed", "no_model"]
-JobName = Literal["answer", "research", "summarise", "compare", "table"]
+JobName = Literal["answer", "research", "summarise", "compare", "table", "tag", "flow"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,17 @@ class Question:
 
 
 @dataclass(frozen=True)
+class PickedJob:
+    """The job that the model took the question for, which replaces the one stored with it."""
+
+    job: JobName
+    kind: Literal["job"] = "job"
+
+    def redacted(self, redactor: BuiltInRedactor) -> Self:
+        return self
+
+
+@dataclass(frozen=True)
 class StoredToolCall:
     id: str
     name: str
@@ -61,11 +73,12 @@ class StoredToolCall:
 
 @dataclass(frozen=True)
 class AssistantMessage:
-    """One reply of the model that went on to call tools."""
+    """One reply of the model that went on to call tools, with the rounds that it then had left."""
 
     text: str
     reasoning: str
     calls: tuple[StoredToolCall, ...]
+    rounds_left: int | None = None
     kind: Literal["said"] = "said"
 
     def redacted(self, redactor: BuiltInRedactor) -> Self:
@@ -85,7 +98,10 @@ class NumberedPassage:
     passage: Passage
 
     def __str__(self) -> str:
-        return fenced_passage(self.number, self.passage.label, self.passage.text)
+        # Two revisions have one title, and some titles are only an identifier.
+        name, label = PureWindowsPath(self.passage.path).name, self.passage.label
+        label = label if name in label else f"{label} ({name})"
+        return fenced_passage(self.number, label, self.passage.text)
 
 
 @dataclass(frozen=True)
@@ -230,7 +246,9 @@ class TurnResult:
         )
 
 
-TranscriptEntry = Question | AssistantMessage | ToolResult | TurnNotice | Trace | TurnResult
+TranscriptEntry = (
+    Question | PickedJob | AssistantMessage | ToolResult | TurnNotice | Trace | TurnResult
+)
 
 
 @cache

@@ -11,6 +11,7 @@ from strongroom_core.base.text.markdown_sentences import claims_in
 from strongroom_core.records.conversations.transcript import (
     NEVER_GIVEN,
     AssistantMessage,
+    PickedJob,
     Question,
     ToolResult,
     TranscriptEntry,
@@ -43,6 +44,8 @@ class Turn:
             self.ending = entry
             return
         self.entries.append(entry)
+        if isinstance(entry, PickedJob):
+            self.question = replace(self.question, job=entry.job)
         if isinstance(entry, ToolResult):
             self.passages.update({item.number: item.passage for item in entry.passages})
 

@@ -11,6 +11,7 @@ from strongroom_core.search.query import Filter, parse
 from strongroom_core.surfaces.evaluation.cases import Case, ExpectedCell
 from strongroom_core.surfaces.evaluation.matching import extra_words, is_named, spellings, states
 from strongroom_core.surfaces.evaluation.schedules import fires_as
+from strongroom_core.work.extraction.extractor import clear_cache
 from strongroom_core.work.extraction.fields import Field
 from strongroom_core.work.flows.definition import SUMMARY, Flow
 from strongroom_core.work.flows.schedule import in_words
@@ -94,17 +95,18 @@ def _cell_faults(
     runtime: Runtime, case: Case, table: ExtractTable, path: str, cells: list[ExpectedCell]
 ) -> Iterator[str]:
     try:
-        row = asyncio.run(runtime.extractor.extract(path, table.fields, "cli"))
+        result = asyncio.run(runtime.extractor.extract(path, table.fields, "cli", table.row_for))
     except StrongroomError as error:
         yield f"{PurePath(path).name} was not extracted: {error}"
         return
     finally:
-        runtime.extractor.clear_cache(path, table.fields)
+        clear_cache(runtime.app_db, path, table.fields, table.row_for)
     fields = _fields_by_column(case, table.fields)
     for expected in cells:
         name = fields[expected.column].name
-        if not states(shown := row.cells[name].shown, expected.value):
-            yield f"{expected.document}: {name} is “{shown}”, not “{expected.value}”."
+        shown = [row[name].shown for row in result.rows if name in row]
+        if not any(states(value, expected.value) for value in shown):
+            yield f"{expected.document}: {name} is {_listed(shown)}, not “{expected.value}”."
 
 
 def _flow_faults(runtime: Runtime, case: Case, flow: Flow) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from strongroom_core.agent.report import ENDINGS, annotated
-from strongroom_core.agent.tools.analyst.search_documents import PASSAGES
+from strongroom_core.agent.sizes import passages_per_search
 from strongroom_core.base.documents.claims import VERDICT_WORDS
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import RefusedError, StrongroomError
@@ -52,7 +52,9 @@ def check_names(runtime: Runtime, cases: Sequence[Case]) -> list[str]:
 
 def score_retrieval(search: Search, case: Case) -> Score:
     began, score = time.monotonic(), _blank(case)
-    passages = search.passages(case.question, limit=PASSAGES, scope=_scope(case), question=True)
+    passages = search.passages(
+        case.question, limit=passages_per_search(0), scope=_scope(case), question=True
+    )
     score.retrieved = _includes(case, (passage.path for passage in passages))
     score.seconds = time.monotonic() - began
     return score

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import sys
 import time
 from asyncio import to_thread
 from contextlib import suppress
@@ -149,9 +150,8 @@ class LibraryServer:
 
     async def _read(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         call, context = ToolCall("", name, json.dumps(arguments)), self._toolbox.context("mcp")
-        tokens = self._config.current.tools.max_output_chars
         tools = discover("analyst")
-        result = await self._toolbox.run(call, tools, context, PassageRegistry({}), tokens)
+        result = await self._toolbox.run(call, tools, context, PassageRegistry({}), sys.maxsize)
         lines = [
             f"{item}\n(from {item.passage.path})"
             if isinstance(item, NumberedPassage) and not item.passage.is_calculation

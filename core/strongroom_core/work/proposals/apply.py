@@ -41,7 +41,9 @@ class Proposals:
     sessions: Sessions
     stores: Callable[[], Stores]
 
-    def propose(self, action: Action, session: str, surface: Surface) -> Proposal:
+    def propose(
+        self, action: Action, session: str, surface: Surface, *, is_asked_for: bool = True
+    ) -> Proposal:
         """Stores a pending proposal. Asking again for the same change gives the same one."""
         stores, stop = self.stores(), action.stop
         action = action.redacted(self.redactor.text)
@@ -53,6 +55,8 @@ class Proposals:
         kind, stored = action.kind, action.model_dump_json()
         key = _digest([kind, stored, fingerprint, session])
         summary, text = (self.redactor.text(shown) for shown in (preview.summary, preview.text))
+        if not is_asked_for:
+            summary = f"{summary} (you did not ask for this)"
         with self.db.write() as connection:
             self._expire()
             connection.execute(

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, count, islice, zip_longest
+from itertools import compress, count, zip_longest
 from unicodedata import normalize
 
 import apsw
@@ -64,6 +64,7 @@ def sheets_of(blocks: Sequence[Block], kind: str, name: str) -> list[Sheet]:
 
 ONLY_TABLE = "data"
 MAX_COLUMNS = 1000
+_CATEGORIES = 12
 # Keywords that SQLite also accepts as names, and that people use as headers.
 _HARMLESS = {"ACTION", "END", "FIRST", "GROUPS", "KEY", "LAST", "NO", "PLAN", "RANGE", "TEMP"}
 
@@ -77,11 +78,13 @@ class SqlTable:
     columns: list[TypedColumn]
     headers: dict[str, str]
     notes: list[str]
+    rows: Sequence[Sequence[str]]
 
-    def describe(self) -> str:
-        rows = len(self.columns[0].values)
+    def describe(self, *, is_whole: bool = True) -> str:
+        """Lists the columns. Unless the table `is_whole`, it was made from a sheet's first rows."""
+        rows = f"{'' if is_whole else 'more than '}{len(self.rows)}"
         lines = [f"Table {self.name} has {rows} rows and these columns:"]
-        lines += map(_describe, self.columns)
+        lines += (_describe(column, is_whole=is_whole) for column in self.columns)
         caveats = (column.doubt or column.note for column in self.columns)
         return "\n".join([*lines, *filter(None, caveats), *self.notes])
 
@@ -137,9 +140,8 @@ def _table(sheet: Sheet) -> SqlTable:
     names = _distinct([column.name for column in columns])
     columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
     notes = layout.notes if layout.header else ["The sheet has no header row.", *layout.notes]
-    return SqlTable(
-        sql_name(sheet.name).removeprefix("sqlite_") or "sheet", sheet, columns, headers, notes
-    )
+    name = sql_name(sheet.name).removeprefix("sqlite_") or "sheet"
+    return SqlTable(name, sheet, columns, headers, notes, layout.rows)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -153,11 +155,18 @@ def _distinct(names: list[str]) -> list[str]:
     return list(taken)
 
 
-def _describe(column: TypedColumn) -> str:
-    distinct = (value for value in dict.fromkeys(column.values[:1000]) if value is not None)
+def _describe(column: TypedColumn, *, is_whole: bool) -> str:
+    """Gives what a query must spell rightly: each value of a category, or the span of the dates."""
+    distinct = [value for value in dict.fromkeys(column.values) if value is not None]
+    is_category = column.kind == "text" and len(distinct) <= min(
+        _CATEGORIES, len(column.values) / 2
+    )
     examples = [
         repr(value[:30]) if isinstance(value, str) else format_value(value)
-        for value in islice(distinct, 3)
+        for value in (distinct if is_category else distinct[:3])
     ]
+    listed = ", ".join(examples) + ", …" * (len(examples) < len(distinct) or not is_whole)
+    if column.kind == "date" and not column.doubt and len(distinct) > 3 and is_whole:
+        listed = f"from {min(map(str, distinct))!r} to {max(map(str, distinct))!r}"
     kind = "ambiguous" if column.doubt else f"{column.kind} in {column.unit}".removesuffix(" in ")
-    return f"- {column.name} ({kind}): {', '.join(examples) or 'empty'}"
+    return f"- {column.name} ({kind}): {listed or 'empty'}"

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Names, ToolContext, ToolOutput, tool
 from strongroom_core.work.extraction.fields import FieldLines, field_from_text
 from strongroom_core.work.proposals.actions.extract_table import ExtractTable
 
@@ -9,6 +9,7 @@ class ExtractTableArguments(Arguments):
     table: str = Field(description="Name for the table")
     fields: FieldLines = Field(description='Columns, like "owner" or "cost (number): yearly fee"')
     query: str = Field("", description="Words that must all appear, or filters")
+    documents: Names = Field([], description="Only these files")
     row_for: str = Field("", description='Like "event". Empty for one row a document')
 
 
@@ -27,7 +28,7 @@ def extract_table(context: ToolContext, arguments: ExtractTableArguments) -> Too
             arguments.table,
             fields,
             arguments.query,
-            context.scope,
+            context.scope_of(arguments.documents),
             context.surface,
             arguments.row_for,
         )

@@ -15,6 +15,8 @@ from strongroom_core.work.workspace.table import verdict_warning
 # A citation opens at the head of the table that the figure came from.
 _CITED_CHARS = 1000
 
+NO_ROWS = "No rows match."
+
 _Cite = Callable[[Sheet, str], str | Passage]
 
 
@@ -57,6 +59,8 @@ def query_table(context: ToolContext, arguments: QueryTableArguments) -> ToolOut
             f"{error}\n{_columns(tables)}\nCall query_table again with other sql."
         ) from error
     text = warning + _report(arguments.sql, result)
+    if result.rows and not any(result.rows[0]):
+        text += f"\n{NO_ROWS}"
     if not result.rows or not any(result.rows[0]):
         text += "\n" + "\n".join(table.describe() for table in result.used)
     return ToolOutput(
@@ -133,7 +137,7 @@ def _report(sql: str, result: QueryResult) -> str:
     if result.is_cut:
         lines.append(f"These are only the first {MAX_ROWS} rows. Use COUNT, GROUP BY or OFFSET.")
     rows = [" | ".join(cell or "(empty)" for cell in row) for row in result.rows]
-    return "\n".join([*lines, " | ".join(result.header), *(rows or ["No rows match."])])
+    return "\n".join([*lines, " | ".join(result.header), *(rows or [NO_ROWS])])
 
 
 def _columns(tables: list[SqlTable]) -> str:

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from strongroom_core.agent.tools.spreadsheets import is_spreadsheet, sheet_passages
 from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import NotFoundError, StrongroomError
@@ -55,6 +56,8 @@ def _outline(document: StoredDocument) -> Sequence[str | Passage]:
 
 def _chosen(document: StoredDocument, arguments: ReadDocumentArguments) -> Sequence[str | Passage]:
     passages = list(document.passages)
+    if is_spreadsheet(document.path):
+        passages = sheet_passages(document) or passages
     if arguments.pages:
         pages = _page_range(arguments.pages, document)
         passages = [passage for passage in passages if passage.page in pages]

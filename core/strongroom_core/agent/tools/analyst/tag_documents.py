@@ -1,14 +1,15 @@
 from pydantic import Field
 
-from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, Names, ToolContext, ToolOutput, tool
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.work.proposals.actions.tag_documents import TagDocuments
 from strongroom_core.work.workspace.tags import clean_tag
 
 
 class TagDocumentsArguments(Arguments):
-    query: str = Field(description="Words that must all appear, or filters")
+    query: str = Field(description="Words that must all appear, or filters. Empty for all")
     tag: str = Field(description="The tag that the user named, or else the query")
+    documents: Names = Field([], description="Only these files")
     remove: bool = False
 
 
@@ -22,9 +23,9 @@ class TagDocumentsArguments(Arguments):
 )
 def tag_documents(context: ToolContext, arguments: TagDocumentsArguments) -> ToolOutput:
     tag = clean_tag(arguments.tag)
-    rows = context.view.search().documents(arguments.query, context.scope)
+    rows = context.view.search().documents(arguments.query, context.scope_of(arguments.documents))
     if not rows:
-        raise StrongroomError(f"No document matches {arguments.query}. Try fewer words.")
+        raise StrongroomError(f"No document matches {arguments.query or 'here'}. Try fewer words.")
     paths = tuple((row.path, *row.copies) for row in rows)
     return context.propose(
         TagDocuments(tag=tag, query=arguments.query, paths=paths, remove=arguments.remove)

@@ -23,6 +23,7 @@ class SaveFlowArguments(Arguments):
     gate: str = Field("", description="Yes/no question that picks the documents")
     fields: FieldLines = Field([], description="Columns to add")
     drop_fields: FieldLines = Field([])
+    row_for: str = Field("", description='Like "event", for many rows a document')
     summary: str = Field("", description="What to summarise")
     table: str = ""
     note: str = Field("", description="Digest note, instead of a table")
@@ -74,7 +75,7 @@ def _changed(data: dict[str, Any], changes: SaveFlowArguments) -> dict[str, Any]
         return {k: "" if value.lower() == CLEAR else value for k, value in values.items() if value}
 
     target = changed("table", "note")
-    data = data | changed("name", "gate", "summary", "schedule")
+    data = data | changed("name", "gate", "row_for", "summary", "schedule")
     if any(target.values()):
         data |= {"table": "", "note": ""} | target
     elif not data.get("table") and not data.get("note"):

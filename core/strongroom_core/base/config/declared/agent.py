@@ -54,7 +54,10 @@ class ToolSettings(Section):
         (), title="Disabled tools", description="Names of tools that are never offered or run."
     )
     max_output_chars: int = Field(
-        12_000, ge=200, title="Largest tool result", description="Characters in one tool result."
+        0,
+        ge=0,
+        title="Largest tool result",
+        description="Characters in one tool result. 0 sizes it from the model's context window.",
     )
 
     def is_disabled(self, name: str) -> bool:

@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--tag", action="append", default=[], help="use only documents so tagged")
     parser.add_argument(
         "--job",
-        choices=("auto", "answer", "summarise", "compare", "table"),
+        choices=("auto", "answer", "summarise", "compare", "table", "tag", "flow"),
         default="auto",
         help="what kind of request it is; picked from its words unless given",
     )

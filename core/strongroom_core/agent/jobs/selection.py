@@ -1,0 +1,180 @@
+"""Chooses the documents that a table or a tag is for, from the request and the model's query.
+
+"All contracts" means the documents that are contracts, which their names, titles or folders tell.
+"Everything on Heron" means those that have the word.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from strongroom_core.agent.jobs.documents import JOB_WORDS, by_file_name, folder_words, name_words
+from strongroom_core.agent.tools.context import ToolContext
+from strongroom_core.agent.wording import plain
+from strongroom_core.base.documents.scope import Scope
+from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.stems import STOP_WORDS, stem
+from strongroom_core.library.paths import file_name
+from strongroom_core.library.store.analyser import words
+from strongroom_core.search.results import DocumentRow
+
+_SYNTAX = re.compile(r'"|\w:\S|\bOR\b|(?:^|\s)-\w')
+_ABOUT = (
+    r"mention\w*|refer\w*|contain\w*|concern\w*|regard\w*|relat\w*|involv\w*|discuss\w*|cover\w*"
+    r"|talk\w*|deal\w*|about|names?|naming"
+)
+_FILLER = JOB_WORDS | set(
+    map(stem, "tag label table folder source library share word any new one our".split())
+)
+_QUANTIFIED = re.compile(
+    rf"(?P<about>\b(?:{_ABOUT})(?: to| with| about)? )?"
+    r"\b(?:(?P<singular>each|every|per|any)|all|the|these|those|our|both|of|tag|label)"
+    r"(?: (?:of|the|our|these|two|three|four|five|six|\d+)\b)*(?= (?P<phrase>[\w -]+))"
+)
+_TYPES = {
+    **dict.fromkeys(map(stem, ["email", "mail"]), ("eml", "msg", "mbox")),
+    **dict.fromkeys(map(stem, ["spreadsheet", "workbook"]), ("xlsx", "xls", "ods", "csv", "tsv")),
+    stem("pdfs"): ("pdf",),
+    stem("pdf"): ("pdf",),
+}
+
+
+class Chosen(NamedTuple):
+    """The documents are those in `scope` that match `query`."""
+
+    query: str
+    scope: Scope
+
+
+def choose_documents(
+    context: ToolContext, request: str, query: str, other_words: Iterable[str] = ()
+) -> Chosen:
+    """`other_words` are those of the columns or the tag, which a small model adds to its query."""
+    search, scope = context.view.search(), context.scope
+    rows = search.documents("", scope)
+    if named := by_file_name(request, rows):
+        return Chosen("", _only(named))
+    if _SYNTAX.search(query) and _matches_something(context, query):
+        return Chosen(query, scope)
+    ignored = set(_FILLER)
+    if source := source_named(context, request, other_words):
+        scope = replace(scope, sources=(source,))
+        rows = [row for row in rows if row.source == source]
+        ignored |= set(map(stem, words(source)))
+    wanted = _query_words(request, query, ignored, other_words)
+    kinds = [[word for word in kind if stem(word) not in ignored] for kind in _kinds(request)]
+    for kind in filter(None, kinds):
+        anchor, of_kind = _of_kind(kind, rows)
+        if of_kind:
+            # What stands before the kind narrows it, as in "Voss invoices".
+            before, stems = kind[: kind.index(anchor)], set(map(stem, kind))
+            for word in before:
+                having = {row.path for row in search.documents(word, _only(of_kind))}
+                narrowed = [r for r in of_kind if r.path in having or stem(word) in _names(r)]
+                of_kind = narrowed or of_kind
+            unread = [
+                path
+                for path in search.unread("", scope)
+                if stem(anchor) in name_words(" ".join(re.split(r"[/\\]", path)[-2:]))
+            ]
+            rest = [word for word in wanted if stem(word.lower()) not in stems]
+            return Chosen(" ".join(rest), _only(of_kind, unread))
+    return Chosen(" ".join(wanted), scope)
+
+
+def source_named(context: ToolContext, request: str, other_words: Iterable[str] = ()) -> str:
+    """The source in scope that the request names as a place, or as all of something."""
+    asked = " ".join(words(plain(request)))
+    taken = {" ".join(words(each)) for each in other_words}
+    found = []
+    for source in context.view.library().sources():
+        name = re.escape(" ".join(words(source.name)))
+        as_place = rf"\b(?:in|into|from|under|to|im|dans|en)(?: the| our| my)? {name}\b"
+        as_place += (
+            rf"|\b{name} (?:source|folder|share|drive|library)\b|\b(?:source|folder) {name}\b"
+        )
+        as_all = rf"\b(?:all|new|of|each|every)(?: the| our| \d+)? {name}\b"
+        is_allowed = not context.scope.sources or source.name in context.scope.sources
+        is_all = " ".join(words(source.name)) not in taken and re.search(as_all, asked)
+        if name and is_allowed and (re.search(as_place, asked) or is_all):
+            found.append(source.name)
+    return max(found, key=len, default="")
+
+
+def _query_words(
+    request: str, query: str, ignored: set[str], other_words: Iterable[str]
+) -> list[str]:
+    """The query's words that pick documents, as the model spelt them."""
+    asked = [stem(word) for word in words(request)]
+    others = {stem(word) for text in other_words for word in words(text)}
+    kept, invented = [], []
+    for written in re.sub(r"\b\w+:|\b(?:AND|OR)\b", " ", query).split():
+        written = written.strip("\"'“”‘’,;()")
+        stems = {stem(word) for word in words(written) if word not in STOP_WORDS} - ignored
+        if stems and not re.fullmatch(_ABOUT, written.lower()):
+            is_other = stems <= others and all(asked.count(each) < 2 for each in stems)
+            if not stems.issubset(asked):
+                invented.append(written)
+            elif not is_other:
+                kept.append(written)
+    # Where none of its words are the user's, the model has translated or found a synonym.
+    is_translated = not any(stem(word) in asked for word in words(query))
+    return invented if is_translated else kept
+
+
+def _kinds(request: str) -> list[list[str]]:
+    """The noun phrases that could name a kind of document, such as "supplier contracts"."""
+    kinds = []
+    for found in _QUANTIFIED.finditer(plain(request).replace("e-mail", "email")):
+        phrase: list[str] = []
+        for word in words(found["phrase"])[:3]:
+            if word in STOP_WORDS or re.fullmatch(rf"{_ABOUT}|showing|listing|all|each", word):
+                break
+            phrase.append(word)
+            if word.endswith("s") and not word.endswith("ss"):
+                break
+        is_plural = bool(phrase) and phrase[-1].endswith("s")
+        if phrase and not found["about"] and (is_plural or found["singular"]):
+            kinds.append(phrase)
+    return kinds
+
+
+def _of_kind(kind: Sequence[str], rows: Sequence[DocumentRow]) -> tuple[str, list[DocumentRow]]:
+    """The word of the phrase that best names documents, and those documents."""
+    if types := _TYPES.get(stem(kind[-1])):
+        return kind[-1], [row for row in rows if row.type in types]
+    stems = set(map(stem, kind))
+    names = {row: (_names(row) & stems, folder_words(row) & stems) for row in rows}
+    # A folder that holds everything says nothing of kinds, but "all contracts" is still all of it.
+    best: tuple[tuple[bool, int, int], str, list[DocumentRow]] = ((False, 0, 0), "", [])
+    for position, word in enumerate(kind):
+        in_folder = any(stem(word) in folder for _, folder in names.values())
+        own = [row for row, (name, folder) in names.items() if stem(word) in name | folder]
+        if in_folder:
+            own = [row for row in own if stem(word) in names[row][1] or _is_titled(row, word)]
+        if len(own) > 1 and (rank := (in_folder, len(own), position)) > best[0]:
+            best = rank, word, own
+    return best[1], best[2]
+
+
+def _is_titled(row: DocumentRow, word: str) -> bool:
+    """Whether a document outside the kind's folder is plainly one too, by both name and title."""
+    return stem(word) in name_words(file_name(row.path)) & name_words(row.title) and (
+        row.title != file_name(row.path)
+    )
+
+
+def _names(row: DocumentRow) -> frozenset[str]:
+    return name_words(f"{file_name(row.path)} {row.title}")
+
+
+def _only(rows: Iterable[DocumentRow], unread: Iterable[str] = ()) -> Scope:
+    return Scope(paths=(*(path for row in rows for path in (row.path, *row.copies)), *unread))
+
+
+def _matches_something(context: ToolContext, query: str) -> bool:
+    try:
+        return bool(context.view.search().documents(query, context.scope))
+    except StrongroomError:
+        return False
