@@ -60,6 +60,8 @@ class DocumentView(QStackedWidget):
         self._marks, self._match, self._typed = [], None, ""
         self._offset = loaded.passage[0] if loaded.passage else 0
         self.show_as(pages=loaded.is_pdf)
+        if loaded.page:
+            self.turn_to(loaded.page)
         self.mark(request)
 
     def mark(self, request: ReaderRequest) -> None:

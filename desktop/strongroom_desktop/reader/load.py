@@ -1,6 +1,7 @@
 """Fetches what the reader shows, and works out what to say about it. Runs on a worker thread."""
 
 from dataclasses import dataclass, replace
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from strongroom_core.base import NotFoundError, Passage, Span, locate
@@ -18,6 +19,8 @@ LOST = "This document has changed since it was cited. This is the passage as it 
 REREAD = "Strongroom now reads this document differently. The marked words are not quite the same."
 NOT_FOUND = "Strongroom now reads this document differently. This is the passage as it was cited."
 GONE = "This document is no longer in the library. This is the passage as it was cited."
+FROM_PICTURE = "The model read this from a picture of the page. Check it yourself: “{}”"
+_READING_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class LoadedDocument:
 
     `has_file` is false where the path is only a name: in a pack, the manual, or gone.
     `is_excerpt` says that `passage` is some words of a passage, such as a claim's evidence.
+    `page` is where to open it if no passage says.
     """
 
     title: str
@@ -38,6 +42,7 @@ class LoadedDocument:
     is_in_library: bool = False
     warning: str = ""
     is_excerpt: bool = False
+    page: int | None = None
 
 
 NOTHING = LoadedDocument("", "", ChunkedText("", []), None)
@@ -55,6 +60,12 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
         if cited is None:
             raise
         return _as_cited(cited, GONE)
+    if cited and cited.is_from_picture:
+        if cited.digest != document.digest:
+            return _as_cited(cited, LOST)
+        reading = shorten(cited.text, _READING_CHARS, placeholder="…")
+        whole = load_document(runtime, ReaderRequest(path))
+        return replace(whole, warning=FROM_PICTURE.format(reading), page=cited.page)
     found = locate(cited, document.text, _page_start(document, cited)) if cited else None
     is_changed = cited is not None and cited.digest != document.digest
     if cited and (found is None or (is_changed and not found.is_exact)):

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from strongroom_core.base.documents.passage import REDACTED, Passage, Span
+from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.quotations import find_exact
 
 # An inexact match is looked for by this many shingles (slices) of the quotation, and needs half.
@@ -26,6 +27,18 @@ def locate(passage: Passage, text: str, near: int | None = None) -> Location | N
     Offsets are never trusted without the words. Of several matches, the one closest to `near` is
     taken, or to the passage's old start.
     """
+    found = _locate(passage, text, near)
+    if found and found.is_exact:
+        return found
+    # It may have been cited before figures were marked, when only some descriptions were text.
+    cited = " ".join(passage.text.split())
+    keeps = (lambda _: True, lambda words: words in cited, lambda _: False)
+    earlier = dict.fromkeys(without_markers(text, each) for each in keeps)
+    again = (_locate(passage, each, near) for each in earlier if each != text)
+    return next((each for each in again if each and each.is_exact), found)
+
+
+def _locate(passage: Passage, text: str, near: int | None) -> Location | None:
     if _is_in_place(passage, text[passage.start : passage.end]) and not _splits_a_number(
         text, passage.start, passage.end
     ):

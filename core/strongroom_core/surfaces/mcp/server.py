@@ -137,7 +137,7 @@ class LibraryServer:
 
     def _offered(self) -> list[ToolSpec]:
         tools = self._toolbox.allowed(discover("analyst"), "mcp")
-        specs = [describe(tool) for tool in tools.values()]
+        specs = [describe(tool) for tool in tools.values() if not tool.needs_images]
         return specs if self._config.current.tools.is_disabled(ASK.name) else [*specs, ASK]
 
     def _require_offered(self, name: str) -> None:

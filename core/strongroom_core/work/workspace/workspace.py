@@ -67,7 +67,7 @@ def _is_quoted(passage: Passage) -> bool:
     """Whether its text is the document's own, and not such as a query's result."""
     from strongroom_core.verification.queries import query_in
 
-    if REDACTED in passage.text:
+    if REDACTED in passage.text and not passage.is_from_picture:
         return query_in(passage) is None
     return len(passage.text) == passage.end - passage.start
 
