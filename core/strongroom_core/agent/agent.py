@@ -16,6 +16,7 @@ from strongroom_core.agent.jobs import answer, compare, flow, research, summaris
 from strongroom_core.agent.jobs.choosing import ask_which_job
 from strongroom_core.agent.jobs.documents import UnclearRequestError
 from strongroom_core.agent.jobs.forms import written_by_code
+from strongroom_core.agent.jobs.note import propose_note
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.loop import converse, run
 from strongroom_core.agent.picking import is_open, pick_job
@@ -128,9 +129,12 @@ class Agent:
 
     async def _carry(self, state: RunState) -> TurnResult:
         try:
-            return await _JOBS[state.turn.question.job](state, self._parts)
+            ending = await _JOBS[state.turn.question.job](state, self._parts)
         except UnclearRequestError as error:
             return written_by_code(state, str(error))
+        if state.turn.question.job in ("answer", "summarise", "compare"):
+            await propose_note(state, ending)
+        return ending
 
     def _begin(
         self,

@@ -14,6 +14,7 @@ from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.declining import without_sign
+from strongroom_core.library.store.analyser import words
 from strongroom_core.models.llm.errors import (
     BrokenReplyError,
     ContextOverflowError,
@@ -49,7 +50,7 @@ async def converse(state: RunState) -> TurnResult:
         await state.record(TurnNotice(notice))
     while (reply := await complete(state)).calls:
         await run_calls(state, reply)
-    if _is_only_markers(reply.text) and state.budget.rounds_left:
+    if _is_no_answer(reply.text, state.turn.question.text) and state.budget.rounds_left:
         state.budget.begin_round()
         again = [Message("assistant", reply.text), Message("user", prompt("full-sentence"))]
         # The tools stay in the request, so that the server need not read the passages again.
@@ -132,9 +133,10 @@ async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] =
     return replace(reply, calls=state.with_unique_ids(reply.calls))
 
 
-def _is_only_markers(text: str) -> bool:
-    """A small model sometimes gives the passage's number for an answer."""
-    return bool(cited_numbers(text)) and not re.search(r"\w", re.sub(r"\[[\d, ]+\]", "", text))
+def _is_no_answer(text: str, question: str) -> bool:
+    """A small model sometimes gives only a passage's number, or the question back."""
+    said = words(re.sub(r"\[[\d, ]+\]", "", text))
+    return said == words(question) if said else bool(cited_numbers(text))
 
 
 async def _run_opening(state: RunState) -> ToolResult | None:
@@ -143,7 +145,7 @@ async def _run_opening(state: RunState) -> ToolResult | None:
     call = state.spec.opening(state.turn.question.text, state.earlier)
     if call.name not in await to_thread(state.allowed_tools):
         return None
-    return await _run_call(state, call, 1)
+    return await run_call(state, call, 1)
 
 
 async def run_calls(state: RunState, reply: Reply) -> list[ToolResult]:
@@ -155,12 +157,12 @@ async def run_calls(state: RunState, reply: Reply) -> list[ToolResult]:
     results = []
     for call in reply.calls:
         state.emit(Working(call.name.replace("_", " ").capitalize()))
-        results.append(await _run_call(state, call, len(calls)))
+        results.append(await run_call(state, call, len(calls)))
     await to_thread(state.follow_handover, results)
     return results
 
 
-async def _run_call(state: RunState, call: ToolCall, calls_in_round: int) -> ToolResult:
+async def run_call(state: RunState, call: ToolCall, calls_in_round: int) -> ToolResult:
     """Runs and records a call. After Stop, its proposal is either recorded or never made."""
     context = replace(
         state.context.for_call(state.turn.passages),

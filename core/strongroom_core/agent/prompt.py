@@ -167,7 +167,8 @@ def _rounds(turn: Turn, room: int) -> list[AssistantMessage]:
 
 
 def _results(turn: Turn) -> dict[str, ToolResult]:
-    return {step.call_id: step for step in turn.steps}
+    """The results by their calls. Of the steps that code took, the last one that read opens."""
+    return {step.call_id: step for step in turn.steps if step.call_id or not step.proposal}
 
 
 def _messages(

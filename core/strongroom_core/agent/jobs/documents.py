@@ -144,7 +144,8 @@ def name_matches(request: str, rows: Sequence[DocumentRow]) -> list[NameMatch]:
     matches = []
     for row, (name, title, folder) in zip(rows, parts, strict=True):
         if shared := (name | title | folder) & spelt.keys():
-            share = max(weight(each & shared) / (weight(each) or 1) for each in (name, title))
+            own = [set(filter(_is_word, each)) for each in (name, title)]
+            share = max(weight(each & shared) / (weight(each) or 1) for each in own)
             words = frozenset(spelt[word] for word in shared)
             matches.append(NameMatch(row, words, round(weight(shared), 6), share))
     return sorted(matches, key=lambda match: (-match.weight, -match.share))
@@ -200,8 +201,11 @@ def _by_words(request: str, rows: Sequence[DocumentRow], least: int) -> list[Doc
 
 def _is_telling(match: NameMatch) -> bool:
     """Whether it is more than one chance word, or a number, that a name shares with the request."""
-    real = [word for word in match.words if len(word) > 1 and not word.isdecimal()]
-    return bool(real or len(match.words) > 1) and (len(match.words) > 1 or match.share >= 0.25)
+    return len(match.words) > 1 or match.share >= 0.25
+
+
+def _is_word(token: str) -> bool:
+    return len(token) > 1 and not token.isdecimal()
 
 
 def _place(row: DocumentRow, asked: str) -> int:
@@ -231,7 +235,7 @@ def _are_versions(one: DocumentRow, other: DocumentRow) -> bool:
 
     def bare(text: str) -> set[str]:
         words = name_words(_LATE.sub(" ", _EARLY.sub(" ", fold(text))))
-        return {word for word in words if len(word) > 1 and not word.isdecimal()}
+        return set(filter(_is_word, words))
 
     names = [bare(file_name(row.path).rpartition(".")[0]) for row in (one, other)]
     return any(a and a == b for a, b in (names, (bare(one.title), bare(other.title))))

@@ -51,14 +51,17 @@ def schedule_in(text: str) -> str:
     """The schedule that lower-case text without accents asks for, or "" if it is not plain."""
     if _UNUSUAL.search(text):
         return ""
-    hour, minute = _time(text)
+    (hour, minute), days = _time(text), _days(text)
     if re.search(r"\bhourly\b|\b(?:every|each|once an) hour\b|stundlich|jede stunde", text):
-        return "" if _days(text) else Ordinary(0, None).cron
-    if re.search(r"\b(?:every|each|once a|of the) month\b|\bmonthly\b(?! report)|monatlich", text):
+        return "" if days else Ordinary(0, None).cron
+    if (
+        re.search(r"\b(?:every|each|once a|of the) month\b|\bmonthly\b|monatlich", text)
+        and not days
+    ):
         day = re.search(r"\b(\d\d?)(?:st|nd|rd|th)\b", text)
         number = int(day[1]) if day else 1
         return Ordinary(minute, hour, day_of_month=number).cron if 0 < number <= 28 else ""
-    if days := _days(text):
+    if days:
         return Ordinary(minute, hour, days).cron
     return ARRIVAL if _ON_ARRIVAL.search(text) else ""
 
