@@ -10,6 +10,7 @@ from dataclasses import replace
 from strongroom_core.agent.budget import BudgetError
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.sizes import is_large
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.citation_markers import cited_numbers
@@ -44,12 +45,14 @@ UNASKED = TurnNotice(
 
 async def converse(state: RunState) -> TurnResult:
     """Goes round model and tools until the model answers."""
-    if not state.turn.steps:
-        await _run_opening(state)
+    await _run_opening(state)
     if notice := await to_thread(state.toolbox.allowance_notice, state.context.surface):
         await state.record(TurnNotice(notice))
     while (reply := await complete(state)).calls:
-        await run_calls(state, reply)
+        if _repeats_itself(state, reply):
+            state.spec = replace(state.spec, offered=())
+        else:
+            await run_calls(state, reply)
     if _is_no_answer(reply.text, state.turn.question.text) and state.budget.rounds_left:
         state.budget.begin_round()
         again = [Message("assistant", reply.text), Message("user", prompt("full-sentence"))]
@@ -131,6 +134,14 @@ async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] =
     state.budget.spend(rounds=1)
     state.stream.release()
     return replace(reply, calls=state.with_unique_ids(reply.calls))
+
+
+def _repeats_itself(state: RunState, reply: Reply) -> bool:
+    """Whether a small model makes its last calls again, which it then does until it is stopped."""
+    if is_large(state.context_tokens) or not state.turn.replies:
+        return False
+    last = [(call.name, call.arguments) for call in state.turn.replies[-1].calls]
+    return last == [(call.name, call.arguments) for call in reply.calls]
 
 
 def _is_no_answer(text: str, question: str) -> bool:

@@ -152,13 +152,15 @@ _NOTE = re.compile(
     r"|\bnotiz|\bune note\b|\buna nota\b"
 )
 _PROGRAM = re.compile(
-    r"\b(?:flows?|runs?|jobs?|sources?|folders?|shares?|settings?|library|index\w*|unread\w*"
-    r"|skipped"
-    r"|ocr|tokens?|spen[dt]\w*|usage|allowance|disk|model|strongroom|digest|schedul\w+"
-    r"|searchable|(?:not|n't) (?:be )?read|gelesen|lus|leid\w+)\b"
+    r"\b(?:flows?(?! (?:rate|meter|control|of)\b)|strongroom|ocr|unread\w*|skipped|searchable"
+    r"|indexed|disk space|tokens|allowance|digest|(?:not|n't) (?:be )?read|gelesen|lus|leid\w+"
+    r"|(?:my|your|last night's|which|what) (?:sources?|folders?|settings?|model|library|runs?"
+    r"|jobs?)"
+    r"|(?:the|this) (?:library|app|program|last run)|(?:have|did|am) i (?:spen[dt]|us)\w*)\b"
 )
 _TOTAL = re.compile(
-    r"\b(?:totals?|total+ed|sums?|tot up|tally|comes? to|add(?:s|ed)? up|altogether|in all"
+    r"\b(?:totals?|total+ed|sums?|tot up|tally|spen[dt]|costs?|paid|pay|lost|used|comes? to"
+    r"|add(?:s|ed)? up|altogether|in all"
     r"|overall|combined|averages?|mean"
     r"|median|avg|counts?|how (?:many|much|often)|number of|most|least|highest|lowest|largest"
     r"|smallest|biggest|longest|shortest|max\w*|min\w*|top \d+|breakdown|break down|per|by"

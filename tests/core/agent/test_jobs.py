@@ -53,6 +53,20 @@ def test_prose_in_place_of_a_call_is_asked_for_again_by_schema(runtime, server, 
     assert "response_format" in server.requests[1] and "I have tagged" not in turn.ending.answer
 
 
+@pytest.mark.parametrize(
+    ("asked", "query", "tag", "tagged"),
+    [
+        ('Label all the leases "due"', "due", "leases", ["unit-0.md", "unit-1.md", "unit-2.md"]),
+        ("Tag everything that mentions asbestos as due", "", "due", ["memo.md"]),
+        ('Put a due tag on all that mentions "asbestos"', "asbestos", "due", ["memo.md"]),
+    ],
+)
+def test_code_mends_a_muddled_tag_call(runtime, server, ask, legal, asked, query, tag, tagged):
+    server.script(call("tag_documents", query=query, tag=tag))
+    action = proposed(runtime, ask(asked))
+    assert (action.tag, names(action.paths)) == ("due", tagged)
+
+
 def test_a_word_before_the_kind_narrows_it(runtime, server, ask, legal):
     server.script(call("tag_documents", query="Penn leases due", tag="due"))
     turn = ask("Tag all Penn leases as due")
@@ -108,17 +122,27 @@ def test_a_chosen_job_is_kept(server, ask, legal):
 
 
 def test_a_total_is_a_query_over_columns_and_never_rows_to_add_up(server, ask, add_documents):
+    server.context_tokens = 8192
     add_documents({"fuel.csv": FUEL})
     sql = "SELECT sum(litres) FROM data WHERE depot = '{}'"
     server.script(
-        call("query_table", sql=sql.format("Harbor")),
+        call("query_table", sql="SELECT sum(litres) FROM data"),
+        json.dumps({"sql": sql.format("Harbor")}),
         json.dumps({"sql": sql.format("Harbour")}),
-        lambda body: re.findall(r"sum\(litres\)\n> ([\d.]+)", body["messages"][-1]["content"])[-1],
     )
     turn = ask("How many litres did the harbour depot take in total?")
-    assert float(turn.ending.answer) == sum(n + 0.5 for n in range(150) if n % 3)
+    [claim] = turn.claims
+    assert turn.ending.answer[claim.start : claim.end] == "- Total litres: 7550 [3]."
+    assert sql.format("Harbour") in turn.ending.answer and turn.ending.citations[0].valid
     first = str(server.requests[0])
     assert "'Airfield', 'Harbour'" in first and len(set(re.findall(r"V-\d+", first))) <= 3
+
+
+def test_a_small_model_that_repeats_its_call_is_made_to_answer(server, ask):
+    server.context_tokens = 8192
+    server.respond = lambda body: call("list_documents") if "tools" in body else "Two."
+    assert ask("How many documents are there?").ending.answer == "Two."
+    assert len(server.requests) == 3
 
 
 def test_a_count_in_prose_is_not_taken_for_a_spreadsheet_s(server, ask, add_documents):

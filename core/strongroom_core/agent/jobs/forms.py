@@ -71,7 +71,10 @@ async def submit(state: RunState, form: Form) -> ToolResult | None:
             # The model has a plan of its own, which the ordinary loop can follow.
             await run_calls(state, replace(reply, calls=calls))
             return None
-        if calls and form.is_enough(result := await _run(state, form, reply, calls[0])):
+        if not calls:
+            continue
+        before, result = result, await _run(state, form, reply, calls[0])
+        if form.is_enough(result) or (before and before.text == result.text):
             break
     return result
 

@@ -20,7 +20,7 @@ from strongroom_core.library.store.analyser import words
 from strongroom_core.search.results import DocumentRow
 
 _SYNTAX = re.compile(r'"|\w:\S|\bOR\b|(?:^|\s)-\w')
-_ABOUT = (
+ABOUT = (
     r"mention\w*|refer\w*|contain\w*|concern\w*|regard\w*|relat\w*|involv\w*|discuss\w*|cover\w*"
     r"|talk\w*|deal\w*|about|names?|naming"
 )
@@ -28,10 +28,16 @@ _FILLER = JOB_WORDS | set(
     map(stem, "tag label table folder source library share word any new one our".split())
 )
 _QUANTIFIED = re.compile(
-    rf"(?P<about>\b(?:{_ABOUT})(?: to| with| about)? )?"
+    rf"(?P<about>\b(?:{ABOUT})(?: to| with| about)? )?"
     r"\b(?:(?P<singular>each|every|per|any)|all|the|these|those|our|both|of|tag|label)"
     r"(?: (?:of|the|our|these|two|three|four|five|six|\d+)\b)*(?= (?P<phrase>[\w -]+))"
 )
+_SUBJECT = re.compile(
+    r"\b(?:mention\w*|refer\w* to|concern\w*|relat\w* to|about|to do with|(?:thing|documents) on) "
+    r"(.+?)(?= (?:as|with|and|in|into|from)\b|[,;:?!]|\.(?:\s|$)|$)",
+    re.IGNORECASE,
+)
+_SUBJECT_CHARS = 1000
 _TYPES = {
     **dict.fromkeys(map(stem, ["email", "mail"]), ("eml", "msg", "mbox")),
     **dict.fromkeys(map(stem, ["spreadsheet", "workbook"]), ("xlsx", "xls", "ods", "csv", "tsv")),
@@ -48,7 +54,7 @@ class Chosen(NamedTuple):
 
 
 def choose_documents(
-    context: ToolContext, request: str, query: str, other_words: Iterable[str] = ()
+    context: ToolContext, request: str, query: str, other_words: Sequence[str] = ()
 ) -> Chosen:
     """`other_words` are those of the columns or the tag, which a small model adds to its query."""
     search, scope = context.view.search(), context.scope
@@ -62,7 +68,10 @@ def choose_documents(
         scope = replace(scope, sources=(source,))
         rows = [row for row in rows if row.source == source]
         ignored |= set(map(stem, words(source)))
+    # An empty query would take every document, so the request's own subject is looked for first.
+    subject = " ".join(found[1] for found in _SUBJECT.finditer(request[:_SUBJECT_CHARS]))
     wanted = _query_words(request, query, ignored, other_words)
+    wanted = wanted or _query_words(request, subject, ignored, other_words)
     kinds = [[word for word in kind if stem(word) not in ignored] for kind in _kinds(request)]
     for kind in filter(None, kinds):
         anchor, of_kind = _of_kind(kind, rows)
@@ -112,7 +121,7 @@ def _query_words(
     for written in re.sub(r"\b\w+:|\b(?:AND|OR)\b", " ", query).split():
         written = written.strip("\"'“”‘’,;()")
         stems = {stem(word) for word in words(written) if word not in STOP_WORDS} - ignored
-        if stems and not re.fullmatch(_ABOUT, written.lower()):
+        if stems and not re.fullmatch(ABOUT, written.lower()) and written not in kept:
             is_other = stems <= others and all(asked.count(each) < 2 for each in stems)
             if not stems.issubset(asked):
                 invented.append(written)
@@ -129,7 +138,7 @@ def _kinds(request: str) -> list[list[str]]:
     for found in _QUANTIFIED.finditer(plain(request).replace("e-mail", "email")):
         phrase: list[str] = []
         for word in words(found["phrase"])[:3]:
-            if word in STOP_WORDS or re.fullmatch(rf"{_ABOUT}|showing|listing|all|each", word):
+            if word in STOP_WORDS or re.fullmatch(rf"{ABOUT}|showing|listing|all|each", word):
                 break
             phrase.append(word)
             if word.endswith("s") and not word.endswith("ss"):

@@ -4,7 +4,7 @@ import re
 
 from strongroom_core.agent.jobs.forms import Form, Values, propose
 from strongroom_core.agent.jobs.parts import JobParts
-from strongroom_core.agent.jobs.selection import choose_documents
+from strongroom_core.agent.jobs.selection import ABOUT, choose_documents
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.analyst.tag_documents import tag_documents
 from strongroom_core.agent.wording import plain
@@ -12,13 +12,18 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_resources import prompt
 
+_NAMED_CHARS = 400
 _REMOVES = re.compile(
     r"\buntag|\b(?:remove|drop|clear|delete|strip|entfern\w+|retire\w*|quita\w*)\b|\btake\b.*\boff\b"
 )
-_QUOTED_TAG = re.compile(
-    r"\b(?:as|tag|label|with|als|comme|como)\s+[\"“'‘`„«]([^\"”'’`“»]{1,60})[\"”'’`“»]"
-    r"|[\"“'‘`]([^\"”'’`]{1,60})[\"”'’`]\s+(?:tag|label)\b",
-    re.IGNORECASE,
+_QUOTED = r"(?<!\w)[\"“'‘`„«]([^\"”'’`“»]{1,60})[\"”'’`“»]"
+_END = r"(?:,? please|,? thanks)?\W*$"
+# The ways of naming a tag, the surest first.
+_NAMES = (
+    rf"\b(?:as|als|comme|como|(?:the|a|with) (?:tag|label))\s+{_QUOTED}",
+    rf"{_QUOTED}\s+(?:tag|label)\b",
+    rf"\b(?:as|als|comme|como|with the (?:tag|label))\s+([\w-]+){_END}",
+    rf"^(?:(?!\b(?:{ABOUT})\b\W*(?:\w+ ){{0,2}}{_QUOTED}{_END}).)*?{_QUOTED}{_END}",
 )
 
 
@@ -26,17 +31,25 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
     request = state.turn.question.text
 
     def complete(values: Values) -> tuple[Values, Scope]:
-        quoted = [found[1] or found[2] for found in _QUOTED_TAG.finditer(request)]
-        tag = str(values.get("tag") or "")
-        if len(quoted) == 1 and plain(tag) != plain(quoted[0]):
-            tag = quoted[0]
+        given, query = (str(values.get(name) or "") for name in ("tag", "query"))
+        tag = tag_named(request) or given
+        if plain(tag) != plain(given):
+            # The model has mixed the two up.
+            query = f"{query} {given}"
         # With no name given for it, the tag is named after what picks the documents.
-        is_named = re.search(r"\b(?:as|with|label|als|comme|como)\b|\w tag\b", plain(request))
-        query, scope = choose_documents(
-            state.context, request, str(values.get("query") or ""), [tag] if is_named else []
+        is_named = tag_named(request) or re.search(
+            r"\b(?:as|with|label)\b|\w tag\b", plain(request)
         )
+        query, scope = choose_documents(state.context, request, query, [tag] if is_named else [])
         removes = values.get("remove", bool(_REMOVES.search(plain(request))))
         return values | {"tag": tag, "query": query, "remove": removes}, scope
 
     form = Form(tag_documents, ("query", "tag"), "Choosing the documents", complete)
     return await propose(state, form, prompt("job-tag"))
+
+
+def tag_named(request: str) -> str:
+    for pattern in _NAMES:
+        if found := re.search(pattern, request[-_NAMED_CHARS:].strip(), re.IGNORECASE | re.DOTALL):
+            return found[found.lastindex or 0]
+    return ""

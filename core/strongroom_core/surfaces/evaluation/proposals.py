@@ -11,7 +11,6 @@ from strongroom_core.search.query import Filter, parse
 from strongroom_core.surfaces.evaluation.cases import Case, ExpectedCell
 from strongroom_core.surfaces.evaluation.matching import extra_words, is_named, spellings, states
 from strongroom_core.surfaces.evaluation.schedules import fires_as
-from strongroom_core.work.extraction.extractor import clear_cache
 from strongroom_core.work.extraction.fields import Field
 from strongroom_core.work.flows.definition import SUMMARY, Flow
 from strongroom_core.work.flows.schedule import in_words
@@ -100,7 +99,7 @@ def _cell_faults(
         yield f"{PurePath(path).name} was not extracted: {error}"
         return
     finally:
-        clear_cache(runtime.app_db, path, table.fields, table.row_for)
+        runtime.extractor.clear_cache(path, table.fields, table.row_for)
     fields = _fields_by_column(case, table.fields)
     for expected in cells:
         name = fields[expected.column].name

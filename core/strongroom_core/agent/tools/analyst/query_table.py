@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from pathlib import PurePath
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -16,8 +17,17 @@ from strongroom_core.work.workspace.table import verdict_warning
 _CITED_CHARS = 1000
 
 NO_ROWS = "No rows match."
+_RESULT_OF = "Result of "
+_FIRST_ROWS = f"These are only the first {MAX_ROWS} rows. Use COUNT, GROUP BY or OFFSET."
 
 _Cite = Callable[[Sheet, str], str | Passage]
+
+
+class QueryReport(NamedTuple):
+    sql: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str]
 
 
 class QueryTableArguments(Arguments):
@@ -133,11 +143,23 @@ def _document(context: ToolContext, reference: str) -> tuple[list[Sheet], _Cite,
 
 def _report(sql: str, result: QueryResult) -> str:
     """Returns the result as text, with its notes first so that a cut never removes them."""
-    lines = [*result.notes, f"Result of {' '.join(sql.split())}"]
+    lines = [*result.notes, f"{_RESULT_OF}{' '.join(sql.split())}"]
     if result.is_cut:
-        lines.append(f"These are only the first {MAX_ROWS} rows. Use COUNT, GROUP BY or OFFSET.")
+        lines.append(_FIRST_ROWS)
     rows = [" | ".join(cell or "(empty)" for cell in row) for row in result.rows]
     return "\n".join([*lines, " | ".join(result.header), *(rows or [NO_ROWS])])
+
+
+def read_report(text: str) -> QueryReport:
+    """Reads a result back from its passage, which is what is stored and cited."""
+    notes, _, rest = f"\n{text}".partition(f"\n{_RESULT_OF}")
+    sql, *lines = rest.split("\n")
+    cut = [line for line in lines[:1] if line == _FIRST_ROWS]
+    table = [line.split(" | ") for line in lines[len(cut) :]] or [[]]
+    rows = [] if NO_ROWS in lines else table[1:]
+    if cut:
+        notes += f"\nThese are only the first {MAX_ROWS} rows."
+    return QueryReport(sql, table[0], rows, notes.strip().splitlines())
 
 
 def _columns(tables: list[SqlTable]) -> str:
