@@ -137,11 +137,11 @@ async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] =
 
 
 def _repeats_itself(state: RunState, reply: Reply) -> bool:
-    """Whether a small model makes its last calls again, which it then does until it is stopped."""
-    if is_large(state.context_tokens) or not state.turn.replies:
+    """Whether a small model makes its recent calls again, which it then does until it is stopped."""
+    if is_large(state.context_tokens):
         return False
-    last = [(call.name, call.arguments) for call in state.turn.replies[-1].calls]
-    return last == [(call.name, call.arguments) for call in reply.calls]
+    made = {(call.name, call.arguments) for each in state.turn.replies[-2:] for call in each.calls}
+    return made.issuperset((call.name, call.arguments) for call in reply.calls)
 
 
 def _is_no_answer(text: str, question: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from asyncio import to_thread
 from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal
 
 from strongroom_core.agent.jobs.documents import by_file_name, name_matches, name_words
 from strongroom_core.agent.jobs.forms import Form, Values, submit, written_by_code
@@ -22,6 +23,7 @@ from strongroom_core.work.workspace.exports.report import escape
 from strongroom_resources import prompt
 
 CANDIDATES = 4
+_OF_ANY_SHEET = name_words("spreadsheet table data rows columns text number date only rest need")
 CALCULATED = "This is the result of the query shown, which the model wrote."
 _FUNCTIONS = {
     "sum": "Total",
@@ -95,7 +97,8 @@ def _statement(result: NumberedPassage) -> tuple[str, list[Claim]]:
     text, claims = f"From {escape(file_name(result.passage.path) or result.passage.title)}:\n", []
     for row in report.rows:
         cells = (
-            f"{escape(name)}: {escape(value)}" for name, value in zip(header, row, strict=False)
+            f"{escape(name)}: {escape(_rounded(value))}"
+            for name, value in zip(header, row, strict=False)
         )
         start = len(text) + 1
         text += f"\n- {', '.join(cells)} [{result.number}]."
@@ -103,6 +106,13 @@ def _statement(result: NumberedPassage) -> tuple[str, list[Claim]]:
         claims.append(Claim(start, len(text), "supported", CALCULATED, evidence, "code"))
     query = f"The model wrote this query, so check that it asks what you meant:\n\n    {report.sql}"
     return "\n\n".join([text, *map(escape, report.notes), query]), claims
+
+
+def _rounded(value: str) -> str:
+    """An average has as many digits as a float can hold, and few of them mean anything."""
+    if re.fullmatch(r"-?[1-9]\d*\.\d{7,}", value):
+        return f"{Decimal(value).quantize(Decimal('0.01'), ROUND_HALF_UP)} (rounded)"
+    return value
 
 
 def _heading(name: str) -> str:
@@ -136,13 +146,13 @@ def _sheet_meant(state: RunState) -> list[Passage]:
     for path in list(dict.fromkeys(candidates))[:CANDIDATES]:
         document = view.library().document(path)
         tables = sheet_passages(document)
-        shared = asked & name_words(" ".join(table.text for table in tables))
+        shared = asked & name_words(" ".join(table.text for table in tables)) - _OF_ANY_SHEET
         # A question about a text can say "how many" too. It must fit the sheet better than that.
         rival = max(
             (len(asked & name_words(each.text)) for each in found[:1] if each.path != path),
             default=0,
         )
         score = len(shared) + len(by_name.get(path, ()))
-        if score >= max(2, rival, best[0] + 1):
+        if score >= max(1 if path in ranked[:1] else 2, rival, best[0] + 1):
             best = score, tables
     return best[1]
