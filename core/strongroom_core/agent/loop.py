@@ -137,7 +137,7 @@ async def chat(state: RunState, with_tools: bool, follow_up: Sequence[Message] =
 
 
 def _repeats_itself(state: RunState, reply: Reply) -> bool:
-    """Whether a small model makes its recent calls again, which it then does until it is stopped."""
+    """Whether a small model makes its recent calls again, as it will until it is stopped."""
     if is_large(state.context_tokens):
         return False
     made = {(call.name, call.arguments) for each in state.turn.replies[-2:] for call in each.calls}
