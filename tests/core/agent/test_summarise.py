@@ -107,6 +107,23 @@ def test_merging_ends_even_if_the_model_shortens_nothing(add_documents, model, s
     assert all(fits(body, 2048) for body in model.requests)
 
 
+def test_a_model_that_copies_the_first_notes_still_gives_a_summary_of_all(
+    add_documents, model, summarise
+):
+    add_documents({"log.pdf": logbook(190)})
+    model.context_tokens = 2048
+    model.respond = lambda body: (
+        note_taker()(body)
+        if is_part(body)
+        else "".join(
+            ["<output>\n", *(f"- {f}.\n" for f in FACT.findall(asked(body))[:3]), "</output>"]
+        )
+    )
+    turn = summarise()
+    pages = [page for page, _ in cited_pages(turn)]
+    assert len(pages) == 8 and max(pages) > 140 and "output" not in turn.ending.answer
+
+
 def test_a_translation_keeps_the_models_own_numbers(add_documents, model, summarise):
     add_documents({"log.pdf": make_pdf("The valve leaked.", "Soup is served at noon.")})
     model.script("- Mittags gibt es Suppe [2].")
@@ -140,7 +157,7 @@ def test_nothing_on_the_focus_is_said_so(log, model, summarise):
 
 def test_only_the_pages_asked_for_are_read(log, model, summarise):
     turn = summarise("Summarise pages 5-7 of log.pdf")
-    assert pages_sent(model.requests) == [5, 6, 7]
+    assert pages_sent(model.requests) == [5, 6, 7] and "5-7" not in asked(model.requests[0])
     assert "Read only pages 5–7 of the document's 40 pages." in turn.ending.answer
     assert summarise("Summarise page 50 of log.pdf").ending.error == "log.pdf has only 40 pages."
 

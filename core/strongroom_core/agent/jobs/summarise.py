@@ -29,7 +29,7 @@ from strongroom_core.work.extraction.summaries import SummaryChecker
 from strongroom_core.work.summaries.calls import CUT_SHORT, USELESS_REPLY, SummaryCalls
 from strongroom_core.work.summaries.citations import markers, put_markers
 from strongroom_core.work.summaries.journal import SummaryJournal
-from strongroom_core.work.summaries.selection import select
+from strongroom_core.work.summaries.selection import select, without_pages
 from strongroom_core.work.summaries.spreadsheets import SpreadsheetDescription, describe_spreadsheet
 from strongroom_core.work.summaries.summariser import NO_REPLY, Size, Summariser, Summary
 from strongroom_core.work.summaries.wishes import Wishes
@@ -128,7 +128,8 @@ def _task(
                 task.journal.keep,
                 skips_errors=True,
             )
-            wishes = Wishes.of_request(request, named, parts.config.current.agent.instructions)
+            instructions = parts.config.current.agent.instructions
+            wishes = Wishes.of_request(without_pages(request), named, instructions)
             summariser = Summariser(
                 calls, select(document, request), wishes, lambda *now: state.emit(Working(*now))
             )

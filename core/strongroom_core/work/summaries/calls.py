@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -30,6 +31,10 @@ CUT_SHORT = "(The model's reply was cut short.)"
 USELESS_REPLY = (NoAnswerError, ReplyLimitError)
 MAX_FAILURES_IN_A_ROW = 10
 _LONGEST_REPLY = 4096
+# Shown a document in tags, a small model answers in tags of its own, or in a block of code.
+_WRAPPING = re.compile(
+    r"^ *(?:</?\w{1,20}>|```\w{0,20}) *(?:\n|\Z)|\A<\w{1,20}>|</\w{1,20}>\Z", re.M
+)
 
 Item = TypeVar("Item")
 
@@ -82,9 +87,8 @@ class SummaryCalls:
 
         def keep() -> str:
             self._learn_secrets(sources)
-            cited = SourceFinder(sources).cited(
-                self.redactor.text(without_sign(reply.text)).strip()
-            )
+            plain = _WRAPPING.sub("", without_sign(reply.text).strip()).strip()
+            cited = SourceFinder(sources).cited(self.redactor.text(plain))
             kept = (cited if reply.finish == "stop" else f"{cited}\n{CUT_SHORT}") or "None."
             self.keep(key, kept, tokens)
             self.cached[key] = kept

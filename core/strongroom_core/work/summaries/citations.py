@@ -28,7 +28,7 @@ class SourceFinder:
     """Finds the sources of sentences among `texts`, which are known by their numbers."""
 
     def __init__(self, texts: Mapping[int, str]) -> None:
-        self._features = {number: _features(text) for number, text in texts.items()}
+        self._features = {number: features(text) for number, text in texts.items()}
         self._counts = Counter(each for held in self._features.values() for each in held)
 
     def cited(self, reply: str) -> str:
@@ -39,7 +39,7 @@ class SourceFinder:
 
     def _sources(self, sentence: str, hints: Sequence[int]) -> list[int]:
         hints = [number for number in hints if number in self._features]
-        weights = {feature: self._weight(feature) for feature in _features(sentence)}
+        weights = {feature: self._weight(feature) for feature in features(sentence)}
         whole, wanted = sum(weights.values()), set(weights)
 
         def gain(number: int) -> float:
@@ -50,7 +50,7 @@ class SourceFinder:
         while self._features and len(chosen) < MOST_CITED:
             best = max(self._features, key=gain)
             needed = _FURTHER if chosen else _SURE if hints else _RELATED
-            has_figure = any(map(_is_telling, wanted & self._features[best]))
+            has_figure = any(map(is_telling, wanted & self._features[best]))
             if gain(best) <= needed * whole and not has_figure:
                 break
             chosen.append(best)
@@ -59,7 +59,7 @@ class SourceFinder:
 
     def _weight(self, feature: str) -> float:
         rarity = math.log(1 + len(self._features) / max(self._counts[feature], 1))
-        return rarity * (_FIGURE_WEIGHT if _is_telling(feature) else 1)
+        return rarity * (_FIGURE_WEIGHT if is_telling(feature) else 1)
 
 
 def take_markers(marked: str, known: Container[int]) -> tuple[str, dict[int, list[int]]]:
@@ -102,11 +102,11 @@ def markers(numbers: Sequence[int]) -> str:
     return " " * bool(numbers) + "".join(f"[{number}]" for number in numbers)
 
 
-def _features(text: str) -> Terms:
+def features(text: str) -> Terms:
     """Its terms, and the digits of its figures, which a translation punctuates in its own way."""
     return terms(text) | {re.sub(r"\D", "", figure) for figure in _FIGURE.findall(text)}
 
 
-def _is_telling(feature: str) -> bool:
+def is_telling(feature: str) -> bool:
     """Whether it is a figure that two passages would hardly share by chance."""
     return feature.isdecimal() and len(feature) > 2 and not is_year(feature)

@@ -9,11 +9,15 @@ from strongroom_core.base.text.declining import SignedAnswer, is_narration
 from strongroom_core.base.text.markdown_sentences import claims_in
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.models.llm.tokens import estimate_tokens
+from strongroom_core.verification.words import is_english
+from strongroom_core.work.summaries.citations import features, is_telling
 
 _NOTHING = re.compile(r"\W*none\W*", re.IGNORECASE)
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
 # A longer line is taken sentence by sentence.
 _LONGEST_NOTE = 600
+# A reply that holds this share of a note's words has used it.
+_USED = 0.6
 
 
 def says_nothing(text: str) -> bool:
@@ -88,6 +92,24 @@ def thinned(notes: Sequence[str], room: int) -> list[str]:
     while sum(map(note_tokens, kept)) > room:
         kept = spread(kept, len(kept) * 9 // 10)
     return kept
+
+
+def overlooked(reply: str, notes: Sequence[str], most: int) -> list[str]:
+    """Notes to add to a reply that was to choose `most` of them. Those with figures go first.
+
+    A small model may copy the first few and stop. A reply that is full and draws on more than the
+    first third needs none, and of one in other words nothing can be told.
+    """
+    said, held = features(MARKER.sub("", reply)), [features(MARKER.sub("", n)) for n in notes]
+    used = {at for at, each in enumerate(held) if len(each & said) >= _USED * len(each)}
+    if not used or is_english(reply) != is_english(" ".join(notes)):
+        return []
+    count = len(claims_in(reply))
+    is_short, is_early = 3 * count < 2 * min(most, len(notes)), 3 * max(used) < len(notes) - 1
+    wanted = max((most - count) * is_short, most // 2 * is_early)
+    rest = [at for at in range(max(used) * is_early, len(notes)) if at not in used]
+    with_figures = [notes[at] for at in rest if any(map(is_telling, held[at]))]
+    return spread(with_figures or [notes[at] for at in rest], wanted)
 
 
 def spread(notes: Sequence[str], most: int) -> list[str]:

@@ -81,6 +81,11 @@ def select(document: StoredDocument, request: str) -> Selection:
     return Selection(document.passages, remark=remark)
 
 
+def without_pages(request: str) -> str:
+    """The request for a model that is shown only those pages, and would take passages for them."""
+    return _END_PAGES.sub("text", _PAGES.sub("this text", request))
+
+
 def _pages(document: StoredDocument, request: str) -> Selection:
     name, last = PurePath(document.path).name, document.pages
     if not last:

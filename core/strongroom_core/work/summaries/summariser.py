@@ -148,11 +148,20 @@ class Summariser:
             # Notes that say something are worth more than a summary that says nothing.
             with suppress(*USELESS_REPLY):
                 written = await self._write(notes.as_bullets(lines), self._sources_of(lines))
-                self._written = written or None
+                self._written = await to_thread(self._filled, written, lines) or None
+
+    def _filled(self, written: str, lines: list[str]) -> str:
+        """A summary in the usual form, with the notes that the model stopped short of."""
+        if self._wishes.has_form or not notes.is_bullet(written.rpartition("\n")[2]):
+            return written
+        added = notes.overlooked(written, lines, self._most_bullets())
+        return f"{written}\n{notes.as_bullets(added)}".strip()
 
     async def _read_parts(self) -> None:
         async def read(part: Part) -> None:
-            task = self._task("summary-notes", part.tokens // _TEXT_TOKENS_PER_NOTE)
+            task = self._task(
+                "summary-notes", self._most_notes(part.tokens // _TEXT_TOKENS_PER_NOTE)
+            )
             try:
                 reply = await self._calls.ask(
                     self._part_key(part),
@@ -182,13 +191,15 @@ class Summariser:
 
         async def merge(index: int) -> None:
             batch, reply = batches[index], ""
-            text, task = notes.as_bullets(batch), self._task("summary-merge", len(batch) // 4)
+            most = self._most_notes(len(batch) // 4)
+            text, task = notes.as_bullets(batch), self._task("summary-merge", most)
             with suppress(*USELESS_REPLY):
                 sources = self._sources_of(batch)
                 reply = await self._calls.ask(
                     key_of(text, task), text, task, sources, may_copy=True
                 )
             lines = await to_thread(notes.notes_in, reply.removesuffix(CUT_SHORT))
+            lines += await to_thread(notes.overlooked, reply, batch, most)
             merged[index] = await to_thread(notes.thinned, lines or batch, self._room() // 3)
 
         progress = self._progress(f"Merging the notes on {self._name}", len(batches))
@@ -199,9 +210,7 @@ class Summariser:
     async def _write(self, text: str, sources: dict[int, str]) -> str:
         """Returns the summary of a short document or of notes, or "" if the model has none."""
         wishes = self._wishes
-        # A longer document, and a larger model, get a longer summary.
-        most = min(6 + len(self._shown) // 25, 8 + self._calls.context_tokens // 4096, MOST_BULLETS)
-        form = prompt("summary-form").format(most=most, request=wishes.request)
+        form = prompt("summary-form").format(most=self._most_bullets(), request=wishes.request)
         task = f"{wishes.instructions}\n{wishes.request if wishes.has_form else form}".strip()
         # Notes may well be good as they stand.
         may_copy = wishes.is_list or bool(self._read)
@@ -228,10 +237,16 @@ class Summariser:
     def _progress(self, label: str, total: int) -> Callable[[int], object]:
         return lambda left: self._on_progress(label, total - left, total)
 
-    def _task(self, name: str, wanted: int) -> str:
+    def _most_notes(self, wanted: int) -> int:
+        return max(min(wanted, self._calls.reply_tokens // _REPLY_TOKENS_PER_NOTE), 4)
+
+    def _most_bullets(self) -> int:
+        """A longer document, and a larger model, get a longer summary."""
+        return min(8 + len(self._shown) // 25, 8 + self._calls.context_tokens // 4096, MOST_BULLETS)
+
+    def _task(self, name: str, most: int) -> str:
         if self._wishes.is_list:
             return self._wishes.request
-        most = max(min(wanted, self._calls.reply_tokens // _REPLY_TOKENS_PER_NOTE), 4)
         focus = prompt("summary-focus").format(request=self._wishes.request)
         return f"{prompt(name).format(most=most)}\n{focus * self._wishes.has_focus}".strip()
 
