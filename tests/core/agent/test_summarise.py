@@ -271,7 +271,8 @@ def test_each_named_document_gets_its_own_summary(add_documents, model, summaris
     assert [claim.numbers for claim in turn.claims] == [[1], [2]]
 
 
-def test_a_subject_is_answered_by_a_search(log, model, summarise):
+def test_a_subject_is_answered_by_a_search(log, add_documents, summarise):
+    add_documents({"canteen.txt": "Soup is served at noon."})
     turn = summarise("Summarise what we know about zebra migration")
     assert turn.steps[0].tool == "search_documents"
 

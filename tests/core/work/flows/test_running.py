@@ -275,8 +275,7 @@ def test_a_long_document_is_summarised_whole_and_resumes_in_the_middle(
 ):
     runtime.config.set("model.context_tokens", 4096)
     add_documents({"long.txt": long_report(300)})
-    model.script(careful_reader)
-    model.respond = lambda body: error(503)
+    model.respond = lambda body: careful_reader(body) if "rust" in text_of(body) else error(503)
     assert run(incident_flow(gate="", fields=[], summary="List the causes.")).state == "paused"
     model.respond = careful_reader
     model.requests.clear()
