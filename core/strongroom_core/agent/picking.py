@@ -1,6 +1,8 @@
 """Picks the job from a request's words, with no model call, and tells what else it asks for."""
 
 import re
+from dataclasses import replace
+from itertools import filterfalse
 
 from strongroom_core.agent.wording import Wording, read_wording
 from strongroom_core.records.conversations.transcript import JobName
@@ -56,14 +58,15 @@ _FLOW = re.compile(
     r"(?:flow|recurring|repeating|scheduled|standing|automatic|automation|watch"
     r"|(?:hourly|daily|nightly|weekly|monthly) (?:\w+ )?(?:job|digest|summary|run|task|check"
     r"|round))"
-    rf"|{_CLAUSE}(?:automate|automatically|keep an eye (?:on|out)|keep watching|watch|monitor) "
+    rf"|{_CLAUSE}(?:automate|automatically|keep an eye (?:on|out)|keep watching|(?:watch"
+    r"|monitor) (?:the|our|my|for|\w+ for)) "
     r"|\b(?:from now on|going forward)\b"
 )
 _TAG = re.compile(
     rf"{_CLAUSE}(?:(?:un|re)?tag(?:ging)?|label(?:ling)?|flag|mark|categori[sz]e|classify) "
     r"(?:all|every\w*|each|any\w*|the|these|those|them|it|this|both|our|my|whatever|docs|documents"
     r"|files|as|with)\b|^(?:un)?tag (?!number|no\b|out\b|format)"
-    r"|\b(?:add|put|apply|stick|attach|assign|give|slap|remove|take|drop|clear|delete|rid"
+    r"|\b(?:add|put|apply|stick|attach|assign|give(?! me)|slap|remove|take|drop|clear|delete|rid"
     r"|gets?)\b.{0,80}"
     r"\b(?:tag|label)\b(?! number)|\b(?:tagged|label+ed|flagged) (?:as|with"
     r"|['\"“])(?<!are tagged as)"
@@ -111,7 +114,7 @@ _CHANGES = re.compile(
 _VERSUS = re.compile(rf"^(?=.*(?:{_VERSIONS})).*\b(?:vs|versus)\b")
 _RESEARCH = re.compile(
     rf"{_CLAUSE}(?:research(?! and development| budget| spend| cost)|investigate|look into|dig into"
-    r"|survey|recherchier\w*|untersuch\w*|enquete[rz]?|investiga\w*)\b"
+    r"|survey (?:the|all|our|how|what)|recherchier\w*|untersuch\w*|enquete[rz]?|investiga\w*)\b"
     r"|\b(?:do|run|conduct|carry out) (?:\w+ ){0,3}(?:research|investigation|study|review"
     r"|analysis)\b"
     r"|\b(?:full|written|detailed|thorough|proper|cited) report\W*$|^go through (?:all|every"
@@ -145,6 +148,12 @@ _WHAT_IT_SAYS = re.compile(
     r"|^worum geht|^de quoi (?:parle|traite)|^¿?de que (?:se )?trata"
 )
 
+# Neither a statement nor an order to explain is a job, whatever it is about.
+_EXPLAINS = re.compile(
+    r"(?:explain|describe|define|tell me (?:about|the))\b(?!.*\b(?:new|chang|differ|main|key|gist))"
+    r"|(?:i|we) (?:have|had|got|use|am using|are using|made|saw) (?:an?|the|this|some)\b"
+)
+
 _NOTE = re.compile(
     r"\b(?:save|write|make|put|keep|add|create|append|jot|record|store|turn|start|update|draft"
     r"|change|edit|rewrite|copy)\b.*\bnotes?\b|^(?:note|jot)\b|\b(?:save|write|keep) (?:it|that"
@@ -163,7 +172,8 @@ _TOTAL = re.compile(
     r"|add(?:s|ed)? up|altogether|in all"
     r"|overall|combined|averages?|mean"
     r"|median|avg|counts?|how (?:many|much|often)|number of|most|least|highest|lowest|largest"
-    r"|smallest|biggest|longest|shortest|max\w*|min\w*|top \d+|breakdown|break down|per|by"
+    r"|smallest|biggest|longest|shortest|max\w*|min\w*|top \d+|breakdown|break down|per (?!cent"
+    r"|the)|(?:grouped|split) by"
     r"|summe|\w*gesamt\w*|durchschnitt\w*|wie ?viele?|anzahl|somme|moyenne|combien|suma|promedio"
     r"|cuant\w+)\b"
 )
@@ -173,9 +183,10 @@ _LOOKS_UP = re.compile(
     r"|add|sum|average|calculate|work out|translate|answer|give me the)\b"
 )
 _OF_DOCUMENTS = re.compile(
-    r"\b(?:each|every\w*|all|any|whole|both|two|new|docs?|documents?|files?|folder|reports?|drafts?"
+    r"\b(?:each|every\w*|all|any|whole|both|two|docs?|documents?|files?|folder|reports?|drafts?"
     r"|versions?|between|tag|rows|columns|excel|tab[el]+a?|alle|jede\w*|chaque|tous|cada|todos)\b"
 )
+_AND_TELL = re.compile(r"\b(?:and|then|also) (?:tell me|explain|let me know|say) (?!when it)")
 _AGREEMENT = re.compile(r"^(?:yes|yep|sure|do it|do so|go ahead|try again|again|retry|ja|oui|si)\b")
 # Words without which an order can hardly be asking for that tool's proposal.
 _MAY_ASK = {
@@ -203,6 +214,7 @@ _TOOL_OF: dict[JobName, str] = {
 def pick_job(request: str) -> JobName:
     """The job that the request's words name. Several at once are left to the model, as "answer"."""
     wording = read_wording(request)
+    wording = replace(wording, orders=tuple(filterfalse(_EXPLAINS.match, wording.orders)))
     if wording.orders_match(_FLOW):
         return "flow"
     is_tag, is_table = wording.orders_match(_TAG), wording.orders_match(_TABLE)
@@ -228,6 +240,12 @@ def is_open(request: str) -> bool:
         and pick_job(request) == "answer"
         and wording.orders_match(_OF_DOCUMENTS)
     )
+
+
+def asks_for_more(request: str) -> bool:
+    """Whether a question comes with the job."""
+    wording = read_wording(request)
+    return wording.is_question or wording.orders_match(_AND_TELL)
 
 
 def asks_for_note(request: str) -> bool:

@@ -67,6 +67,60 @@ def test_code_mends_a_muddled_tag_call(runtime, server, ask, legal, asked, query
     assert (action.tag, names(action.paths)) == ("due", tagged)
 
 
+@pytest.mark.parametrize(
+    ("asked", "query", "tagged"),
+    [
+        ("Tag all leases except unit-1.md as due", "leases", ["unit-0.md", "unit-2.md"]),
+        ("Tag all leases except Penn as due", "leases Penn", ["unit-0.md", "unit-2.md"]),
+        ("Tag all that mentions Orla or Quay as due", "Orla or Quay", ["unit-0.md", "unit-2.md"]),
+        ('Add the tag due to documents with "asbestos"', "asbestos", ["memo.md"]),
+        ("Tag all Zenith leases as due", "Zenith leases", []),
+        ("Tag documents added after 2090 as due", "after:2090-01-01", []),
+    ],
+)
+def test_no_more_is_tagged_than_was_asked(runtime, server, ask, legal, asked, query, tagged):
+    server.respond = lambda body: json.dumps({"query": query, "tag": "due"})
+    actions = [runtime.proposals.action(each) for each in ask(asked).proposals]
+    found = [(each.tag, each.remove, names(each.paths)) for each in actions]
+    assert found == ([("due", False, tagged)] if tagged else [])
+
+
+def test_those_documents_are_the_ones_last_cited(runtime, server, ask, legal):
+    server.script("Penn asked about asbestos [1].", call("tag_documents", query="", tag="due"))
+    session = ask("Who asked about asbestos?").session
+    assert names(proposed(runtime, ask("Tag those as due", session)).paths) == ["memo.md"]
+
+
+def test_a_question_that_comes_with_a_job_is_answered_too(server, ask, legal):
+    server.script(call("tag_documents", query="leases", tag="due"), "They end in spring.")
+    turn = ask("Tag all leases as due and tell me when they end")
+    assert turn.proposals and turn.ending.answer == "They end in spring."
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT 999 AS cost",
+        "SELECT sum(cost) FROM data WHERE site = 'North'",
+        "SELECT count(*) FROM data WHERE site = 'Nord' AND date LIKE '2031-02%'",
+    ],
+)
+def test_a_query_that_ignores_the_question_is_not_supported(server, ask, add_documents, sql):
+    rows = (f"2031-0{n % 3 + 1}-1{n},{'North' if n % 2 else 'South'},{n}" for n in range(9))
+    add_documents({"costs.csv": "\n".join(["Date,Site,Cost", *rows])})
+    server.context_tokens = 8192
+    server.respond = lambda body: json.dumps({"sql": sql})
+    turn = ask("What was the total cost at North in February?")
+    assert [claim.verdict for claim in turn.claims] == ["unconfirmed"]
+
+
+def test_a_bar_in_a_cell_shifts_no_column(server, ask, add_documents):
+    add_documents({"costs.csv": "Item,Cost\nPump | large,100\nPump | large,200\n"})
+    server.context_tokens = 8192
+    server.script(call("query_table", sql="SELECT item, sum(cost) FROM data GROUP BY item"))
+    assert "Total cost: 300" in ask("What is the total cost per item?").ending.answer
+
+
 def test_a_word_before_the_kind_narrows_it(runtime, server, ask, legal):
     server.script(call("tag_documents", query="Penn leases due", tag="due"))
     turn = ask("Tag all Penn leases as due")

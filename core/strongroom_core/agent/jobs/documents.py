@@ -85,7 +85,7 @@ def rows_meant(
     if len(meant) < least:
         meant += [row for row in _by_words(request, rows, least) if row not in meant]
     if len(meant) < least and _REFERS_BACK.search(asked):
-        meant += [row for row in _last_cited(rows, earlier) if row not in meant]
+        meant += [row for row in last_cited(rows, earlier) if row not in meant]
         meant = meant or list(rows if len(rows) <= most and _SEVERAL.search(asked) else ())
         if not meant:
             raise UnclearRequestError("Which document do you mean? Give its name.")
@@ -107,7 +107,8 @@ def by_file_name(request: str, rows: Iterable[DocumentRow]) -> list[DocumentRow]
             name = fold(file_name(path))
             bare = name.rpartition(".")[0]
             # Without its extension, a name such as "pump" is only a word.
-            for spelling in (name, bare) if re.search(r"[\d_-]", bare) else (name,):
+            is_telling = re.search(r"[\d_-]", bare) and re.search(r"[^\W\d_]", bare)
+            for spelling in (name, bare) if is_telling else (name,):
                 if spelling in asked and (
                     at := re.search(rf"(?<![\w.-]){re.escape(spelling)}(?![\w-]|\.\w)", asked)
                 ):
@@ -115,12 +116,10 @@ def by_file_name(request: str, rows: Iterable[DocumentRow]) -> list[DocumentRow]
                     found.setdefault(at.start(), []).append((typed + len(spelling), row))
                     break
     # Of files with one name, those whose folders were typed too are meant.
-    best = (
-        row
-        for _, fitting in sorted(found.items())
-        for fit, row in fitting
-        if fit == max(each for each, _ in fitting)
-    )
+    best = []
+    for _, fitting in sorted(found.items()):
+        closest = max(fit for fit, _ in fitting)
+        best += [row for fit, row in fitting if fit == closest]
     return list(dict.fromkeys(best))
 
 
@@ -214,7 +213,7 @@ def _place(row: DocumentRow, asked: str) -> int:
     return next(places, 0)
 
 
-def _last_cited(rows: Iterable[DocumentRow], earlier: Sequence[Turn]) -> list[DocumentRow]:
+def last_cited(rows: Iterable[DocumentRow], earlier: Sequence[Turn]) -> list[DocumentRow]:
     by_path = {path: row for row in rows for path in (row.path, *row.copies)}
     for turn in reversed(earlier):
         cited = (turn.source(citation.number) for citation in turn.ending.citations)

@@ -13,6 +13,7 @@ from typing import Any
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs.documents import UnclearRequestError
 from strongroom_core.agent.loop import converse, run_calls
+from strongroom_core.agent.picking import asks_for_more
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.tool import Tool, describe
 from strongroom_core.base.documents.scope import Scope
@@ -96,7 +97,12 @@ async def propose(state: RunState, form: Form, system: str) -> TurnResult:
             state.spec = replace(ordinary, tools=tools)
         return await converse(state)
     if result.failed:
-        raise UnclearRequestError(f"Nothing was proposed. {result.text.removeprefix('Error: ')}")
+        # The rest is advice for the model.
+        cause = result.text.removeprefix("Error: ").partition(f" Call {form.tool.name}")[0]
+        raise UnclearRequestError(f"Nothing was proposed. {cause}")
+    if asks_for_more(state.turn.question.text):
+        state.spec = replace(ordinary, tools=tools)
+        return await converse(state)
     headline = result.text.partition("\n")[0]
     said = f"{headline}. {WAITING}" if headline.startswith("Proposed") else f"{headline}."
     return written_by_code(state, said)

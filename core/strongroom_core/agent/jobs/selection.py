@@ -7,9 +7,17 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from strongroom_core.agent.jobs.documents import JOB_WORDS, by_file_name, folder_words, name_words
+from strongroom_core.agent.jobs.documents import (
+    JOB_WORDS,
+    by_file_name,
+    folder_words,
+    last_cited,
+    name_words,
+)
+from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.context import ToolContext
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.documents.scope import Scope
@@ -20,12 +28,22 @@ from strongroom_core.library.store.analyser import words
 from strongroom_core.search.results import DocumentRow
 
 _SYNTAX = re.compile(r'"|\w:\S|\bOR\b|(?:^|\s)-\w')
+_FILTERS = re.compile(r"\b(?:after|before|tag):\S|(?:^|\s)-\w")
+_EXCEPT = re.compile(
+    r"\b(?:except(?: for)?|but not|other than|excluding|apart from) "
+    r"(.+?)(?= (?:as|with|in|into)\b|[,;:?!]|\.(?:\s|$)|$)",
+    re.IGNORECASE,
+)
+_THOSE = re.compile(r"\b(?:them|(?:those|these)(?= (?:documents|files|docs|as|with|two)\b|\W*$))")
 ABOUT = (
     r"mention\w*|refer\w*|contain\w*|concern\w*|regard\w*|relat\w*|involv\w*|discuss\w*|cover\w*"
     r"|talk\w*|deal\w*|about|names?|naming"
 )
 _FILLER = JOB_WORDS | set(
-    map(stem, "tag label table folder source library share word any new one our".split())
+    map(
+        stem,
+        "tag label table folder source library share word any new one our added except".split(),
+    )
 )
 _QUANTIFIED = re.compile(
     rf"(?P<about>\b(?:{ABOUT})(?: to| with| about)? )?"
@@ -53,43 +71,78 @@ class Chosen(NamedTuple):
     scope: Scope
 
 
-def choose_documents(
-    context: ToolContext, request: str, query: str, other_words: Sequence[str] = ()
-) -> Chosen:
+def choose_documents(state: RunState, query: str, other_words: Sequence[str] = ()) -> Chosen:
     """`other_words` are those of the columns or the tag, which a small model adds to its query."""
-    search, scope = context.view.search(), context.scope
-    rows = search.documents("", scope)
+    context, request = state.context, state.turn.question.text
+    # Whoever can write a query's syntax has said exactly what they mean.
+    if _SYNTAX.search(query) and (_FILTERS.search(query) or _matches_something(context, query)):
+        return Chosen(query, context.scope)
+    rows = context.view.search().documents("", context.scope)
+    exception = " ".join(found[1] for found in _EXCEPT.finditer(request[:_SUBJECT_CHARS]))
+    ignored = _FILLER | set(map(stem, words(exception)))
+    request = _EXCEPT.sub("", request)
     if named := by_file_name(request, rows):
         return Chosen("", _only(named))
-    if _SYNTAX.search(query) and _matches_something(context, query):
-        return Chosen(query, scope)
-    ignored = set(_FILLER)
+    scope = context.scope
+    if (
+        state.earlier
+        and _THOSE.search(plain(request))
+        and (cited := last_cited(rows, state.earlier))
+    ):
+        rows, scope = cited, _only(cited)
     if source := source_named(context, request, other_words):
         scope = replace(scope, sources=(source,))
         rows = [row for row in rows if row.source == source]
         ignored |= set(map(stem, words(source)))
-    # An empty query would take every document, so the request's own subject is looked for first.
+    if left_out := by_file_name(exception, rows):
+        rows = [row for row in rows if row not in left_out]
+        scope, exception = _only(rows), ""
+    without = [f"-{word}" for word in words(exception) if name_words(word) - _FILLER]
+    # An empty query would take every document, so the request's own subject is looked for too.
     subject = " ".join(found[1] for found in _SUBJECT.finditer(request[:_SUBJECT_CHARS]))
-    wanted = _query_words(request, query, ignored, other_words)
-    wanted = wanted or _query_words(request, subject, ignored, other_words)
-    kinds = [[word for word in kind if stem(word) not in ignored] for kind in _kinds(request)]
-    for kind in filter(None, kinds):
-        anchor, of_kind = _of_kind(kind, rows)
-        if of_kind:
-            # What stands before the kind narrows it, as in "Voss invoices".
-            before, stems = kind[: kind.index(anchor)], set(map(stem, kind))
-            for word in before:
-                having = {row.path for row in search.documents(word, _only(of_kind))}
-                narrowed = [r for r in of_kind if r.path in having or stem(word) in _names(r)]
-                of_kind = narrowed or of_kind
-            unread = [
-                path
-                for path in search.unread("", scope)
-                if stem(anchor) in name_words(" ".join(re.split(r"[/\\]", path)[-2:]))
-            ]
-            rest = [word for word in wanted if stem(word.lower()) not in stems]
-            return Chosen(" ".join(rest), _only(of_kind, unread))
-    return Chosen(" ".join(wanted), scope)
+    own, invented = _query_words(request, query, ignored, other_words)
+    wanted = own or _query_words(request, subject, ignored, other_words)[0]
+    for phrase in _kinds(request):
+        kind = [word for word in phrase if stem(word) not in ignored]
+        if kind and (paths := _paths_of_kind(context, request, kind, rows, scope)):
+            rest = [word for word in wanted if stem(word.lower()) not in map(stem, kind)]
+            return Chosen(_joined(request, rest, without), paths)
+    # Where none of its words are the user's, the model has translated or found a synonym.
+    wanted = wanted or (invented if scope == context.scope else [])
+    return Chosen(_joined(request, wanted, without), scope)
+
+
+def _paths_of_kind(
+    context: ToolContext, request: str, kind: list[str], rows: list[DocumentRow], scope: Scope
+) -> Scope | None:
+    search = context.view.search()
+    anchor, of_kind = _of_kind(kind, rows)
+    if not of_kind:
+        return None
+    # What stands before the kind narrows it, as in "Voss invoices".
+    for word in kind[: kind.index(anchor)]:
+        having = {row.path for row in search.documents(word, _only(of_kind))}
+        narrowed = [row for row in of_kind if row.path in having or stem(word) in _names(row)]
+        is_name = word.isdecimal() or word.capitalize() in request or word.upper() in request
+        if is_name and not narrowed:
+            raise StrongroomError(f"None of the {anchor} has “{word}”.")
+        of_kind = narrowed or of_kind
+    unread = [
+        path
+        for path in search.unread("", scope)
+        if stem(anchor) in name_words(" ".join(re.split(r"[/\\]", path)[-2:]))
+    ]
+    return _only(of_kind, unread)
+
+
+def _joined(request: str, wanted: list[str], without: list[str]) -> str:
+    """The query, with OR between the words that the request gives as alternatives."""
+    asked = " ".join(words(request))
+    parts = wanted[:1]
+    for before, word in pairwise(wanted):
+        either = rf"\b{re.escape(plain(before))} (?:or|oder|ou) (?:the )?{re.escape(plain(word))}\b"
+        parts += ["OR", word] if re.search(either, asked) else [word]
+    return " ".join([*parts, *without])
 
 
 def source_named(context: ToolContext, request: str, other_words: Iterable[str] = ()) -> str:
@@ -112,12 +165,13 @@ def source_named(context: ToolContext, request: str, other_words: Iterable[str] 
 
 
 def _query_words(
-    request: str, query: str, ignored: set[str], other_words: Iterable[str]
-) -> list[str]:
-    """The query's words that pick documents, as the model spelt them."""
+    request: str, query: str, ignored: frozenset[str], other_words: Iterable[str]
+) -> tuple[list[str], list[str]]:
+    """The query's words that pick documents: those that the request has, and those it has not."""
     asked = [stem(word) for word in words(request)]
     others = {stem(word) for text in other_words for word in words(text)}
-    kept, invented = [], []
+    kept: list[str] = []
+    invented: list[str] = []
     for written in re.sub(r"\b\w+:|\b(?:AND|OR)\b", " ", query).split():
         written = written.strip("\"'“”‘’,;()")
         stems = {stem(word) for word in words(written) if word not in STOP_WORDS} - ignored
@@ -127,9 +181,7 @@ def _query_words(
                 invented.append(written)
             elif not is_other:
                 kept.append(written)
-    # Where none of its words are the user's, the model has translated or found a synonym.
-    is_translated = not any(stem(word) in asked for word in words(query))
-    return invented if is_translated else kept
+    return kept, invented
 
 
 def _kinds(request: str) -> list[list[str]]:
@@ -179,6 +231,10 @@ def _names(row: DocumentRow) -> frozenset[str]:
 
 
 def _only(rows: Iterable[DocumentRow], unread: Iterable[str] = ()) -> Scope:
+    rows = list(rows)
+    if not rows:
+        # A scope with no paths is the whole library.
+        raise StrongroomError("No document is left.")
     return Scope(paths=(*(path for row in rows for path in (row.path, *row.copies)), *unread))
 
 

@@ -30,9 +30,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
     def complete(values: Values) -> tuple[Values, Scope]:
         item = str(values.get("row_for") or row_for(request))
         others = [str(values.get("fields", "")), item]
-        query, scope = choose_documents(
-            state.context, request, str(values.get("query") or ""), others
-        )
+        query, scope = choose_documents(state, str(values.get("query") or ""), others)
         return values | {"query": query, "row_for": item}, scope
 
     form = Form(extract_table, ("table", "fields", "query"), "Choosing the columns", complete)

@@ -7,14 +7,15 @@ from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.jobs.selection import ABOUT, choose_documents
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.analyst.tag_documents import tag_documents
-from strongroom_core.agent.wording import plain
+from strongroom_core.agent.wording import plain, read_wording
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_resources import prompt
 
 _NAMED_CHARS = 400
 _REMOVES = re.compile(
-    r"\buntag|\b(?:remove|drop|clear|delete|strip|entfern\w+|retire\w*|quita\w*)\b|\btake\b.*\boff\b"
+    r"^(?:untag|remove|drop|clear|delete|strip|get rid|entfern\w+|retire\w*|quita\w*)\b"
+    r"|^take\b.*\boff\b"
 )
 _QUOTED = r"(?<!\w)[\"“'‘`„«]([^\"”'’`“»]{1,60})[\"”'’`“»]"
 _END = r"(?:,? please|,? thanks)?\W*$"
@@ -32,7 +33,12 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
 
     def complete(values: Values) -> tuple[Values, Scope]:
         given, query = (str(values.get(name) or "") for name in ("tag", "query"))
-        tag = tag_named(request) or given
+        is_as_written = given and re.search(
+            rf"\b(?:as|(?:the|a|with) (?:tag|label))\W+{re.escape(plain(given))}\b(?!-"
+            r"| \w+[\"”'’])",
+            plain(request),
+        )
+        tag = given if is_as_written else tag_named(request) or given
         if plain(tag) != plain(given):
             # The model has mixed the two up.
             query = f"{query} {given}"
@@ -40,8 +46,8 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
         is_named = tag_named(request) or re.search(
             r"\b(?:as|with|label)\b|\w tag\b", plain(request)
         )
-        query, scope = choose_documents(state.context, request, query, [tag] if is_named else [])
-        removes = values.get("remove", bool(_REMOVES.search(plain(request))))
+        query, scope = choose_documents(state, query, [tag] if is_named else [])
+        removes = values.get("remove", read_wording(request).orders_match(_REMOVES))
         return values | {"tag": tag, "query": query, "remove": removes}, scope
 
     form = Form(tag_documents, ("query", "tag"), "Choosing the documents", complete)

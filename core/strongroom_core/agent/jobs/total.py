@@ -33,6 +33,11 @@ _FUNCTIONS = {
     "count": "Count of",
 }
 _AGGREGATE = re.compile(r"(?:round\()?(sum|avg|max|min|count)\((\w+|\*)\)(?:, ?\d\))?", re.I)
+_MONTH = re.compile(
+    r"\b(?:january|february|march|april|(?<=in )may|june|july|august|september|october|november"
+    r"|december|q[1-4]|(?:first|second|third|fourth|last) (?:quarter|half|month|week))\b"
+)
+_DATE_COLUMN = re.compile(r"^- (\w+) \(date\): from '(\d{4}).*' to '(\d{4})", re.MULTILINE)
 _CATEGORY = re.compile(r"^- (\w+) \(text\): (.*')$", re.MULTILINE)
 
 
@@ -45,10 +50,10 @@ async def total(state: RunState) -> TurnResult | None:
     doubted: set[str] = set()
 
     def complete(values: Values) -> tuple[Values, Scope]:
-        for column, value in _left_out(request, sheets, str(values.get("sql", ""))):
-            if value not in doubted:
-                doubted.add(value)
-                raise StrongroomError(f"The question is about {column} = '{value}'.")
+        doubts = _doubts(request, sheets, str(values.get("sql", "")))
+        if doubts and not doubted:
+            doubted.update(doubts)
+            raise StrongroomError(" ".join(doubts))
         return values | {"table": values.get("table") or path}, state.context.scope
 
     label = f"Read the columns of {file_name(path)}"
@@ -66,7 +71,10 @@ async def total(state: RunState) -> TurnResult | None:
         state.spec = replace(ordinary, opening=None)
         return None
     # A small model miscopies a figure that it has just been given.
+    doubts = _doubts(request, sheets, read_report(result.passages[0].passage.text).sql)
     text, claims = _statement(result.passages[0])
+    if doubts:
+        claims = [replace(c, verdict="unconfirmed", reason=" ".join(doubts)) for c in claims]
     return replace(written_by_code(state, text), claims=tuple(claims))
 
 
@@ -79,16 +87,37 @@ def _has_rows(result: ToolResult) -> bool:
     )
 
 
-def _left_out(request: str, sheets: list[Passage], sql: str) -> list[tuple[str, str]]:
-    """The values of a category that the request names, where the query ignores their column."""
-    asked, used = f" {' '.join(words(request))} ", set(re.findall(r"\w+", sql.lower()))
-    return [
-        (column, value)
-        for sheet in sheets[:1]
-        for column, listed in _CATEGORY.findall(sheet.text)
+def _doubts(request: str, sheets: list[Passage], sql: str) -> list[str]:
+    """Says what the request names and the query leaves out, as far as code can tell."""
+    asked, query = (f" {' '.join(words(text))} " for text in (request, sql))
+    if " from " not in query:
+        return ["The query reads no table."]
+    used = set(re.findall(r"\w+", sql.lower()))
+    grouped = set(re.findall(r"\w+", sql.lower().partition("group by")[2]))
+    columns = sheets[0].text if len(sheets) == 1 else ""
+    doubts = [
+        f"The question is about {column} = '{value}', and the query is not."
+        for column, listed in _CATEGORY.findall(columns)
         for value in re.findall(r"'([^']{3,})'", listed)
-        if column not in used and f" {' '.join(words(value))} " in asked
+        if (spelt := f" {' '.join(words(value))} ") in asked
+        and spelt not in query
+        and column not in grouped
     ]
+    dates = _DATE_COLUMN.findall(columns)
+    years = re.findall(r"\b(?:19|20)\d\d\b", asked)
+    has_other_years = any(first != last for _, first, last in dates)
+    period = [*_MONTH.findall(asked), *(years if has_other_years else ())]
+    named = f" {' '.join(words(sheets[0].path))} "
+    if (
+        period
+        and dates
+        and not used & {name for name, *_ in dates}
+        and f" {period[0]} " not in query + named
+    ):
+        doubts.append(
+            f"The question is about {period[0]}, and the query does not use {dates[0][0]}."
+        )
+    return doubts
 
 
 def _statement(result: NumberedPassage) -> tuple[str, list[Claim]]:

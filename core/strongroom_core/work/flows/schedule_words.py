@@ -27,7 +27,9 @@ _TIMES = (
 )
 # What is hard to say, or to tell from words, is left to whoever can write cron.
 _UNUSUAL = re.compile(
-    r"\bevery (?:other|second|third|two|three|few|\d+)\b|fortnight|quarterly|\btwice\b|\bexcept\b"
+    rf"\b(?:every|each) (?:other|second|third|few|\d+|{'|'.join(_HOURS)})\b|fortnight|quarterly"
+    r"|\b(?:twice|except|but|thirty|fifteen|forty|bi-?\w+ly)\b|\d ?(?:[ap]m)?,? (?:and"
+    r"|at) (?:at )?\d"
     rf"|\b(?:first|last|second|third) (?:{_ANY_DAY}|working|business)\b|\blast day\b"
     r"|\bend of (?:the|each|every) month|\bevery (?:quarter|year)\b"
 )
@@ -47,8 +49,38 @@ _PARTS_OF_DAY = {
 _USUAL_HOUR = 7
 
 
-def schedule_in(text: str) -> str:
-    """The schedule that lower-case text without accents asks for, or "" if it is not plain."""
+_SCHEDULE_WORD = (
+    rf"(?:{_ANY_DAY}|{'|'.join(_HOURS)}|\d+(?:[:.h]\d\d)?(?:st|nd|rd|th|am|pm|h)?|[ap]\.?m"
+    r"|every|each|once|twice|a|an|on|at|by|in|of|the|and|to|through|but|not|except|other|few|thing"
+    r"|first|second|third|last|start|end|half|quarter|past|thirty|fifteen|forty|o'clock|close"
+    r"|(?:week|work)?days?|work(?:ing)?|business|weeks?|months?|years?|hours?|mornings?|afternoons?"
+    r"|evenings?|(?:over|mid|fort)?nights?|noon|midday|lunch\w*|(?:bi-?)?(?:hour|dai|night|week"
+    r"|month|quarter|fortnight)ly|jede[nr]?|um|uhr|bis|tag|woche|stunde|werktags?|morgens?|abends?"
+    r"|(?:nach)?mittags?|nachts?|(?:tag|wochent|monat|stund)lich|chaque|tous|les|jours?|matins?"
+    r"|soirs?|semaine|midi|au|h|cada|todos|los|las?|dias?|manana|noches?|tardes?|semana|por)"
+)
+_CLAUSE = re.compile(rf"\b{_SCHEDULE_WORD}\b(?:(?:,? |[-–/]| [-–&] ){_SCHEDULE_WORD}\b)*")
+_RECURS = re.compile(
+    rf"\b(?:every|each|once|twice|jede[nr]?|chaque|tous|cada|todos) \w|\b(?:{_ANY_DAY}|weekdays)\b"
+    r"|\w{4}lich\b|werktag"
+)
+_ADVERB = re.compile(r"(?:hour|dai|night|week|month|quarter)ly\b")
+_AT_A_TIME = re.compile(r"\b(?:at|by) \d\d?(?:[:.]\d\d(?: ?[ap]m)?| ?[ap]m)\b")
+
+
+def schedule_in(request: str) -> str:
+    """The schedule that lower-case text without accents asks for, or "" if it is not plain.
+
+    Only the words round "every" or a day count: the rest says what to do, and may have a "night
+    shift" or a "clause 4.12".
+    """
+    request = re.sub(rf"\b(?:since|previous|until) (?:last )?(?:{_ANY_DAY})\b", "", request)
+    clauses = _CLAUSE.findall(request)
+    text = next(filter(_RECURS.search, clauses), "")
+    if not text and _ON_ARRIVAL.search(request):
+        return ARRIVAL
+    text = text or next(filter(_ADVERB.search, clauses), "")
+    text = " ".join([text, *(each for each in _AT_A_TIME.findall(request) if each not in text)])
     if _UNUSUAL.search(text):
         return ""
     (hour, minute), days = _time(text), _days(text)
@@ -58,12 +90,12 @@ def schedule_in(text: str) -> str:
         re.search(r"\b(?:every|each|once a|of the) month\b|\bmonthly\b|monatlich", text)
         and not days
     ):
-        day = re.search(r"\b(\d\d?)(?:st|nd|rd|th)\b", text)
-        number = int(day[1]) if day else 1
+        day = re.search(r"\b(\d\d?)(?:st|nd|rd|th)\b|\b(?:the|day) (\d\d?)\b", text)
+        number = int(day[1] or day[2]) if day else 1
         return Ordinary(minute, hour, day_of_month=number).cron if 0 < number <= 28 else ""
     if days:
         return Ordinary(minute, hour, days).cron
-    return ARRIVAL if _ON_ARRIVAL.search(text) else ""
+    return ARRIVAL if _ON_ARRIVAL.search(request) else ""
 
 
 def _days(text: str) -> frozenset[int]:
@@ -71,10 +103,8 @@ def _days(text: str) -> frozenset[int]:
         first, last = (min(_named_days(day)) for day in span.groups())
         return frozenset(day % 7 + 1 for day in range(first - 1, first + (last - first) % 7))
     if re.search(r"\b(?:week|work|working |business |work )days?\b|werktag", text):
-        return WEEKDAYS
-    if named := _named_days(
-        re.sub(rf"\b(?:since|last|previous|from|until) (?:{_ANY_DAY})\b", "", text)
-    ):
+        return WEEKDAYS | _named_days(text)
+    if named := _named_days(text):
         return named
     daily = (
         r"\b(?:every|each|once a) (?:day|morning|afternoon|evening|night)\b|\b(?:daily|nightly)\b"

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput,
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError, StrongroomError
+from strongroom_core.base.text.fences import one_line
 from strongroom_core.work.spreadsheets.query import MAX_ROWS, QueryResult, run_query
 from strongroom_core.work.spreadsheets.sql import file_named_in
 from strongroom_core.work.spreadsheets.tables import Sheet, SqlTable, sheets_of, tables_of
@@ -146,8 +147,13 @@ def _report(sql: str, result: QueryResult) -> str:
     lines = [*result.notes, f"{_RESULT_OF}{' '.join(sql.split())}"]
     if result.is_cut:
         lines.append(_FIRST_ROWS)
-    rows = [" | ".join(cell or "(empty)" for cell in row) for row in result.rows]
-    return "\n".join([*lines, " | ".join(result.header), *(rows or [NO_ROWS])])
+    rows = [_row(cell or "(empty)" for cell in row) for row in result.rows]
+    return "\n".join([*lines, _row(result.header), *(rows or [NO_ROWS])])
+
+
+def _row(cells: Iterable[str]) -> str:
+    # A cell must not pass for two cells, or for two rows.
+    return " | ".join(one_line(cell).replace("|", "¦") for cell in cells)
 
 
 def read_report(text: str) -> QueryReport:
