@@ -45,7 +45,7 @@ UNASKED = TurnNotice(
 
 async def converse(state: RunState) -> TurnResult:
     """Goes round model and tools until the model answers."""
-    await _run_opening(state)
+    await run_opening(state)
     if notice := await to_thread(state.toolbox.allowance_notice, state.context.surface):
         await state.record(TurnNotice(notice))
     while (reply := await complete(state)).calls:
@@ -76,7 +76,7 @@ async def run(
             if not needs_model:
                 return await job(state)
             if why := state.model.unavailable():
-                return _best_passages(why, await _run_opening(state))
+                return _best_passages(why, await run_opening(state))
             state.emit(Working("Connecting to the model"))
             state.context_tokens = await state.model.context_tokens(state.context.surface)
             state.takes_images = await state.model.takes_images(state.context.surface)
@@ -150,7 +150,7 @@ def _is_no_answer(text: str, question: str) -> bool:
     return said == words(question) if said else bool(cited_numbers(text))
 
 
-async def _run_opening(state: RunState) -> ToolResult | None:
+async def run_opening(state: RunState) -> ToolResult | None:
     if not state.spec.opening:
         return None
     call = state.spec.opening(state.turn.question.text, state.earlier)

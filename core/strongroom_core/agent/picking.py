@@ -186,6 +186,11 @@ _OF_DOCUMENTS = re.compile(
     r"\b(?:each|every\w*|all|any|whole|both|two|docs?|documents?|files?|folder|reports?|drafts?"
     r"|versions?|between|tag|rows|columns|excel|tab[el]+a?|alle|jede\w*|chaque|tous|cada|todos)\b"
 )
+_NEEDS_TOOLS = re.compile(
+    r"\b(?:which|what|how many) (?:\w+ )?(?:documents|files|reports|contracts|e-?mails)\b"
+    r"|\b(?:calculate|ratio|percentage (?:change|increase|decrease)|by how much|days between"
+    r"|chart|diagram|picture|photo|graph|steps|in detail|pages? \d+)\b|\d ?[+*×/÷] ?\d+\W*$"
+)
 _AND_TELL = re.compile(r"\b(?:and|then|also) (?:tell me|explain|let me know|say) (?!when it)")
 _AGREEMENT = re.compile(r"^(?:yes|yep|sure|do it|do so|go ahead|try again|again|retry|ja|oui|si)\b")
 # Words without which an order can hardly be asking for that tool's proposal.
@@ -254,6 +259,11 @@ def asks_for_note(request: str) -> bool:
 
 def asks_for_total(request: str) -> bool:
     return read_wording(request).matches(_TOTAL)
+
+
+def needs_tools(request: str) -> bool:
+    """Whether a question asks for documents, a calculation, a picture or a long answer."""
+    return read_wording(request).matches(_NEEDS_TOOLS)
 
 
 def is_plain_question(request: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from strongroom_core.base.text.declining import NOT_FOUND
 from support.model_server import call
 
 LEASES = {
@@ -236,6 +237,26 @@ def test_a_note_that_the_model_forgets_is_proposed_from_its_answer(runtime, serv
 def test_a_bare_number_or_an_echo_is_asked_for_again(server, ask, first):
     server.script(first, "It opens at 7.5 bar [1].")
     assert ask().ending.answer == "It opens at 7.5 bar [1]."
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ({"answer": "It opens at 7.5 bar.", "passage": 1}, "It opens at 7.5 bar [1]."),
+        ({"answer": "It opens at 99 bar.", "passage": 0}, NOT_FOUND),
+        ({"answer": "It opens at 99 bar.", "passage": 44}, NOT_FOUND),
+        ({"answer": "", "passage": 1}, NOT_FOUND),
+        ({"answer": "En tiedä.", "passage": 0}, "En tiedä."),
+        ("It opens at 7.5 bar [1].", "It opens at 7.5 bar [1]."),
+    ],
+)
+def test_a_small_model_answers_a_plain_question_in_one_call(server, ask, reply, answer):
+    server.context_tokens = 8192
+    server.script(reply if isinstance(reply, str) else json.dumps(reply))
+    ending = ask().ending
+    assert (ending.answer, ending.declined) == (answer, "7.5" not in answer)
+    [request] = server.requests
+    assert "tools" not in request and "response_format" in request
 
 
 def test_a_document_cannot_forge_a_passage(server, ask, add_documents):

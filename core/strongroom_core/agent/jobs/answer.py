@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from strongroom_core.agent.jobs.lookup import look_up
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.jobs.total import total
 from strongroom_core.agent.loop import converse
-from strongroom_core.agent.picking import asks_for_total, is_plain_question
+from strongroom_core.agent.picking import asks_for_total, is_plain_question, needs_tools
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.sizes import is_large
 from strongroom_core.records.conversations.transcript import TurnResult
@@ -16,8 +17,12 @@ READING_TOOLS = ("search_documents", "read_document", "list_documents", "query_t
 
 async def run(state: RunState, parts: JobParts) -> TurnResult:
     request = state.turn.question.text
-    if is_plain_question(request) and not is_large(state.context_tokens):
+    is_small_task = is_plain_question(request) and not is_large(state.context_tokens)
+    if is_small_task:
         state.spec = replace(state.spec, prompt=prompt("job-answer"), offered=READING_TOOLS)
     if asks_for_total(request) and (ending := await total(state)):
+        return ending
+    is_lookup = is_small_task and not needs_tools(request) and not state.turn.replies
+    if is_lookup and (ending := await look_up(state, parts)):
         return ending
     return await converse(state)

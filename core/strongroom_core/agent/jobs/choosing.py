@@ -1,14 +1,13 @@
 """Asks the model which job a request is, where its words leave that open."""
 
 from strongroom_core.agent.events import Working
+from strongroom_core.agent.jobs.forms import json_object
 from strongroom_core.agent.picking import JOB_TITLES
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.models.llm.json_access import text_at
 from strongroom_core.models.llm.messages import Message, Request
-from strongroom_core.models.llm.tool_calls import json_values
 from strongroom_core.records.conversations.transcript import JobName
 from strongroom_resources import prompt
 
@@ -35,6 +34,5 @@ async def ask_which_job(state: RunState) -> JobName:
             reply = await state.ask(Request(asked, max_tokens=REPLY_TOKENS, json_schema=_SCHEMA))
     except (Cancelled, StrongroomError):
         return "answer"
-    values, _ = json_values(reply.text, max(reply.text.find("{"), 0))
-    named = text_at(values[0], "job") if values else ""
+    named = json_object(reply.text).get("job")
     return next((job for job in JOB_TITLES if job == named), "answer")

@@ -126,12 +126,16 @@ def _request(state: RunState, form: Form, *, is_held: bool) -> Request:
     return replace(request, max_tokens=REPLY_TOKENS, json_schema=schema)
 
 
+def json_object(text: str) -> Values:
+    """The first JSON object in a reply, or an empty one."""
+    values, _ = json_values(text, max(text.find("{"), 0))
+    return values[0] if values and isinstance(values[0], dict) else {}
+
+
 def _written_call(form: Form, reply: Reply) -> tuple[ToolCall, ...]:
-    values, _ = json_values(reply.text, max(reply.text.find("{"), 0))
-    for value in values[:1]:
-        if isinstance(value, dict) and value.keys() & set(form.asked):
-            return (ToolCall("c00000000", form.tool.name, json.dumps(value, ensure_ascii=False)),)
-    return ()
+    values = json_object(reply.text)
+    call = ToolCall("c00000000", form.tool.name, json.dumps(values, ensure_ascii=False))
+    return (call,) if values.keys() & set(form.asked) else ()
 
 
 async def _run(state: RunState, form: Form, reply: Reply, call: ToolCall) -> ToolResult:

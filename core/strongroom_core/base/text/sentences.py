@@ -14,7 +14,7 @@ _LAST_WORD = re.compile(r"(?<![\w.])(?:z\. )?[\w.]{1,6}\Z")
 _INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
 _NEXT_WORD = re.compile(r"\s{0,9}(\(?)(\w{0,30})")
 # Abbreviations that never end a sentence, and those that do not before a figure or a bracket.
-_NEVER_LAST = {"e.g", "i.e", "cf", "vs", "Mr", "Mrs", "Dr", "Prof", "z", "z. B", "z.B", "bzw"}
+_NEVER_LAST = {"e.g", "i.e", "cf", "vs", "Mr", "Mrs", "Ms", "Dr", "Prof", "z", "z. B", "z.B", "bzw"}
 _NOT_BEFORE_FIGURE = frozenset(
     "no nos nr fig art sec para ch vol rev ref p pp ca approx max min tel rs fr abs inc ltd co corp"
     " u.s".split()

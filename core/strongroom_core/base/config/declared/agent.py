@@ -42,7 +42,7 @@ class LongJobSettings(Section):
         description="Time that one summary or piece of research may take before it pauses.",
     )
     max_tokens: int = Field(
-        2_000_000,
+        5_000_000,
         ge=1,
         title="Tokens per long job",
         description="Tokens that one summary or piece of research may use before it pauses.",
