@@ -20,7 +20,6 @@ if __name__ == "__main__":
 from benchmarks.cache import FOLDER, folder_in, open_home
 from benchmarks.table import print_table
 from strongroom_core.base.text.amounts import amounts_in
-from strongroom_core.base.text.dates import read_date
 from strongroom_core.models.llm.messages import Reply
 from strongroom_core.work.extraction.fields import field_from_text
 from strongroom_core.work.jobs.model_calls import ModelCalls
@@ -57,7 +56,8 @@ def is_right(key, value, label):
     if key == "jurisdiction":
         return bool(re.search(rf"(?i)\b{label}\b", value))
     # A year of two digits is kept as the document wrote it.
-    return set(read_date(value).values()) == {label}
+    year, month, day = map(int, label.split("-"))
+    return value == label or list(map(int, re.findall(r"\d+", value))) == [month, day, year % 100]
 
 
 def outcome(key, value, label):

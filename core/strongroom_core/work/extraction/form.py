@@ -42,6 +42,7 @@ class FormReader:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._text = reading.document.text
+        self._was_form_blank = False
         kept, path = reading.journal.entries(), reading.document.path
         self._taken = {
             f: _Taken.from_json(kept[f.key], path) for f in reading.fields if f.key in kept
@@ -53,6 +54,7 @@ class FormReader:
         for call in await self._plan(wanted, context_tokens):
             await self._look(call, context_tokens)
         empty = {f: self._taken[f].spans for f in fields if not self._taken[f].is_final}
+        self._was_form_blank = len(empty) == len(fields) > 1
         calls = await asyncio.to_thread(plan.second_look, self._text, empty, context_tokens, find)
         for call in calls:
             await self._look_again(call, context_tokens)
@@ -118,7 +120,11 @@ class FormReader:
         # Asked twice, a model will offer something. If it had seen all and said that there was
         # nothing, its two answers disagree, and the checks decide between them.
         saw_nothing = plan.share_read(self._text, first.spans) == 100 and not first.cell.note
-        if saw_nothing and second.verdict != "supported":
+        # A small model often hands back a whole form blank, which says little of any one field.
+        is_borne_out = (
+            not second.is_doubted if self._was_form_blank else second.verdict == "supported"
+        )
+        if saw_nothing and not is_borne_out:
             return checker.refused(second.value, "only when asked again, and no check confirmed it")
         return second
 

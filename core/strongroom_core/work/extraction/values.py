@@ -25,6 +25,8 @@ from strongroom_core.work.workspace.column_units import NO_UNIT, Unit
 from strongroom_core.work.workspace.table import ColumnType
 
 MOST_FIGURES = 10
+# Any more is a clause, copied in place of an answer.
+MOST_DURATION_WORDS = 30
 _SIGN_WORDS = ("minus", "negative", "cr", "us")
 _FILLER = {"a", "an", "the", "of", "and", "s"}
 _YES_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
@@ -104,7 +106,8 @@ def is_blank(kind: ColumnType, value: str, quote: str) -> bool:
 
 def gives_length_of_time(value: str, quote: str) -> bool:
     """False for words on a duration that do not say what it is, such as "after termination"."""
-    return bool(re.search(r"\d", value) or _LENGTH.search(value)) or not is_english(quote)
+    is_measured = re.search(r"\d", value) or _LENGTH.search(value) or not is_english(quote)
+    return bool(is_measured) and len(value.split()) <= MOST_DURATION_WORDS
 
 
 def figure_of(value: str, quote: str, context: Context) -> Figure | None:
@@ -160,7 +163,9 @@ def _date(value: str, quote: str) -> Accepted | None:
     if len(claimed) != 1:
         note = "Not one whole date, so it is kept as the document wrote it."
         return Accepted(value, note) if _tells_time(value) and _is_in(value, quote) else None
-    stated = [each for each in dates_in(quote) if each.readings & claimed[0].readings]
+    # A date that was written into a form has what is left of the blanks between its parts.
+    filled_in = re.sub(r"[\s_]{2,}|_", " ", quote)
+    stated = [each for each in dates_in(filled_in) if each.readings & claimed[0].readings]
     if not stated:
         return None
     written = min(stated, key=lambda each: (each.text != claimed[0].text, len(each.readings)))

@@ -165,6 +165,7 @@ def test_words_that_only_repeat_the_fields_name_are_dropped(server, take, line, 
     [
         ("term", "after the work ends", False),
         ("warranty: how long it lasts", "after the work ends", False),
+        ("term", "until notice of 30 days is given" + ", and so on" * 9, False),
         ("term", "three years", True),
         ("term", "in perpetuity", True),
         ("term: the word that is defined", "after the work ends", True),
@@ -174,3 +175,12 @@ def test_a_duration_must_be_a_length_of_time(server, take, line, value, is_kept)
     sentence = f"It goes on {value}."
     server.script(json.dumps({line.partition(":")[0]: {"value": value, "quote": sentence}}))
     assert take([sentence], line).value == value * is_kept
+
+
+def test_a_form_that_came_back_blank_does_not_outweigh_a_close_look(runtime, server, add_documents):
+    server.context_tokens, server.respond = 8192, reader(r"Es kocht (Mira) für alle und ist da")
+    server.script(reader("($^)"))
+    text = "\n\n".join(["Es kocht Mira für alle und ist da.", *paragraphs(10)])
+    path, fields = add_documents({"a.txt": text}) / "a.txt", map(field_from_text, ["cook", "host"])
+    cell = asyncio.run(runtime.extractor.extract(str(path), [*fields], "cli")).cells["cook"]
+    assert (cell.value, cell.verdict) == ("Mira", "unchecked")

@@ -16,6 +16,8 @@ from strongroom_core.work.extraction.values import accept
         ("date", "2026-04-25", "Due 04/25/2026", "2026-04-25"),
         ("date", "25.04.2026", "Fällig 25.04.2026", "2026-04-25"),
         ("date", "2026-04-04", "Due 04/04/2026", "2026-04-04"),
+        ("date", "April 6th, 2005", "as of       April 6th       , 2005", "2005-04-06"),
+        ("date", "6 April 2005", "this __6th__ day of _April_, 2005", "2005-04-06"),
         ("date", "March 2026", "It ends in March 2026.", "March 2026"),
         (
             "date",
