@@ -115,6 +115,12 @@ def test_a_contradicted_finding_is_left_out_and_an_invented_one_is_set_apart(cli
     assert "Nothing passed the checks for TALBOTMILLS_2022.txt" in report["answer"]
 
 
+def test_a_summary_sentence_with_no_subject_names_its_document(cli, firms, server):
+    server.respond = researcher(STAFF, write=lambda body: findings("It employed 1,200 people."))
+    report = cli("research", QUESTION, "--json").json
+    assert "NORVIK_2022.txt: It employed 1,200 people [" in section(report, "Summary")
+
+
 def test_a_copied_table_or_a_sentence_with_no_antecedent_is_no_finding(cli, firms, server):
     said = [
         "These people were employed in 2022.",

@@ -1,7 +1,7 @@
 """Puts the report together. Code writes all but the findings, so the rest holds no claim."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from strongroom_core.agent.research.catalogue import in_turns
 from strongroom_core.agent.research.disagreements import Disagreement
@@ -82,10 +82,10 @@ class ResearchReport:
         text.block("## Summary")
         firsts = [each for section in self.sections for each in section.standing[:1]]
         if standing := [each for each in self.summary if each.stands]:
-            text.paragraph(standing)
+            text.paragraph(self._attributed(standing))
         elif firsts:
             text.block(NO_SUMMARY)
-            text.items(dict.fromkeys(firsts))
+            text.items(self._attributed(dict.fromkeys(firsts)))
         else:
             text.block(NOTHING_STANDS)
         if self.disagreements:
@@ -95,7 +95,7 @@ class ResearchReport:
 
     def _section(self, text: Markdown, section: Section) -> None:
         text.block(f"## {escape(section.part.question)}")
-        text.paragraph([each for each in section.opening if each.stands])
+        text.paragraph(self._attributed(each for each in section.opening if each.stands))
         if not section.standing:
             text.block(NOTHING_STANDS)
         for path, findings in section.findings.items():
@@ -172,6 +172,17 @@ class ResearchReport:
             text.block(f"Left out: {counted(count, 'finding')} that the source contradicts.")
         if count := sum(not each.stands for each in written):
             text.block(f"Left out: {counted(count, 'sentence')} of summary that a check doubted.")
+
+    def _attributed(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Names the document before a sentence that does not say whom it is about."""
+        subjects = {each.path: each.subject for each in self._readings}
+        return [
+            each
+            if subjects[path].casefold() in each.text.casefold()
+            else replace(each, text=f"{self._name(path)}: {each.text}")
+            for each in findings
+            for path in [self.sources[each.numbers[0]].path]
+        ]
 
     def _name(self, path: str) -> str:
         return escape(self._names[path])
