@@ -121,6 +121,15 @@ def test_a_summary_sentence_with_no_subject_names_its_document(cli, firms, serve
     assert "NORVIK_2022.txt: It employed 1,200 people [" in section(report, "Summary")
 
 
+def test_a_part_that_the_writer_passed_over_is_added_to_the_summary(cli, add_documents, server):
+    add_documents({"staff.txt": "Norvik employed 12 people.", "till.txt": "Its sales were $40."})
+    server.context_tokens = 8192
+    server.respond = researcher(write=lambda body: findings("Norvik employed 12 people."))
+    summary = section(cli("research", "How large is it?", "--json").json, "Summary")
+    assert summary.count("12 people") == summary.count("$40") == 1
+    assert "It has gaps" in summary
+
+
 def test_a_copied_table_or_a_sentence_with_no_antecedent_is_no_finding(cli, firms, server):
     said = [
         "These people were employed in 2022.",

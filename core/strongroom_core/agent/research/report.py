@@ -13,7 +13,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.wording import counted
 from strongroom_core.work.workspace.exports.report import escape
 
-_MOST_LISTED, _MOST_DISAGREEMENTS = 30, 20
+_MOST_LISTED, _MOST_DISAGREEMENTS, _MOST_LEADING = 30, 20, 3
 NOTHING_STANDS = "Nothing was found that passed the checks."
 NO_SUMMARY = "No summary by the model passed the checks. These are the first findings:"
 NOT_CONFIRMED = "The checks could not confirm these, so read the passage before you use one:"
@@ -35,6 +35,11 @@ class Section:
             for finding in reading.findings:
                 found.setdefault(reading.path, {}).setdefault(finding.text.casefold(), finding)
         return {path: list(each.values()) for path, each in found.items()}
+
+    @property
+    def leading(self) -> list[Finding]:
+        """Each document's first finding that no check doubts."""
+        return in_turns([f for f in each if f.stands][:1] for each in self.findings.values())
 
     @property
     def standing(self) -> list[Finding]:
@@ -80,9 +85,18 @@ class ResearchReport:
 
     def _summary(self, text: Markdown) -> None:
         text.block("## Summary")
-        firsts = [each for section in self.sections for each in section.standing[:1]]
-        if standing := [each for each in self.summary if each.stands]:
+        standing = [each for each in self.summary if each.stands]
+        cited = {number for each in standing for number in each.numbers}
+        # A small model's summary stops before the last parts.
+        firsts = [
+            finding
+            for section in self.sections
+            if not any(cited.intersection(each.numbers) for each in section.standing)
+            for finding in section.leading[:_MOST_LEADING]
+        ]
+        if standing:
             text.paragraph(self._attributed(standing))
+            text.paragraph(self._attributed(dict.fromkeys(firsts)))
         elif firsts:
             text.block(NO_SUMMARY)
             text.items(self._attributed(dict.fromkeys(firsts)))
@@ -91,7 +105,8 @@ class ResearchReport:
         if self.disagreements:
             text.block("The sources do not all agree: see “Where sources disagree”.")
         read, searched = len(self.coverage.read), counted(self.coverage.searched, "document")
-        text.block(f"*This rests on passages from {read:,} of {searched}.*")
+        gaps = " It has gaps: see “What was not found”." if any(self._gaps()) else ""
+        text.block(f"*This rests on passages from {read:,} of {searched}.{gaps}*")
 
     def _section(self, text: Markdown, section: Section) -> None:
         text.block(f"## {escape(section.part.question)}")
