@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-# From here on a model can be trusted with a follow-up search, and with writing a section.
-_LARGE_CONTEXT = 16_000
+from strongroom_core.agent.sizes import is_large
+
 _TOKENS_PER_FINDING = 80
 
 
@@ -13,7 +13,8 @@ class Sizes:
 
     @property
     def is_large(self) -> bool:
-        return self.context_tokens >= _LARGE_CONTEXT
+        """Whether it can be trusted with a follow-up search, and with opening a section."""
+        return is_large(self.context_tokens)
 
     @property
     def parts(self) -> int:
