@@ -48,7 +48,7 @@ class Answer:
             answer=signed.text,
             reasoning=without_sign(ending.reasoning),
             citations=citations.cited(signed.text, turn.passages),
-            declined=signed.is_declined and ending.stop == "answered",
+            declined=(ending.declined or signed.is_declined) and ending.stop == "answered",
         )
         return cls(turn, signed)
 

@@ -196,7 +196,7 @@ def test_a_long_conversation_fits_a_small_window_and_is_stored_whole(
     )
     session = None
     for number in range(8):
-        turn = ask(f"Question {number}: which of the valves were checked?", session)
+        turn = ask(f"Question {number}: find the valves that were checked", session)
         session = turn.session
     for request in server.requests:
         size = estimate_tokens(sent(request) + json.dumps(request["tools"]))
@@ -261,7 +261,7 @@ def test_call_ids_stay_distinct_once_old_turns_are_forgotten(runtime, server, as
     for _ in range(8):
         # So long an answer leaves no room for earlier calls, whose ids the client would avoid.
         server.script(calls(*searches), "x" * 15_000)
-        session = ask(session=session).session
+        session = ask("Find the relief valve", session).session
         soup, bearings = server.requests[-1]["messages"][-2:]
         assert "at noon" in soup["content"] and "2,000 hours" in bearings["content"]
         assert_calls_have_results(server.requests[-1])

@@ -48,7 +48,7 @@ def test_this_turns_reasoning_goes_back_in_the_field_that_it_came_in(server, ask
 def test_long_reasoning_keeps_its_end_and_leaves_room_for_passages(runtime, server, ask):
     runtime.config.set("model.context_tokens", 4096)
     server.script(calls(SEARCH, reasoning=filler(3000) + " So I search."), ANSWER)
-    assert ask().ending.stop == "answered"
+    assert ask("Find the relief valve's setting").ending.stop == "answered"
     body = server.requests[1]
     *_, asked, result = body["messages"]
     assert asked["reasoning_content"].endswith("So I search.") and "7.5 bar" in result["content"]

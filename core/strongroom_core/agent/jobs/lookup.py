@@ -19,7 +19,6 @@ from strongroom_core.models.llm.messages import Reply, TextDelta
 from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_resources import prompt
 
-REPLY_TOKENS = 500
 _SCHEMA = {
     "type": "object",
     "properties": {"answer": {"type": "string"}, "passage": {"type": "integer"}},
@@ -38,7 +37,7 @@ async def look_up(state: RunState, parts: JobParts) -> TurnResult | None:
     state.spec = replace(ordinary, prompt=prompt("job-lookup"))
     try:
         request = await to_thread(lambda: state.request([], is_answer=False))
-        reply = await state.ask(replace(request, max_tokens=REPLY_TOKENS, json_schema=_SCHEMA))
+        reply = await state.ask(replace(request, json_schema=_SCHEMA))
     except (NoAnswerError, BrokenReplyError, ContextOverflowError):
         return None
     finally:

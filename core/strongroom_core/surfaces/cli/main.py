@@ -14,8 +14,8 @@ from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output
 
 HELP_ORDER = (
-    *("add", "search", "ask", "check", "status", "refresh", "move", "rename", "remove"),
-    *("sessions", "proposals", "notes", "tables", "tags", "flows"),
+    *("add", "search", "ask", "research", "check", "status", "refresh", "move", "rename"),
+    *("remove", "sessions", "proposals", "notes", "tables", "tags", "flows"),
     *("config", "key", "embedder", "checker", "usage", "audit", "pack", "eval", "mcp"),
     *("doctor", "backup", "restore", "salvage", "rebuild"),
 )

@@ -71,7 +71,7 @@ class _Printer:
         self._is_answered = False
 
     def show(self, event: TurnEvent) -> None:
-        from strongroom_core.agent.events import Answered
+        from strongroom_core.agent.events import Answered, Working
         from strongroom_core.models.llm.messages import Restarted, TextDelta
         from strongroom_core.records.conversations.transcript import ToolResult, TurnNotice
 
@@ -84,6 +84,8 @@ class _Printer:
                 self._output.stream("\n")
             case ToolResult(label=text) | TurnNotice(text):
                 self._output.message(f"· {text}")
+            case Working(label, done, total) if total > 1:
+                self._output.message(f"· {label} ({done:,} of {total:,} done)")
             case Answered(turn):
                 self._end_answer(turn)
                 self._is_answered = True
