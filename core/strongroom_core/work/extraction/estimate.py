@@ -83,7 +83,7 @@ def _calls(length: int, fields: Sequence[Field], row_for: str, context_tokens: i
     """Returns the calls for a document of `length` tokens."""
     if row_for:
         count = math.ceil(length / rows.part_tokens(fields, row_for, context_tokens))
-        frame = rows.RowsCall(tuple(fields), (), "", False, row_for).prompt_tokens
+        frame = _asked(rows.RowsCall(tuple(fields), (), "", False, row_for))
         return [(frame + length // count, int(length * USUAL_ROWS_SHARE) // count)] * count
     calls = []
     for batch in plan.batches(fields, context_tokens):
@@ -92,6 +92,11 @@ def _calls(length: int, fields: Sequence[Field], row_for: str, context_tokens: i
             room = plan.search_room(batch, context_tokens)
             share = min(room, plan.search_tokens(context_tokens))
             text, count = share * len(batch), math.ceil(len(batch) / (room // share))
-        read = plan.excerpt("", batch, ()).prompt_tokens + text // count
+        read = _asked(plan.excerpt("", batch, ())) + text // count
         calls += [(read, len(batch) * USUAL_REPLY_TOKENS_PER_FIELD // count)] * count
     return calls
+
+
+def _asked(call: plan.ExtractionCall) -> int:
+    """Returns a call's tokens without the margin that makes sure of its fitting."""
+    return sum(estimate_tokens(message.text) for message in call.messages)
