@@ -121,12 +121,12 @@ class _Aligner:
             *everything,
             lambda each: each.key if counts[each.key] == 2 and len(each.words) > 1 else None,
         )
-        for old, new in self._open_gaps(*everything):
+        for left, right in self._open_gaps(*everything):
             if (
-                len(old) == len(new) == 1
-                and self._old[old[0]].kind == self._new[new[0]].kind != "row"
+                len(left) == len(right) == 1
+                and self._old[left[0]].kind == self._new[right[0]].kind != "row"
             ):
-                self._add([(old[0], new[0])])
+                self._add([(left[0], right[0])])
         return list(self._matches())
 
     def _sections(self) -> list[tuple[range, range]]:

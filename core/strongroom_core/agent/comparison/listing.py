@@ -63,7 +63,7 @@ def entry(comparison: Comparison, difference: Difference, most: int) -> Entry:
         span = excerpt(segment, most, at) if segment else (0, 0)
         quotes.append(quotation(segment, span) if segment else "")
         # The passage holds every edit, since the line names them all.
-        passages.append(segment and passage_of(segment, None if first else span))
+        passages.append(passage_of(segment, None if first else span) if segment else None)
     before, after = quotes
     if len(values) > _MOST_CELLS:
         values[_MOST_CELLS:] = [f"and {len(values) - _MOST_CELLS:,} more cells"]

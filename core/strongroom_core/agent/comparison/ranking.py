@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import sqrt
 
 from strongroom_core.agent.comparison.alignment import likeness
 from strongroom_core.agent.comparison.differences import Comparison, Difference
@@ -45,7 +46,7 @@ def _weight(difference: Difference) -> float:
         if not (stake := _stake(before, after)):
             return 2.9 - alike
         is_sentence = old.kind == "row" or new.key.endswith((".", ";", "。"))
-        return 3 + stake * alike**2 * (1 if is_sentence else 0.25) / len(difference.edits) ** 0.5
+        return 3 + stake * alike**2 * (1 if is_sentence else 0.25) / sqrt(len(difference.edits))
     whole = new or old
     if not whole:
         return 0
