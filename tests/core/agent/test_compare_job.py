@@ -45,6 +45,20 @@ def test_the_answer_gives_the_values_and_cites_both_sides(ask, server, policies,
     assert compared_in(stored.steps[0].subject)[1].path == str(policies / "v2.md")
 
 
+@pytest.mark.parametrize(
+    ("request_", "said"),
+    [
+        ("What changed from v2.md to v1.md?", "was 45 days, now 30 days"),
+        ("Compare v1.md with the older v2.md", "was 45 days, now 30 days"),
+        ("Compare v1.md and v2.md. v1.md is the newer.", "was 45 days, now 30 days"),
+        ("How does v2.md differ from v1.md?", "was 30 days, now 45 days"),
+        ("Compare the new v2.md with the old v1.md", "was 30 days, now 45 days"),
+    ],
+)
+def test_the_user_can_say_which_is_the_old_one(ask, server, policies, request_, said):
+    assert said in ask(request_, job="compare").ending.answer
+
+
 def test_an_unchanged_section_does_not_pass_for_an_unchanged_document(ask, server, policies):
     ending = ask("Compare section 1 of v1.md and v2.md", job="compare").ending
     assert ending.answer.startswith("No differences in the compared text from v1.md (1 Booking)")

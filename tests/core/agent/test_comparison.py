@@ -78,6 +78,63 @@ def test_a_reference_that_now_points_elsewhere_is_a_difference(comparer):
     assert values(comparer(contract(CLAUSES), new).compare()) == ["was 2, now 4"]
 
 
+@pytest.mark.parametrize(
+    ("sentence", "is_difference"),
+    [
+        ("Use set point {} bar.", True),
+        ("You will see {} lights.", True),
+        ("Obey clause {} of the Master Agreement.", True),
+        ("Obey clause {} of the lease.", True),
+        ("Obey ISO 9001 clause {}.", True),
+        ("Obey Article {} GDPR.", True),
+        ("Obey clause {} of this agreement.", False),
+        ("For the fee see {} above.", False),
+        ("Interest under clause {} applies.", False),
+    ],
+)
+def test_only_a_reference_into_this_document_follows_renumbering(comparer, sentence, is_difference):
+    old = f"{contract(CLAUSES)} {sentence.format(2)}"
+    new = f"{contract(AUDIT | CLAUSES)} {sentence.format(3)}"
+    assert bool(values(comparer(old, new).compare())) == is_difference
+
+
+@pytest.mark.parametrize(("clause", "is_difference"), [(1, True), (2, False)])
+def test_a_reference_to_a_letter_follows_only_its_own_clause(comparer, clause, is_difference):
+    text = (
+        "1. Fees\n\n(a) Rent is due monthly.\n(b) Power is due yearly.\n\n2. Ending\n\n{}"
+        "({}) Notice is given in writing.\n({}) Keys are returned.\n\nMind clause {}({})."
+    )
+    old = text.format("", "a", "b", clause, "a")
+    new = text.format("(a) A survey is made first.\n", "b", "c", clause, "b")
+    assert bool(values(comparer(old, new, ("txt", "txt")).compare())) == is_difference
+
+
+@pytest.mark.parametrize(("line", "suffix"), [("- Section {}\n", "md"), ("Section {}\n", "txt")])
+def test_a_list_of_references_is_not_renumbering(comparer, line, suffix):
+    old, new = ("These survive:\n\n" + line.format(n) + line.format(n + 1) for n in (3, 4))
+    said = lines(comparer(old, new, (suffix, suffix)).compare())
+    assert said == ["removed “Section 3”", "added “Section 5”"]
+
+
+def test_an_item_that_crosses_a_heading_is_what_moved(comparer):
+    text = "# Allowed\n\n- Taxis\n{}\n# Forbidden\n\n{}- Wine\n"
+    item = "- First class rail travel on any route\n"
+    comparison = comparer(text.format(item, ""), text.format("", item)).compare()
+    [moved] = (entry(comparison, each, 500) for each in comparison.differences)
+    assert (moved.place, moved.text) == ("Forbidden", f"moved here from Allowed: “{item[2:-1]}”")
+
+
+def test_a_row_is_known_by_several_cells(comparer):
+    old = "Site,Month,Qty\nYork,Jan,4\nYork,Feb,5\nHull,Feb,7\n"
+    new = "Site,Month,Qty\nYork,Feb,4\nYork,Mar,5\nHull,Feb,7\n"
+    assert values(comparer(old, new, ("csv", "csv")).compare()) == ["Qty was 5, now 4"]
+
+
+def test_a_spreadsheets_column_of_clauses_is_data(comparer):
+    old, new = (f"Section,Owner\n{n}.1,Ann\n{n}.2,Bob\n" for n in (3, 4))
+    assert len(values(comparer(old, new, ("csv", "csv")).compare())) == 2
+
+
 def test_lettered_and_dotted_lists_are_renumbered(comparer):
     items = ["Close the inlet valve;", "Drain the casing;", "Remove the cover."]
 
@@ -237,11 +294,26 @@ def test_each_side_can_have_its_own_pages(comparer):
         ),
         ("Compare the payment section in both", ("Payment", ""), ("Payment", ""), ()),
         ("Any changes about invoices?", ("", ""), ("", ""), ("invoices",)),
+        ("Any changes about payment?", ("", ""), ("", ""), ("payment",)),
+        ("Compare them, ignoring section 3", ("", ""), ("", ""), ()),
+        ("What changed apart from pages 1, 2 and the payment section?", ("", ""), ("", ""), ()),
+        ("Diff section 2, not section 4.1", ("section 2", ""), ("section 2", ""), ()),
+        ("Compare them. The part I want is invoices", ("", ""), ("", ""), ("invoices",)),
+        ("Compare page 2 and page 5 of old.md and new.md", ("", "2, 5"), ("", "2, 5"), ()),
+        ("Diff section 2 and section 4", *[("section 2, section 4", "")] * 2, ()),
     ],
 )
 def test_a_request_says_which_part(comparer, request_, old, new, focus):
     read = read_request(request_, comparer(contract(CLAUSES), contract(AUDIT | CLAUSES)))
     assert (read.old, read.new, read.focus) == (Selection(*old), Selection(*new), focus)
+
+
+def test_how_to_answer_is_not_taken_for_a_section(comparer):
+    text = "# Pumps\n\n## Overview\n\nIt is short.\n\n## Details\n\nIt is long."
+    both = comparer(text, text)
+    for words in ("Give me an overview of the changes", "Show the changes in detail"):
+        assert not read_request(words, both).old
+    assert read_request("What changed in the overview?", both).old == Selection("Overview")
 
 
 def test_figures_and_negations_rank_above_wording(comparer):

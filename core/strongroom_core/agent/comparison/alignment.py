@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 
 from strongroom_core.agent.comparison.segments import Segment
 from strongroom_core.base.concurrency.cancel import CancelToken
@@ -22,6 +23,10 @@ _MOST_JOINED = 20
 _RARE_WORDS, _NEAREST, _CANDIDATES = 6, 8, 6
 # Shorter text turns up elsewhere by chance.
 _MOVED_WORDS, _MOVED_AND_EDITED_WORDS = 5, 8
+# A row may be known only by several values together, such as a site and a month.
+_NAMING_CELLS = 3
+# Text that crosses a heading has moved to another section. The heading has not moved.
+_HEADING_WEIGHT = 10_000
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,8 @@ class _Aligner:
             keys = [self._old[i].key for i in old], [self._new[j].key for j in new]
             self._add([(old[i], new[j]) for i, j in common(*keys)])
             self._pair_equal(old, new, lambda each: each.key if _is_distinct(each) else None)
-            self._pair_equal(old, new, _row_name, only_unique=True)
+            for width in range(1, _NAMING_CELLS + 1):
+                self._pair_equal(old, new, partial(_row_name, width=width), only_unique=True)
         self._pair_in_gaps(sections, SURELY_ALIKE)
         self._pair_equal(*everything, lambda each: each.key if _is_distinct(each) else None)
         self._pair_in_gaps(sections, ALIKE)
@@ -174,7 +180,7 @@ class _Aligner:
 
     def _in_place(self, old: range, new: range) -> list[Pair]:
         inside = ((i, self._pairs[i]) for i in old if self._pairs.get(i, -1) in new)
-        return heaviest_chain({(i, j): 3.0 + len(self._old[i].words) for i, j in inside})
+        return heaviest_chain({(i, j): _weight(self._old[i]) for i, j in inside})
 
     def _open_gaps(self, old: range, new: range) -> Iterator[tuple[list[int], list[int]]]:
         chain = [(i - old.start, j - new.start) for i, j in self._in_place(old, new)]
@@ -298,10 +304,17 @@ def _title(segment: Segment) -> str | None:
     return segment.key.lower().rstrip(" .:") if segment.kind == "heading" else None
 
 
-def _row_name(segment: Segment) -> str | None:
-    """A row's first value, which usually says what the row is about."""
+def _weight(segment: Segment) -> float:
+    """How much it counts in choosing what stayed in place. A guessed heading may be none."""
+    is_marked = segment.line.block.kind == "heading"
+    is_heading = is_marked or (segment.kind == "heading" and segment.label is not None)
+    return 3.0 + len(segment.words) + _HEADING_WEIGHT * is_heading
+
+
+def _row_name(segment: Segment, width: int = 1) -> str | None:
+    """A row's first values, which usually say what the row is about."""
     cells = segment.cells[bool(segment.label) :] if segment.kind == "row" else []
-    return next(filter(None, cells), None)
+    return "\t".join(islice(filter(None, cells), width)) or None
 
 
 def _shared(old: Segment, new: Segment) -> float:

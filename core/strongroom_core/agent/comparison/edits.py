@@ -11,6 +11,8 @@ from strongroom_core.agent.comparison.alignment import Match, common
 from strongroom_core.agent.comparison.numbering import CAPTIONS, NUMBER, PART_LEVELS
 from strongroom_core.agent.comparison.segments import Segment
 from strongroom_core.base.documents.passage import Span
+from strongroom_core.base.text.stems import STOP_WORDS
+from strongroom_core.base.text.units import unit_name
 
 Ignored = Literal["numbering", "reference", "layout", "page number", "running", "contents"]
 
@@ -20,9 +22,15 @@ _REFERENCE = re.compile(
     rf"(?<!\w)(?P<word>(?i:{'|'.join({*PART_LEVELS, *CAPTIONS, *_GENERAL, 'page', 'see'})}))s?\s*"
     rf"(?P<numbers>{_ONE_NUMBER}(?:(?:,\s*|,?\s+(?:and|or|to|through)\s+|[-–]){_ONE_NUMBER}){{0,20}})"
 )
-_ANOTHER_TEXT = re.compile(
-    r"\s+of\s+(?:the\s+)?(?:[A-Z]\S*\s+){0,6}(?:Act|Code|Regulation|Directive)"
+# "Clause 3 of the lease", "Article 5 GDPR" and "ISO 9001 clause 3" are not in this document.
+_ANOTHER_TEXT_AFTER = re.compile(
+    r"\s+(?:of\s+(?!(?i:this|these)\b)|(?:in|under)\s+(?:the\s+)?[A-Z]|[A-Z]{2,}\b)"
 )
+_ANOTHER_TEXT_BEFORE = re.compile(
+    r"(?:\b[A-Z]{2,}(?:[ -][\d:./-]*\d)?|\b(?:Act|Code)(?: \d{4})?),? \Z"
+)
+_NEXT_WORD = re.compile(r" ?([^\W\d_]+|[%°])")
+_PARENT = re.compile(r"(\d+(?:\.\d+)*)\(\Z")
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,9 @@ class Renumbering:
         # By the label's word and old number, and whether it is a heading's.
         self._became: dict[tuple[str, str, bool], set[str]] = defaultdict(set)
         self._pages: set[tuple[str, str]] = set()
+        # By the old number of the clause that a lettered item is in, and its old letter.
+        self._items: dict[tuple[str, str], set[str]] = defaultdict(set)
+        clause = ""
         for match in matches:
             old, new = match.old, match.new
             if old and new:
@@ -48,9 +59,20 @@ class Renumbering:
             if old and old.label and not old.label.stands_alone:
                 number = new.label.number if new and new.label else ""
                 self._became[old.label.word, old.label.number, old.kind == "heading"].add(number)
+                if match.is_moved and not match.is_old_place:
+                    continue
+                if old.label.style in ("bracketed", "lettered"):
+                    self._items[clause, old.label.number].add(number)
+                elif old.label.number:
+                    clause = old.label.number
 
-    def explains(self, word: str, old: str, new: str) -> bool:
-        """Whether a reference still points where it did. Where lists disagree, it may not."""
+    def explains(self, word: str, old: str, new: str, clause: str = "") -> bool:
+        """Whether a reference still points where it did. Where lists disagree, it may not.
+
+        `clause` is the 4 of a reference to 4(a), when `old` is its letter.
+        """
+        if clause:
+            return self._items.get((clause, old)) == {new}
         if word == "page":
             return (old, new) in self._pages
         targets = [(word, True), (word, False)]
@@ -62,7 +84,7 @@ class Renumbering:
             targets += [("", True)]
         for own, is_heading in targets:
             if became := self._became.get((own, old, is_heading)):
-                return became == {new} or (old.isalpha() and new in became)
+                return became == {new}
         return False
 
 
@@ -148,13 +170,15 @@ def _follows(
     if not 0 < len(before) == len(after) <= 3:
         return False
     word = _referring_word(old.written, edit.old)
-    return (
-        bool(word)
-        and word == _referring_word(new.written, edit.new)
-        and all(
-            a == b or renumbering.explains(word, a, b) for a, b in zip(before, after, strict=True)
-        )
-    )
+    if not word or word != _referring_word(new.written, edit.new):
+        return False
+    written = old.written[max(edit.old[0] - 30, 0) : edit.old[0]]
+    for a, b in zip(before, after, strict=True):
+        parent = _PARENT.search(written)
+        if a != b and not renumbering.explains(word, a, b, parent[1] if parent else ""):
+            return False
+        written += a
+    return True
 
 
 def _referring_word(text: str, span: Span) -> str:
@@ -163,10 +187,25 @@ def _referring_word(text: str, span: Span) -> str:
             # In "clause 4, 30 days" the second figure is no clause.
             is_listed = span[0] > found.start("numbers") and text[span[0] - 1] != "("
             is_plural = text[found.end("word")] in "sS"
-            if (is_listed and not is_plural) or _ANOTHER_TEXT.match(text, found.end()):
+            if (is_listed and not is_plural) or _is_elsewhere(text, found) or _counts(text, found):
                 return ""
             return found["word"].lower()
     return ""
+
+
+def _is_elsewhere(text: str, reference: re.Match[str]) -> bool:
+    start, end = reference.span()
+    before = _ANOTHER_TEXT_BEFORE.search(text, max(start - 40, 0), start)
+    return not text.isupper() and bool(before or _ANOTHER_TEXT_AFTER.match(text, end))
+
+
+def _counts(text: str, reference: re.Match[str]) -> bool:
+    """Whether its figure is an amount, as in "set point 2 bar" or "you will see 3 lights"."""
+    following = _NEXT_WORD.match(text, reference.end())
+    if not following or following[1] in STOP_WORDS or following[1] in ("above", "below"):
+        return False
+    is_everyday = reference["word"].lower() in ("see", "point")
+    return is_everyday or following[1] in ("%", "°") or bool(unit_name(following[1]))
 
 
 def _cell_edits(old: Segment, new: Segment, *, skips_first: bool) -> Iterator[Edit]:

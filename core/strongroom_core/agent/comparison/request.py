@@ -1,14 +1,17 @@
 """Reads from a request's words which part to compare, and what the user cares about."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from strongroom_core.agent.comparison.differences import Comparer
 from strongroom_core.agent.comparison.numbering import PART_LEVELS
 from strongroom_core.agent.comparison.outline import title_terms
 from strongroom_core.agent.comparison.subject import Selection
+from strongroom_core.base.documents.passage import Span
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.library.paths import file_name
+from strongroom_core.library.store.documents import StoredDocument
 
 _AND = r"(?: ?(?:-|–|,) ?| (?:to|through|and) )"
 _PAGES = re.compile(rf"\b(?:pages?|pp?\.) ?(\d{{1,5}}(?:{_AND}\d{{1,3}}(?![\d.]\d))*)\b", re.I)
@@ -22,6 +25,28 @@ _TITLED = re.compile(
     r"|[\"“‘']([^\"”’']{1,100})[\"”’'] (?:section|chapter|sheet)",
     re.I,
 )
+# "The part I care about" is no Part I.
+_PRONOUN = re.compile(r"(?i:\b((?:the|an?|any|each|every|which|one) \w+)) I\b(?= [a-z])(?! of| in)")
+# What a user leaves out must not become all that is compared.
+_LEAVES_OUT = re.compile(
+    r"\b(?:ignor\w+|exclud\w+|except|skip\w*|omit\w*|leav\w+ (?:out|aside)|besides|outside|beyond"
+    r"|(?:apart|aside) from|other than|but|without|not|don['’]t|never mind)\b"
+    r"(?:[^,;.?!]|[.,] ?(?=\d))*",
+    re.I,
+)
+# Between two parts that are both meant in both documents.
+_LISTED = re.compile(r"\W*(?:(?:and|or|also|plus|then|as well as|in|on|the)\b\W*)*", re.I)
+# "About payment" is a subject, which other sections than Payment can bear on.
+_NAMES_A_SUBJECT = re.compile(
+    r"\b(?:about|regarding|concern\w*|affect\w*|mention\w*|relat\w+|involv\w+|to do with)\b", re.I
+)
+_MANNER = re.compile(
+    r"\bin (?:more |full )?(?:detail|general|brief|short|full|plain \w+)\b"
+    r"|\ban? (?:\w+ ){0,2}(?:overview|introduction|description|outline|table|account) (?:of|to)\b",
+    re.I,
+)
+# Stands where a file was named, and is one of the words of any request.
+_A_FILE = " file "
 _NAMES_A_PART = re.compile(r"\b(?:section|chapter|sheet|tab|clause|heading|part|only)s?\b", re.I)
 _ABOUT_THE_TEXT = re.compile(
     r"\bwhat(?:['’]s| (?:has|have|had|is|was|were|are|got))? (?:been )?(?:changed|different|new)\b"
@@ -29,6 +54,8 @@ _ABOUT_THE_TEXT = re.compile(
     r"|versions?|revisions?|drafts?)\b",
     re.I,
 )
+_OLD, _NEW = "old|older|earlier|previous|original", "new|newer|later|latest|revised"
+_IS = r"(?:is |\()(?:the )?"
 # The words of any request to compare, which say nothing of its subject.
 _ASKING = title_terms(
     """
@@ -61,32 +88,47 @@ def asks_about_text(request: str) -> bool:
     return _ABOUT_THE_TEXT.search(request) is not None
 
 
+def in_asked_order(text: str, documents: Sequence[StoredDocument]) -> list[StoredDocument]:
+    """Old and new as the request says, as in "from b.md to a.md", or else as they were given."""
+    first, second = (re.escape(file_name(each.path)) for each in documents)
+    says_otherwise = first != second and re.search(
+        rf"\bfrom \W?{second}\W? to \W?{first}|\b(?:{_OLD}) \W?{second}|\b(?:{_NEW}) \W?{first}"
+        rf"|(?<![\w.-])(?:{second}\W? {_IS}(?:{_OLD})|{first}\W? {_IS}(?:{_NEW}))\b",
+        text,
+        re.I,
+    )
+    return list(reversed(documents) if says_otherwise else documents)
+
+
 def read_request(text: str, comparer: Comparer) -> ComparisonRequest:
     """Two parts go to the documents in the order in which the request names those."""
     documents = [outline.text.document for outline in (comparer.old, comparer.new)]
     names = [file_name(document.path) for document in documents]
-    is_reversed = _names_new_first(text, *names)
+    is_reversed = _names_new_first(_NUMBERED.sub(" ", _PAGES.sub(" ", text)), *names)
     for name in sorted(names, key=len, reverse=True):
-        text = re.sub(rf"(?<!\S)(?:\S*[/\\\"“'])?{re.escape(name)}", " ", text, flags=re.I)
+        text = re.sub(rf"(?<!\S)(?:\S*[/\\\"“'])?{re.escape(name)}", _A_FILE, text, flags=re.I)
     is_about_the_text = asks_about_text(text)
+    text = _MANNER.sub(" ", _LEAVES_OUT.sub(" ", _PRONOUN.sub(r"\1", text)))
     may_be_titled = is_about_the_text or _NAMES_A_PART.search(text) is not None
-    pages = [found[1].replace("through", "to") for found in _PAGES.finditer(text)]
-    text = _PAGES.sub(" ", text)
-    sections = [found[1] or found[2] for found in _TITLED.finditer(text)]
-    text = _TITLED.sub(" ", text)
+    is_subject = _NAMES_A_SUBJECT.search(text) and not _NAMES_A_PART.search(text)
     naming = title_terms(" ".join([*names, *(each.title for each in documents)]).replace("_", " "))
-    numbered = (f"{found['word']} {found['numbers']}" for found in _NUMBERED.finditer(text))
-    # "Schedule 2" can be what the documents are called.
-    sections += [each for each in numbered if not title_terms(each) <= naming]
-    text = _NUMBERED.sub(" ", text)
+    pages = {found.span(): found[1].replace("through", "to") for found in _PAGES.finditer(text)}
+    sections = {found.span(): found[1] or found[2] for found in _TITLED.finditer(text)}
+    for found in _NUMBERED.finditer(_TITLED.sub(lambda title: " " * len(title[0]), text)):
+        numbered = f"{found['word']} {found['numbers']}"
+        # "Schedule 2" can be what the documents are called.
+        if not title_terms(numbered) <= naming:
+            sections[found.span()] = numbered
+    chosen_sections, chosen_pages = (_for_each(x, text, is_reversed) for x in (sections, pages))
+    text = _NUMBERED.sub(" ", _TITLED.sub(" ", _PAGES.sub(" ", text)))
     words = [word for word in folded_words(text) if not any(map(str.isdigit, word))]
     focus = tuple(word for word in words if title_terms(word) - _ASKING - naming)
-    if focus and not sections:
+    if focus and not (sections or is_subject):
         title = _section_meant(
             comparer, title_terms(" ".join(focus)), title_terms(text), may_be_titled
         )
-        sections, focus = ([title], ()) if title else ([], focus)
-    old, new = map(Selection, _for_each(sections, is_reversed), _for_each(pages, is_reversed))
+        chosen_sections, focus = (title, title), () if title else focus
+    old, new = map(Selection, chosen_sections, chosen_pages)
     return ComparisonRequest(old, new, focus, is_about_the_text)
 
 
@@ -97,8 +139,11 @@ def _names_new_first(text: str, old: str, new: str) -> bool:
     return next(telling, "") in after
 
 
-def _for_each(parts: list[str], is_reversed: bool) -> tuple[str, str]:
-    if len(parts) == 2:
+def _for_each(named: dict[Span, str], text: str, is_reversed: bool) -> tuple[str, str]:
+    """The old document's part and the new one's. Parts that are only listed are meant in both."""
+    places = sorted(named)
+    parts = [named[place] for place in places]
+    if len(parts) == 2 and not _LISTED.fullmatch(text, places[0][1], places[1][0]):
         return (parts[1], parts[0]) if is_reversed else (parts[0], parts[1])
     return ", ".join(parts), ", ".join(parts)
 

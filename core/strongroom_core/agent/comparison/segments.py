@@ -11,6 +11,7 @@ from typing import Literal
 
 from strongroom_core.agent.comparison.furniture import Line, Pages
 from strongroom_core.agent.comparison.numbering import PART_LEVELS, Label, confirmed, label_at
+from strongroom_core.agent.tools.spreadsheets import SPREADSHEET_TYPES
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.scripts import UNSPACED
 from strongroom_core.base.text.sentences import sentence_spans
@@ -32,7 +33,9 @@ _FINISHED = re.compile(r"(?:[.!?:;。][\"'”’)]?|[;,] (?:and|or))$")
 _ENDS_IN_FIGURES = re.compile(r"[\d—)%] +[$€£(]* ?[\d—][\d,.]* ?[)%]*$")
 # A PDF often loses the space after a sentence in bold.
 _GLUED_SENTENCE = re.compile(r"[a-z]{3}\.(?=[A-Z][a-z]+ )")
-_COUNTER_COLUMN = re.compile(r"#|n[or]\.?|item|row|line|clause|section|step", re.I)
+_COUNTER_COLUMN = re.compile(r"#|n[or]\.?|row|step", re.I)
+# In a spreadsheet these name something else, such as a production line or a contract's clause.
+_NUMBER_COLUMN = re.compile(rf"{_COUNTER_COLUMN.pattern}|item|line|clause|section", re.I)
 
 SegmentKind = Literal["heading", "sentence", "row"]
 
@@ -148,6 +151,7 @@ class Text:
         labels = confirmed([_possible_label(segment) for segment in self.segments])
         for segment, label in zip(self.segments, labels, strict=True):
             segment.label = label
+        _keep_references(self.segments)
         self.segments = list(_with_titles(self.segments))
 
     def _name_columns(self) -> None:
@@ -216,6 +220,9 @@ class Text:
             return False
         is_longer = len(after.text) > min(0.7 * self._width, 1.5 * len(text) + 30)
         leads_prose = is_longer or after.index != line.index
+        if self.document.type in ("md", "html"):
+            # Their lists' items come as short paragraphs, with no bullets.
+            leads_prose = _is_finished(after) or after.block.kind == "table"
         is_short = len(text) < 0.7 * self._width
         return text[-1].isalpha() and is_title_case and is_short and leads_prose
 
@@ -269,6 +276,17 @@ def _ends_in_stop_word(text: str) -> bool:
     return last in STOP_WORDS or last.endswith(",")
 
 
+def _keep_references(segments: list[Segment]) -> None:
+    """Lines such as "Section 3" and "Section 4", with nothing under them, list other parts."""
+    for word, run in groupby(
+        segments, lambda x: x.label.word if x.label and x.is_only_label else ""
+    ):
+        listed = [each for each in run if each.line.block.kind != "heading"] if word else []
+        for each in listed if len(listed) > 1 else ():
+            each.label, each.kind = None, "sentence"
+            del each.label_tokens
+
+
 def _with_titles(segments: list[Segment]) -> Iterator[Segment]:
     """Makes one heading of a line such as "Article 4" and the title under it."""
     joined = None
@@ -289,7 +307,9 @@ def _possible_label(segment: Segment) -> Label | None:
         is_code = segment.line.block.kind == "code"
         return None if is_code else label_at(segment.written[:80], is_heading=is_marked)
     # A row's first figure is a value, unless its column only counts the rows.
-    if segment.header and _COUNTER_COLUMN.fullmatch(segment.header[0]):
+    is_sheet = segment.text.document.type in SPREADSHEET_TYPES
+    counter = _COUNTER_COLUMN if is_sheet else _NUMBER_COLUMN
+    if segment.header and counter.fullmatch(segment.header[0]):
         label = label_at(segment.cells[0])
         return label if label and label.length == len(segment.cells[0]) else None
     return None

@@ -77,7 +77,8 @@ def caveats(comparison: Comparison) -> Iterator[str]:
     is_whole = not (comparison.old.part or comparison.new.part)
     if is_whole and not comparison.differences:
         is_copy = comparison.old.document.digest == comparison.new.document.digest
-        yield "The files are identical." if is_copy else "Pictures and formatting are not compared."
+        unseen = "Pictures, formatting, indentation and the addresses of links are not compared."
+        yield "The files are identical." if is_copy else unseen
 
 
 def changed_values(difference: Difference) -> list[str]:

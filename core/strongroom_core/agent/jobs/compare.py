@@ -12,6 +12,7 @@ from strongroom_core.agent.comparison.ranking import ranked
 from strongroom_core.agent.comparison.request import (
     ComparisonRequest,
     asks_about_text,
+    in_asked_order,
     read_request,
 )
 from strongroom_core.agent.comparison.wording import headline
@@ -49,7 +50,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
         return await loop.run(state)
     state.emit(Working("Comparing the documents"))
     try:
-        request, comparison = await to_thread(_compare, state, *documents)
+        request, comparison = await to_thread(_compare, state, documents)
     except StrongroomError as error:
         raise UnclearRequestError(str(error)) from error
     is_long = len(comparison.differences) > LISTED
@@ -61,8 +62,9 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
 
 
 def _compare(
-    state: RunState, old: StoredDocument, new: StoredDocument
+    state: RunState, documents: Sequence[StoredDocument]
 ) -> tuple[ComparisonRequest, Comparison]:
+    old, new = in_asked_order(state.turn.question.text, documents)
     comparer = Comparer(old, new, state.stop)
     request = read_request(state.turn.question.text, comparer)
     return request, comparer.compare(request.old, request.new)
