@@ -27,13 +27,16 @@ _ASKS_FOR_WORDS = re.compile(
     r"(?<!not )(?<!n't )(?<!never )\b(?:quot(?:e|ing|ation)|verbatim|word.for.word|in full|copy"
     r"|reproduce|transcribe|(?:write|read|print|type) (?:\w+ )?out|wording|exact words"
     r"|(?:full|whole|entire|complete|exact|original) text|text of|what does .{1,80} say"
+    r"|excerpts?|proof.?read|reformat|typos|(?:show|give)(?: me| us)? the (?:whole|entire|full)"
+    r"(?! (?:total|sum|count|summary|picture|story))"
     r"|zitier|wörtlich|wortlaut|cite[rz]\b|mot pour mot|texte intégral|textual|literalmente"
     r"|дословн|процитир|цитат|полный текст)|原文|引用|全文|逐字|그대로|حرفي",
     re.IGNORECASE,
 )
 _ASKS_FOR_A_PART = re.compile(
-    r"\b(?:show|give|list|print|display|extract|what (?:is|are))\b.{0,60}\b(?:all|every|tables?"
-    r"|rows|lines|entries|steps|clauses?|sections?|paragraphs?|articles?|pages?|code)\b",
+    r"\b(?:show|give|list|print|display|extract|pull out|what (?:is|are))\b.{0,60}\b(?:all|every|tables?"
+    r"|rows|lines|entries|steps|clauses?|sections?|paragraphs?|articles?|pages?|code"
+    r"|passages?|procedures?|checklists?|instructions)\b",
     re.IGNORECASE,
 )
 _ASKS_FOR_A_RESULT = re.compile(r"\b(?:total|sum|average|mean|count|how many|summar)", re.I)

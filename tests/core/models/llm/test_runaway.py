@@ -115,7 +115,17 @@ def test_a_copy_is_stopped_early(name):
 
 @pytest.mark.parametrize(
     "question",
-    ["Quote the log.", "What does the log say?", "Show me section 2", "Zitiere das Protokoll"],
+    [
+        "Quote the log.",
+        "What does the log say?",
+        "Show me section 2",
+        "Zitiere das Protokoll",
+        "Show me the restart procedure",
+        "Proofread the log",
+        "Give me the whole indemnity",
+        "Draft a note with the relevant excerpts",
+        "Pull out the passages on leaks",
+    ],
 )
 def test_a_quotation_that_was_asked_for_may_be_long(question):
     assert stopped(PROSE, question)[0] is None
