@@ -59,6 +59,14 @@ def test_the_user_can_say_which_is_the_old_one(ask, server, policies, request_, 
     assert said in ask(request_, job="compare").ending.answer
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("t-Q4-2023.md", "t-Q1-2024.md"), ("t-2024-final.md", "t-2025-draft.md")]
+)
+def test_the_earlier_year_is_the_old_one(ask, server, add_documents, old, new):
+    add_documents({old: POLICY.format(30), new: POLICY.format(45)})
+    assert "was 30 days, now 45" in ask(f"Compare {new} and {old}", job="compare").ending.answer
+
+
 def test_an_unchanged_section_does_not_pass_for_an_unchanged_document(ask, server, policies):
     ending = ask("Compare section 1 of v1.md and v2.md", job="compare").ending
     assert ending.answer.startswith("No differences in the compared text from v1.md (1 Booking)")

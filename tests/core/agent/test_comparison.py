@@ -178,6 +178,12 @@ def test_a_changed_value_is_never_taken_for_numbering(comparer, old, new, said):
     assert said in "; ".join(values(comparison.compare()))
 
 
+@pytest.mark.parametrize("suffix", ["html", "md"])
+def test_an_exponent_is_not_a_digit(comparer, suffix):
+    old, new = (f"<p>The dose is 10{end} units.</p>" for end in ("<sup>3</sup>", "3"))
+    assert values(comparer(old, new, (suffix, suffix)).compare()) == ["was 10³, now 103 units"]
+
+
 def test_figures_that_two_sections_swap_have_changed(comparer):
     fee = "The fee for this plan is {} a month."
     text = f"# Basic\n\n{fee}\n\n# Gold\n\n{fee}"

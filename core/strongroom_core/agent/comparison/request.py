@@ -55,6 +55,7 @@ _ABOUT_THE_TEXT = re.compile(
     re.I,
 )
 _OLD, _NEW = "old|older|earlier|previous|original", "new|newer|later|latest|revised"
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _IS = r"(?:is |\()(?:the )?"
 # The words of any request to compare, which say nothing of its subject.
 _ASKING = title_terms(
@@ -88,16 +89,23 @@ def asks_about_text(request: str) -> bool:
     return _ABOUT_THE_TEXT.search(request) is not None
 
 
-def in_asked_order(text: str, documents: Sequence[StoredDocument]) -> list[StoredDocument]:
-    """Old and new as the request says, as in "from b.md to a.md", or else as they were given."""
-    first, second = (re.escape(file_name(each.path)) for each in documents)
-    says_otherwise = first != second and re.search(
-        rf"\bfrom \W?{second}\W? to \W?{first}|\b(?:{_OLD}) \W?{second}|\b(?:{_NEW}) \W?{first}"
-        rf"|(?<![\w.-])(?:{second}\W? {_IS}(?:{_OLD})|{first}\W? {_IS}(?:{_NEW}))\b",
-        text,
-        re.I,
+def old_and_new(text: str, documents: Sequence[StoredDocument]) -> Sequence[StoredDocument]:
+    """As the request says, as in "from b.md to a.md"; else by their names' years; else as given."""
+    names = [file_name(each.path) for each in documents]
+    if _says_order(text, *names):
+        return documents
+    before, after = (max(_YEAR.findall(name), default="") for name in names)
+    is_reversed = _says_order(text, *names[::-1]) or "" < after < before
+    return documents[::-1] if is_reversed else documents
+
+
+def _says_order(text: str, old: str, new: str) -> bool:
+    first, second = re.escape(old), re.escape(new)
+    said = (
+        rf"\bfrom \W?{first}\W? to \W?{second}|\b(?:{_OLD}) \W?{first}|\b(?:{_NEW}) \W?{second}"
+        rf"|(?<![\w.-])(?:{first}\W? {_IS}(?:{_OLD})|{second}\W? {_IS}(?:{_NEW}))\b"
     )
-    return list(reversed(documents) if says_otherwise else documents)
+    return re.search(said, text, re.I) is not None
 
 
 def read_request(text: str, comparer: Comparer) -> ComparisonRequest:

@@ -11,7 +11,6 @@ from typing import Literal
 
 from strongroom_core.agent.comparison.furniture import Line, Pages
 from strongroom_core.agent.comparison.numbering import PART_LEVELS, Label, confirmed, label_at
-from strongroom_core.agent.tools.spreadsheets import SPREADSHEET_TYPES
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.scripts import UNSPACED
 from strongroom_core.base.text.sentences import sentence_spans
@@ -122,6 +121,7 @@ class Text:
             done = line.end
         self.body = "".join(parts)
         widths = sorted(len(line.text) for line in self._lines if line.block.kind == "paragraph")
+        self.has_prose = bool(widths)
         self._width = widths[len(widths) * 9 // 10] if widths else 0
         places = list(self._places())
         if len(places) > MOST_SEGMENTS:
@@ -307,8 +307,7 @@ def _possible_label(segment: Segment) -> Label | None:
         is_code = segment.line.block.kind == "code"
         return None if is_code else label_at(segment.written[:80], is_heading=is_marked)
     # A row's first figure is a value, unless its column only counts the rows.
-    is_sheet = segment.text.document.type in SPREADSHEET_TYPES
-    counter = _COUNTER_COLUMN if is_sheet else _NUMBER_COLUMN
+    counter = _NUMBER_COLUMN if segment.text.has_prose else _COUNTER_COLUMN
     if segment.header and counter.fullmatch(segment.header[0]):
         label = label_at(segment.cells[0])
         return label if label and label.length == len(segment.cells[0]) else None

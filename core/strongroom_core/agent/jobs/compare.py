@@ -12,7 +12,7 @@ from strongroom_core.agent.comparison.ranking import ranked
 from strongroom_core.agent.comparison.request import (
     ComparisonRequest,
     asks_about_text,
-    in_asked_order,
+    old_and_new,
     read_request,
 )
 from strongroom_core.agent.comparison.wording import headline
@@ -64,7 +64,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
 def _compare(
     state: RunState, documents: Sequence[StoredDocument]
 ) -> tuple[ComparisonRequest, Comparison]:
-    old, new = in_asked_order(state.turn.question.text, documents)
+    old, new = old_and_new(state.turn.question.text, documents)
     comparer = Comparer(old, new, state.stop)
     request = read_request(state.turn.question.text, comparer)
     return request, comparer.compare(request.old, request.new)

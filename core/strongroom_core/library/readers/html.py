@@ -39,7 +39,9 @@ _BOXES = (
     *("footer", "main", "figure", "figcaption", "caption", "address", "summary", "form", "legend"),
     *("center", "button", "text", "table", "td", "th"),
 )
-_WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre", "img", "svg"))
+_WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre", "img", "svg", "sup"))
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_EXPONENT = re.compile(r"[-+−]?[0-9]{1,3}")
 # XHTML may close these in their own tag. Read as HTML, they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
 
@@ -73,6 +75,8 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
     for tag in _NEVER_TEXT:
         _drop(nodes[tag])
     figures = _figures(nodes["img"] + nodes["svg"]) if marks_figures else []
+    for node in nodes["sup"]:
+        _raise(node)
     for node in nodes["br"]:
         node.insert_before(_LINE)
     for tag in _BOXES:
@@ -118,6 +122,14 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
             _hold(node, figure(_flat(text)), held)
     found = _cut(body.text(), held)
     return with_captions(found) if figures or described else found
+
+
+def _raise(node: LexborNode) -> None:
+    """Keeps an exponent or a footnote's number from joining the figure before it: 10³ is no 103."""
+    before, text = node.prev, node.text()
+    if before and _EXPONENT.fullmatch(text) and before.text()[-1:].isdecimal():
+        node.insert_before(text.translate(_RAISED))
+        _drop([node])
 
 
 def _figures(pictures: list[LexborNode]) -> list[tuple[LexborNode, str]]:

@@ -34,8 +34,8 @@ _ASKS_FOR_WORDS = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_A_PART = re.compile(
-    r"\b(?:show|give|list|print|display|extract|pull out|what (?:is|are))\b.{0,60}\b(?:all|every|tables?"
-    r"|rows|lines|entries|steps|clauses?|sections?|paragraphs?|articles?|pages?|code"
+    r"\b(?:show|give|list|print|display|extract|pull out|what (?:is|are))\b.{0,60}"
+    r"\b(?:all|every|tables?|rows|lines|entries|steps|clauses?|sections?|paragraphs?|articles?|pages?|code"
     r"|passages?|procedures?|checklists?|instructions)\b",
     re.IGNORECASE,
 )
