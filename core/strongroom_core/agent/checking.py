@@ -9,13 +9,12 @@ from strongroom_core.agent import citations
 from strongroom_core.agent.budget import BudgetError
 from strongroom_core.agent.correction import NOT_CORRECTED, corrected_sentences, rewrite
 from strongroom_core.agent.events import Working
+from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.concurrency.cancel import Cancelled, CancelToken
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.declining import SignedAnswer, without_sign
-from strongroom_core.models.llm.errors import ModelError
-from strongroom_core.models.llm.messages import Reply, Request
 from strongroom_core.records.conversations.transcript import TurnNotice, TurnResult
 from strongroom_core.records.conversations.turns import Turn
 from strongroom_core.verification.second_opinion import SecondOpinion
@@ -135,33 +134,17 @@ class AnswerChecker:
                 answer.take(running.result())
 
     async def _ask_second_opinion(self, state: RunState, answer: Answer) -> None:
-        async def observe(request: Request, outcome: Reply | ModelError) -> None:
-            if isinstance(outcome, Reply):
-                state.budget.spend(tokens=outcome.input_tokens + outcome.output_tokens)
-                await state.record_trace(request, outcome)
-            else:
-                state.budget.spend(tokens=outcome.tokens)
-                await state.record_trace(request, str(outcome))
-
         turn = answer.turn
-        template = Request(
-            (),
-            surface=state.context.surface,
-            session=turn.session,
-            prefer_fallback=state.fell_back,
-            token_budget=state.budget.tokens_left,
-        )
-        claims, notice = await (await to_thread(self._second_opinion)).review(
+        claims, notice = await review_in_turn(
+            state,
+            self._second_opinion,
             turn.ending.answer,
             turn.claims,
             turn.sources,
-            template,
             question=turn.question.text,
-            observe=observe,
         )
         answer.take(claims)
-        if notice and TurnNotice(notice) not in state.turn.notices:
-            await state.record(TurnNotice(notice))
+        await give_notice(state, notice)
 
     async def _correct(self, state: RunState, answer: Answer) -> bool:
         """Asks for the answer again, and puts the new one in its place if that is better."""

@@ -149,8 +149,9 @@ def test_the_focus_reaches_every_call_and_the_form_is_held_to(log, model, summar
     assert len(turn.claims) == 3
 
 
-def test_nothing_on_the_focus_is_said_so(log, model, summarise):
-    model.respond = lambda body: "None."
+@pytest.mark.parametrize("reply", ["None.", "The passages are about pumps, not lawsuits."])
+def test_nothing_on_the_focus_is_said_so(log, model, summarise, reply):
+    model.respond = lambda body: reply
     turn = summarise("Summarise the lawsuits in log.pdf")
     assert "found nothing" in turn.ending.answer and turn.claims == ()
 
@@ -162,7 +163,15 @@ def test_only_the_pages_asked_for_are_read(log, model, summarise):
     assert summarise("Summarise page 50 of log.pdf").ending.error == "log.pdf has only 40 pages."
 
 
-@pytest.mark.parametrize("failure", [lambda: answer(""), lambda: error(400), lambda: error(500)])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        lambda: answer(""),
+        lambda: answer("Okay, let me think."),
+        lambda: error(400),
+        lambda: error(500),
+    ],
+)
 def test_a_failed_part_is_named_and_is_all_that_is_read_again(log, model, summarise, failure):
     model.respond = lambda body: (
         failure() if is_part(body) and fact(20) in asked(body) else note_taker()(body)
@@ -231,6 +240,15 @@ def test_notes_serve_another_form_and_go_with_their_conversation(runtime, log, m
         assert [is_part(body) for body in model.requests] == [False]
     runtime.sessions.delete(first.session)
     assert runtime.app_db.rows("SELECT * FROM summary_replies") == []
+
+
+def test_with_history_off_notes_serve_only_their_own_conversation(runtime, log, model, summarise):
+    runtime.config.set("sessions.history", False)
+    summarise()
+    model.requests.clear()
+    second = summarise()
+    summarise(session=second.session)
+    assert sorted(pages_sent(model.requests)) == PAGES
 
 
 def test_parts_are_read_side_by_side(log, model, summarise):

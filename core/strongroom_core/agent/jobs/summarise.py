@@ -13,6 +13,7 @@ from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs.documents import documents_meant
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.loop import converse
+from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.result import ToolOutput
 from strongroom_core.base.concurrency.cancel import Cancelled
@@ -21,7 +22,6 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
-from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.models.llm.messages import Reply, Request
 from strongroom_core.records.conversations.transcript import StopReason, TurnNotice, TurnResult
 from strongroom_core.work.extraction.extractor import passages_about
@@ -43,6 +43,7 @@ TOOL = "read_document"
 TURNED_OFF = f"{TOOL} is turned off (tools.disabled), so no document is read as a whole."
 NOTHING = "The model found nothing in it that bears on the request."
 CARRY_ON = "Ask again to carry on: no finished part is paid for twice."
+CARRY_ON_HERE = "Ask again in this conversation, before you close Strongroom, to carry on."
 OVER_LIMIT = "That may be more than one turn is allowed (long_jobs). If so, ask again to carry on."
 # Prompts, notes and merging come on top of the text.
 _SPENT_PER_TOKEN_READ = 1.25
@@ -114,7 +115,9 @@ def _task(
     state: RunState, parts: JobParts, document: StoredDocument, named: list[StoredDocument]
 ) -> _Task:
     request, model = state.turn.question.text, state.model.model_name(state.context.surface)
-    task = _Task(document, SummaryJournal(parts.db, state.turn.session, document.digest, model))
+    is_shared = parts.config.current.sessions.history
+    journal = SummaryJournal(parts.db, state.turn.session, document.digest, model, is_shared)
+    task = _Task(document, journal)
     try:
         task.description = describe_spreadsheet(document)
         if not task.description:
@@ -198,7 +201,8 @@ async def _compose(
             await _add_description(state, answer, task.name, task.description)
         elif task.summariser:
             summary = await to_thread(task.summariser.result, _WHY_UNREAD[ending.stop])
-            await _add_summary(state, parts, answer, summary, ending)
+            advice = CARRY_ON if task.journal.is_shared else CARRY_ON_HERE
+            await _add_summary(state, parts, answer, summary, ending, advice)
             for error in dict.fromkeys(map(str, task.summariser.failures.values())):
                 await state.record(TurnNotice(f"A part of {task.name} failed. {error}"))
         else:
@@ -210,7 +214,12 @@ async def _compose(
 
 
 async def _add_summary(
-    state: RunState, parts: JobParts, answer: _Answer, summary: Summary, ending: _Ending
+    state: RunState,
+    parts: JobParts,
+    answer: _Answer,
+    summary: Summary,
+    ending: _Ending,
+    advice: str,
 ) -> None:
     coverage = summary.coverage
 
@@ -231,7 +240,7 @@ async def _add_summary(
     elif coverage.read and ending == _Ending():
         answer.add(_remark(NOTHING))
     is_unfinished = coverage.read and (coverage.unread or summary.remarks)
-    closing = [CUT_SHORT * summary.is_cut, str(coverage), CARRY_ON if is_unfinished else ""]
+    closing = [CUT_SHORT * summary.is_cut, str(coverage), advice if is_unfinished else ""]
     answer.add(_remark(" ".join(closing)))
 
 
@@ -273,23 +282,7 @@ def _remark(text: str) -> str:
 
 
 async def _ask_second_opinion(state: RunState, parts: JobParts, answer: _Answer) -> None:
-    async def observe(request: Request, outcome: Reply | ModelError) -> None:
-        state.budget.spend(
-            tokens=outcome.input_tokens + outcome.output_tokens
-            if isinstance(outcome, Reply)
-            else outcome.tokens
-        )
-        await state.record_trace(request, outcome if isinstance(outcome, Reply) else str(outcome))
-
-    template = Request(
-        (),
-        surface=state.context.surface,
-        session=state.turn.session,
-        prefer_fallback=state.fell_back,
-        token_budget=state.budget.tokens_left,
+    answer.claims, notice = await review_in_turn(
+        state, parts.second_opinion, answer.text, answer.claims, state.turn.sources
     )
-    answer.claims, notice = await (await to_thread(parts.second_opinion)).review(
-        answer.text, answer.claims, state.turn.sources, template, observe=observe
-    )
-    if notice:
-        await state.record(TurnNotice(notice))
+    await give_notice(state, notice)

@@ -64,9 +64,19 @@ class SummaryCalls:
         return min(self.context_tokens // 4, _LONGEST_REPLY)
 
     async def ask(
-        self, key: str, text: str, task: str, sources: Mapping[int, str], *, may_copy: bool
+        self,
+        key: str,
+        text: str,
+        task: str,
+        sources: Mapping[int, str],
+        *,
+        may_copy: bool,
+        is_usable: Callable[[str], bool] = lambda reply: True,
     ) -> str:
-        """Returns the reply, redacted and with code's citations. `sources` are what it may cite."""
+        """Returns the reply, redacted and with code's citations. `sources` are what it may cite.
+
+        Raises NoAnswerError, and keeps nothing, unless the reply `is_usable`.
+        """
         if self.cached.get(key, CUT_SHORT) != CUT_SHORT:
             return self.cached[key]
         name = without_markers(one_line(PurePath(self.document.path).name))
@@ -88,6 +98,9 @@ class SummaryCalls:
         def keep() -> str:
             self._learn_secrets(sources)
             plain = _WRAPPING.sub("", without_sign(reply.text).strip()).strip()
+            if not is_usable(plain or "None."):
+                self.keep(key, "", tokens)
+                raise NoAnswerError(f"{reply.model} replied, but made no notes.")
             cited = SourceFinder(sources).cited(self.redactor.text(plain))
             kept = (cited if reply.finish == "stop" else f"{cited}\n{CUT_SHORT}") or "None."
             self.keep(key, kept, tokens)

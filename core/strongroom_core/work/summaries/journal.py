@@ -8,16 +8,23 @@ from strongroom_core.work.summaries.summariser import WRITTEN
 
 @dataclass(frozen=True)
 class SummaryJournal:
-    """One model's replies on the document with this digest, from whichever conversation."""
+    """One model's replies on the document with this digest.
+
+    If it `is_shared` it gives those of every conversation, and otherwise only this one's.
+    """
 
     db: Database
     session: str
     digest: str
     model: str
+    is_shared: bool
 
     def replies(self) -> dict[str, str]:
-        sql = "SELECT request, reply FROM summary_replies WHERE digest = ? AND model = ?"
-        return dict(self.db.rows(sql, (self.digest, self.model)))
+        sql = (
+            "SELECT request, reply FROM summary_replies "
+            "WHERE digest = ? AND model = ? AND (? OR session = ?)"
+        )
+        return dict(self.db.rows(sql, (self.digest, self.model, self.is_shared, self.session)))
 
     def keep(self, request: str, reply: str, tokens: int) -> None:
         """Stores a reply, unless it is empty or its conversation has been deleted meanwhile."""

@@ -13,6 +13,10 @@ from strongroom_core.verification.words import is_english
 from strongroom_core.work.summaries.citations import features, is_telling
 
 _NOTHING = re.compile(r"\W*none\W*", re.IGNORECASE)
+# How a small model that talks about the passages says that they hold nothing on a subject.
+_BESIDE_THE_POINT = re.compile(
+    r"\birrelevant|\bnot? (?:\w+ )?(?:relevant|about|present|available|included)\b|, not\b", re.I
+)
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
 # A longer line is taken sentence by sentence.
 _LONGEST_NOTE = 600
@@ -42,6 +46,13 @@ def notes_in(reply: str) -> list[str]:
             pieces = [words[each.start : each.end] for each in claims] if is_paragraph else [words]
             notes += (f"{above}: {piece}" if above else piece for piece in pieces)
     return notes
+
+
+def is_usable(reply: str) -> bool:
+    """Whether a reply on a part has notes or says that there are none, and is not only talk."""
+    if notes_in(reply) or _BESIDE_THE_POINT.search(reply):
+        return True
+    return any(map(says_nothing, [reply, *reply.splitlines()]))
 
 
 def is_bullet(line: str) -> bool:

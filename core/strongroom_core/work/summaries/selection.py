@@ -77,7 +77,7 @@ def select(document: StoredDocument, request: str) -> Selection:
             (start, end), name = found
             return Selection(_between(document.passages, start, end), name)
     wanted = asked[0] if numbered else next(filter(None, asked.groups())).strip("\"“”' ")
-    remark = f"No heading was found for “{wanted}”, so the whole document was read for it."
+    remark = f"No heading was found for “{wanted}”, so it was looked for in the whole document."
     return Selection(document.passages, remark=remark)
 
 

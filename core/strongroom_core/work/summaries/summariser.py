@@ -169,6 +169,7 @@ class Summariser:
                     task,
                     part.sources,
                     may_copy=self._wishes.is_list,
+                    is_usable=notes.is_usable,
                 )
             except ModelError as error:
                 if not await self._calls.may_skip(error):
