@@ -11,6 +11,7 @@ import pytest
 from strongroom_core.agent.research.plan import Part
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.errors import NotFoundError
+from support.files import Scan, make_pdf
 from support.killing import kill_tree
 from support.model_server import answer, error, stall
 from support.research import (
@@ -435,7 +436,8 @@ def test_research_is_hidden_where_conversations_are(cli, runtime, firms):
     runtime.config.set("sessions.history", False)
     assert cli("research", "--list", "--json").json == []
     assert "sessions.history" in cli("research", "--resume", plan).err
-    assert cli("research", QUESTION).status == 0
+    done = cli("research", QUESTION)
+    assert done.status == 0 and "--resume" not in done.err
 
 
 @pytest.mark.parametrize("is_held", [False, True])
@@ -460,3 +462,84 @@ def test_a_cut_reply_keeps_its_whole_findings(cli, firms, server):
     report = cli("research", QUESTION, "--json").json
     assert "employed 300" in section(report, STAFF)
     assert "Talbot Mills had" not in report["answer"]
+    assert "TALBOTMILLS_2022.txt were cut short" in section(report, "What was not found")
+
+
+STAFFED = findings("Talbot Mills employed 300 people in 2022.")
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (f"Here you are:\n```json\n{STAFFED}\n```\nAnything else?", "employed 300"),
+        (f'{{"question": "Staff?", "caveats": [], {STAFFED[1:]}', "employed 300"),
+        ("The passages do not contain any information on that.", "Nothing was found in TALBOT"),
+        (findings("These people were employed in 2022."), "passed the checks for TALBOT"),
+        (answer('{"findings": [', finish="length"), "TALBOTMILLS_2022.txt failed"),
+    ],
+)
+def test_nothing_is_said_to_be_found_only_where_the_model_said_so(cli, firms, server, reply, said):
+    server.respond = on_reading("TALBOT", reply)
+    report = cli("research", QUESTION, "--json").json["answer"]
+    assert said in report
+    assert ("Nothing was found in" in report) == said.startswith("Nothing")
+
+
+def test_a_document_with_a_scanned_page_is_not_said_to_be_all_read(cli, add_documents, server):
+    add_documents({"yard.pdf": make_pdf("The yard employed 12 people.", Scan("Secret"))})
+    server.respond = researcher(STAFF)
+    report = cli("research", "Who works here?", "--json").json
+    assert "all of it" not in report["answer"]
+    assert "Page 2: Scanned" in section(report, "What was and was not read")
+    assert report["coverage"] == {"searched": 1, "read": 1, "unread": 0, "unreadable": 0}
+
+
+def test_three_different_figures_are_not_called_agreement(cli, add_documents, server):
+    tolls = {"memo.txt": 12, "minutes.txt": 15, "letter.txt": 20}
+    add_documents({name: f"The blast injured {n} people." for name, n in tolls.items()})
+    server.respond = researcher("How many were injured?")
+    said = section(cli("research", "What happened?", "--json").json, "Where sources disagree")
+    assert "3 findings give differing figures" in said
+    assert "No disagreement" not in said
+
+
+def test_a_writer_that_failed_is_mentioned(cli, firms, server):
+    server.respond = researcher(write=lambda body: error(400, "No"))
+    [notice] = cli("research", QUESTION, "--json").json["notices"]
+    assert notice.startswith("A summary could not be written.")
+
+
+def test_the_rules_on_questions_hold_for_an_edited_plan(cli, runtime, firms, server):
+    runtime.config.set("guardrails.input_patterns", {"markings": "top secret"})
+    plan = planned(cli)["research"]
+    runtime.research.revise(plan, [Part("Who knew of TOP SECRET Heron?")])
+    server.requests.clear()
+    done = cli("research", "--resume", plan, "--json")
+    assert (done.status, server.requests) == (1, [])
+    assert '"markings"' in done.json["error"]
+
+
+def test_a_secret_is_kept_out_of_a_plan_that_repeats_it_with_no_label(
+    cli, runtime, firms, tmp_path
+):
+    text = "Who typed Tr0ub4dor-horse9?\nSet password: C0rrect-staple7\n  search: C0rrect-staple7"
+    (file := tmp_path / "plan.txt").write_text(text)
+    cli("research", "Who has password: Tr0ub4dor-horse9", "--plan", file, "--plan-only")
+    [(stored,)] = runtime.app_db.rows("SELECT definition FROM research")
+    assert "Tr0ub4dor" not in stored and "C0rrect" not in stored
+
+
+@pytest.mark.parametrize("has_plan", [False, True])
+@pytest.mark.parametrize("lack", ["documents", "ai"])
+def test_with_no_document_or_no_model_there_is_no_report(
+    cli, runtime, add_documents, server, tmp_path, lack, has_plan
+):
+    if lack == "ai":
+        add_documents(FIRMS)
+        runtime.config.set("ai.enabled", False)
+    (file := tmp_path / "plan.txt").write_text(STAFF)
+    done = cli("research", QUESTION, "--json", *(["--plan", file] if has_plan else []))
+    assert (done.status, server.requests) == (1, [])
+    assert done.json["stop"] == ("no_model" if lack == "ai" else "failed")
+    assert (done.json["coverage"]["read"], done.json["claims"]) == (0, [])
+    assert "research" in done.json

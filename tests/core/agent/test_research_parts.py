@@ -103,7 +103,8 @@ def disagreements(runtime, add_documents, files):
     passages = [runtime.library.document(str(folder / name)).passages[0] for name in files]
     sources = dict(enumerate(passages, 1))
     found = [Finding(each.text, (n,), Claim(0, 0, "supported")) for n, each in sources.items()]
-    return find_disagreements(found, sources, Catalogue(runtime.search, Scope()), runtime.verifier)
+    catalogue = Catalogue(runtime.search, Scope())
+    return find_disagreements(found, sources, catalogue, runtime.verifier).found
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from strongroom_core.agent.events import Working
+from strongroom_core.agent.guardrails import check_question
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.research.calls import ResearchCalls
 from strongroom_core.agent.research.catalogue import Catalogue, in_turns
@@ -55,6 +56,9 @@ async def _carry_out(state: RunState, parts: JobParts) -> TurnResult:
     plan = await to_thread(journal.get, state.turn.question.plan)
     if plan.session != state.turn.session:
         raise StrongroomError(f"Research {plan.id} belongs to conversation {plan.session}.")
+    # The user may have written the parts, and each goes to the model as a question.
+    for part in plan.parts:
+        check_question(state.stream.rules, part.question)
     await to_thread(journal.begin, plan)
     await _record_plan(
         state, plan, f"{'Started' if plan.state == 'planned' else 'Resumed'} the plan"
@@ -96,10 +100,10 @@ async def _research(state: RunState, parts: JobParts, plan: Plan) -> ResearchRep
     summary = await write(state, parts, plan, calls, plan.question, standing)
 
     def assemble() -> ResearchReport:
-        disagreements = find_disagreements(standing, sources, catalogue, parts.verifier())
+        conflicts = find_disagreements(standing, sources, catalogue, parts.verifier())
         coverage = ResearchJournal(parts).coverage(plan)
         unmentioned = catalogue.unmentioned(plan.question)
-        return ResearchReport(sections, summary, disagreements, unmentioned, coverage, sources)
+        return ResearchReport(sections, summary, conflicts, unmentioned, coverage, sources)
 
     return await to_thread(assemble)
 

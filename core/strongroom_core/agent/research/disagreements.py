@@ -41,6 +41,17 @@ class Disagreement(NamedTuple):
     is_in_figures: bool
 
 
+class Conflicts(NamedTuple):
+    """`varying` counts the findings whose differing figures were taken for each document's own.
+
+    `unexamined` counts the pairs that there were too many of to put to the checker.
+    """
+
+    found: list[Disagreement]
+    varying: int
+    unexamined: int
+
+
 @dataclass(frozen=True, eq=False)
 class _Side:
     """A finding as it is compared. `owner` is whom its document is named after, if anyone."""
@@ -85,14 +96,18 @@ def find_disagreements(
     sources: Mapping[int, Passage],
     catalogue: Catalogue,
     verifier: Verifier,
-) -> list[Disagreement]:
+) -> Conflicts:
     """Compares the findings in pairs, by their figures and then by the checker. It blocks."""
     sides = [
         _Side(each, passage, _owner(passage.path, catalogue))
         for each in dict.fromkeys(findings)
         for passage in [sources[each.numbers[0]]]
     ]
-    pairs = [pair for pair in combinations(sides, 2) if _are_comparable(*pair)]
+    by_names: dict[frozenset[str], list[_Side]] = {}
+    for side in sides:
+        by_names.setdefault(frozenset(side.names), []).append(side)
+    candidates = (pair for group in by_names.values() for pair in combinations(group, 2))
+    pairs = [pair for pair in candidates if _are_comparable(*pair)]
     differing = [pair for pair in pairs if _figures_differ(*pair)]
     groups = {side: [side] for side in sides}
     for one, other in differing:
@@ -112,7 +127,7 @@ def find_disagreements(
     for one, other in worded[:_MOST_CHECKED_PAIRS]:
         if _contradicts(verifier, one, other) and _contradicts(verifier, other, one):
             found.append(Disagreement(one.finding, other.finding, False))
-    return found
+    return Conflicts(found, len(own), max(len(worded) - _MOST_CHECKED_PAIRS, 0))
 
 
 def _owner(path: str, catalogue: Catalogue) -> str:
@@ -121,12 +136,10 @@ def _owner(path: str, catalogue: Catalogue) -> str:
 
 
 def _are_comparable(one: _Side, other: _Side) -> bool:
-    """Whether they are from two documents, in much the same words and about the same subject."""
+    """Whether two findings with the same names are from two documents, and much alike."""
     if one.passage.digest == other.passage.digest or one.finding.text == other.finding.text:
         return False
     if len(one.words & other.words) < max(_ALIKE * len(one.words | other.words), 1):
-        return False
-    if one.names != other.names:
         return False
     # Two firms' reports can both speak of "net sales in Europe".
     owners = {one.owner, other.owner} - {""}

@@ -10,14 +10,13 @@ from strongroom_core.agent.research.journal import Outcome, ResearchJournal, cal
 from strongroom_core.agent.research.plan import Plan
 from strongroom_core.agent.research.replies import Statement
 from strongroom_core.agent.research.services import Services
+from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.declining import SignedAnswer, is_narration
 from strongroom_core.base.text.markdown_sentences import claims_in
-from strongroom_core.models.llm.errors import ModelError
-from strongroom_core.models.llm.messages import Reply, Request
-from strongroom_core.records.conversations.transcript import TurnNotice
+from strongroom_core.models.llm.messages import Reply
 from strongroom_core.verification.verifier import Verifier
 from strongroom_core.verification.words import REFERS_BACK, terms
 
@@ -98,7 +97,11 @@ def checked(
         follows = previous and previous.stands and before.cites == statement.cites
         # What "these increases" or "it" stands for must be in the report too.
         is_orphan = _POINTS_BACK.match(text) or (previous and REFERS_BACK.match(text))
-        if (is_orphan and not follows) or not _is_finding(text, question):
+        if (
+            (is_orphan and not follows)
+            or _CELLS.search(text)
+            or not states_something(text, question)
+        ):
             previous = None
             continue
         words = terms(text)
@@ -114,10 +117,9 @@ def checked(
             yield previous
 
 
-def _is_finding(text: str, question: str) -> bool:
-    """Whether it is neither talk about the passages nor a table that was copied out."""
-    is_table = _CELLS.search(text) is not None
-    return not (is_table or is_narration(text) or SignedAnswer.read(text, question).is_declined)
+def states_something(text: str, question: str) -> bool:
+    """Whether it is more than talk about the passages."""
+    return not (is_narration(text) or SignedAnswer.read(text, question).is_declined)
 
 
 async def with_second_opinion(
@@ -133,31 +135,21 @@ async def with_second_opinion(
     key = call_key("second opinion", question, listed.text)
     if not (outcome := await to_thread(journal.outcome, plan, key)):
         replies: list[Reply] = []
-
-        async def observe(request: Request, reply: Reply | ModelError) -> None:
-            if isinstance(reply, Reply):
-                replies.append(reply)
-                state.budget.spend(rounds=1, tokens=reply.input_tokens + reply.output_tokens)
-            else:
-                state.budget.spend(tokens=reply.tokens)
-            await state.record_trace(request, reply if isinstance(reply, Reply) else str(reply))
-
-        template = Request(
-            (),
-            surface=state.context.surface,
+        claims, notice = await review_in_turn(
+            state,
+            services.second_opinion,
+            listed.text,
+            listed.claims,
+            {n: state.turn.passages[n] for each in unsettled for n in each.numbers},
+            question=question,
             purpose="action",
-            session=state.turn.session,
-            prefer_fallback=state.fell_back,
-            token_budget=state.budget.tokens_left,
+            on_reply=replies.append,
         )
-        sources = {n: state.turn.passages[n] for each in unsettled for n in each.numbers}
-        claims, notice = await (await to_thread(services.second_opinion)).review(
-            listed.text, listed.claims, sources, template, question=question, observe=observe
-        )
-        outcome = Outcome(claims=tuple(claims))
+        state.budget.spend(rounds=len(replies))
+        # The exam is a reply too, so a review can be paid for and still have failed.
+        outcome = Outcome(claims=tuple(claims), problem=notice)
         if replies:
             await to_thread(journal.keep, plan, key, outcome)
-        if notice and TurnNotice(notice) not in state.turn.notices:
-            await state.record(TurnNotice(notice))
+    await give_notice(state, outcome.problem)
     settled = dict(zip(unsettled, outcome.claims, strict=True))
     return [each.judged(settled[each]) if each in settled else each for each in findings]

@@ -26,6 +26,7 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.events import Changed, Surface
 
+NO_DOCUMENTS = "There is no document to research. Add some, or choose others."
 _SELECT = "SELECT id, session, state, definition FROM research"
 
 
@@ -34,7 +35,7 @@ class Outcome:
     """What one call gave, or the `problem` that it had.
 
     A specialist read the passages at `spans`, and may ask for a further `search`. A second opinion
-    gives `claims`.
+    gives `claims`. It `is_cut` if the model had more to say than was kept.
     """
 
     statements: tuple[Statement, ...] = ()
@@ -42,6 +43,7 @@ class Outcome:
     search: str = ""
     claims: tuple[Claim, ...] = ()
     problem: str = ""
+    is_cut: bool = False
 
 
 class Coverage(NamedTuple):
@@ -72,6 +74,7 @@ class ResearchJournal:
     def create(
         self, session: str, question: str, parts: Iterable[Part], context_tokens: int
     ) -> Plan:
+        self._services.redactor.learn(question)
         question = self._services.redactor.text(question)
         plan = self._completed(
             Plan(secrets.token_hex(4), session, question, (), context_tokens), parts
@@ -139,6 +142,7 @@ class ResearchJournal:
             redact(outcome.search),
             tuple(claim.redacted(redact) for claim in outcome.claims),
             redact(outcome.problem),
+            outcome.is_cut,
         )
         with self._services.db.write() as connection:
             connection.execute(
@@ -178,6 +182,8 @@ class ResearchJournal:
             self._services.redactor.text,
         )
         catalogue, known = Catalogue(search, scope), set(plan.paths)
+        if not (len(catalogue) or known):
+            raise StrongroomError(NO_DOCUMENTS)
 
         def path_of(name: str) -> str:
             paths = (
@@ -190,6 +196,8 @@ class ResearchJournal:
             return paths[0]
 
         tidy = tidy_parts(parts)
+        for part in tidy:
+            self._services.redactor.learn(f"{part.question}\n{part.keywords}")
         most = Sizes(plan.context_tokens).documents(len(tidy))
         whole = (
             Part(

@@ -7,7 +7,7 @@ from strongroom_core.agent.events import Working
 from strongroom_core.agent.research import replies
 from strongroom_core.agent.research.calls import ResearchCalls
 from strongroom_core.agent.research.catalogue import Catalogue, name_lists, with_name
-from strongroom_core.agent.research.journal import ResearchJournal
+from strongroom_core.agent.research.journal import NO_DOCUMENTS, ResearchJournal
 from strongroom_core.agent.research.passages import ASKING
 from strongroom_core.agent.research.plan import MAX_DOCUMENTS, MAX_PART_CHARS, Part, Plan
 from strongroom_core.agent.research.services import Services
@@ -27,7 +27,7 @@ async def make_plan(state: RunState, services: Services) -> Plan:
     question, sizes = one_line(state.turn.question.text), Sizes(state.context_tokens)
     catalogue = await to_thread(lambda: Catalogue(services.search(), state.context.scope))
     if not len(catalogue):
-        raise StrongroomError("There is no document to research. Add some, or choose others.")
+        raise StrongroomError(NO_DOCUMENTS)
     state.emit(Working("Making a plan"))
     names = [subject.name for subject in await to_thread(catalogue.subjects, question)]
     # Given several names, a small model makes a part of each and forgets the topics. So it plans

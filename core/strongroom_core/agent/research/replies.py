@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from strongroom_core.agent.research.plan import MAX_PART_CHARS, Part
 from strongroom_core.base.text.citation_markers import MARKER, are_years, numbers_in
-from strongroom_core.base.text.declining import SIGN, without_sign
+from strongroom_core.base.text.declining import SIGN, SignedAnswer, without_sign
 from strongroom_core.base.text.fences import one_line
 from strongroom_core.base.text.markdown_sentences import claims_in
 from strongroom_core.models.llm.messages import Reply
@@ -18,6 +18,7 @@ from strongroom_core.models.llm.messages import Reply
 _MAX_REPLY_CHARS = 40_000
 _LIST_ITEM = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+(.+)", re.M)
 _NOTHING = re.compile(r"\W*(?:none|nothing|n/a|not found)\W*", re.I)
+_LISTS = ("findings", "sentences", "parts")
 _STRING = {"type": "string"}
 
 
@@ -52,18 +53,20 @@ def read_parts(reply: Reply) -> list[Part]:
     return parts
 
 
-def read_statements(reply: Reply) -> list[Statement] | None:
+def read_statements(reply: Reply, question: str = "") -> list[Statement] | None:
     """The reply's statements, or None if it cannot be understood. Prose must cite to count."""
     text = reply.text[:_MAX_REPLY_CHARS]
     if (items := _items(_json(text))) is not None:
         found = [each for item in items for each in _statements(item)]
-        return found if found or not items else None
+        # A list that was cut before its first item does not say that there is none.
+        return found if found or not (items or reply.finish == "length") else None
     sentences = claims_in(without_sign(text))
     if reply.finish == "length":
         sentences = sentences[:-1]
     if cited := [Statement(each.text, tuple(each.cites)) for each in sentences if each.cites]:
         return [each for each in cited if not each.text.startswith("{")] or None
-    return [] if SIGN in text or _NOTHING.fullmatch(text) else None
+    is_nothing = SIGN in text or _NOTHING.fullmatch(text)
+    return [] if is_nothing or SignedAnswer.read(text, question).is_declined else None
 
 
 def read_search(reply: Reply) -> str:
@@ -92,9 +95,12 @@ def _json(text: str) -> Any:
 
 def _items(value: Any) -> list[Any] | None:
     if isinstance(value, dict):
+        lists = {name: each for name, each in value.items() if isinstance(each, list)}
+        if named := [lists[name] for name in _LISTS if name in lists]:
+            return named[0]
         if "text" in value or "question" in value:
             return [value]
-        value = next((each for each in value.values() if isinstance(each, list)), None)
+        value = max(lists.values(), key=bool, default=None)
     return value if isinstance(value, list) else None
 
 

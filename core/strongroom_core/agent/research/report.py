@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from strongroom_core.agent.research.catalogue import in_turns
-from strongroom_core.agent.research.disagreements import Disagreement
+from strongroom_core.agent.research.disagreements import Conflicts
 from strongroom_core.agent.research.findings import Finding, Markdown
 from strongroom_core.agent.research.journal import Coverage
 from strongroom_core.agent.research.plan import Part, document_names
@@ -53,7 +53,7 @@ class ResearchReport:
 
     sections: list[Section]
     summary: list[Finding]
-    disagreements: list[Disagreement]
+    conflicts: Conflicts
     unmentioned: list[str]
     coverage: Coverage
     sources: Mapping[int, Passage]
@@ -102,7 +102,7 @@ class ResearchReport:
             text.items(self._attributed(dict.fromkeys(firsts)))
         else:
             text.block(NOTHING_STANDS)
-        if self.disagreements:
+        if self.conflicts.found:
             text.block("The sources do not all agree: see “Where sources disagree”.")
         read, searched = len(self.coverage.read), counted(self.coverage.searched, "document")
         gaps = " It has gaps: see “What was not found”." if any(self._gaps()) else ""
@@ -125,7 +125,8 @@ class ResearchReport:
 
     def _disagreements(self, text: Markdown) -> None:
         text.block("## Where sources disagree")
-        for one, other, is_in_figures in self.disagreements[:_MOST_DISAGREEMENTS]:
+        found, varying, unexamined = self.conflicts
+        for one, other, is_in_figures in found[:_MOST_DISAGREEMENTS]:
             pair = " and ".join(self._name(self.sources[f.numbers[0]].path) for f in (one, other))
             how = (
                 "give different figures for what reads as the same thing"
@@ -134,14 +135,22 @@ class ResearchReport:
             )
             text.block(f"{pair} {how}:")
             text.items([one, other])
-        if (more := len(self.disagreements) - _MOST_DISAGREEMENTS) > 0:
+        if (more := len(found) - _MOST_DISAGREEMENTS) > 0:
             text.block(f"{counted(more, 'more pair')} are not shown.")
         count = len({finding for section in self.sections for finding in section.standing})
         if count < 2:
             text.block("There were too few findings to compare.")
             return
+        if varying:
+            text.block(
+                f"{counted(varying, 'finding')} give differing figures in much the same words. "
+                "Each may speak only of its own document, so they are not paired here. If they "
+                "are about one thing, the sources disagree."
+            )
+        if unexamined:
+            text.block(f"Not compared, as there were too many: {counted(unexamined, 'pair')}.")
         text.block(
-            f"{'' if self.disagreements else 'No disagreement was found. '}"
+            f"{'' if found or varying else 'No disagreement was found. '}"
             f"The {count:,} findings that no check doubts were compared, where two documents speak "
             "of the same subject and period in much the same words. Nothing else was compared."
         )
@@ -155,10 +164,14 @@ class ResearchReport:
             if not first:
                 yield f"{question} The search found no document."
             asked = [each.path for each in first if not each.problem]
-            if silent := [path for path in asked if path not in found]:
+            offered = dict.fromkeys(r.path for r in section.readings if not r.is_silent)
+            if silent := [path for path in asked if path not in offered]:
                 yield f"{question} Nothing was found in {self._listed(silent)}."
-            if doubted := [p for p, each in found.items() if not any(f.stands for f in each)]:
+            if doubted := [p for p in offered if not any(f.stands for f in found.get(p, ()))]:
                 yield f"{question} Nothing passed the checks for {self._listed(doubted)}."
+            if cut := [r.path for r in section.readings if r.outcome and r.outcome.is_cut]:
+                names = self._listed(list(dict.fromkeys(cut)))
+                yield f"{question} The findings from {names} were cut short, so there may be more."
             failures: dict[str, list[str]] = {}
             for each in (each for each in section.readings if each.problem):
                 failures.setdefault(each.problem, []).append(each.path)
@@ -170,11 +183,11 @@ class ResearchReport:
         searched = counted(self.coverage.searched, "document")
         text.block(f"Of {searched} searched, the model read from {len(read):,}.")
         passages: dict[str, set[Passage]] = {}
-        totals = {each.path: each.total for each in self._readings if each.total}
+        opened = {each.path: each for each in self._readings if each.total}
         for each in (each for each in self._readings if each.passages and not each.problem):
             passages.setdefault(each.path, set()).update(each.passages)
         text.items(
-            f"{self._name(path)}: {_extent(own, totals[path])}" for path, own in passages.items()
+            f"{self._name(path)}: {_extent(own, opened[path])}" for path, own in passages.items()
         )
         if unread:
             text.block(f"Nothing was read of {len(unread):,}: {self._listed(unread)}.")
@@ -208,10 +221,11 @@ class ResearchReport:
         return f"{names} and {more:,} more" if more > 0 else names
 
 
-def _extent(passages: Iterable[Passage], total: int) -> str:
-    read = list(passages)
+def _extent(passages: Iterable[Passage], reading: Reading) -> str:
+    read, total = list(passages), reading.total
+    damage = f". Part of the file could not be read. {escape(reading.damage)}"
     if len(read) == total:
-        return "all of it"
+        return f"all of the text that it gave{damage}" if reading.damage else "all of it"
     pages = sorted({each.page for each in read if each.page})
     where = f", on {'pages' if pages[1:] else 'page'} {', '.join(map(str, pages))}" if pages else ""
-    return f"{len(read):,} of {total:,} passages{where}"
+    return f"{len(read):,} of {total:,} passages{where}{damage * bool(reading.damage)}"

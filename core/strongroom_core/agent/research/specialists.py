@@ -7,7 +7,7 @@ from strongroom_core.agent.events import Working
 from strongroom_core.agent.research import replies
 from strongroom_core.agent.research.calls import ResearchCalls
 from strongroom_core.agent.research.catalogue import Catalogue, mentions, name_lists, with_name
-from strongroom_core.agent.research.findings import Finding, checked
+from strongroom_core.agent.research.findings import Finding, checked, states_something
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal
 from strongroom_core.agent.research.passages import passages_to_read
 from strongroom_core.agent.research.plan import MAX_PART_CHARS, Part, Plan
@@ -32,7 +32,8 @@ class Reading:
     """One specialist's work. `search` is its own follow-up search, and empty for a first reading.
 
     `subject` is the name that the document is read for, and `question` is the part's, put for that
-    name alone. `total` counts the document's passages. `outcome` is None until the model is asked.
+    name alone. `total` counts the document's passages, and `damage` says what else it has that
+    gave no text. `outcome` is None until the model is asked.
     """
 
     part: Part
@@ -42,6 +43,7 @@ class Reading:
     subject: str = ""
     question: str = ""
     total: int = 0
+    damage: str = ""
     passages: list[Passage] = field(default_factory=list)
     outcome: Outcome | None = None
     findings: list[Finding] = field(default_factory=list)
@@ -49,6 +51,12 @@ class Reading:
     @property
     def problem(self) -> str:
         return self.outcome.problem if self.outcome else ""
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether the model offered nothing, as against offering what code then threw out."""
+        said = self.outcome.statements if self.outcome else ()
+        return not any(states_something(each.text, self.question) for each in said)
 
 
 class Specialists:
@@ -117,6 +125,7 @@ class Specialists:
             reading.outcome = Outcome(problem=str(error))
             return
         reading.total = len(document.passages)
+        reading.damage = document.problem.detail if document.problem else ""
         reading.key = self._journal.reading_key(part, path, reading.search)
         subjects = self._catalogue.subjects(part.question)
         subjects = subjects or self._catalogue.subjects(self._plan.question)
@@ -158,12 +167,14 @@ class Specialists:
                 del reading.passages[len(reading.passages) // 2 :]
                 return await self._ask(reading)
             return Outcome(problem=str(error))
-        if (statements := replies.read_statements(reply)) is None:
+        if (statements := replies.read_statements(reply, reading.question)) is None:
             return Outcome(problem=NOT_UNDERSTOOD)
         spans = tuple((each.start, each.end) for each in reading.passages)
         search = replies.read_search(reply) if may_search else ""
         # A server that ignores the schema may give any number.
-        return Outcome(tuple(statements[: 2 * sizes.findings]), spans, search)
+        kept = tuple(statements[: 2 * sizes.findings])
+        is_cut = reply.finish == "length" or len(kept) < len(statements)
+        return Outcome(kept, spans, search, is_cut=is_cut)
 
     def _task(self, reading: Reading) -> str:
         name = file_name(reading.path)

@@ -10,6 +10,7 @@ from strongroom_core.agent.research.journal import Outcome, ResearchJournal, cal
 from strongroom_core.agent.research.plan import Plan
 from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
+from strongroom_core.agent.reviewing import give_notice
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.text.fences import fenced_passage, one_line
 from strongroom_core.library.paths import file_name
@@ -47,11 +48,13 @@ async def write(
                 reply_tokens(sizes.sentences),
             )
             statements = replies.read_statements(reply) or []
-            problem = "" if statements else "The writer gave nothing."
+            problem = "" if statements else "The model gave no usable reply."
             outcome = Outcome(tuple(statements[: 2 * sizes.sentences]), problem=problem)
         except ItemError as error:
             outcome = Outcome(problem=str(error))
         await to_thread(journal.keep, plan, key, outcome)
+    if outcome.problem:
+        await give_notice(state, f"A summary could not be written. {outcome.problem}")
     said, shown = outcome.statements, [each.numbers for each in given]
     written = await to_thread(
         lambda: list(checked(services.verifier(), said, shown, sources, question))

@@ -51,7 +51,8 @@ def research(runtime: Runtime, options: Namespace, output: Output) -> int:
             "declined": False,
         }
         empty: dict[str, list[str]] = {name: [] for name in ("citations", "claims", "proposals")}
-        output.result(refusal | empty | {"error": str(error), "coverage": _NO_COVERAGE}, "")
+        added = {"error": str(error), "research": None, "coverage": _NO_COVERAGE}
+        output.result(refusal | empty | added, "")
         output.message(str(error))
         return 1
 
@@ -65,14 +66,21 @@ async def _research(runtime: Runtime, options: Namespace, output: Output) -> int
     budget = runtime.research.budget(plan, "cli")
     resume = f"strongroom research --resume {plan.id}"
     output.message(f"Research {plan.id}. {budget}")
+
+    def advise(lead: str) -> None:
+        if runtime.config.current.sessions.history:
+            output.message(f"{lead}: {resume}")
+
+    if not runtime.config.current.sessions.history:
+        output.message("It cannot be resumed once this command ends (sessions.history).")
     if options.plan_only:
         output.result(_plan_json(plan) | {"budget": budget}, plan_text(plan))
-        output.message(f"To carry it out: {resume}")
+        advise("To carry it out")
         return 0
-    output.message(f"If it is stopped, go on with: {resume}")
+    advise("If it is stopped, go on with")
     turn = await _ask(runtime, plan.question, plan.session, output, plan.id)
     if status := _finish(runtime, turn, plan, output):
-        output.message(f"What is done is kept. To go on: {resume}")
+        advise("What is done is kept. To go on")
     return status
 
 
