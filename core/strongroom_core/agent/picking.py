@@ -168,7 +168,8 @@ _PROGRAM = re.compile(
     r"|(?:the|this) (?:library|app|program|last run)|(?:have|did|am) i (?:spen[dt]|us)\w*)\b"
 )
 _TOTAL = re.compile(
-    r"\b(?:totals?|total+ed|sums?|tot up|tally|spen[dt]|costs?|paid|pay|lost|used|comes? to"
+    r"\b(?:totals?|total+ed|sums?|tot up|tally|amount|work (?:it|that|this) out|spen[dt]|costs?"
+    r"|paid|pay|lost|used|comes? to"
     r"|add(?:s|ed)? up|altogether|in all"
     r"|overall|combined|averages?|mean"
     r"|median|avg|counts?|how (?:many|much|often)|number of|most|least|highest|lowest|largest"
@@ -188,8 +189,9 @@ _OF_DOCUMENTS = re.compile(
 )
 _NEEDS_TOOLS = re.compile(
     r"\b(?:which|what|how many) (?:\w+ )?(?:documents|files|reports|contracts|e-?mails)\b"
+    r"|^(?:find|search|read|open|look (?:for|at))\b|\blist (?:\w+ ){0,2}(?:documents|files)\b"
     r"|\b(?:calculate|ratio|percentage (?:change|increase|decrease)|by how much|days between"
-    r"|chart|diagram|picture|photo|graph|steps|in detail|pages? \d+)\b|\d ?[+*×/÷] ?\d+\W*$"
+    r"|chart|diagram|picture|photo|graph|pages? \d+)\b|\d ?[+*×/÷] ?\d+\W*$"
 )
 _AND_TELL = re.compile(r"\b(?:and|then|also) (?:tell me|explain|let me know|say) (?!when it)")
 _AGREEMENT = re.compile(r"^(?:yes|yep|sure|do it|do so|go ahead|try again|again|retry|ja|oui|si)\b")
@@ -262,14 +264,14 @@ def asks_for_total(request: str) -> bool:
 
 
 def needs_tools(request: str) -> bool:
-    """Whether a question asks for documents, a calculation, a picture or a long answer."""
+    """Whether a question asks for documents, a search, a calculation or a picture."""
     return read_wording(request).matches(_NEEDS_TOOLS)
 
 
 def is_plain_question(request: str) -> bool:
     """Whether it only asks about the documents, so that the tools which read them will do."""
     wording = read_wording(request)
-    return wording.is_question and not (wording.matches(_PROGRAM) or _may_order(wording))
+    return not (wording.matches(_PROGRAM) or _may_order(wording))
 
 
 def asks_for(tool: str, request: str, job: JobName, request_before: str = "") -> bool:
@@ -286,4 +288,10 @@ def asks_for(tool: str, request: str, job: JobName, request_before: str = "") ->
 
 
 def _may_order(wording: Wording) -> bool:
-    return any(map(wording.orders_match, _MAY_ASK.values()))
+    # Beside a question, the rest is mostly its background.
+    cues = (
+        [_NOTE, _MAY_ASK["tag_documents"]]
+        if wording.is_question
+        else [*_MAY_ASK.values(), _AGREEMENT]
+    )
+    return any(map(wording.orders_match, cues))

@@ -20,7 +20,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
     is_small_task = is_plain_question(request) and not is_large(state.context_tokens)
     if is_small_task:
         state.spec = replace(state.spec, prompt=prompt("job-answer"), offered=READING_TOOLS)
-    if asks_for_total(request) and (ending := await total(state)):
+    if (is_small_task or asks_for_total(request)) and (ending := await total(state)):
         return ending
     is_lookup = is_small_task and not needs_tools(request) and not state.turn.replies
     if is_lookup and (ending := await look_up(state, parts)):

@@ -26,7 +26,6 @@ from strongroom_resources import prompt
 
 ATTEMPTS = 3
 REPLY_TOKENS = 600
-WAITING = "It is waiting for your approval. Nothing has changed yet."
 
 Values = dict[str, Any]
 
@@ -104,8 +103,10 @@ async def propose(state: RunState, form: Form, system: str) -> TurnResult:
         state.spec = replace(ordinary, tools=tools)
         return await converse(state)
     headline = result.text.partition("\n")[0]
-    said = f"{headline}. {WAITING}" if headline.startswith("Proposed") else f"{headline}."
-    return written_by_code(state, said)
+    # Worded so that it stays true once the proposal is approved.
+    return written_by_code(
+        state, f"{headline.replace('Proposed:', 'Proposed for your approval:', 1)}."
+    )
 
 
 def written_by_code(state: RunState, text: str) -> TurnResult:

@@ -7,11 +7,13 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from strongroom_core.agent.jobs.documents import by_file_name, name_matches, name_words
 from strongroom_core.agent.jobs.forms import Form, Values, submit, written_by_code
+from strongroom_core.agent.picking import asks_for_total
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.sizes import is_large
 from strongroom_core.agent.tools.analyst.query_table import query_table, read_report
 from strongroom_core.agent.tools.result import ToolOutput
 from strongroom_core.agent.tools.spreadsheets import is_spreadsheet, sheet_passages
+from strongroom_core.agent.wording import plain
 from strongroom_core.base.documents.claims import Claim, Evidence
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
@@ -33,6 +35,10 @@ _FUNCTIONS = {
     "count": "Count of",
 }
 _AGGREGATE = re.compile(r"(?:round\()?(sum|avg|max|min|count)\((\w+|\*)\)(?:, ?\d\))?", re.I)
+_WANTS_FEW = re.compile(
+    r"\w\west\b|\b(?:most|least|top|bottom|first|last|best|worst|max\w*|min\w*|any|some|example"
+    r"|\w+ste[nr]?|plus|moins|mas|menos|mayor|menor)\b"
+)
 _MONTH = re.compile(
     r"\b(?:january|february|march|april|(?<=in )may|june|july|august|september|october|november"
     r"|december|q[1-4]|(?:first|second|third|fourth|last) (?:quarter|half|month|week))\b"
@@ -50,7 +56,11 @@ async def total(state: RunState) -> TurnResult | None:
     doubted: set[str] = set()
 
     def complete(values: Values) -> tuple[Values, Scope]:
-        doubts = _doubts(request, sheets, str(values.get("sql", "")))
+        sql = str(values.get("sql", ""))
+        if not _WANTS_FEW.search(plain(request)):
+            # A small model adds a limit from habit, which would hide the other groups.
+            values = values | {"sql": re.sub(r"(?i)\s+limit \d+\W*$", "", sql)}
+        doubts = _doubts(request, sheets, sql)
         if doubts and not doubted:
             doubted.update(doubts)
             raise StrongroomError(" ".join(doubts))
@@ -156,7 +166,16 @@ def _sheet_meant(state: RunState) -> list[Passage]:
     """The tables of the one spreadsheet that the request is about, if it is about one."""
     if "query_table" not in state.allowed_tools():
         return []
+    if is_large(state.context_tokens) and not asks_for_total(state.turn.question.text):
+        return []
     request, view, scope = state.turn.question.text, state.context.view, state.context.scope
+    found = view.search().passages(
+        request, limit=CANDIDATES, scope=scope, per_document=1, question=True
+    )
+    ranked = [passage.path for passage in found]
+    # In whatever words it is asked, a small model would add up the few rows that it is shown.
+    if not (asks_for_total(request) or any(map(is_spreadsheet, ranked[:1]))):
+        return []
     rows = view.search().documents("", scope)
     sheets = [row for row in rows if is_spreadsheet(row.path)]
     if not sheets:
@@ -164,10 +183,6 @@ def _sheet_meant(state: RunState) -> list[Passage]:
     if named := by_file_name(request, rows) or (rows if len(rows) == 1 else []):
         is_one_sheet = len(named) == 1 and named[0] in sheets
         return sheet_passages(view.library().document(named[0].path)) if is_one_sheet else []
-    found = view.search().passages(
-        request, limit=CANDIDATES, scope=scope, per_document=1, question=True
-    )
-    ranked = [passage.path for passage in found]
     by_name = {each.row.path: each.words for each in name_matches(request, sheets)}
     candidates = [*filter(is_spreadsheet, ranked), *by_name]
     asked = name_words(request)

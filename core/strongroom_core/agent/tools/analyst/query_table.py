@@ -9,6 +9,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.text.fences import one_line
+from strongroom_core.library.paths import file_name
 from strongroom_core.work.spreadsheets.query import MAX_ROWS, QueryResult, run_query
 from strongroom_core.work.spreadsheets.sql import file_named_in
 from strongroom_core.work.spreadsheets.tables import Sheet, SqlTable, sheets_of, tables_of
@@ -45,7 +46,9 @@ class QueryTableArguments(Arguments):
     QueryTableArguments,
     "Use to total, count or average a spreadsheet, CSV or saved table, and for "
     "arithmetic and dates. Never add up numbers yourself. Returns exact rows.",
-    step=lambda arguments: f"Queried {arguments.table}" if arguments.table else "Calculated",
+    step=lambda arguments: (
+        f"Queried {file_name(arguments.table)}" if arguments.table else "Calculated"
+    ),
 )
 def query_table(context: ToolContext, arguments: QueryTableArguments) -> ToolOutput:
     in_sql = file_named_in(arguments.sql)
