@@ -18,6 +18,10 @@ TITLES = {
     "plant/spec-rev-A.md": "Pump specification",
     "plant/spec-rev-B.md": "Pump specification",
     "plant/spec-rev-C.md": "Pump specification",
+    "plan/budget Q4-2023 final.md": "Budget",
+    "plan/budget Q1-2024 draft.md": "Budget",
+    "plan/rota 28.01.2024.md": "Rota",
+    "plan/rota 03.02.2024.md": "Rota",
     "old/data.md": "Readings",
 }
 ROWS = [
@@ -39,6 +43,8 @@ def meant(request, least=1, most=5):
         ("Summarise the boiler manual", ["a.md"]),
         ("Summarise plant/data.md.", ["data.md"]),
         ("Summarise the latest travel policy", ["travel-policy-v10.md"]),
+        ("Summarise the latest budget", ["budget Q1-2024 draft.md"]),
+        ("Summarise the latest rota", ["rota 03.02.2024.md"]),
         ("Summarise what the documents say about travel", []),
         ("Summarise the weather in 2021", []),
     ],

@@ -64,6 +64,14 @@ def fits(body, context):
     return estimate_tokens(text_of(body)) + body["max_tokens"] <= context
 
 
+def test_only_a_long_summary_counts_against_the_allowance(runtime, add_documents, summarise):
+    add_documents({"short.pdf": logbook(2), "log.pdf": logbook(len(PAGES))})
+    summarise("Summarise short.pdf")
+    assert {call.purpose for call in runtime.usage.calls(0)} == {"answer"}
+    summarise()
+    assert {call.purpose for call in runtime.usage.calls(0)} == {"answer", "action"}
+
+
 def test_a_short_document_takes_one_call_and_needs_no_actions(
     runtime, add_documents, model, summarise
 ):

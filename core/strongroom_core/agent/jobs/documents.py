@@ -240,13 +240,17 @@ def _are_versions(one: DocumentRow, other: DocumentRow) -> bool:
     return any(a and a == b for a, b in (names, (bare(one.title), bare(other.title))))
 
 
-def _age(row: DocumentRow) -> tuple[int, list[tuple[int, str]], float]:
-    """Sorts the older of two versions first: by words such as "draft", by number, then by date."""
+def _age(row: DocumentRow) -> tuple[str, int, list[tuple[int, str]], float]:
+    """Sorts the older version first: by the name's date, a word such as "draft", its numbers."""
     name = fold(file_name(row.path).rpartition(".")[0])
     path = fold("/".join(re.split(r"[/\\]", row.path)[-2:]))
+    if day_first := re.search(r"(?<!\d)(\d\d)[._-](0\d|1[0-2])[._-]((?:19|20)\d\d)(?!\d)", name):
+        date = "".join(reversed(day_first.groups()))
+    else:
+        date = max(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name), default="")
     marks = [t for t in _TOKEN.findall(name) if t.isdecimal() or len(t) == 1]
     order = [(int(mark[:12]), "") if mark.isdecimal() else (0, mark) for mark in marks]
-    return bool(_LATE.search(path)) - bool(_EARLY.search(path)), order, row.modified
+    return date, bool(_LATE.search(path)) - bool(_EARLY.search(path)), order, row.modified
 
 
 def _common_end(typed: str, folder: str) -> int:

@@ -23,6 +23,7 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.models.llm.messages import Reply, Request
+from strongroom_core.models.llm.tokens import min_tokens
 from strongroom_core.records.conversations.transcript import StopReason, TurnNotice, TurnResult
 from strongroom_core.work.extraction.extractor import passages_about
 from strongroom_core.work.extraction.summaries import SummaryChecker
@@ -118,13 +119,17 @@ def _task(
     is_shared = parts.config.current.sessions.history
     journal = SummaryJournal(parts.db, state.turn.session, document.digest, model, is_shared)
     task = _Task(document, journal)
+    # Answers go on once the allowance is spent, which hundreds of calls must not.
+    is_long = min_tokens(document.text) > state.context_tokens
     try:
         task.description = describe_spreadsheet(document)
         if not task.description:
             calls = SummaryCalls(
                 parts.model.through(state.ask),
                 parts.redactor,
-                Request((), surface=state.context.surface),
+                Request(
+                    (), surface=state.context.surface, purpose="action" if is_long else "answer"
+                ),
                 state.context_tokens,
                 document,
                 task.journal.replies(),

@@ -180,7 +180,10 @@ async def _try_document(steps: FlowSteps, flow: Flow, path: str) -> TrialResult:
     document = await asyncio.to_thread(steps.library.document, path)
     cells = {} if flow.wanted else await asyncio.to_thread(listing_cells, steps.redactor, document)
     if flow.fields:
-        cells |= (await steps.extractor.extract(path, flow.fields, "flows")).cells
+        rows = (await steps.extractor.extract(path, flow.fields, "flows", flow.row_for)).rows
+        for number, row in enumerate(rows, 1):
+            label = f" ({flow.row_for} {number})" if len(rows) > 1 else ""
+            cells |= {f"{name}{label}": cell for name, cell in row.items()}
     if flow.summary:
         cells[SUMMARY] = await steps.summarise(document, flow.summary, {}, lambda *_: None)
     return TrialResult(path, answer, cells)

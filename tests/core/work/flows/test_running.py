@@ -274,6 +274,7 @@ def test_a_long_document_is_summarised_whole_and_resumes_in_the_middle(
     runtime, add_documents, model, run, register
 ):
     runtime.config.set("model.context_tokens", 4096)
+    runtime.config.set("work.parallel_documents", 1)
     add_documents({"long.txt": long_report(300)})
     model.respond = lambda body: careful_reader(body) if "rust" in text_of(body) else error(503)
     assert run(incident_flow(gate="", fields=[], summary="List the causes.")).state == "paused"

@@ -52,7 +52,8 @@ def test_the_same_call_twice_is_one_proposal(cli, folder, ask):
 
 
 def test_tag_counts_agree_with_search(runtime, cli, folder, ask):
-    [proposal] = ask(call("tag_documents", query="project heron", tag="Big bird"))["proposals"]
+    tagging = call("tag_documents", query="project heron", tag="Big bird")
+    [proposal] = ask(tagging, question='Tag all on project Heron as "Big bird"')["proposals"]
     assert runtime.proposals.get(proposal).summary == "Tag 2 documents “Big bird”"
     cli("proposals", "approve", proposal)
     assert len(cli("search", 'tag:"big bird"', "--json").json["hits"]) == 2
