@@ -10,7 +10,6 @@ from dataclasses import replace
 from strongroom_core.agent.budget import BudgetError
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.run_state import RunState
-from strongroom_core.agent.sizes import is_large
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.citation_markers import cited_numbers
@@ -23,6 +22,7 @@ from strongroom_core.models.llm.errors import (
     RunawayReplyError,
 )
 from strongroom_core.models.llm.messages import Message, Reply, Restarted, ToolCall
+from strongroom_core.models.llm.tokens import is_large
 from strongroom_core.records.conversations.transcript import (
     AssistantMessage,
     Citation,

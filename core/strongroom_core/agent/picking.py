@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import filterfalse
 
-from strongroom_core.agent.wording import Wording, read_wording
+from strongroom_core.agent.wording import Wording, plain, read_wording
 from strongroom_core.records.conversations.transcript import JobName
 
 JOB_TITLES: dict[JobName, str] = {
@@ -50,6 +50,7 @@ _REPEATABLE = (
     r"|fais|haz|resume|envia\w*"
 )
 _FLOW = re.compile(
+    rf"^(?:[\w']+ ){{1,4}}(?:{_RECURRENCE})(?: [\w:]+){{0,3}}[,:] (?:please )?(?:{_REPEATABLE})\b|"
     rf"^(?:{_RECURRENCE})|^(?:hourly|daily|nightly|weekly|monthly) (?:digest|summary|round-?up)"
     rf"|{_CLAUSE}(?:{_REPEATABLE})\b(?:(?!\b(?:that|which|what|who|is|are)\b).)*"
     rf"\b(?:{_RECURRENCE})|\b(?:new|incoming)\b.*\b(?:{_RECURRENCE})|\b(?:{_ON_ARRIVAL})"
@@ -86,7 +87,7 @@ _TABLE = re.compile(
     r"\b(?:from|for|of|in|across) (?:each|every|all)\b"
     r"|\b(?:eine|einer) (?:\w+ )?tabelle\b|\btabellarisch|\bun tableau\b|\buna tabla\b"
 )
-_VERSIONS = (
+_VERSIONS = re.compile(
     r"\b(?:versions?|revisions?|revs?|drafts?|editions?|issues? \w\b|v\d|old\w*|new\w*|previous"
     r"|last"
     r"|latest|earlier|original|revised|amend\w*|updated|signed|fassung\w*"
@@ -99,7 +100,7 @@ _COMPARE = re.compile(
     r"|\bvergleichen\W*$"
 )
 _CHANGES = re.compile(
-    rf"^(?=.*(?:{_VERSIONS})).*(?:\bwhat(?:'s|s| is| has| have| was| got| did| exactly)* "
+    r"\b(?:vs|versus)\b(?!.*\?)|(?:\bwhat(?:'s|s| is| has| have| was| got| did| exactly)* "
     r"(?:\w+ )?(?:changed?|different|differs|new|been (?:changed|added|removed)|added|removed)\b"
     r"|\b(?:differences?|changes|edits|delta) (?:\w+ ){0,3}(?:between|from|since)\b"
     r"|\bcompared (?:to|with) (?:\w+ ){1,2}(?:draft|version|revision|original)\b"
@@ -111,7 +112,6 @@ _CHANGES = re.compile(
     r"|removed)\b|\bgeandert|\bunterschied|\ba change\b(?! )|\bqui a change|\bcambiado"
     r"|\bdiferencias)"
 )
-_VERSUS = re.compile(rf"^(?=.*(?:{_VERSIONS})).*\b(?:vs|versus)\b")
 _RESEARCH = re.compile(
     rf"{_CLAUSE}(?:research(?! and development| budget| spend| cost)|investigate|look into|dig into"
     r"|survey (?:the|all|our|how|what)|recherchier\w*|untersuch\w*|enquete[rz]?|investiga\w*)\b"
@@ -229,7 +229,9 @@ def pick_job(request: str) -> JobName:
         return "answer" if is_tag and is_table else "tag" if is_tag else "table"
     if wording.orders_match(_RESEARCH):
         return "research"
-    if wording.orders_match(_COMPARE) or wording.orders_match(_VERSUS) or wording.matches(_CHANGES):
+    # Which versions are meant may be said in another sentence.
+    is_of_changes = wording.matches(_CHANGES) and _VERSIONS.search(plain(request))
+    if wording.orders_match(_COMPARE) or (is_of_changes):
         return "compare"
     if wording.orders_match(_SUMMARISE) or wording.questions_match(_WHAT_IT_SAYS):
         return "summarise"

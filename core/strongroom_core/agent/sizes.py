@@ -1,14 +1,8 @@
 """How much a model is shown at once, from the size of its context."""
 
-# From here on there is room for every tool, for whole sections and for a full answer.
-LARGE_CONTEXT = 16_000
 _TOKENS_PER_PASSAGE = 250
 _FEWEST_PASSAGES, _MOST_PASSAGES = 6, 40
 _FEWEST_CHARS, _MOST_CHARS = 12_000, 128_000
-
-
-def is_large(context_tokens: int) -> bool:
-    return context_tokens >= LARGE_CONTEXT
 
 
 def passages_per_search(context_tokens: int) -> int:

@@ -134,6 +134,13 @@ def test_a_job_that_matches_nothing_says_so_and_proposes_nothing(server, ask, le
     assert turn.proposals == [] and turn.ending.answer.startswith("Nothing was proposed")
 
 
+def test_a_column_keeps_the_words_that_the_model_took_off_it(runtime, server, ask, legal):
+    server.script(call("extract_table", table="L", fields=["date (date)", "tenant"], query=""))
+    turn = ask("Make a table of the leases with the date it was signed and the tenant")
+    described = [field.description for field in proposed(runtime, turn).fields]
+    assert described == ["date it was signed", ""]
+
+
 def test_a_row_for_each_item_is_read_from_the_request(runtime, server, ask, legal):
     server.script(call("extract_table", table="Due", fields=["who"], query="obligations"))
     action = proposed(runtime, ask("Make a table of all obligations in memo.md, and who has each"))

@@ -32,6 +32,7 @@ JOBS = {
     "compare": [
         "Compare the two leases",
         "What changed between revision C and D?",
+        "I know the 2030 rota. What's different in the 2031 one?",
         "spec-v1.md vs spec-v2.md",
     ],
     "table": [
@@ -44,6 +45,7 @@ JOBS = {
         "Every Monday, summarise the new reports",
         "When a new invoice arrives, add its total to a table",
         "Can you send me a digest of the share each Friday at 4pm?",
+        "On the 1st of each month: record the total of any invoices",
         "Jeden Montag die neuen Berichte zusammenfassen",
     ],
     "research": ["Research how the firms describe supply risk", "Write a report on the dispute"],

@@ -8,7 +8,7 @@ from strongroom_core.agent.jobs.total import total
 from strongroom_core.agent.loop import converse
 from strongroom_core.agent.picking import asks_for_total, is_plain_question, needs_tools
 from strongroom_core.agent.run_state import RunState
-from strongroom_core.agent.sizes import is_large
+from strongroom_core.models.llm.tokens import is_large
 from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_resources import prompt
 

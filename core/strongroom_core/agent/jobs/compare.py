@@ -3,6 +3,7 @@
 from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from strongroom_core.agent import loop
 from strongroom_core.agent.comparison import focus, listing
@@ -17,6 +18,7 @@ from strongroom_core.agent.comparison.request import (
 )
 from strongroom_core.agent.comparison.wording import headline
 from strongroom_core.agent.events import Working
+from strongroom_core.agent.jobs import answer
 from strongroom_core.agent.jobs.documents import UnclearRequestError, documents_meant
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.run_state import RunState
@@ -47,7 +49,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
             raise
         documents = []
     if not documents or parts.config.current.tools.is_disabled(TOOL):
-        return await loop.run(state)
+        return await loop.run(state, partial(answer.run, parts=parts))
     state.emit(Working("Comparing the documents"))
     try:
         request, comparison = await to_thread(_compare, state, documents)

@@ -7,7 +7,7 @@ from strongroom_core.agent.jobs.documents import JOB_WORDS
 from strongroom_core.agent.jobs.forms import Form, Values, propose
 from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.jobs.selection import source_named
-from strongroom_core.agent.jobs.table import row_for
+from strongroom_core.agent.jobs.table import described, row_for
 from strongroom_core.agent.loop import converse
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.spec import builtin_agent
@@ -59,6 +59,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
         )
         name = _unused(str(values.get("name") or "New flow"), saved)
         values = values | {"name": name, "source": source}
+        values["fields"] = described(values.get("fields", []), request)
         values["schedule"] = schedule_in(asked) or values.get("schedule", "")
         if not _tests_something(str(values.get("gate") or ""), source):
             values["gate"] = ""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from strongroom_core.agent.budget import BudgetError, Limits
 from strongroom_core.agent.events import Working
+from strongroom_core.agent.jobs.answer import run as as_question
 from strongroom_core.agent.jobs.documents import documents_meant
 from strongroom_core.agent.jobs.parts import JobParts
-from strongroom_core.agent.loop import converse
 from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.result import ToolOutput
@@ -93,10 +93,10 @@ class _Answer:
 async def run(state: RunState, parts: JobParts) -> TurnResult:
     if await to_thread(lambda: parts.config.current.tools.is_disabled(TOOL)):
         await state.record(TurnNotice(TURNED_OFF))
-        return await converse(state)
+        return await as_question(state, parts)
     documents = await documents_meant(state, least=1, most=MOST_DOCUMENTS)
     if not documents:
-        return await converse(state)
+        return await as_question(state, parts)
     tasks = [await to_thread(_task, state, parts, each, documents) for each in documents]
     if all(task.refusal for task in tasks):
         raise StrongroomError(" ".join(task.refusal for task in tasks))

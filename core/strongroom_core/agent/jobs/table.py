@@ -17,6 +17,11 @@ _ITEM = (
     r"(?:action|line|work) item|event|action|requirement|item|decision|risk|finding|obligation"
     r"|task|recommendation|step|defect|milestone|deliverable|commitment|clause|deadline"
 )
+_QUALIFIER = (
+    r"(?:it|they|when|on which|that|before|after|at|without|including|excluding|per)\b"
+    r"(?: (?!(?:and|into|in|from|for|of each|please)\b)[\w'%-]+){1,4}"
+)
+_READ_CHARS = 2000
 _ROW_FOR = re.compile(
     rf"\b(?:(?:row|line) (?:per|for each)|each|every) ({_ITEM})\b(?! (?:report|log|form|file))"
     r"|(?:\b(?:table|list|register|spreadsheet) of|\btabulate|\ball)(?: all| the"
@@ -31,6 +36,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
         item = str(values.get("row_for") or row_for(request))
         others = [str(values.get("fields", "")), item]
         query, scope = choose_documents(state, str(values.get("query") or ""), others)
+        values = values | {"fields": described(values.get("fields"), request)}
         return values | {"query": query, "row_for": item}, scope
 
     form = Form(extract_table, ("table", "fields", "query"), "Choosing the columns", complete)
@@ -43,3 +49,16 @@ def row_for(request: str) -> str:
     if found := _ROW_FOR.search(asked):
         return found[1] or found[2]
     return "event" if re.search(r"\b(?:timeline|chronology)\b", asked) else ""
+
+
+def described(fields: object, request: str) -> object:
+    """Gives a column back the words that the model took off it, as in "the date it happened"."""
+    if not isinstance(fields, list):
+        return fields
+    lines = []
+    for line in fields:
+        name = str(line).partition("(")[0].strip()
+        said = re.search(rf"\b{re.escape(name)} {_QUALIFIER}", request[:_READ_CHARS], re.IGNORECASE)
+        is_bare = isinstance(line, str) and name and ":" not in line
+        lines.append(f"{line}: {said[0]}" if said and is_bare else line)
+    return lines

@@ -9,7 +9,6 @@ from strongroom_core.agent.jobs.documents import by_file_name, name_matches, nam
 from strongroom_core.agent.jobs.forms import Form, Values, submit, written_by_code
 from strongroom_core.agent.picking import asks_for_total
 from strongroom_core.agent.run_state import RunState
-from strongroom_core.agent.sizes import is_large
 from strongroom_core.agent.tools.analyst.query_table import query_table, read_report
 from strongroom_core.agent.tools.result import ToolOutput
 from strongroom_core.agent.tools.spreadsheets import is_spreadsheet, sheet_passages
@@ -20,6 +19,7 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.store.analyser import words
+from strongroom_core.models.llm.tokens import is_large
 from strongroom_core.records.conversations.transcript import NumberedPassage, ToolResult, TurnResult
 from strongroom_core.work.workspace.exports.report import escape
 from strongroom_resources import prompt

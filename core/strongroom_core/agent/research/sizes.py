@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from strongroom_core.agent.sizes import is_large
+from strongroom_core.models.llm.tokens import is_large
 
 _TOKENS_PER_FINDING = 80
 

@@ -8,6 +8,7 @@ from typing import Any
 from strongroom_core.models.llm.messages import Message, ToolSpec
 
 MESSAGE_OVERHEAD = 8
+LARGE_CONTEXT = 16_000
 # Models take from 64 tokens for a page to about this.
 PICTURE_TOKENS = 1800
 # Each match is about one token. Common words are one token and rare ones several; digits,
@@ -23,6 +24,11 @@ def estimate_tokens(text: str) -> int:
     # A character that is missing from a vocabulary is spelled out byte by byte.
     extra_bytes = len(text.encode("utf-8", "replace")) - len(text)
     return _TOKEN.subn("", text)[1] + extra_bytes // 2
+
+
+def is_large(context_tokens: int) -> bool:
+    """Whether a context is so large that its model is taken to need no leading by the hand."""
+    return context_tokens >= LARGE_CONTEXT
 
 
 def min_tokens(text: str) -> int:

@@ -4,15 +4,17 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from itertools import islice
 from typing import Any
 
 from strongroom_core.base.documents.passage import Span
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.fences import fenced_document
 from strongroom_core.models.llm.messages import Message
-from strongroom_core.models.llm.tokens import estimate_tokens
+from strongroom_core.models.llm.tokens import estimate_tokens, is_large
 from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.synonyms import other_names
 from strongroom_core.work.jobs.model_calls import FRAME_TOKENS
 from strongroom_resources import prompt
 
@@ -26,6 +28,7 @@ FIELDS_PER_CALL, CONTEXT_PER_FIELD = 8, 2000
 SEARCH_SHARE, MIN_SEARCH_TOKENS = 1 / 8, 1600
 # A model that overlooked a value in the whole document often sees it in two or three passages.
 CLOSE_LOOK_TOKENS, MOST_CLOSE_LOOKS = 750, 4
+SYNONYMS = 4
 GAP = "\n\n[…]\n\n"
 _HINTS = {
     "text": "",
@@ -49,6 +52,8 @@ class ExtractionCall:
     spans: tuple[Span, ...]
     text: str
     is_whole: bool
+    _: KW_ONLY
+    gives_synonyms: bool = False
 
     @property
     def messages(self) -> list[Message]:
@@ -74,7 +79,11 @@ class ExtractionCall:
 
     @property
     def _field_lines(self) -> str:
-        lines = (f"- {f.name}{_HINTS[f.type]}: {f.description}".rstrip(": ") for f in self.fields)
+        lines = []
+        for field in self.fields:
+            line = f"- {field.name}{_HINTS[field.type]}: {field.description}".rstrip(": ")
+            others = list(islice(other_names(field.name), SYNONYMS)) if self.gives_synonyms else []
+            lines.append(f"{line} (in other words: {', '.join(others)})" if others else line)
         return "\n".join(lines)
 
     def _messages(self, instructions: str, question: str) -> list[Message]:
@@ -143,10 +152,16 @@ def second_look(
     """Returns the calls for fields that are still empty, given what was `read` for each.
 
     Where that was a part, twice as much is read of the rest. Where it was all, the best passages
-    are shown alone, unless the document is hardly longer than they are.
+    are shown alone. A document that is hardly longer than they are is shown again, but only to a
+    small model, which sees a field alone that it overlooked among others.
     """
     whole = [field for field, spans in read.items() if share_read(text, spans) == 100]
-    calls = [] if fits(text, CLOSE_LOOK_TOKENS) else _close_looks(text, whole, context_tokens, find)
+    if not fits(text, CLOSE_LOOK_TOKENS):
+        calls = _close_looks(text, whole, context_tokens, find)
+    else:
+        again = [] if is_large(context_tokens) else whole[:MOST_CLOSE_LOOKS]
+        spans = ((0, len(text)),)
+        calls = [ExtractionCall((f,), spans, text, True, gives_synonyms=True) for f in again]
     for batch in batches([field for field in read if field not in whole], context_tokens):
         room = search_room(batch, context_tokens)
         share = min(room, 2 * search_tokens(context_tokens))

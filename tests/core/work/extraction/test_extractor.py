@@ -6,6 +6,7 @@ import pytest
 from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.models.llm.tokens import estimate_tokens
 from strongroom_core.work.extraction.fields import Field
+from strongroom_core.work.extraction.plan import MOST_CLOSE_LOOKS
 from support.contracts import FIELDS, asked_fields, contract, expected, read_contract
 from support.files import Scan, make_pdf
 from support.model_server import answer, error
@@ -94,7 +95,8 @@ def test_many_fields_are_asked_for_in_several_calls_and_none_twice(server, take)
     del server.requests[1:]
     server.respond = read_contract
     cells = take(contract(3), fields)
-    assert [name for body in server.requests for name in asked_fields(body)] == list(cells)
+    first_looks = server.requests[:-MOST_CLOSE_LOOKS]
+    assert [name for body in first_looks for name in asked_fields(body)] == list(cells)
     assert cells["party"].evidence.text == "This contract is made with Supplier 3 Ltd."
 
 

@@ -87,6 +87,14 @@ def test_an_outage_before_the_second_look_does_not_repeat_the_first(server, take
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(("context", "calls"), [(8192, 2), (64_000, 1)])
+def test_only_a_small_model_looks_twice_at_a_short_document(server, take, context, calls):
+    server.context_tokens, server.respond = context, reader("($^)")
+    take(paragraphs(1), "supplier")
+    assert len(server.requests) == calls
+    assert ("vendor" in str(server.requests[-1])) == (calls == 2)
+
+
 def test_a_cell_with_no_value_says_how_much_was_read(server, take):
     server.context_tokens, server.respond = 8192, reader("($^)")
     parts = paragraphs(120)

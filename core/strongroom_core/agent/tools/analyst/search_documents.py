@@ -1,10 +1,11 @@
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from strongroom_core.agent.sizes import is_large, passages_per_search
+from strongroom_core.agent.sizes import passages_per_search
 from strongroom_core.agent.tools.spreadsheets import is_spreadsheet, with_sheets_as_columns
 from strongroom_core.agent.tools.tool import Arguments, Names, ToolContext, ToolOutput, tool
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.models.llm.tokens import is_large
 
 PER_DOCUMENT = 3
 DEEPEST_RESULT = 200
