@@ -33,6 +33,8 @@ _MOST_EXCERPTS, _MOST_TRIED = 3, 8
 _PREMISE_CHARS = 1100
 _WE = re.compile(r"\b(?:[Ww]e|[Tt]he Company)\b(?!['’])")
 _OUR = re.compile(r"\b(?:[Oo]ur|[Tt]he Company['’]s)\b")
+_DEFAULT = re.compile(r"\bdefault\b", re.IGNORECASE)
+_USUAL = re.compile(r"default|normally|usual|initial|standard|preset|factory|unless", re.IGNORECASE)
 _NOT_SAID = Finding("unconfirmed", "This was not found in the passage.", method="entailment")
 
 
@@ -64,6 +66,10 @@ def check_meaning(
         return Finding("unconfirmed", reason, tuple(closest[:1]), "entailment")
     if swap := swapped_party(assertion.text, names, pair(closest)[0]):
         return Finding("unconfirmed", swap, tuple(closest), "entailment")
+    if _DEFAULT.search(assertion.text) and not _USUAL.search(pair(closest)[0]):
+        # The model takes any option that a manual describes for the default one.
+        reason = "The passage does not say that this is the default."
+        return Finding("unconfirmed", reason, tuple(closest), "entailment")
     wide = _widened(closest, [each for each in excerpts if each.source is closest[0].source])
     [entailment], [contradiction] = (
         model.entails([pair(closest)]),

@@ -43,6 +43,13 @@ def test_a_paraphrase_is_supported_and_a_distortion_is_not(runtime, checker):
     assert "unchecked" not in verdicts.values()
 
 
+def test_an_option_is_not_the_default_unless_the_passage_says_so(runtime, checker):
+    modes = "The eco running mode only uses one pump, and it never starts the second."
+    claim = "The default running mode is eco [1]."
+    assert "default" in check(runtime, claim, modes).reason
+    assert check(runtime, claim, "The pump runs in eco mode by default.").verdict == "supported"
+
+
 def test_a_contradiction_quotes_its_sentence(runtime, checker):
     claim = check(runtime, "All plants stayed open despite the flooding [1].", REVIEW)
     assert claim.verdict == "contradicted"

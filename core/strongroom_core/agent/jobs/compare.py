@@ -101,6 +101,9 @@ def _grouped(state: RunState, comparison: Comparison, request: ComparisonRequest
     if not first and len(found) > FEW:
         first = focus.found_by_search(comparison, request.focus, state.context.view.search())
         introduction = f'None has the wording "{about}". These are nearest to it in meaning:'
+    if not first and len(found) <= FEW:
+        # So few are read at a glance, and the words may be no more than the request's small talk.
+        return {"": order}
     if not first:
         return {f'None has the wording "{about}", though some may bear on it:': order}
     chosen = set(first)
