@@ -46,8 +46,7 @@ UNASKED = TurnNotice(
 async def converse(state: RunState) -> TurnResult:
     """Goes round model and tools until the model answers."""
     await run_opening(state)
-    if notice := await to_thread(state.toolbox.allowance_notice, state.context.surface):
-        await state.record(TurnNotice(notice))
+    await state.note_allowance()
     while (reply := await complete(state)).calls:
         if _repeats_itself(state, reply):
             state.spec = replace(state.spec, offered=())

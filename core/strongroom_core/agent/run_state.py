@@ -23,8 +23,10 @@ from strongroom_core.base.text.wording import counted
 from strongroom_core.models.llm.client import ModelClient
 from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.models.llm.messages import (
+    Delta,
     EmitDelta,
     Message,
+    ModelNotice,
     Reply,
     Request,
     ToolCall,
@@ -133,11 +135,22 @@ class RunState:
         return reply
 
     async def ask(self, request: Request) -> Reply:
-        """Spends a round on a small question, whose reply the user is not shown."""
+        """Spends a round on a small question. The user is shown its notices, and not its reply."""
+
+        def show_notice(delta: Delta) -> None:
+            if isinstance(delta, ModelNotice):
+                self.stream.take(delta)
+
         self.budget.begin_round()
-        reply = await self.send(request)
+        reply = await self.send(request, show_notice)
         self.budget.spend(rounds=1)
         return reply
+
+    async def note_allowance(self) -> None:
+        """Tells the user, once, that the allowance now permits only answers."""
+        text = await asyncio.to_thread(self.toolbox.allowance_notice, self.context.surface)
+        if text and TurnNotice(text) not in self.turn.notices:
+            await self.record(TurnNotice(text))
 
     def allowed_tools(self) -> Tools:
         tools = self.toolbox.allowed(self.spec.tools, self.context.surface)

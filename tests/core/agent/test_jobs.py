@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from strongroom_core.base.text.declining import NOT_FOUND
-from support.model_server import call
+from support.model_server import call, error
 
 LEASES = {
     f"leases/unit-{n}.md": f"# Tenancy agreement {n}\n\nThe tenant is {name}."
@@ -264,6 +264,14 @@ def test_a_small_model_answers_a_plain_question_in_one_call(server, ask, reply, 
     assert (ending.answer, ending.declined) == (answer, "7.5" not in answer)
     [request] = server.requests
     assert "tools" not in request and "response_format" in request
+
+
+def test_a_lookup_says_that_the_fallback_model_gave_it(runtime, server, ask):
+    runtime.config.set("model.context_tokens", 8192)
+    runtime.config.set("model.fallback", "spare")
+    form = json.dumps({"answer": "It opens at 7.5 bar.", "passage": 1})
+    server.respond = lambda body: form if body["model"] == "spare" else error(503)
+    assert "spare" in ask().notices[0].text
 
 
 def test_one_thing_s_figure_is_not_given_for_another(server, ask):

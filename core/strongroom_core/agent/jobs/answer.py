@@ -19,6 +19,7 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
     request = state.turn.question.text
     is_small_task = is_plain_question(request) and not is_large(state.context_tokens)
     if is_small_task:
+        await state.note_allowance()
         state.spec = replace(state.spec, prompt=prompt("job-answer"), offered=READING_TOOLS)
     if (is_small_task or asks_for_total(request)) and (ending := await total(state)):
         return ending
