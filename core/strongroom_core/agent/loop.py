@@ -146,7 +146,7 @@ def _repeats_itself(state: RunState, reply: Reply) -> bool:
 def _is_no_answer(text: str, question: str) -> bool:
     """A small model sometimes gives only a passage's number, or the question back."""
     said = words(re.sub(r"\[[\d, ]+\]", "", text))
-    return said == words(question) if said else bool(cited_numbers(text))
+    return len(said) > 2 and said == words(question) if said else bool(cited_numbers(text))
 
 
 async def run_opening(state: RunState) -> ToolResult | None:

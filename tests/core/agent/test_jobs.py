@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from strongroom_core.base.text.declining import NOT_FOUND
-from support.model_server import call, error
+from support.model_server import call, calls, error
 
 LEASES = {
     f"leases/unit-{n}.md": f"# Tenancy agreement {n}\n\nThe tenant is {name}."
@@ -44,6 +44,13 @@ def test_a_table_takes_one_call_with_one_tool_and_no_passages(runtime, server, a
     [request] = server.requests
     assert tools_of(request) == ["extract_table"] and "Orla" not in str(request)
     assert "for your approval" in turn.ending.answer and turn.claims == ()
+
+
+def test_a_small_model_s_second_call_is_dropped(runtime, server, ask, legal):
+    server.context_tokens = 8192
+    table = call("extract_table", table="Leases", fields=["tenant"], query="")
+    server.script(calls(table, call("list_documents"), table))
+    assert len(proposed(runtime, ask("Make a table of the leases' tenants")).paths) == 3
 
 
 def test_prose_in_place_of_a_call_is_asked_for_again_by_schema(runtime, server, ask, legal):
@@ -338,7 +345,7 @@ class TestSizes:
         server.script(
             call("search_documents", **search), call("search_documents", **search, start=7), "Red."
         )
-        _, first, second = (step.passages for step in ask("What colour is the gasket?").steps)
+        _, first, second = (step.passages for step in ask("Find the gasket").steps)
         assert names({each.passage.path for each in first + second}) == ["m3.md"]
         assert len({each.number for each in first + second}) == len(first + second) == 9
 

@@ -196,7 +196,7 @@ def test_a_long_conversation_fits_a_small_window_and_is_stored_whole(
     )
     session = None
     for number in range(8):
-        turn = ask(f"Question {number}: find the valves that were checked", session)
+        turn = ask(f"Find the valves that were checked. Question {number}", session)
         session = turn.session
     for request in server.requests:
         size = estimate_tokens(sent(request) + json.dumps(request["tools"]))

@@ -67,9 +67,9 @@ def fits(body, context):
 def test_only_a_long_summary_counts_against_the_allowance(runtime, add_documents, summarise):
     add_documents({"short.pdf": logbook(2), "log.pdf": logbook(len(PAGES))})
     summarise("Summarise short.pdf")
-    assert {call.purpose for call in runtime.usage.calls(0)} == {"answer"}
+    assert {row.call.purpose for row in runtime.usage.calls(0)} == {"answer"}
     summarise()
-    assert {call.purpose for call in runtime.usage.calls(0)} == {"answer", "action"}
+    assert {row.call.purpose for row in runtime.usage.calls(0)} == {"answer", "action"}
 
 
 def test_a_short_document_takes_one_call_and_needs_no_actions(

@@ -159,13 +159,14 @@ def test_a_stored_entry_is_redacted_again():
     def entries(text):
         passage = {"path": "a.txt", "title": "A", "heading": "", "page": None, "text": text}
         passage |= {"start": 1000, "end": 1950, "digest": "5d41402abc4b2a76", "document": "d1"}
+        passage |= {"is_from_picture": False}
         step = {"call_id": "c1", "tool": "read_document", "label": "Read a.txt", "failed": False}
         step |= {"items": ["a.txt: 4 parts.", {"number": 2, "passage": passage}], "proposal": None}
         at = len(text) + 5
         cited = {"number": 2, "start": at, "end": at + 3, "problem": "", "matched": False}
         ending = {"stop": "answered", "answer": f"It: {text} [2].", "citations": [cited]}
         ending |= {"reasoning": "", "error": "", "model": "main", "rounds": 1, "tokens": 9}
-        step |= {"facts": []}
+        step |= {"facts": [], "subject": ""}
         ending |= {"claims": None, "declined": False, "corrected": []}
         return [
             step | {"kind": "step"},

@@ -62,7 +62,7 @@ def test_the_model_is_told_that_it_sees_part_of_a_lists_matches(runtime, parts):
         query=f"Which of {' '.join(HELD)}, QX-9?", as_question=True
     )
     note, *passages = search_documents.function(context, question).items
-    assert len(passages) == 8
+    assert len(passages) == 6
     assert "200 documents match" in note
     assert "Not found in any document: QX-9." in note
 

@@ -20,6 +20,7 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.models.llm.errors import BrokenReplyError, ContextOverflowError, NoAnswerError
 from strongroom_core.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
+from strongroom_core.models.llm.tokens import is_large
 from strongroom_core.models.llm.tool_calls import json_values
 from strongroom_core.records.conversations.transcript import ToolResult, TurnNotice, TurnResult
 from strongroom_resources import prompt
@@ -65,6 +66,9 @@ async def submit(state: RunState, form: Form) -> ToolResult | None:
             state.budget.spend(rounds=1)
             continue
         calls = state.with_unique_ids(reply.calls or _written_call(form, reply))
+        if not is_large(state.context_tokens):
+            # Whatever else a small model calls, it has made up.
+            calls = tuple(call for call in calls if call.name == form.tool.name)[:1]
         if not calls and attempt:
             break
         if any(call.name != form.tool.name for call in calls) or len(calls) > 1:

@@ -39,7 +39,7 @@ def test_each_kind_of_file_gives_the_exact_figures_without_the_original(query, a
         (folder / name).unlink()
         text = query(table=name, sql=BY_SITE).text
         assert text.startswith("[1] ")
-        assert text.endswith("North | 0.3\nSouth | 1.234")
+        assert text.endswith("North | 0.3\n> South | 1.234")
 
 
 def test_a_result_is_a_passage_that_opens_at_its_table(runtime, query, add_documents):
@@ -58,7 +58,7 @@ def test_a_result_is_a_passage_that_opens_at_its_table(runtime, query, add_docum
 
 def test_a_file_name_or_data_stands_for_the_only_sheet_that_fits(query, add_documents):
     add_documents({"book.xlsx": make_xlsx({"Sites": [["Site"], ["North"]], "Plant": ROWS})})
-    assert query(sql="SELECT SUM(Downtime) FROM book.xlsx").text.endswith("\n1.534")
+    assert query(sql="SELECT SUM(Downtime) FROM book.xlsx").text.endswith("\n> 1.534")
     assert query(table="book", sql=BY_SITE).text.endswith("South | 1.234")
     assert "Table plant: site," in query(table="book", sql="SELECT site FROM data").text
 
@@ -75,7 +75,7 @@ def test_an_ambiguous_column_waits_for_the_user_s_word(query, add_documents):
     sql = "SELECT SUM(cost) FROM data"
     assert "cost is ambiguous" in query(table="a.csv", sql=sql).text
     assert query(table="a.csv", sql=sql.replace("cost", "cost_if_decimal_comma")).text.endswith(
-        "\n4600"
+        "\n> 4600"
     )
 
 
@@ -85,13 +85,13 @@ def test_a_saved_table_is_queried_within_the_scope(runtime, query, add_documents
     for name, cell in [("a", Cell("1.125")), ("b", Cell("2")), ("c", Cell(state="not-found"))]:
         runtime.workspace.tables.put_row("Fees", str(folder / f"{name}.txt"), {"Fee": cell})
     text = query(table="fees", sql="SELECT SUM(fee) FROM fees").text
-    assert text.startswith("[1] Saved table “Fees”\n1 of 3 rows") and text.endswith("\n3.125")
+    assert text.startswith("[1] Saved table “Fees”\n> 1 of 3 rows") and text.endswith("\n> 3.125")
     only_b = Scope(paths=(str(folder / "b.txt"),))
-    assert query(only_b, table="fees", sql="SELECT SUM(fee) FROM data").text.endswith("\n2")
+    assert query(only_b, table="fees", sql="SELECT SUM(fee) FROM data").text.endswith("\n> 2")
 
 
 def test_arithmetic_needs_no_table_and_no_other_file_can_be_named(tmp_path, query):
-    assert query(sql="SELECT 19.99 * 3").text.endswith("\n59.97")
-    assert query(sql="19.99 * 3").text.endswith("\n59.97")
+    assert query(sql="SELECT 19.99 * 3").text.endswith("\n> 59.97")
+    assert query(sql="19.99 * 3").text.endswith("\n> 59.97")
     (tmp_path / "outside.csv").write_bytes(b"a,b\n1,2\n")
     assert "No document" in query(table=str(tmp_path / "outside.csv")).text

@@ -67,12 +67,9 @@ def search_documents(context: ToolContext, arguments: SearchDocumentsArguments) 
 
 
 def _with_sections(context: ToolContext, passages: list[Passage]) -> list[Passage]:
-    """Puts the rest of its section round each of the best passages."""
-    widened: dict[Passage, None] = {}
-    for rank, passage in enumerate(passages):
-        is_widened = rank < WHOLE_SECTIONS and not is_spreadsheet(passage.path)
-        widened |= dict.fromkeys(_section(context, passage) if is_widened else [passage])
-    return list(widened)
+    """Adds the rest of the best passages' sections. They come last, and so are the first to go."""
+    best = [each for each in passages[:WHOLE_SECTIONS] if not is_spreadsheet(each.path)]
+    return list(dict.fromkeys([*passages, *(p for each in best for p in _section(context, each))]))
 
 
 def _section(context: ToolContext, passage: Passage) -> list[Passage]:
