@@ -295,6 +295,8 @@ def test_a_limit_that_was_not_asked_for_hides_no_group(server, ask, add_document
     sql = "SELECT depot, avg(litres) FROM data GROUP BY depot ORDER BY 2 LIMIT 1"
     server.respond = lambda body: call("query_table", sql=sql)
     assert len(ask("litres for each depot").claims) == 2
+    server.script(call("query_table", sql="SELECT sum(litres) FROM data ORDER BY 4 DESC;"))
+    assert "Total litres: 11250" in ask("litres in total").ending.answer
     assert len(ask("Which depot takes the fewest litres?").claims) == 1
 
 

@@ -58,8 +58,12 @@ async def total(state: RunState) -> TurnResult | None:
     def complete(values: Values) -> tuple[Values, Scope]:
         sql = str(values.get("sql", ""))
         if not _WANTS_FEW.search(plain(request)):
-            # A small model adds a limit from habit, which would hide the other groups.
-            values = values | {"sql": re.sub(r"(?i)\s+limit \d+\W*$", "", sql)}
+            # A small model ranks from habit: a limit hides groups, and a wrong column fails.
+            values = values | {
+                "sql": re.sub(
+                    r"(?i)(?:\s+order by \d+(?: asc| desc)?)?(?:\s+limit \d+)?[\s;]*$", "", sql
+                )
+            }
         doubts = _doubts(request, sheets, sql)
         if doubts and not doubted:
             doubted.update(doubts)
