@@ -109,6 +109,7 @@ def test_a_question_that_comes_with_a_job_is_answered_too(server, ask, legal):
     "sql",
     [
         "SELECT 999 AS cost",
+        "SELECT sum(cost) FROM data WHERE site IN ('North', 'South') AND date LIKE '2031-02%'",
         "SELECT sum(cost) FROM data WHERE site = 'North'",
         "SELECT count(*) FROM data WHERE site = 'Nord' AND date LIKE '2031-02%'",
     ],

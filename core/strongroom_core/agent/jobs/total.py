@@ -85,7 +85,8 @@ async def total(state: RunState) -> TurnResult | None:
         state.spec = replace(ordinary, opening=None)
         return None
     # A small model miscopies a figure that it has just been given.
-    doubts = _doubts(request, sheets, read_report(result.passages[0].passage.text).sql)
+    sql = read_report(result.passages[0].passage.text).sql
+    doubts = [*_doubts(request, sheets, sql), *_unasked_filters(request, sheets, sql)]
     text, claims = _statement(result.passages[0])
     if doubts:
         claims = [replace(c, verdict="unconfirmed", reason=" ".join(doubts)) for c in claims]
@@ -132,6 +133,18 @@ def _doubts(request: str, sheets: list[Passage], sql: str) -> list[str]:
             f"The question is about {period[0]}, and the query does not use {dates[0][0]}."
         )
     return doubts
+
+
+def _unasked_filters(request: str, sheets: list[Passage], sql: str) -> list[str]:
+    """Names each category that the query picks and the request has no word of."""
+    asked = name_words(request)
+    return [
+        f"The query uses {column} '{value}', which the question does not name."
+        for sheet in sheets
+        for column, listed in _CATEGORY.findall(sheet.text)
+        for value in re.findall(r"'([^']{3,})'", listed)
+        if f"'{value.lower()}'" in sql.lower() and not name_words(value) & asked
+    ]
 
 
 def _statement(result: NumberedPassage) -> tuple[str, list[Claim]]:
