@@ -58,7 +58,9 @@ async def watches_the_answer_stream(gui, endpoint):
 async def finds_it_the_next_day(gui, paths):
     await gui.restart()
     await gui.see("It opens at 7.5 bar")
-    assert QUESTION in gui.rows(await gui.find("Conversations"))[0]
+    conversations = await gui.find("Conversations")
+    await gui.until(lambda: gui.rows(conversations))
+    assert QUESTION in gui.rows(conversations)[0]
     stored = [file for file in paths.home.glob("*") if file.is_file() and file.suffix != ".lock"]
     assert not [
         file for file in stored if "shm" not in file.name and KEY.encode() in file.read_bytes()

@@ -4,7 +4,7 @@ import textwrap
 import time
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -71,7 +71,8 @@ class TurnView(QWidget):
             column(row((self._doing, 1), self._count), self._bar, gap=6, margin=(4, 4, 4, 0))
         )
         self._job = TurnJob(question)
-        self._job.changed.connect(self.retried)
+        # Queued, since asking again disables the button while its menu still has the key.
+        self._job.changed.connect(self.retried, Qt.ConnectionType.QueuedConnection)
         self.answer = MarkdownView("Answer", grows=True)
         self.answer.cited.connect(self._open)
         self.answer.opened.connect(shell.open_passage)

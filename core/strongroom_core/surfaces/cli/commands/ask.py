@@ -69,6 +69,7 @@ class _Printer:
         self._output = output
         self._shown = ""
         self._is_answered = False
+        self._progress: TurnEvent | None = None
 
     def show(self, event: TurnEvent) -> None:
         from strongroom_core.agent.events import Answered, Working
@@ -84,7 +85,8 @@ class _Printer:
                 self._output.stream("\n")
             case ToolResult(label=text) | TurnNotice(text):
                 self._output.message(f"· {text}")
-            case Working(label, done, total) if total > 1:
+            case Working(label, done, total) if total > 1 and event != self._progress:
+                self._progress = event
                 self._output.message(f"· {label} ({done:,} of {total:,} done)")
             case Answered(turn):
                 self._end_answer(turn)
