@@ -1,6 +1,7 @@
 """The summarise job, against a scripted model."""
 
 import asyncio
+import json
 import re
 import threading
 
@@ -62,6 +63,19 @@ def cited_pages(turn):
 
 def fits(body, context):
     return estimate_tokens(text_of(body)) + body["max_tokens"] <= context
+
+
+@pytest.mark.parametrize("as_one", [False, True])
+def test_a_small_model_is_held_to_points_on_a_long_document(model, summarise, log, as_one):
+    def as_points(body):
+        assert "response_format" in body
+        points = [line.removeprefix("- ") for line in note_taker()(body).splitlines()]
+        return json.dumps({"points": [" ".join(points)] if as_one else points})
+
+    model.respond = as_points
+    turn = summarise()
+    assert "points" not in turn.ending.answer and turn.ending.answer.count("\n- ") > 3
+    assert all([page] == cited for page, cited in cited_pages(turn))
 
 
 def test_only_a_long_summary_counts_against_the_allowance(runtime, add_documents, summarise):

@@ -4,13 +4,17 @@ import asyncio
 import hashlib
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import PurePath
 from typing import TypeVar
 
+from pydantic_core import from_json
+
 from strongroom_core.base.text.declining import without_sign
 from strongroom_core.base.text.fences import fenced_document, one_line
+from strongroom_core.base.text.markdown_sentences import claims_in
 from strongroom_core.base.text.sentences import has_whole_sentence
 from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.models.llm.errors import (
@@ -20,10 +24,12 @@ from strongroom_core.models.llm.errors import (
     ReplyLimitError,
 )
 from strongroom_core.models.llm.messages import Message, Request
+from strongroom_core.models.llm.tokens import is_large
 from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.jobs.model_calls import ModelCalls
 from strongroom_core.work.jobs.runner import ItemError, JobRunner
 from strongroom_core.work.summaries.citations import SourceFinder
+from strongroom_core.work.summaries.notes import as_bullets
 from strongroom_core.work.summaries.parts import without_markers
 from strongroom_resources import prompt
 
@@ -35,6 +41,13 @@ _LONGEST_REPLY = 4096
 _WRAPPING = re.compile(
     r"^ *(?:</?\w{1,20}>|```\w{0,20}) *(?:\n|\Z)|\A<\w{1,20}>|</\w{1,20}>\Z", re.M
 )
+
+_POINTS = {
+    "type": "object",
+    "properties": {"points": {"type": "array", "items": {"type": "string"}}},
+    "required": ["points"],
+    "additionalProperties": False,
+}
 
 Item = TypeVar("Item")
 
@@ -72,6 +85,7 @@ class SummaryCalls:
         *,
         may_copy: bool,
         is_usable: Callable[[str], bool] = lambda reply: True,
+        is_bullets: bool = True,
     ) -> str:
         """Returns the reply, redacted and with code's citations. `sources` are what it may cite.
 
@@ -81,9 +95,16 @@ class SummaryCalls:
             return self.cached[key]
         name = without_markers(one_line(PurePath(self.document.path).name))
         fenced = fenced_document(f"File: {name}\n\n{text}")
+        # Unless it is held to a schema, a small model writes its plans for a summary instead.
+        schema = _POINTS if is_bullets and not is_large(self.context_tokens) else None
+        task = f"{prompt('summary-points')}\n{task}" if schema else task
         messages = [Message("system", prompt("summary")), Message("user", f"{fenced}\n\n{task}")]
         request = replace(
-            self.template, messages=messages, max_tokens=self.reply_tokens, may_copy=may_copy
+            self.template,
+            messages=messages,
+            max_tokens=self.reply_tokens,
+            may_copy=may_copy,
+            json_schema=schema,
         )
         try:
             reply, tokens = await self.model.chat_to_the_end(
@@ -98,6 +119,7 @@ class SummaryCalls:
         def keep() -> str:
             self._learn_secrets(sources)
             plain = _WRAPPING.sub("", without_sign(reply.text).strip()).strip()
+            plain = _as_bullets(plain) if schema else plain
             if not is_usable(plain or "None."):
                 self.keep(key, "", tokens)
                 raise NoAnswerError(f"{reply.model} replied, but made no notes.")
@@ -162,3 +184,16 @@ class SummaryCalls:
 
 def key_of(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+
+
+def _as_bullets(reply: str) -> str:
+    """The whole points of a JSON reply. A server that takes no schema may have written prose."""
+    with suppress(ValueError):
+        form = from_json(reply.encode(errors="replace"), allow_partial=True)
+        if isinstance(form, dict) and isinstance(points := form.get("points"), list):
+            said = [one_line(each).removeprefix("- ") for each in points if isinstance(each, str)]
+            if len(said) == 1:
+                # It has put the whole summary into the one point that the example shows.
+                said = [said[0][each.start : each.end] for each in claims_in(said[0])] or said
+            return as_bullets(list(filter(None, said)))
+    return reply

@@ -216,7 +216,10 @@ class Summariser:
         # Notes may well be good as they stand.
         may_copy = wishes.is_list or bool(self._read)
         key = WRITTEN + key_of(text, task)
-        reply = await self._calls.ask(key, text, task, sources, may_copy=may_copy)
+        is_bullets = bool(self._read) and not wishes.has_form
+        reply = await self._calls.ask(
+            key, text, task, sources, may_copy=may_copy, is_bullets=is_bullets
+        )
         if await to_thread(notes.says_nothing, reply):
             return ""
         return notes.first_bullets(reply, wishes.bullets)
