@@ -1,6 +1,5 @@
-"""Highlights what a query matched in a text, and cuts a snippet around the highlights."""
+"""Highlights what a query matched in a text."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from strongroom_core.base.text.stems import inflected_start, other_forms, stem
@@ -14,9 +13,6 @@ from strongroom_core.library.store.analyser import (
 )
 from strongroom_core.search.query import Not, Query, query_terms
 from strongroom_core.search.results import Mark
-
-SNIPPET_CHARS = 240
-_LEAD_CHARS = 50
 
 
 class Highlighter:
@@ -59,17 +55,6 @@ class Highlighter:
                 merged.append((start, end))
         return merged
 
-    def snippet(self, text: str) -> tuple[str, list[Mark]]:
-        """One line from the part of the text with the most different matches."""
-        line = " ".join(text.split())
-        marks = self.marks(line)
-        start, end = _snippet_span(line, marks)
-        lead = "…" if start > 0 else ""
-        snippet = lead + line[start:end] + ("…" if end < len(line) else "")
-        shift = len(lead) - start
-        inside = [(max(a, start), min(b, end)) for a, b in marks if a < end and b > start]
-        return snippet, [(a + shift, b + shift) for a, b in inside]
-
     def _matches(self, word: str) -> bool:
         is_form = word[0] in self._initials and stem(word) in self._stems
         return is_form or word.startswith(self._starts)
@@ -96,22 +81,3 @@ class Highlighter:
 def _signs(typed: str) -> tuple[str, str]:
     """The signs before and after a word, as in `--force` and `C++`."""
     return typed[: len(typed) - len(typed.lstrip("-"))], typed[len(typed.rstrip("+#")) :]
-
-
-def _snippet_span(line: str, marks: list[Mark]) -> tuple[int, int]:
-    starts = [start for start, _ in marks]
-    matches = [line[start:end].lower() for start, end in marks]
-
-    def matched_chars(index: int) -> int:
-        after = bisect_left(starts, starts[index] + SNIPPET_CHARS - 2 * _LEAD_CHARS)
-        return sum(map(len, set(matches[index:after])))
-
-    first = starts[max(range(len(starts)), key=matched_chars)] if starts else 0
-    start = max(0, min(first - _LEAD_CHARS, len(line) - SNIPPET_CHARS))
-    if start:
-        start = line.find(" ", start - 1, first) + 1 or start
-    end = start + SNIPPET_CHARS
-    if end >= len(line):
-        return start, len(line)
-    space = line.rfind(" ", end - _LEAD_CHARS, end + 1)
-    return start, space if space > 0 else end

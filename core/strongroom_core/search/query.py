@@ -26,7 +26,7 @@ _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 _TOKEN = re.compile(
     r"""
     (?P<open>-?\(*)
-    (?: (?P<field>(?i:type|in|path|tag|after|before)):
+    (?: (?P<field>(?i:type|in|path|name|tag|from|to|author|(?:changed-)?(?:after|before))):
         (?: "(?P<quoted_value>[^"]+)" | (?P<value>[^\s":][^\s"]*+)(?!") )
       | "(?P<phrase>[^"]*)"(?![A-Za-z0-9])
       | (?P<text>\S+) )

@@ -1,9 +1,10 @@
 """What a search returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.properties import Properties
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Mark = tuple[int, int]
@@ -20,6 +21,12 @@ class DocumentRow:
     modified: float
     digest: str
     copies: tuple[str, ...] = ()
+    properties: Properties = field(default_factory=Properties)
+
+    @property
+    def date(self) -> float:
+        """The document's own date, or else its file's."""
+        return self.modified if self.properties.date is None else self.properties.date
 
 
 @dataclass(frozen=True)

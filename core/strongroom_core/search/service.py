@@ -21,6 +21,7 @@ from strongroom_core.search.backend import (
 from strongroom_core.search.highlight import Highlighter
 from strongroom_core.search.query import TOO_DEEP, Query, parse
 from strongroom_core.search.results import DocumentRow, Hit, Mark, Mode, Results
+from strongroom_core.search.snippets import Snippets
 
 EVERYTHING = Scope()
 # The usual constant of reciprocal rank fusion.
@@ -218,10 +219,10 @@ def _merge_pages(by_backend: Iterable[list[DocumentPage]]) -> list[DocumentRow]:
 
 def _hits(query: Query, candidates: Sequence[Candidate]) -> Iterator[Hit]:
     """Gives each candidate its snippet. Of a list, only the entries that it has are highlighted."""
-    shared = None if query.is_list else Highlighter(query)
+    shared = None if query.is_list else Snippets(query)
     for each in candidates:
-        highlighter = shared or Highlighter(Query(each.entries, (), (), ""))
-        snippet, marks = highlighter.snippet(each.passage.text)
+        snippets = shared or Snippets(Query(each.entries, (), (), ""))
+        snippet, marks = snippets.of(each.passage.text)
         row = each.document
         yield Hit(
             each.passage, row.type, row.source, row.modified, each.score, row.copies, snippet, marks

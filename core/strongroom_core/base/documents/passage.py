@@ -19,6 +19,8 @@ class Passage:
     It is given when the passage is stored.
 
     One that `is_from_picture` is what a model made of a picture of the page, in its own words.
+    `page_label` is the number printed on its page, where that differs from `page`. One that goes
+    on with a table has that table's unit line and header rows in `table_header`.
     """
 
     path: str
@@ -31,6 +33,13 @@ class Passage:
     digest: str
     document: str = field(default="", compare=False)
     is_from_picture: bool = False
+    page_label: str = ""
+    table_header: str = ""
+
+    @property
+    def text_with_header(self) -> str:
+        """Its text as it must be read on its own."""
+        return f"{self.table_header}\n{self.text}" if self.table_header else self.text
 
     @property
     def is_calculation(self) -> bool:

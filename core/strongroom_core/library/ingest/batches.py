@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import zstandard
 
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.ingest.chunk import PassageSpan, split
 from strongroom_core.library.paths import SURROGATE, file_name, shown_path
 from strongroom_core.library.readers.document import (
@@ -23,6 +24,8 @@ from strongroom_core.library.store.documents import SEGMENT_PASSAGES
 # A huge document crosses the pipe in parts, so that no step holds up the parent for long.
 _BATCH_PASSAGES = 8 * SEGMENT_PASSAGES
 _TITLE_CHARS = 300
+_PEOPLE_CHARS = 20_000
+_LABEL_CHARS = 40
 _HASHED_CHARS = 1_000_000
 
 
@@ -46,6 +49,7 @@ class DocumentHeader(NamedTuple):
     chars: int
     scans: tuple[int, ...]
     reader: ReaderVersion | None
+    properties: Properties
     is_document: bool = True
 
     @property
@@ -100,8 +104,10 @@ def to_batches(
 ) -> Iterator[PassageBatch]:
     blocks = [block for block in document.blocks if block.text and not block.text.isspace()]
     text = _storable(BLOCK_SEPARATOR.join(block.text for block in blocks))
-    spans = split(blocks, text)
-    stated = _storable(" ".join(document.title[:_TITLE_CHARS].split()))
+    labels = {page: _line(label, _LABEL_CHARS) for page, label in document.page_labels.items()}
+    spans = split(blocks, text, labels)
+    stated = _line(document.title, _TITLE_CHARS)
+    date, *people = document.properties
     problem = document.problem and document.problem._replace(
         detail=_storable(document.problem.detail)
     )
@@ -123,6 +129,7 @@ def to_batches(
         chars=spans[-1].end if spans else 0,
         scans=tuple(document.scans),
         reader=document.reader,
+        properties=Properties(date, *(_line(each, _PEOPLE_CHARS) for each in people)),
     )
     for offset in range(0, len(spans) or 1, _BATCH_PASSAGES):
         some = spans[offset : offset + _BATCH_PASSAGES]
@@ -131,7 +138,7 @@ def to_batches(
             offset,
             b"" if offset else zstandard.compress(layout),
             some,
-            [prepare(header.title, span.heading, text[span.start : span.end]) for span in some],
+            [prepare(header.title, s.heading, text[s.start : s.end], s.table_header) for s in some],
             [_segment(text, spans, offset + n) for n in range(0, len(some), SEGMENT_PASSAGES)],
         )
 
@@ -146,6 +153,10 @@ def _segment(text: str, spans: Sequence[PassageSpan], first: int) -> tuple[int, 
     start = spans[first].start if first else 0
     end = spans[after].start if after < len(spans) else len(text)
     return first, start, zstandard.compress(text[start:end].encode())
+
+
+def _line(text: str, most: int) -> str:
+    return _storable(" ".join(text[:most].split()))
 
 
 def _storable(text: str) -> str:

@@ -5,7 +5,7 @@ A change to the passages that it gives needs a higher SHARED_VERSION in readers/
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -36,15 +36,22 @@ class PassageSpan(NamedTuple):
     heading: str
     start: int
     end: int
+    page_label: str = ""
+    table_header: str = ""
 
 
-def split(blocks: Sequence[Block], text: str) -> list[PassageSpan]:
+def split(
+    blocks: Sequence[Block], text: str, page_labels: Mapping[int, str] | None = None
+) -> list[PassageSpan]:
     """Cuts `text`, the blocks joined. A heading is part of the first passage below it."""
     gap = len(BLOCK_SEPARATOR)
     starts = list(accumulate((len(block.text) + gap for block in blocks), initial=0))
     cutter = _Cutter(blocks, starts, text)
+    labels = page_labels or {}
     return [
-        PassageSpan(blocks[first].page, heading, start, end)
+        PassageSpan(
+            blocks[first].page, heading, start, end, labels.get(blocks[first].page or 0, "")
+        )
         for first, after, heading in _sections(blocks, starts, text)
         for start, end in cutter.cut(starts[first], starts[after] - gap)
         # A marker alone says nothing, and would be found by its document's title.
@@ -52,12 +59,13 @@ def split(blocks: Sequence[Block], text: str) -> list[PassageSpan]:
     ]
 
 
-def embedded_text(title: str, heading: str, text: str) -> str:
+def embedded_text(title: str, heading: str, text: str, table_header: str = "") -> str:
     """What a passage's vector is made from."""
     heading = heading.replace("\xa0", " ")
     repeats_title = heading == title or heading.startswith(f"{title} > ")
     label = heading if repeats_title else " > ".join(filter(None, [title, heading]))
-    return f"{label}\n{without_markers(text)}"
+    above = f"{label}\n{table_header}" if table_header else label
+    return f"{above}\n{without_markers(text)}"
 
 
 def _sections(

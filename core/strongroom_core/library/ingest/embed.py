@@ -226,7 +226,9 @@ class EmbedJob:
         import numpy as np
 
         texts = {
-            passage.id: embedded_text(part.title, passage.heading, passage.text)
+            passage.id: embedded_text(
+                part.title, passage.heading, passage.text, passage.table_header
+            )
             for part in batch.ranges
             for passage in self._corpus.documents.passage_range(part.first, part.size)
         }

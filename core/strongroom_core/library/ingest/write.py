@@ -71,9 +71,9 @@ class ContentWriter:
             if has_text and self._has_spans(first, header):
                 if not packed and (was_packed or is_older):
                     self._corpus.db.rows(
-                        "UPDATE contents SET packed = 0, reader = ?, reader_version = ?, scans = ?"
-                        " WHERE id = ?",
-                        (*reader, json.dumps(header.scans), content_id),
+                        """UPDATE contents SET packed = 0, reader = ?, reader_version = ?,
+                        scans = ?, date = ?, author = ?, sender = ?, recipients = ? WHERE id = ?""",
+                        (*reader, json.dumps(header.scans), *header.properties, content_id),
                     )
                 return Content(content_id, first, is_new=False)
             is_as_good = reason is None or (header.problem is not None and not by_ocr)
@@ -108,11 +108,11 @@ class ContentWriter:
         first, reader = after - count, header.reader or ReaderVersion()
         connection.execute(
             """INSERT INTO contents(digest, title, titled, pages, first_passage, passage_count,
-            packed, reason, detail, reader, reader_version, scans)
-            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            packed, reason, detail, reader, reader_version, scans, date, author, sender, recipients)
+            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
                 *(header.digest, header.title, header.titled, header.pages, first, count),
-                *(packed, *problem, *reader, json.dumps(header.scans)),
+                *(packed, *problem, *reader, json.dumps(header.scans), *header.properties),
             ),
         )
         content = Content(connection.last_insert_rowid(), first, is_new=True)
@@ -128,8 +128,8 @@ class ContentWriter:
             return
         first = content.first_passage + batch.offset
         connection.executemany(
-            "INSERT INTO passages(id, content_id, page, heading, start, end) "
-            "VALUES(?, ?, ?, ?, ?, ?)",
+            "INSERT INTO passages(id, content_id, page, heading, start, end, page_label, "
+            "table_header) VALUES(?, ?, ?, ?, ?, ?, ?, ?)",
             [(id_, content.id, *span) for id_, span in enumerate(batch.spans, first)],
         )
         connection.executemany(
@@ -173,7 +173,8 @@ class ContentWriter:
 
     def _has_spans(self, first: int, header: DocumentHeader) -> bool:
         spans = self._corpus.db.rows(
-            "SELECT page, heading, start, end FROM passages WHERE id >= ? AND id < ?",
+            "SELECT page, heading, start, end, page_label, table_header FROM passages "
+            "WHERE id >= ? AND id < ?",
             (first, first + header.passage_count),
         )
         return spans_fingerprint(spans) == header.spans_fingerprint
@@ -207,7 +208,7 @@ class ContentWriter:
 
     def _hashes(self, title: str, ids: range) -> Iterator[tuple[bytes, int]]:
         for passage in self._corpus.documents.passage_range(ids.start, len(ids)):
-            text = embedded_text(title, passage.heading, passage.text)
+            text = embedded_text(title, *passage[1:])
             yield hashlib.sha256(text.encode()).digest(), passage.id
 
 

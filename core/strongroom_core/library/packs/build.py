@@ -77,6 +77,8 @@ def _entries(
             blocks=list(document.blocks),
             cuts=cuts_of([passage.end for passage in document.passages]),
             reader=(reader, version),
+            properties=document.properties,
+            page_labels=document.page_labels,
         )
         ids = range(first, first + embedded)
         yield entry, b"".join(map(corpus.vectors.quantised(ids).__getitem__, ids))

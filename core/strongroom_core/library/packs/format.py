@@ -18,6 +18,7 @@ from typing import IO, Annotated, Literal, NamedTuple
 import zstandard
 from pydantic import BaseModel, Field, ValidationError
 
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.storage.files import replacing
 from strongroom_core.library.ingest.batches import PassageBatch, to_batches
@@ -44,6 +45,7 @@ _UNPACKED_ALLOWANCE = 200_000_000
 
 Small = Annotated[int, Field(ge=0, le=10**9)]
 Time = Annotated[float, Field(ge=0, le=LATEST_TIME)]
+Date = Annotated[float, Field(ge=-LATEST_TIME, le=LATEST_TIME)]
 PackName = Annotated[str, Field(max_length=100_000)]
 Short = Annotated[str, Field(max_length=2000)]
 
@@ -71,6 +73,8 @@ class PackEntry(BaseModel):
     cuts: int = 0
     # The name and version of what made the text.
     reader: tuple[Short, Small] = ReaderVersion()
+    properties: tuple[Date | None, PackName, PackName, PackName] = Properties()
+    page_labels: dict[Small, Short] = {}
 
 
 class Unpacked(NamedTuple):
@@ -131,6 +135,7 @@ def _unpack_entry(entry: PackEntry, vectors: bytes, dimensions: int) -> Iterator
     problem = Problem(*entry.problem) if entry.problem else None
     document = Document(entry.paths[0][1], entry.title, blocks, entry.pages, problem)
     document.reader = ReaderVersion(*entry.reader)
+    document.properties, document.page_labels = Properties(*entry.properties), entry.page_labels
     ends: list[int] = []
     for batch in to_batches(document, entry.digest, file_name(min(entry.paths)[0])):
         ends += [span.end for span in batch.spans]

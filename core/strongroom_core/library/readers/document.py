@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from strongroom_core.base.documents.properties import Properties
+
 UnreadReason = Literal[
     "needs-password",
     "needs-ocr",
@@ -49,6 +51,7 @@ class Document:
 
     `title` is empty where the file states none.
     `scans` are the pages whose words are in a picture, where other pages can be typed.
+    `page_labels` are the numbers printed on pages, where they differ from the count.
     `reader` is filled in by `read_file`, unless no format fits.
     """
 
@@ -59,6 +62,8 @@ class Document:
     problem: Problem | None = None
     scans: list[int] = field(default_factory=list)
     reader: ReaderVersion | None = None
+    properties: Properties = field(default_factory=Properties)
+    page_labels: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ MEGABYTE = 1_000_000
 TREE_BYTES = 150 * MEGABYTE
 # Raise it when code that the formats share, such as the chunker, would store the same bytes
 # differently. That raises the version of every reader.
-SHARED_VERSION = 2
+SHARED_VERSION = 3
 
 _HEAD_BYTES = 4096
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

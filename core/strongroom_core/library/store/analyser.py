@@ -15,7 +15,7 @@ from strongroom_core.base.text.scripts import UNSPACED, is_unspaced
 from strongroom_core.base.text.stems import TOKENIZER
 
 # Raise it whenever `prepare` would give other words, and the keyword index is made again.
-VERSION = 2
+VERSION = 3
 
 # Each character of an unspaced script is indexed as a word, and a word is then found as a phrase.
 # This stands for punctuation between two such characters, so that they do not read as one word.
@@ -76,11 +76,13 @@ def analyser() -> str:
     return f"{VERSION}, {TOKENIZER}, Unicode {unicodedata.unidata_version}"
 
 
-def prepare(title: str, heading: str, text: str) -> IndexTerms:
+def prepare(title: str, heading: str, text: str, table_header: str = "") -> IndexTerms:
     text, path = without_markers(text), heading.split(" > ")
     labels = [_prepare_label(label) for label in [title, *path[path[0] == title :]]]
     heading = " ".join(spaced for spaced, _ in labels[1:])
     parts = [part for _, found in labels for part in found] + _parts_in(text)
+    # A repeated header counts for less than where it is printed, so a column's name leads there.
+    parts += _prepare_label(table_header)[:1] if table_header else []
     return IndexTerms(_spaced(text), labels[0][0], heading, " ".join(parts))
 
 

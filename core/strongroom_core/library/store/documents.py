@@ -1,13 +1,14 @@
 """Reads documents and passages back out of the corpus."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import zstandard
 
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.base.storage.database import DamagedDatabaseError, Database
 from strongroom_core.library.paths import file_name, shown_path
@@ -18,6 +19,7 @@ SEGMENT_PASSAGES = 32
 REFUSED = Problem("unreadable", "Access was refused. Its text is withheld until it can be read.")
 # Of several documents, a user's own file goes before a pack's, and that before the manual.
 _OWN_FIRST = "CASE sources.kind WHEN 'help' THEN 2 WHEN 'pack' THEN 1 ELSE 0 END"
+_PLACE = "start, end, heading, page, page_label, table_header"
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,28 @@ class StoredDocument:
     passages: list[Passage]
     problem: Problem | None
     packed: bool = False
+    properties: Properties = field(default_factory=Properties)
+
+    @property
+    def page_labels(self) -> dict[int, str]:
+        """The numbers printed on its pages, where they differ from the count."""
+        return {
+            each.page: each.page_label for each in self.passages if each.page and each.page_label
+        }
 
 
 class PassageText(NamedTuple):
     id: int
     heading: str
     text: str
+    table_header: str
+
+
+def _passage(path: str, title: str, digest: str, text: str, place: Sequence[Any]) -> Passage:
+    start, end, heading, page, label, header = place
+    return Passage(
+        path, title, heading, page, text, start, end, digest, page_label=label, table_header=header
+    )
 
 
 def blocks_from(layout: bytes, text: str) -> list[Block]:
@@ -69,17 +87,17 @@ class DocumentStore:
             [row] = self._db.rows(
                 """SELECT documents.path, type, modified, sources.name, sources.kind, digest, title,
                     titled, pages, first_passage, first_passage + passage_count - 1,
-                    reason, detail, blocks
+                    reason, detail, blocks, date, author, sender, recipients
                 FROM documents JOIN sources ON sources.id = source_id
                 JOIN contents ON contents.id = documents.content_id
                 JOIN layouts ON layouts.content_id = contents.id WHERE documents.id = ?""",
                 (document_id,),
             )
             path, type_, modified, source, kind, digest, title, titled, pages = row[:9]
-            first, last, reason, detail, layout = row[9:]
+            first, last, reason, detail, layout = row[9:14]
             text = self._whole_text(first, last)
             spans = self._db.rows(
-                "SELECT heading, page, start, end FROM passages WHERE id BETWEEN ? AND ?",
+                f"SELECT {_PLACE} FROM passages WHERE id BETWEEN ? AND ?",
                 (first, last),
             )
         title = title if titled else file_name(path)
@@ -93,12 +111,10 @@ class DocumentStore:
             pages=pages,
             blocks=blocks_from(layout, text),
             text=text,
-            passages=[
-                Passage(path, title, heading, page, text[start:end], start, end, digest)
-                for heading, page, start, end in spans
-            ],
+            passages=[_passage(path, title, digest, text[at[0] : at[1]], at) for at in spans],
             problem=Problem(reason, detail) if reason else None,
             packed=kind == "pack",
+            properties=Properties(*row[14:]),
         )
 
     def blocks(self, content_id: int) -> list[Block]:
@@ -143,7 +159,7 @@ class DocumentStore:
         """The passages by id, each under its first path. One with no document is left out."""
         with self._db.read():
             rows = self._db.rows(
-                f"""SELECT passages.id, start, end, heading, page, title, titled, digest,
+                f"""SELECT passages.id, {_PLACE}, title, titled, digest,
                     (SELECT documents.path FROM documents JOIN sources ON sources.id = source_id
                      WHERE content_id = contents.id ORDER BY {_OWN_FIRST}, documents.path LIMIT 1)
                 FROM passages JOIN contents ON contents.id = passages.content_id
@@ -154,20 +170,23 @@ class DocumentStore:
             texts = list(self._slices(row[:3] for row in rows))
         found = {}
         for row, text in zip(rows, texts, strict=True):
-            passage_id, start, end, heading, page, title, titled, digest, path = row
+            passage_id, *place, title, titled, digest, path = row
             title = title if titled else file_name(path)
-            found[passage_id] = Passage(path, title, heading, page, text, start, end, digest)
+            found[passage_id] = _passage(path, title, digest, text, place)
         return found
 
     def passage_range(self, first: int, count: int) -> list[PassageText]:
         """Those of `count` consecutive passages that exist."""
         with self._db.read():
             rows = self._db.rows(
-                "SELECT id, start, end, heading FROM passages WHERE id >= ? AND id < ?",
+                "SELECT id, start, end, heading, table_header FROM passages "
+                "WHERE id >= ? AND id < ?",
                 (first, first + count),
             )
             texts = self._slices(row[:3] for row in rows)
-            return [PassageText(r[0], r[3], text) for r, text in zip(rows, texts, strict=True)]
+            return [
+                PassageText(r[0], r[3], text, r[4]) for r, text in zip(rows, texts, strict=True)
+            ]
 
     def _find(self, path: str, digest: str) -> int | None:
         document_id: int | None = self._db.value(

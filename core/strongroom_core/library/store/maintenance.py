@@ -69,7 +69,7 @@ def update_keywords(corpus: Corpus, cancel: CancelToken) -> None:
             if titles:
                 first, count = min(titles), max(titles) - min(titles) + 1
                 rows = [
-                    (each.id, prepare(titles[each.id], each.heading, each.text))
+                    (each.id, prepare(titles[each.id], *each[1:]))
                     for each in corpus.documents.passage_range(first, count)
                 ]
                 corpus.keywords.extend_rebuild(connection, rows)
@@ -146,4 +146,4 @@ def _retitle(corpus: Corpus, connection: apsw.Connection, old: str, new: str, id
 
 def _terms(corpus: Corpus, title: str, first: int, count: int) -> list[tuple[int, IndexTerms]]:
     passages = corpus.documents.passage_range(first, count)
-    return [(each.id, prepare(title, each.heading, each.text)) for each in passages]
+    return [(each.id, prepare(title, *each[1:])) for each in passages]

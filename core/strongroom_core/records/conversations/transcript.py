@@ -101,7 +101,7 @@ class NumberedPassage:
         # Two revisions have one title, and some titles are only an identifier.
         name, label = PureWindowsPath(self.passage.path).name, self.passage.label
         label = label if name in label else f"{label} ({name})"
-        return fenced_passage(self.number, label, self.passage.text)
+        return fenced_passage(self.number, label, self.passage.text_with_header)
 
 
 @dataclass(frozen=True)
@@ -294,7 +294,11 @@ def _redacted_passages(
             start = end - len(passage.text)
             text = masked(passage.text, clipped(_overlapping(spans, start, end), start, end))
             title, heading = redactor.text(passage.title), redactor.text(passage.heading)
-            yield passage, replace(passage, title=title, heading=heading, text=text)
+            header = redactor.text(passage.table_header)
+            yield (
+                passage,
+                replace(passage, title=title, heading=heading, text=text, table_header=header),
+            )
 
 
 def _neighbours(passages: Iterable[Passage]) -> list[list[Passage]]:

@@ -28,11 +28,15 @@ _LEAST_SCORE = 1e-6
 
 @dataclass(frozen=True)
 class RankedContent:
-    """One content: the ids of its documents and its twins', and its best passages with scores."""
+    """One content: the ids of its documents and its twins', and its best passages with scores.
+
+    `matching` is how many of its passages match, these included.
+    """
 
     documents: list[int]
     twins: list[int]
     passages: list[tuple[int, float]]
+    matching: int
 
 
 class Ranking:
@@ -137,7 +141,8 @@ class Ranking:
         twins = self._index.twins(content)
         self._folded.update(twins)
         copies = [document for twin in twins for document in self._passing(twin, scores)]
-        return RankedContent(documents, copies, [(first, top), *rest][:each])
+        matching = max(1, int(np.count_nonzero(scores[passages] > top / 2)))
+        return RankedContent(documents, copies, [(first, top), *rest][:each], matching)
 
     def _passing(self, content: int, scores: Floats) -> list[int]:
         return [

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.library import Library
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, integers, resized
@@ -172,7 +173,8 @@ class IndexSnapshot:
         """The content of each document, the newest first."""
         contents = integers(
             self.connection.execute(
-                "SELECT group_concat(content_id ORDER BY modified DESC) FROM documents"
+                "SELECT group_concat(content_id ORDER BY coalesce(date, modified) DESC)"
+                " FROM documents JOIN contents ON contents.id = content_id"
             ).get
         )
         return contents[contents < len(self.catalog.first_passage)]
@@ -191,7 +193,7 @@ class IndexSnapshot:
         rows = self.connection.execute(
             """
             SELECT content_id, documents.path, iif(titled, title, NULL),
-                type, name, modified, digest
+                type, name, modified, digest, date, author, sender, recipients
             FROM documents JOIN contents ON contents.id = content_id
             JOIN sources ON sources.id = source_id
             WHERE documents.id IN (SELECT value FROM json_each(?))
@@ -201,7 +203,9 @@ class IndexSnapshot:
         )
         alike: dict[int, dict[str, DocumentRow]] = {}
         for content, path, title, *details in rows:
-            row = DocumentRow(path, title or file_name(path), *details)
+            type_, source, modified, digest, *stated = details
+            title, properties = title or file_name(path), Properties(*stated)
+            row = DocumentRow(path, title, type_, source, modified, digest, (), properties)
             alike.setdefault(content, {}).setdefault(path, row)
         return [replace(next(iter(by.values())), copies=tuple(by)[1:]) for by in alike.values()]
 

@@ -8,6 +8,7 @@ from strongroom_core.base.storage.migrations import (
     app_4,
     app_5,
     app_6,
+    app_7,
 )
 
 STEPS: tuple[Migration, ...] = (
@@ -17,4 +18,5 @@ STEPS: tuple[Migration, ...] = (
     app_4.TABLES,
     app_5.TABLES,
     app_6.TABLES,
+    app_7.TABLES,
 )

@@ -1,6 +1,12 @@
 """The formats of corpus.db: the text of the library, and its indexes."""
 
-from strongroom_core.base.storage.migrations import Migration
+from strongroom_core.base.storage.migrations import (
+    Migration,
+    corpus_3,
+    corpus_4,
+    corpus_5,
+    corpus_6,
+)
 
 _FIRST_TABLES = """
 CREATE TABLE IF NOT EXISTS library_state(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -187,4 +193,8 @@ STEPS: tuple[Migration, ...] = (
     _FIRST_TABLES,
     # Format 1 made each table when it was first used, so some may be missing.
     _FIRST_TABLES + _VERSIONS_AND_ACCESS,
+    corpus_3.TABLES,
+    corpus_4.TABLES,
+    corpus_5.TABLES,
+    corpus_6.TABLES,
 )

@@ -1,0 +1,3 @@
+"""Format 4 of corpus.db."""
+
+TABLES = ""

@@ -1,0 +1,3 @@
+"""Format 5 of corpus.db."""
+
+TABLES = ""

@@ -1,0 +1,3 @@
+"""Format 6 of corpus.db."""
+
+TABLES = ""
