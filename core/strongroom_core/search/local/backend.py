@@ -25,14 +25,14 @@ from strongroom_core.search.backend import (
 )
 from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.filters import Filters, Tagged, asks_for_manual
-from strongroom_core.search.local.ranking import RankedContent, Ranking
-from strongroom_core.search.local.semantic import (
+from strongroom_core.search.local.query_vector import (
     QUERY_CHARS,
     EmbedderFailedError,
     NoVectorsError,
     QueryVector,
     SemanticSearch,
 )
+from strongroom_core.search.local.ranking import RankedContent, Ranking
 from strongroom_core.search.local.snapshot import Catalog, IndexSnapshot
 from strongroom_core.search.local.spelling import corrections
 from strongroom_core.search.query import Query, QueryText, leaves, parse

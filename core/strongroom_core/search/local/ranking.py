@@ -13,12 +13,8 @@ from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.exact import ListMatches, exact_boosts, exact_strings, score_list
 from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.lookup import look_up
-from strongroom_core.search.local.semantic import (
-    FusionWeights,
-    QueryVector,
-    fuse_scores,
-    fusion_weights,
-)
+from strongroom_core.search.local.query_vector import QueryVector
+from strongroom_core.search.local.semantic import FusionWeights, fuse_scores, fusion_weights
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.query import Not, Query, query_terms
 
