@@ -53,4 +53,6 @@ def _citing(found: list[Sentence], index: int) -> int | None:
 
 
 def _holds(passage: Passage, quotation: str) -> bool:
-    return holds_quotation(f"{passage.label}\n{passage.heading}\n{passage.text}", quotation)
+    return holds_quotation(
+        f"{passage.label}\n{passage.heading}\n{passage.text_with_header}", quotation
+    )

@@ -54,7 +54,7 @@ class Form:
         # As JSON strings, no passage or claim can end its own fence or pose as another.
         data = {
             "passages": [
-                {"number": number, "source": passage.label, "text": passage.text}
+                {"number": number, "source": passage.label, "text": passage.text_with_header}
                 for number, passage in self.passages.items()
             ],
             "question": self.question[:_MAX_CONTEXT_CHARS],

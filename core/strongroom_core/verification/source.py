@@ -167,6 +167,10 @@ class Source:
 
     def __init__(self, number: int, passage: Passage, before: str = "") -> None:
         self.number, self.passage = number, passage
+        # The header of a long table is further back, or on an earlier page.
+        last_row = passage.table_header.rpartition("\n")[2]
+        if last_row not in before.rpartition("\n\n")[2] and "\t" in last_row:
+            before = f"{passage.table_header}\n"
         self._text, self._offset = before + passage.text, len(before)
         rows = rows_in(self._text)
         self.excerpts = [
@@ -177,7 +181,7 @@ class Source:
         path = PureWindowsPath(passage.path)
         self.document = " ".join(re.findall(r"[^\W_]+", f"{path.stem} {passage.title}"))
         self.context = " ".join([self.document, path.parent.name, passage.heading, *captions])
-        self.whole = f"{self.context}\n{passage.label}\n{passage.text}"
+        self.whole = f"{self.context}\n{passage.label}\n{passage.text_with_header}"
         self.context_terms = terms(_EXCEPTIONS.sub("", self.context))
         self.terms = terms(self.whole)
         self.title = " ".join(

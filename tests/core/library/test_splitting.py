@@ -1,5 +1,10 @@
+import os
+from pathlib import Path
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
 from strongroom_core.library.ingest.chunk import PASSAGE_CHARS, embedded_text, split
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
@@ -66,3 +71,78 @@ def test_a_term_stays_with_its_definition():
     texts = ["First one. " * 70, "max_size (integer)", "It is a soft limit. " * 20]
     _, (_, _, second) = passages(*(Block("paragraph", text.strip()) for text in texts))
     assert second.startswith("max_size (integer)\n\nIt is a soft limit.")
+
+
+def headers(*blocks):
+    text = BLOCK_SEPARATOR.join(block.text for block in blocks)
+    return [span.table_header for span in split(blocks, text)]
+
+
+ROWS = "\n".join(f"Line item {n}\t{n},345\t(1,{n}20)" for n in range(1, 70))
+WORDS = "\n".join(f"Seal kit {n}\tNitrile rubber\tNorth store" for n in range(70))
+YEARS = "\t2022\t2021"
+
+
+@pytest.mark.parametrize(
+    ("above", "table", "repeated"),
+    [
+        ("(In millions)", f"{YEARS}\n{ROWS}", f"(In millions)\n{YEARS}"),
+        ("It follows.", f"Cash flows\n€ '000\n{YEARS}\n{ROWS}", f"€ '000\n{YEARS}"),
+        (
+            "So it went. " * 14 + "Sales (in thousands):",
+            f"{YEARS}\n{ROWS}",
+            f"(in thousands)\n{YEARS}",
+        ),
+        ("Sales rose $5 million.", f"{YEARS}\n{ROWS}", YEARS),
+        ("Sales", f"\tYear ended\nItem{YEARS}\nAssets\n{ROWS}", f"\tYear ended\nItem{YEARS}"),
+        ("Stock", f"Part\tMaterial\tPlace\n{WORDS}", "Part\tMaterial\tPlace"),
+        ("Built", f"Name\tFrom\tTo\nPump\t2019\t2021\n{ROWS}", "Name\tFrom\tTo"),
+        ("No header", ROWS, ""),
+    ],
+    ids=range(8),
+)
+def test_each_passage_that_goes_on_with_a_table_has_its_header(above, table, repeated):
+    first, *rest = headers(Block("paragraph", above), Block("table", table))
+    assert (first, set(rest)) == ("", {repeated})
+
+
+@pytest.mark.parametrize(
+    ("next_page", "repeated"),
+    [
+        ("Cash\t12\t14", f"(In millions)\n{YEARS}"),
+        (f"{YEARS}\nCash\t12\t14", "(In millions)"),
+        ("Plant\tStaff\tArea\nLeeds\t12\t14", ""),
+        ("Cash\t12\t14\t16", ""),
+    ],
+)
+def test_a_header_is_carried_over_a_page_only_to_the_same_table(next_page, repeated):
+    assert headers(
+        Block("paragraph", "(In millions)", page=1),
+        Block("table", f"{YEARS}\nSales\t7.5\t8.5", page=1),
+        Block("table", next_page, page=2),
+    ) == ["", repeated]
+
+
+def test_a_table_over_thousands_of_pages_keeps_its_header():
+    pages = [Block("table", "Cash\t12\t14", page=page) for page in range(2, 1500)]
+    assert headers(Block("table", f"{YEARS}\nSales\t7\t8", page=1), *pages)[-1] == YEARS
+
+
+def test_text_after_a_table_has_no_header_and_rows_keep_their_columns():
+    table = Block("table", YEARS + "\n\t1,200\t3,400" * 90)
+    blocks = table, Block("paragraph", "It was a good year. " * 80)
+    assert headers(*blocks)[-1] == ""
+    assert all(text[0] == "\t" for *_, text in passages(table))
+
+
+@pytest.mark.skipif("STRONGROOM_TEST_EMBEDDER" not in os.environ, reason="needs the built-in model")
+def test_the_embedder_sees_a_whole_table_passage_at_once():
+    file = next(Path(os.environ["STRONGROOM_TEST_EMBEDDER"]).rglob("tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(file)).compile()
+    blocks = Block("heading", "Cash flows", 1), Block("table", f"(In millions){YEARS}\n{ROWS}")
+    text = BLOCK_SEPARATOR.join(block.text for block in blocks)
+    for span in split(blocks, text):
+        whole = embedded_text(
+            "Report", span.heading, text[span.start : span.end], span.table_header
+        )
+        assert len(tokenizer.encode(whole, padding=None, truncation=None).ids) <= 256

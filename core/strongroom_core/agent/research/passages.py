@@ -97,7 +97,7 @@ def _fitting(passages: Sequence[Passage], tokens: int) -> list[Passage]:
     for position, passage in enumerate(passages):
         if position - len(kept) > _MOST_SKIPPED:
             break
-        size = estimate_tokens(passage.text) + _LABEL_TOKENS
+        size = estimate_tokens(passage.text_with_header) + _LABEL_TOKENS
         if size <= tokens or not kept:
             kept.append(passage)
             tokens -= size

@@ -179,7 +179,7 @@ class Specialists:
     def _task(self, reading: Reading) -> str:
         name = file_name(reading.path)
         passages = (
-            fenced_passage(number, replace(each, title=name).label, each.text)
+            fenced_passage(number, replace(each, title=name).label, each.text_with_header)
             for number, each in enumerate(reading.passages, 1)
         )
         lines = [f"Question: {reading.question}"]

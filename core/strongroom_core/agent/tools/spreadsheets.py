@@ -71,7 +71,7 @@ def sheet_passages(
             text = _description(document, table, query, own, is_whole=is_whole)
             if others := [each.name for each in tables if each is not table and hits]:
                 text += f"\nIts other tables: {', '.join(others[:_OTHER_TABLES_NAMED])}."
-            passages.append(replace(first, text=text))
+            passages.append(replace(first, text=text, table_header=""))
     return passages
 
 

@@ -66,8 +66,14 @@ class Passage:
         return self.headings[-1]
 
     @property
+    def page_reference(self) -> str:
+        """Such as "p. 14", or "p. 14 (printed xii)". Empty where there are no pages."""
+        printed = f" (printed {self.page_label})" if self.page_label else ""
+        return f"p. {self.page}{printed}" if self.page else ""
+
+    @property
     def label(self) -> str:
         """Such as "Pump manual · Relief valve · p. 14"."""
         parts = [self.title, self.section if self.section != self.title else ""]
-        parts += [f"p. {self.page}" if self.page else "", FROM_PICTURE * self.is_from_picture]
+        parts += [self.page_reference, FROM_PICTURE * self.is_from_picture]
         return " · ".join(filter(None, parts))

@@ -6,21 +6,26 @@ A change to the passages that it gives needs a higher SHARED_VERSION in readers/
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.sentences import SENTENCE_STOP
+from strongroom_core.library.ingest.table_headers import TableHeaders
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
 
 PASSAGE_CHARS = 1000
-_SHORTEST_PASSAGE = 400
-_SHORTEST_TAIL = 200
+# As shares of the longest that a passage may be.
+_SHORTEST_PASSAGE, _SHORTEST_TAIL = 0.4, 0.2
+# Figures take three times the tokens of words. The embedder sees 256, the title included.
+_TABLE_TOKENS, _FEWEST_TABLE_TOKENS = 240, 120
+_EMPTY_CELLS = 20
 _HEADING_CHARS = 200
 # More short lines in a row than this are a list, and lead in to nothing.
 _MOST_LEAD_INS, _LEAD_IN_CHARS = 3, 120
 
+# About how WordPiece cuts text. The real tokenizer is too slow, and may not be installed.
+_TOKEN = re.compile(r"[^\W\d_]{1,9}|\d\d?|\S")
 _SPACE = re.compile(r"\s")
 _LIKE_SEPARATOR = re.compile("(?<![^ ])> ")
 _NOT_SPACE = re.compile(r"\S")
@@ -44,19 +49,20 @@ def split(
     blocks: Sequence[Block], text: str, page_labels: Mapping[int, str] | None = None
 ) -> list[PassageSpan]:
     """Cuts `text`, the blocks joined. A heading is part of the first passage below it."""
-    gap = len(BLOCK_SEPARATOR)
-    starts = list(accumulate((len(block.text) + gap for block in blocks), initial=0))
+    starts = list(
+        accumulate((len(block.text) + len(BLOCK_SEPARATOR) for block in blocks), initial=0)
+    )
     cutter = _Cutter(blocks, starts, text)
     labels = page_labels or {}
-    return [
-        PassageSpan(
-            blocks[first].page, heading, start, end, labels.get(blocks[first].page or 0, "")
-        )
-        for first, after, heading in _sections(blocks, starts, text)
-        for start, end in cutter.cut(starts[first], starts[after] - gap)
-        # A marker alone says nothing, and would be found by its document's title.
-        if not without_markers(text[start:end]).isspace()
-    ]
+    spans = []
+    for first, after, heading in _sections(blocks, starts, text):
+        page = blocks[first].page
+        label = labels.get(page, "") if page else ""
+        for start, end, header in cutter.cut(first, after, heading):
+            # A marker alone says nothing, and would be found by its document's title.
+            if not without_markers(text[start:end]).isspace():
+                spans.append(PassageSpan(page, heading, start, end, label, header))
+    return spans
 
 
 def embedded_text(title: str, heading: str, text: str, table_header: str = "") -> str:
@@ -97,21 +103,57 @@ def _leads_in(block: Block) -> bool:
     return is_short and not SENTENCE_STOP.search(f"{block.text[-3:]} ")
 
 
-@dataclass
-class _Cutter:
-    _blocks: Sequence[Block]
-    _starts: list[int]
-    _text: str
+def _tokens(text: str) -> int:
+    return len(_TOKEN.findall(text))
 
-    def cut(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+
+class _Cutter:
+    def __init__(self, blocks: Sequence[Block], starts: list[int], text: str) -> None:
+        self._blocks = blocks
+        self._starts = starts
+        self._text = text
+        self._tables = [index for index, block in enumerate(blocks) if block.kind == "table"]
+        self._table_ends = [starts[index] + len(blocks[index].text) for index in self._tables]
+        self._headers = TableHeaders(blocks, starts)
+
+    def cut(self, first_block: int, after: int, heading: str) -> Iterator[tuple[int, int, str]]:
+        """Yields the start, end and table header of each passage of a section."""
+        start, end = self._starts[first_block], self._starts[after] - len(BLOCK_SEPARATOR)
         while found := _NOT_SPACE.search(self._text, start, end):
             first = found.start()
-            if end - first <= PASSAGE_CHARS:
+            size, header = PASSAGE_CHARS, ""
+            table = self._table_in(first, min(first + size, end))
+            if table is not None:
+                first = self._row_start(table, start, first)
+                header = self._headers.before(table, first)
+                size = self._fitting(first, end, f"{heading} {header}")
+            if end - first <= size:
                 start = end
             else:
-                limit = min(first + PASSAGE_CHARS, end - _SHORTEST_TAIL)
-                start = self._boundary(first + _SHORTEST_PASSAGE, limit)
-            yield first, first + len(self._text[first:start].rstrip())
+                limit = min(first + size, end - int(size * _SHORTEST_TAIL))
+                start = self._boundary(found.start() + int(size * _SHORTEST_PASSAGE), limit)
+            has_rows = table is not None and self._starts[table] < start
+            yield first, first + len(self._text[first:start].rstrip()), header if has_rows else ""
+
+    def _table_in(self, start: int, end: int) -> int | None:
+        """The first table of which a part lies between these positions."""
+        nearest = bisect_right(self._table_ends, start)
+        is_inside = nearest < len(self._tables) and self._starts[self._tables[nearest]] < end
+        return self._tables[nearest] if is_inside else None
+
+    def _row_start(self, table: int, earliest: int, word: int) -> int:
+        """Where the row begins if only empty cells come before `word`, or else `word`."""
+        # Without its first tabs, a row's cells would seem to be in other columns.
+        earliest = max(earliest, self._starts[table], word - _EMPTY_CELLS)
+        start = earliest + len(self._text[earliest:word].rstrip("\t"))
+        return start if start < word and self._text[start - 1 : start] in "\n" else word
+
+    def _fitting(self, start: int, end: int, above: str) -> int:
+        """How many characters from `start` the embedder sees at once, after the text above."""
+        room = max(_TABLE_TOKENS - _tokens(above), _FEWEST_TABLE_TOKENS)
+        tokens = _TOKEN.finditer(self._text, start, min(start + PASSAGE_CHARS, end))
+        beyond = next(islice(tokens, room, None), None)
+        return beyond.start() - start if beyond else PASSAGE_CHARS
 
     def _boundary(self, low: int, high: int) -> int:
         """The best place to cut: after a block, a row, a sentence, a line or a word."""

@@ -99,10 +99,10 @@ class SummaryChecker:
 
     def _redacted(self, document: StoredDocument, passage: Passage) -> Passage:
         self.redactor.learn(document.text, passage.start, passage.end)
-        title, heading, text = map(
-            self.redactor.text, (passage.title, passage.heading, passage.text)
+        title, heading, text, header = map(
+            self.redactor.text, (passage.title, passage.heading, passage.text, passage.table_header)
         )
-        return replace(passage, title=title, heading=heading, text=text)
+        return replace(passage, title=title, heading=heading, text=text, table_header=header)
 
 
 def _with_claims(cell: Cell, claims: Sequence[Claim], sources: tuple[Passage, ...]) -> Cell:

@@ -24,7 +24,7 @@ class ShownPassage(NamedTuple):
 
     @classmethod
     def of(cls, number: int, passage: Passage) -> "ShownPassage":
-        text = f"[{number}]\n{without_markers(passage.text)}"
+        text = f"[{number}]\n{without_markers(passage.text_with_header)}"
         return cls(number, passage, text, estimate_tokens(text) + 2)
 
 
