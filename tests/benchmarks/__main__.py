@@ -8,6 +8,7 @@ from pathlib import Path
 
 SECTIONS = (
     "ranking",
+    "symbols",
     "scan",
     "queries",
     "indexing",

@@ -5,6 +5,7 @@ The string is the whole query, a name in it, or an entry of a pasted list such a
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,9 +16,11 @@ from strongroom_core.base.text.scripts import UNSPACED, is_unspaced
 from strongroom_core.library.store.analyser import fold, name_parts, signed_words, words
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, highest
 from strongroom_core.library.store.postings import phrase
+from strongroom_core.search.definitions import definitions_in, symbol_parts
 from strongroom_core.search.local.conditions import Phrase
 from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.local.symbols import defining_passages
 from strongroom_core.search.query import Query, QueryText, is_name, trimmed
 
 # Scores lie between 0 and 1 before a boost, so this one puts a passage ahead of all the rest.
@@ -35,7 +38,6 @@ _LONGEST_LITERAL = 4000
 _SPACE_IN_A_WORD = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
 # What shows that a string is only a part of a longer name: `QX-204-B`, `4.2.1.7`, `C++`.
 _GOES_ON = re.compile(r"\w[-_]\w|\d\.\d|\w\+\+|\w#(?!\w)")
-_DEFINITION = re.compile(r" *(?:$|[\t(:—]|- )")
 _CAME_BEFORE = re.compile(r"\w[-_]\w|\d\.\d")
 
 # Scores lie between 0 and 1, so every entry has a hit before any entry has a second.
@@ -46,6 +48,8 @@ _LEAST_SCORE = 1e-3
 class ExactString(NamedTuple):
     text: str
     boost: float
+    is_whole: bool = True
+    symbol: Sequence[str] = ()
 
 
 def exact_strings(query: Query) -> list[ExactString]:
@@ -54,6 +58,8 @@ def exact_strings(query: Query) -> list[ExactString]:
     if len(whole) > _LONGEST_LITERAL:
         return []
     typed = words(whole)
+    if symbol := symbol_parts(query.pasted) or symbol_parts(whole):
+        return [ExactString(whole, TOP, symbol=symbol)]
     if len(typed) <= 1 and not is_name(whole):
         return [ExactString(whole, SAME_FORM)] if typed else []
     boosts = {whole: TOP}
@@ -61,7 +67,10 @@ def exact_strings(query: Query) -> list[ExactString]:
         # The index alone tells a name of one piece, such as EC2, from anything else.
         if is_name(text.text) and not (name := trimmed(text.text)).isalnum():
             boosts.setdefault(name, TOP * min(1, _SHORT_QUERY / len(query.wanted)) ** 2)
-    return [ExactString(*entry) for entry in boosts.items()]
+    return [
+        ExactString(text, boost, text == whole, symbol_parts(text))
+        for text, boost in boosts.items()
+    ]
 
 
 def exact_boosts(
@@ -89,10 +98,15 @@ def exact_boosts(
     for passage_id, passage in index.read(unfilled):
         if _has_literal(passage, literal.text):
             taken[content_of[passage_id]] += 1
-            is_defined = literal.boost in (TOP, SAME_FORM) and _defines(passage.text, literal.text)
+            is_defined = literal.is_whole and any(definitions_in(passage.text, literal.text))
             boosts[passage_id] = literal.boost + (DEFINITION_BOOST if is_defined else 0)
         if len(taken) > limit + 5:
             break
+    if literal.symbol:
+        for passage_id, fit in defining_passages(index, literal.symbol, scores, contents).items():
+            # Alone, a symbol asks for its definition. In a question, that is only likelier.
+            lift = 1 + DEFINITION_BOOST + 2 * fit if literal.is_whole else DEFINITION_BOOST * fit
+            boosts[passage_id] = literal.boost + lift
     return boosts
 
 
@@ -109,12 +123,6 @@ def _contains(text: str, literal: str) -> bool:
     while start >= 0 and not _stands_alone(text, start, start + len(literal)):
         start = text.find(literal, start + 1)
     return start >= 0
-
-
-def _defines(text: str, literal: str) -> bool:
-    literal = _plain(literal)
-    lines = (line for line in fold(text).splitlines() if line.startswith(literal))
-    return any(_DEFINITION.match(line, len(literal)) for line in lines)
 
 
 def _plain(text: str) -> str:
