@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -204,6 +205,8 @@ def _serve(pipe: Any, low_priority: bool) -> None:
         os.dup2(nowhere, descriptor)
     if low_priority:
         _lower_priority()
+    # Readers make millions of small objects and few cycles, so most collections find nothing.
+    gc.set_threshold(50_000)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         pipe.send(("ready", None))

@@ -24,7 +24,8 @@ from strongroom_core.library.readers.figures import (
 
 _EDGE, _LINE, _HELD = "\x01", "\x02", "\x03"
 # Those marks where a page has them itself, and NUL, which the parser drops from between words.
-_CONTROLS = re.compile(r"[\0-\x03]|&#(?:[xX]0*+|0*+)[1-3](?:;|(?![0-9a-fA-F]))")
+_CONTROLS = ("\0", _EDGE, _LINE, _HELD)
+_ESCAPED_CONTROL = re.compile(r"&#(?:[xX]0*+|0*+)[1-3](?:;|(?![0-9a-fA-F]))")
 _EDGES = re.compile(f"\n?{_EDGE}+\n?")
 
 _NAVIGATION = (
@@ -58,8 +59,9 @@ _Held = dict[str, list[Block]]
 def read_html(source: str, *, marks_figures: bool = False) -> Document:
     if "xhtml" in source[:500]:
         source = _SELF_CLOSED.sub("", source)
-    if any(sign in source for sign in ("\0", _EDGE, _LINE, _HELD, "&#")):
-        source = _CONTROLS.sub(" ", source)
+    for control in _CONTROLS:
+        source = source.replace(control, " ")
+    source = _ESCAPED_CONTROL.sub(" ", source)
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     stated = tree.head.css_first("title") if tree.head else None
     found = _blocks(tree.body, marks_figures) if tree.body else []
