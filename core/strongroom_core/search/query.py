@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.base.text.scripts import HIRAGANA, KATAKANA, is_unspaced
@@ -34,6 +35,11 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+# So many words are prose if two of them are stop words, and twice as many are in any language.
+_PROSE_WORDS = 6
+_SENTENCE_END = re.compile(r"[\w)\"*][.?!]$|[。？！؟]")
+# Prose has these before a colon too often for them to be filters in the middle of a sentence.
+_PROSE_FIELDS = ("name", "from", "to", "author")
 _NAME_SIGN = re.compile(
     r"\w[_./:\\@=]+\w|[^\W\d]-?\d|\d-?[^\W\d]|\d-\d|[a-z][A-Z]|(?<![\w.])[-.$@/]\w|\w[+#]"
 )
@@ -107,30 +113,50 @@ class Query:
         return any(isinstance(leaf, Filter) for leaf in leaves(All(self.required)))
 
     @property
+    def has_syntax(self) -> bool:
+        """Whether quotes, operators or exclusions narrow it, so that as text it may find more."""
+        return bool(self.required)
+
+    @property
     def is_empty(self) -> bool:
         return not (self.wanted or self.required or self.filters)
 
 
+class _Token(NamedTuple):
+    """What was typed between two spaces or quotes, and its groups in `_TOKEN`."""
+
+    typed: str
+    open: str = ""
+    field: str | None = None
+    quoted_value: str | None = None
+    value: str | None = None
+    phrase: str | None = None
+    text: str | None = None
+    close: str = ""
+    is_prose: bool = False
+
+
 def parse(typed: str, *, typing: bool = False, question: bool = False) -> Query:
-    """Parses a query. In a `question`, only filters are syntax, and all else is prose."""
+    """Parses a query. A `question` is plain text, in which only filters are syntax."""
     if len(typed) > MAX_QUERY_CHARS:
         raise RefusedError(
             f"The query is longer than {MAX_QUERY_CHARS:,} characters. Search for it in parts."
         )
     typed = typed.encode(errors="replace").decode().replace("\0", " ")
     line = " ".join(typed.translate(_QUOTES).split())
-    matches = list(_TOKEN.finditer(line))
-    pasted = " ".join(found[0] for found in matches if not found["field"])
+    matches = _without_stray_syntax([_token(found) for found in _TOKEN.finditer(line)])
+    pasted = " ".join(found.typed for found in matches if not found.field)
     tokens = list(_tokens(matches))
     clauses = _Parser([token for token in tokens if token is not None]).clauses()
     filters = _alternatives_joined([clause for clause in clauses if _is_filter(clause)])
     others = [clause for clause in clauses if not _is_filter(clause)]
     if question:
-        prose = (QueryText(text) for text in pasted.split() if words(text))
-        return _as_list(Query(tuple(prose), (), filters, pasted))
+        prose = tuple(QueryText(text) for text in pasted.split() if words(text))
+        is_last = bool(prose) and typed[-1].isalnum() and not matches[-1].field
+        return _as_list(Query(prose, (), filters, pasted, typing and is_last))
     wanted = tuple(text for clause in others for text in wanted_in(clause))
     required = tuple(node for node in others if not isinstance(node, QueryText) or node.quoted)
-    is_last = bool(wanted) and typed[-1].isalnum() and matches[-1]["text"] == wanted[-1].text
+    is_last = bool(wanted) and typed[-1].isalnum() and matches[-1].text == wanted[-1].text
     too_deep = any(token is None for token in tokens)
     return _as_list(Query(wanted, required, filters, pasted, typing and is_last, too_deep=too_deep))
 
@@ -189,30 +215,75 @@ def _list_items(text: QueryText) -> list[QueryText]:
     return [item for item in items if item.text]
 
 
-def _tokens(matches: list[re.Match[str]]) -> Iterator[Node | str | None]:
+def _token(found: re.Match[str]) -> _Token:
+    groups: dict[str, Any] = found.groupdict()
+    return _Token(found[0], **groups)
+
+
+def _without_stray_syntax(matches: list[_Token]) -> list[_Token]:
+    """Turns into text what only looks like syntax in a pasted question or paragraph.
+
+    What is typed before or after the prose stays syntax. So do quotes, AND and OR within it.
+    """
+    plain = [at for at, found in enumerate(matches) if _is_plain(found)]
+    stop_words = sum(matches[at].typed in STOP_WORDS for at in plain)
+    ends = [at for at, found in enumerate(matches) if _SENTENCE_END.search(found.typed)]
+    is_long = len(plain) >= _PROSE_WORDS * (1 if stop_words > 1 else 2)
+    is_question = len(plain) > 2 and any(matches[at].typed.endswith("?") for at in ends)
+    if not (is_long or is_question) or 3 * len(plain) < 2 * len(matches):
+        return matches
+    last = max([plain[-1], *ends])
+
+    def is_stray(at: int, found: _Token) -> bool:
+        is_within = plain[0] < at <= last
+        if field := found.field:
+            is_common = field.lower() in _PROSE_FIELDS or not field.islower()
+            return is_within and (len(ends) > 1 or at in ends or (bool(ends) and is_common))
+        if found.open.startswith("-"):
+            # In "it falls to -20", the sentence is not over without it.
+            return is_within or (at > 0 and matches[at - 1].typed in STOP_WORDS)
+        if found.text in _OPERATORS:
+            return is_within and found.text == "NOT"
+        is_bracket = bool(found.open) and found.phrase is None
+        return bool(ends) and at <= last and (is_bracket or "*" in (found.text or ""))
+
+    return [
+        _Token(found.typed, is_prose=True) if is_stray(at, found) else found
+        for at, found in enumerate(matches)
+    ]
+
+
+def _is_plain(found: _Token) -> bool:
+    return found.typed.strip(_AROUND).isalpha() and found.text not in (None, *_OPERATORS)
+
+
+def _tokens(matches: list[_Token]) -> Iterator[Node | str | None]:
     """Leaves, operators and brackets, and None where brackets are nested too deeply to group.
 
     Brackets only group in a query that has an operator.
     """
-    has_operator = any(found["text"] in _OPERATORS for found in matches)
+    has_operator = any(found.text in _OPERATORS for found in matches)
     depth = 0
     for found in matches:
-        minus = found["open"].startswith("-")
-        opened = min(found["open"].count("("), _MAX_BRACKETS - depth) if has_operator else 0
-        if has_operator and opened < found["open"].count("("):
+        if found.is_prose:
+            yield from [QueryText(found.typed)] if words(found.typed) else []
+            continue
+        minus = found.open.startswith("-")
+        opened = min(found.open.count("("), _MAX_BRACKETS - depth) if has_operator else 0
+        if has_operator and opened < found.open.count("("):
             yield None
         depth += opened
-        body = found["value"] or found["text"] or ""
-        closed = min(depth, len(found["close"]) + _unmatched_brackets(body))
+        body = found.value or found.text or ""
+        closed = min(depth, len(found.close) + _unmatched_brackets(body))
         depth -= closed
         body = body[: len(body) - closed]
-        if found["text"] in _OPERATORS and not minus:
-            yield from [*"(" * opened, found["text"]]
+        if found.text in _OPERATORS and not minus:
+            yield from [*"(" * opened, found.text]
             continue
         # `--force` and `->x` are text, and so is the dash of a list.
-        negated = minus and bool(opened or not found["text"] or body[:1].isalnum())
-        if found["text"] and not negated and not opened:
-            body = found["open"] + body
+        negated = minus and bool(opened or not found.text or body[:1].isalnum())
+        if found.text and not negated and not opened:
+            body = found.open + body
         leaf = _leaf(found, body)
         if negated and leaf:
             yield "NOT"
@@ -226,11 +297,11 @@ def _unmatched_brackets(text: str) -> int:
     return max(0, min(len(text) - len(text.rstrip(")")), text.count(")") - text.count("(")))
 
 
-def _leaf(found: re.Match[str], body: str) -> QueryText | Filter | None:
-    if found["field"]:
-        return Filter(found["field"].lower(), found["quoted_value"] or body)
-    if found["phrase"] is not None:
-        leaf = QueryText(found["phrase"].strip(), quoted=True)
+def _leaf(found: _Token, body: str) -> QueryText | Filter | None:
+    if found.field:
+        return Filter(found.field.lower(), found.quoted_value or body)
+    if found.phrase is not None:
+        leaf = QueryText(found.phrase.strip(), quoted=True)
     elif body.endswith("*") and body[-2:-1].isalnum():
         leaf = QueryText(body[:-1], prefix=True)
     else:
