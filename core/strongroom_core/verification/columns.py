@@ -1,9 +1,10 @@
-"""Matches a row's cells to the header above them, where a PDF's text has lost the columns.
+"""Matches a row's cells to the header above them, also where the text has lost the columns.
 
 A cell gets a column only if the header can be read one way. A guess would pass a wrong figure.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import pairwise
@@ -19,6 +20,11 @@ _YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?![\d%]|[,.]\d)")
 _CHANGE = re.compile(r"change|increase|decrease|growth|varian|[∆Δ]|\bvs\b", re.I)
 _PERIOD = re.compile(
     r"\b(?:(?:three|six|nine|twelve)\smonths|years?)\sended|\b(?:first|second|third|fourth)\squarter",
+    re.I,
+)
+_ONLY_TIME = re.compile(
+    r"(?:(?:for|the|fiscal|years?|three|six|nine|twelve|months|ended|ending|as|of|at)\s+)+"
+    r"(?:[a-z]{3,9}\.? \d\d?,? )?\d{4}|[a-z]{3,9}\.? \d\d?,? \d{4}",
     re.I,
 )
 _CAPTION = re.compile(r"\([^()]*\)")
@@ -46,6 +52,73 @@ def column_named(name: str) -> TableColumn:
     is_change = bool(_CHANGE.search(name))
     year = max(years) if len(years) == 1 or (years and is_change) else None
     return TableColumn(name, year, is_change, min(months_in(name), default=0))
+
+
+def columns_under(header: Sequence[Sequence[str]]) -> Columns:
+    """The columns after the first, under one or more header rows of cells.
+
+    A column that has no name, or the same as another, is None.
+    """
+    width = max(map(len, header))
+    rows = [[*row[1:], *[""] * (width - len(row))] for row in header]
+    names = rows[-1]
+    for row in reversed(rows[:-1]):
+        names = [f"{a} {b}".strip() for a, b in zip(_spread(row, names), names, strict=True)]
+    # "Three months ended March 31," in the corner is said of every column.
+    periods = months_in(" ".join(row[0] for row in header))
+    months = min(periods) if len(periods) == 1 else 0
+    uses = Counter(names)
+    columns = [column_named(name) if name and uses[name] == 1 else None for name in names]
+    years = Counter((each.year, each.months) for each in columns if each and not each.is_change)
+    return [
+        _dated(each, months, years[each.year, each.months] > 1) if each and each.year else each
+        for each in columns
+    ]
+
+
+def _spread(row: Sequence[str], below: Sequence[str]) -> list[str]:
+    """Repeats a name over the columns that it spans, which are empty to its right.
+
+    Over names that differ and are no years, it is only the first line of one column's name.
+    """
+    uses = Counter(below)
+    is_alone = sum(map(bool, row)) == 1
+    spread: list[str] = []
+    spanned: set[str] = set()
+    for name, under in zip(row, below, strict=True):
+        above = spread[-1] if spread else ""
+        if years_of(under):
+            is_grouped = not years_of(above)
+        else:
+            is_grouped = uses[under] > 1 or (is_alone and bool(years_of(above)))
+        if name or not under or under in spanned or not is_grouped:
+            above, spanned = name, set()
+        spread.append(above)
+        spanned.add(under)
+    return spread
+
+
+def _dated(column: TableColumn, months: int, shares_year: bool) -> TableColumn:
+    """A year's column with its period. One that names nothing else is called by its year."""
+    assert column.year
+    column = column._replace(months=column.months or months)
+    dates = dates_in(column.name)
+    if shares_year and len(dates) == 1:
+        return column._replace(month=min(dates[0].readings).month)
+    if shares_year or column.is_change or not _ONLY_TIME.fullmatch(column.name):
+        return column
+    return _yearly(column.year, column.months)
+
+
+def with_changes_dated(header: str, columns: Columns, cells: Sequence[str]) -> Columns:
+    """Gives a column headed only "Change" its year, if the row's figures bear that out."""
+    if not any(each and each.is_change and not each.year for each in columns):
+        return columns
+    worked_out = columns_of(header.replace("\t", " "), cells)
+    return [
+        other if own and own.is_change and not own.year and other and other.is_change else own
+        for own, other in zip(columns, worked_out, strict=True)
+    ]
 
 
 def years_of(header: str) -> list[int]:

@@ -168,8 +168,9 @@ class Source:
     def __init__(self, number: int, passage: Passage, before: str = "") -> None:
         self.number, self.passage = number, passage
         # The header of a long table is further back, or on an earlier page.
-        last_row = passage.table_header.rpartition("\n")[2]
-        if last_row not in before.rpartition("\n\n")[2] and "\t" in last_row:
+        header = passage.table_header.split("\n")
+        is_near = header[-1] in before.rpartition("\n\n")[2] and header[0] in before
+        if "\t" in header[-1] and not is_near:
             before = f"{passage.table_header}\n"
         self._text, self._offset = before + passage.text, len(before)
         rows = rows_in(self._text)

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from strongroom_core.base.text.amounts import amounts_in, ends_row, is_year, split_columns
 from strongroom_core.base.text.markdown_sentences import cells_of
+from strongroom_core.base.text.table_rows import has_figure, has_years, header_length, is_figure
 from strongroom_core.verification.columns import (
     YEAR_PAIR,
+    Columns,
     TableColumn,
-    column_named,
     columns_of,
+    columns_under,
+    with_changes_dated,
     years_of,
 )
 from strongroom_core.verification.figures import YEAR, Figure
@@ -33,6 +37,9 @@ _EMPTY_CELL = re.compile(r"(?<!\S)(?:[-–—]|n/?[ma]|\*+)(?!\S)", re.I)
 _NOTE = re.compile(r"\((?:see )?notes? [^()]{1,30}\)|(?<=[^\W\d])\(\d\)|\A\(\d\)(?= [$\d])", re.I)
 _NOT_LABEL = re.compile(rf"{_NOTE.pattern}|\([a-z]\)|\.{{3,}}|[$€£:]", re.I)
 _LABEL_CHARS, _PROSE_WORDS, _LONGEST_ROW = 70, 12, 500
+_TITLE_LINES, _HEADER_REACH = 6, 12
+_MARKED_FIGURE = re.compile(r"(.{1,30}?) ?(?:\((?:\d|[a-z])\))+")
+_TWO_FIGURES = re.compile(r"[$€£(]*\d[\d.,]*[)%]* [$€£(]*(?!\d{3}\b)\d[\d.,]*[)%]*")
 _SECTION = re.compile(rf"(?!.*\d\d).{{1,{_LABEL_CHARS}}}")
 
 
@@ -81,42 +88,110 @@ class _Line:
 
 def rows_in(text: str) -> list[TableRow]:
     lines = [_Line(line.start(), line[0].rstrip()) for line in _LINE.finditer(text)]
-    delimited = list(_delimited_rows(text, lines))
-    taken = {span[0] for row in delimited for span in ((row.start, row.end), row.header)}
-    free = [line for line in lines if line.start not in taken and not _RULE.fullmatch(line.text)]
-    return sorted([*delimited, *_spaced_rows(free)], key=lambda row: row.start)
+    rows: list[TableRow] = []
+    free: list[_Line] = []
+    above: list[_Line] = []
+    for run in _runs(text, lines):
+        filled = [index for index, line in enumerate(run) if len(_split(line)) > 1]
+        first, after = (filled[0], filled[-1] + 1) if filled else (len(run), len(run))
+        above += run[:first]
+        found = list(_delimited_rows(run[first:after], above))
+        taken = {row.start for row in found}
+        headers = {row.header for row in found}
+        free += [
+            line
+            for line in run
+            if line.start not in taken and not _RULE.fullmatch(line.text)
+            if not any(start <= line.start < end for start, end in headers)
+        ]
+        above = run[after:] if found else above + run[first:]
+        rows += found
+    return sorted([*rows, *_spaced_rows(free)], key=lambda row: row.start)
 
 
-def _delimited_rows(text: str, lines: list[_Line]) -> Iterator[TableRow]:
-    header: _Line | None = None
-    for line, following in zip(lines, [*lines[1:], None], strict=False):
-        cells = _split(line)
-        if len(cells) < 2:
-            header = None if header and "\n\n" in text[header.end : line.end] else header
-        elif _RULE.fullmatch(line.text):
+def _runs(text: str, lines: list[_Line]) -> Iterator[list[_Line]]:
+    """The lines between blank lines."""
+    first = 0
+    for index, (line, following) in enumerate(pairwise(lines), 1):
+        if "\n\n" in text[line.end : following.start]:
+            yield lines[first:index]
+            first = index
+    yield lines[first:]
+
+
+def _delimited_rows(lines: list[_Line], above: list[_Line]) -> Iterator[TableRow]:
+    """The rows of a table that has tabs or bars between its cells. `above` leads in to it."""
+    split = [_split(line) for line in lines]
+    tabbed = ["\t".join(cell.text for cell in cells) for cells in split]
+    title = _title_of(above)
+    columns: Columns = []
+    head, corner, section, done = _Head("", (0, 0), title), "", "", 0
+    for index, (line, (first, *cells)) in enumerate(zip(lines, split, strict=True)):
+        if index < done or _RULE.fullmatch(line.text):
             continue
-        elif header is None or (following and _RULE.fullmatch(following.text)):
-            is_data = sum(_is_amount(cell.text) for cell in cells[1:]) * 2 > len(cells) - 1
-            if is_data:
-                yield _delimited_row(line, _Line(line.start, ""))
-            elif following and len(_split(following)) > 1:
-                header = line
+        if not cells:
+            # In lower case, it is the rest of the label above.
+            if _SECTION.fullmatch(line.text) and not line.text[0].islower():
+                section = line.text.rstrip(":")
+        elif length := _header_at(index, lines, tabbed, head):
+            done, section = index + length, ""
+            names = [row.split("\t") for row in tabbed[index:done]]
+            corner = " ".join(row[0] for row in names if row[0])
+            columns = columns_under(names)
+            span = line.start, lines[done - 1].end
+            head = _Head("\n".join(tabbed[index:done]), span, f"{title} {corner}".strip())
         else:
-            yield _delimited_row(line, header)
-        if following and "\n\n" in text[line.end : following.start]:
-            header = None
+            label, has_figures = first.text, has_figure(tabbed[index])
+            if has_figures and "\t" in line.text:
+                label = " ".join(_NOT_LABEL.sub("", label).split()) or section
+            placed = _under(cells, columns, head)
+            span = head.span if head.text else (line.start, line.start)
+            caption = head.caption if has_figures else ""
+            yield TableRow(line.start, line.end, label, placed, span, section, corner, caption)
+            section = "" if label.lower().startswith("total ") else section
 
 
-def _delimited_row(line: _Line, header: _Line) -> TableRow:
-    (label, *cells), names = _split(line), [cell.text for cell in _split(header)]
-    placed = [
-        cell._replace(column=column_named(names[index]) if index < len(names) else None)
-        for index, cell in enumerate(cells, 1)
-        if cell.text
-    ]
-    span = header.start, header.end
-    corner = names[0] if names else ""
-    return TableRow(line.start, line.end, label.text, placed, span, corner=corner)
+def _header_at(index: int, lines: list[_Line], tabbed: list[str], head: _Head) -> int:
+    """How many rows of a header begin at this line. A table may be headed anew halfway down."""
+    if index + 1 == len(lines):
+        return 0
+    if _RULE.fullmatch(lines[index + 1].text):
+        return int(not _is_data(tabbed[index]))
+    row, rest = tabbed[index], tabbed[index : index + _HEADER_REACH]
+    if not head.text and not any(map(has_figure, tabbed[max(index - 1, 0) : index])):
+        length = max(header_length(rest), not _is_data(row))
+        return min(length, len(rest) - 1)
+    length = header_length(rest)
+    is_dated = any(map(has_years, rest[:length])) and (not head.text or bool(years_of(head.text)))
+    has_words = any(map(str.isalnum, row))
+    is_anew = is_dated or (row.startswith("\t") and has_words and has_figure(tabbed[index - 1]))
+    return length if is_anew and any(map(has_figure, rest[length:])) else 0
+
+
+def _is_data(row: str) -> bool:
+    cells = [cell for cell in row.split("\t")[1:] if cell.strip("$€£")]
+    figures = sum(
+        _is_amount(cell) or bool(_EMPTY_CELL.fullmatch(cell.lstrip("$€£"))) for cell in cells
+    )
+    return figures * 2 > len(cells)
+
+
+def _under(cells: list[TableCell], columns: Columns, head: _Head) -> list[TableCell]:
+    """The cells that are filled, with their columns and without a footnote's mark."""
+    placed = []
+    for cell, column in zip(cells, chain(columns, repeat(None)), strict=False):
+        marked = _MARKED_FIGURE.fullmatch(cell.text)
+        text = marked[1] if marked and is_figure(marked[1]) else cell.text
+        # Two figures in one cell may be of two columns that stand close together.
+        is_two = _TWO_FIGURES.fullmatch(text)
+        if text:
+            placed.append(TableCell(text, cell.start, None if is_two else column))
+    dated = with_changes_dated(head.text, [c.column for c in placed], [c.text for c in placed])
+    return [cell._replace(column=column) for cell, column in zip(placed, dated, strict=True)]
+
+
+def _title_of(above: list[_Line]) -> str:
+    return " ".join(line.text for line in chain(*_lead_in_and_titles(above[-_TITLE_LINES:])))
 
 
 def _split(line: _Line) -> list[TableCell]:
@@ -189,13 +264,18 @@ def _is_cut(label: str, before: _Line) -> bool:
 
 def _head_of(above: list[_Line], start: int) -> _Head:
     """Reads the lines between the last sentence and a table's first row."""
-    last_prose = max((index for index, line in enumerate(above) if _is_prose(line)), default=-1)
-    lines = above[last_prose + 1 :]
-    leads_in = [above[last_prose]] if last_prose >= 0 and above[last_prose].text[-1] == ":" else []
+    leads_in, lines = _lead_in_and_titles(above)
     dated = [line for line in lines if years_of(line.text) or days_of_month(line.text)]
     dated = dated or lines[-1:] or [_Line(start, "")]
     caption = " ".join(line.text for line in [*leads_in, *lines] if line.end <= dated[-1].end)
     return _Head("\n".join(line.text for line in lines), (dated[0].start, dated[-1].end), caption)
+
+
+def _lead_in_and_titles(above: list[_Line]) -> tuple[list[_Line], list[_Line]]:
+    """The last line of prose if it ends with a colon, and the lines after it."""
+    last_prose = max((index for index, line in enumerate(above) if _is_prose(line)), default=-1)
+    leads_in = [above[last_prose]] if last_prose >= 0 and above[last_prose].text[-1] == ":" else []
+    return leads_in, above[last_prose + 1 :]
 
 
 def _read_cells(line: _Line) -> None:

@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from strongroom_core.base.text.amounts import is_year
-from strongroom_core.base.text.captions import scales_named
-from strongroom_core.base.text.units import normalise
+from strongroom_core.base.text.table_rows import has_figure, header_length, is_unit_line
 from strongroom_core.library.readers.document import Block
 
 HEADER_CHARS = 600
 # Only a table's start is looked at, since a sheet can have a million rows.
 _START_CHARS = 4000
-_TITLE_ROWS, _HEADER_ROWS = 4, 4
+_TITLE_ROWS = 4
 _UNIT_CHARS, _NAME_CHARS = 160, 120
 _BLOCKS_ABOVE = 3
 
-_FIGURE = re.compile(r"[^\w\t]*(?:[A-Z]{1,3}\W{1,2})?(\d[\d.,'’ ]*)[^\w\t]*(?:[^\W\d]{1,3})?")
 _BRACKETED = re.compile(r"\([^()]*\)")
 
 
@@ -56,13 +53,13 @@ class TableHeaders:
     def _with_own(self, table: int, inherited: list[HeaderLine]) -> list[HeaderLine]:
         rows = list(self._rows(table))
         own = _header_rows(rows)
-        unit = [] if any(_is_unit_line(row.text) for row in own) else self._unit_line(table)
+        unit = [] if any(is_unit_line(row.text) for row in own) else self._unit_line(table)
         if not own:
             return [*unit, *(line for line in inherited if not (unit and _is_unit_only(line)))]
         if {row.text for row in own} <= {line.text for line in inherited}:
             return [*(unit or filter(_is_unit_only, inherited)), *own]
         # In a table of words, a first row shows nothing by which to tell it from the others.
-        is_words = not any(_has_figure(row.text) for row in rows)
+        is_words = not any(has_figure(row.text) for row in rows)
         return inherited if inherited and is_words and not unit else [*unit, *own]
 
     def _continued(self, table: int) -> int | None:
@@ -88,7 +85,7 @@ class TableHeaders:
                 break
             is_short = len(above.text) <= _UNIT_CHARS
             lines = [above.text] if is_short else _BRACKETED.findall(above.text[-2 * _UNIT_CHARS :])
-            if line := next(filter(_is_unit_line, lines), ""):
+            if line := next(filter(is_unit_line, lines), ""):
                 start = self._starts[index] + above.text.rindex(line)
                 return [HeaderLine(start, " ".join(line.split()))]
             if not is_short or above.kind == "heading":
@@ -108,42 +105,10 @@ class TableHeaders:
 def _header_rows(rows: list[HeaderLine]) -> list[HeaderLine]:
     """The rows that name the columns, with any unit line among them. None above rows of data."""
     first = next((n for n, row in enumerate(rows[: _TITLE_ROWS + 1]) if "\t" in row.text), None)
-    if first is None or not _names_columns(rows[first].text):
+    length = 0 if first is None else header_length([row.text for row in rows[first:]])
+    if first is None or not length:
         return []
-    header = [*(row for row in rows[:first] if _is_unit_line(row.text)), rows[first]]
-    named = _filled(rows[first].text)
-    for row in rows[first + 1 : first + _HEADER_ROWS]:
-        label = row.text.partition("\t")[0]
-        # A name that spans several columns leaves the others for the next row to name.
-        names_more = bool(_filled(row.text) - named - {0}) and _has_years_only(row.text)
-        if not (_names_columns(row.text) and (not label or names_more or _is_unit_line(label))):
-            break
-        header.append(row)
-        named |= _filled(row.text)
-    return header
-
-
-def _names_columns(row: str) -> bool:
-    return not _has_figure(row) and all(len(cell) <= _NAME_CHARS for cell in row.split("\t"))
-
-
-def _has_figure(row: str) -> bool:
-    """Whether a cell after the first is a number other than a year."""
-    figures = (_FIGURE.fullmatch(cell) for cell in row.split("\t")[1:])
-    return any(each and not is_year(each[1].strip()) for each in figures)
-
-
-def _has_years_only(row: str) -> bool:
-    cells = [cell for cell in row.split("\t")[1:] if cell]
-    return 2 * sum(any(map(is_year, re.findall(r"\d+", cell))) for cell in cells) > len(cells)
-
-
-def _filled(row: str) -> set[int]:
-    return {column for column, cell in enumerate(row.split("\t")) if cell}
-
-
-def _is_unit_line(text: str) -> bool:
-    return bool(scales_named(normalise(text)))
+    return [*(row for row in rows[:first] if is_unit_line(row.text)), *rows[first : first + length]]
 
 
 def _is_unit_only(line: HeaderLine) -> bool:
