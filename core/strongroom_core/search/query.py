@@ -171,6 +171,16 @@ def with_source_renamed(query: str, old: str, new: str) -> str:
     return re.sub(r'(?i)\bin:(["“„«][^"”“»]*["”“»]|[^\s()]+)', renamed, query)
 
 
+def by_arrival(query: str) -> str:
+    """Returns the query with `after:` and `before:` going by the file, and not by its own date."""
+
+    def changed(found: re.Match[str]) -> str:
+        is_date = (found["field"] or "").lower() in ("after", "before")
+        return f"{found['open']}changed-{found[0][len(found['open']) :]}" if is_date else found[0]
+
+    return _TOKEN.sub(changed, " ".join(query.translate(_QUOTES).split()))
+
+
 def is_name(text: str) -> bool:
     """Whether it looks like `QX-204`, `--force` or `maxSize` and not like a word of prose."""
     return bool(_NAME_SIGN.search(text))

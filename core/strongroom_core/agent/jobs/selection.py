@@ -25,10 +25,16 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.stems import STOP_WORDS, stem
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.store.analyser import words
+from strongroom_core.search.query import by_arrival
 from strongroom_core.search.results import DocumentRow
 
 _SYNTAX = re.compile(r'"|\w:\S|\bOR\b|(?:^|\s)-\w')
-_FILTERS = re.compile(r"\b(?:after|before|tag):\S|(?:^|\s)-\w")
+_FILTERS = re.compile(r"\b(?:after|before|tag|from|to|author):\S|(?:^|\s)-\w")
+_ARRIVAL = re.compile(
+    r"\b(?:added|arrived|came in|copied|changed|modified)(?: \w+){0,3}"
+    r" (?:after|before|since|until|between|in|on|this|last|today|yesterday)\b",
+    re.IGNORECASE,
+)
 _EXCEPT = re.compile(
     r"\b(?:except(?: for)?|but not|other than|excluding|apart from) "
     r"(.+?)(?= (?:as|with|in|into)\b|[,;:?!]|\.(?:\s|$)|$)",
@@ -74,6 +80,8 @@ class Chosen(NamedTuple):
 def choose_documents(state: RunState, query: str, other_words: Sequence[str] = ()) -> Chosen:
     """`other_words` are those of the columns or the tag, which a small model adds to its query."""
     context, request = state.context, state.turn.question.text
+    if _ARRIVAL.search(request):
+        query = by_arrival(query)
     # Whoever can write a query's syntax has said exactly what they mean.
     if _SYNTAX.search(query) and (_FILTERS.search(query) or _matches_something(context, query)):
         return Chosen(query, context.scope)

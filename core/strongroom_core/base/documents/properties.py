@@ -1,6 +1,6 @@
 """What a document states about itself, which outlasts the copying of its file."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Properties(NamedTuple):
@@ -13,3 +13,9 @@ class Properties(NamedTuple):
     author: str = ""
     sender: str = ""
     recipients: str = ""
+
+    def within(self, holder: Self) -> Self:
+        """These, with what they lack taken from the mail or archive that holds the document."""
+        mail = self if self.sender or self.recipients else holder
+        date = holder.date if self.date is None else self.date
+        return type(self)(date, self.author or mail.author, mail.sender, mail.recipients)

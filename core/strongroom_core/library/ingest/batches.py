@@ -61,6 +61,15 @@ class DocumentHeader(NamedTuple):
         return self.problem is not None and self.problem.reason == "needs-ocr"
 
 
+class Copy(NamedTuple):
+    """One of the documents that share a text."""
+
+    path: str
+    type: str
+    modified: float
+    properties: Properties
+
+
 class PassageBatch(NamedTuple):
     """Passages of one document from `offset` on. A segment is (offset, start, zstd text)."""
 

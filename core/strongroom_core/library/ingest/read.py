@@ -295,4 +295,5 @@ def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
         header.problem if was_waiting or has_new_scans else earlier.problem,
         list(header.scans),
         header.reader,
+        header.properties,
     )

@@ -43,7 +43,9 @@ from strongroom_core.library.store.maintenance import (
 # but is slow on a share.
 _ACCESS_CHECK_SECONDS = 24 * 3600
 _FILES_PER_DROP = 500
-_DOCUMENT_COLUMNS = "source_id, file_id, path, content_id, type, modified"
+_DOCUMENT_COLUMNS = (
+    "source_id, file_id, path, content_id, type, modified, date, author, sender, recipients"
+)
 _OUTDATED = """FROM files WHERE readers IN (SELECT value FROM json_each(?))
     AND stamp IS NOT NULL AND access = 'open'"""
 

@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import apsw
 
-from strongroom_core.library.ingest.batches import DocumentHeader, PassageBatch, spans_fingerprint
+from strongroom_core.base.documents.properties import Properties
+from strongroom_core.library.ingest.batches import (
+    Copy,
+    DocumentHeader,
+    PassageBatch,
+    spans_fingerprint,
+)
 from strongroom_core.library.ingest.chunk import embedded_text
 from strongroom_core.library.ingest.scan import FileStat
 from strongroom_core.library.paths import shown_path
@@ -71,9 +77,9 @@ class ContentWriter:
             if has_text and self._has_spans(first, header):
                 if not packed and (was_packed or is_older):
                     self._corpus.db.rows(
-                        """UPDATE contents SET packed = 0, reader = ?, reader_version = ?,
-                        scans = ?, date = ?, author = ?, sender = ?, recipients = ? WHERE id = ?""",
-                        (*reader, json.dumps(header.scans), *header.properties, content_id),
+                        "UPDATE contents SET packed = 0, reader = ?, reader_version = ?, scans = ?"
+                        " WHERE id = ?",
+                        (*reader, json.dumps(header.scans), content_id),
                     )
                 return Content(content_id, first, is_new=False)
             is_as_good = reason is None or (header.problem is not None and not by_ocr)
@@ -108,11 +114,11 @@ class ContentWriter:
         first, reader = after - count, header.reader or ReaderVersion()
         connection.execute(
             """INSERT INTO contents(digest, title, titled, pages, first_passage, passage_count,
-            packed, reason, detail, reader, reader_version, scans, date, author, sender, recipients)
-            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            packed, reason, detail, reader, reader_version, scans)
+            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
                 *(header.digest, header.title, header.titled, header.pages, first, count),
-                *(packed, *problem, *reader, json.dumps(header.scans), *header.properties),
+                *(packed, *problem, *reader, json.dumps(header.scans)),
             ),
         )
         content = Content(connection.last_insert_rowid(), first, is_new=True)
@@ -152,19 +158,18 @@ class ContentWriter:
         content: Content,
         source_id: int,
         file_id: int | None,
-        path: str,
-        type_: str,
-        modified: float,
+        copy: Copy,
     ) -> None:
         """Makes the content a document, in place of the one that had this path."""
+        path, type_, modified, properties = copy
         where = "FROM documents WHERE path = ? AND source_id = ?"
         earlier = connection.execute(f"SELECT content_id {where}", (path, source_id)).get
         if earlier:
             connection.execute(f"DELETE {where}", (path, source_id))
         connection.execute(
-            """INSERT INTO documents(path, source_id, file_id, content_id, type, modified)
-            VALUES(?, ?, ?, ?, ?, ?)""",
-            (path, source_id, file_id, content.id, type_, modified),
+            """INSERT INTO documents(path, source_id, file_id, content_id, type, modified,
+            date, author, sender, recipients) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (path, source_id, file_id, content.id, type_, modified, *properties),
         )
         if not content.is_new:
             self._queue_cleanup(content)
@@ -257,13 +262,13 @@ class FileWriter:
                 self._link(connection, fuller, header)
                 if header.problem:
                     reason, detail = header.problem
-                    self.record_problem(connection, Problem(reason, detail + _KEPT), header.inner)
+                    self.record_problem(connection, Problem(reason, detail + _KEPT), header)
                 return
             if self._content is None and not header.is_unread:
                 self._content = self._contents.begin(connection, batch)
         if self._content is None:
             assert header.problem
-            self.record_problem(connection, header.problem, header.inner)
+            self.record_problem(connection, header.problem, header)
             return
         if not self._content.is_new:
             if not batch.offset:
@@ -281,15 +286,19 @@ class FileWriter:
             self._readers[reader.name] = reader.version
 
     def record_problem(
-        self, connection: apsw.Connection, problem: Problem, inner: str = ""
+        self, connection: apsw.Connection, problem: Problem, header: DocumentHeader | None = None
     ) -> None:
-        path = self._path + inner
+        path = self._path + (header.inner if header else "")
         self._unread.add(path)
         self._failed.add(path)
         file_id = self._ensure_row(connection)
         connection.execute(
-            "REPLACE INTO unread(source_id, file_id, path, reason, detail) VALUES(?, ?, ?, ?, ?)",
-            (self._source.id, file_id, path, problem.reason, shown_path(problem.detail)),
+            """REPLACE INTO unread(source_id, file_id, path, reason, detail, modified,
+            date, author, sender, recipients) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (
+                *(self._source.id, file_id, path, problem.reason, shown_path(problem.detail)),
+                *(self._disk.modified, *(header.properties if header else Properties())),
+            ),
         )
 
     def finish(self, connection: apsw.Connection, digest: str) -> None:
@@ -331,9 +340,8 @@ class FileWriter:
 
     def _link(self, connection: apsw.Connection, content: Content, header: DocumentHeader) -> None:
         path, file_id = self._path + header.inner, self._ensure_row(connection)
-        self._contents.link(
-            connection, content, self._source.id, file_id, path, header.type, self._disk.modified
-        )
+        copy = Copy(path, header.type, self._disk.modified, header.properties)
+        self._contents.link(connection, content, self._source.id, file_id, copy)
         self._documents.add(path)
         if self.by_ocr:
             connection.execute(

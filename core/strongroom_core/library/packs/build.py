@@ -63,13 +63,13 @@ def _entries(
         if done % 100 == 0:
             events.publish(Progress("pack", source.name, done, len(contents)))
         copies = corpus.db.rows(
-            "SELECT id, path, type, modified FROM documents "
+            "SELECT id, path, type, modified, date, author, sender, recipients FROM documents "
             "WHERE content_id = ? AND +source_id = ?",
             (content_id, source.id),
         )
         document = corpus.documents.document_by_id(copies[0][0])
         entry = PackEntry(
-            paths=[copy[1:] for copy in copies],
+            paths=[copy[1:4] for copy in copies],
             digest=document.digest,
             title=document.title if titled else "",
             pages=document.pages,
@@ -77,7 +77,7 @@ def _entries(
             blocks=list(document.blocks),
             cuts=cuts_of([passage.end for passage in document.passages]),
             reader=(reader, version),
-            properties=document.properties,
+            properties={copy[1]: copy[4:] for copy in copies if any(copy[4:])},
             page_labels=document.page_labels,
         )
         ids = range(first, first + embedded)

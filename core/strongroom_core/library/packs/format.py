@@ -21,7 +21,7 @@ from pydantic import BaseModel, Field, ValidationError
 from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.storage.files import replacing
-from strongroom_core.library.ingest.batches import PassageBatch, to_batches
+from strongroom_core.library.ingest.batches import Copy, PassageBatch, to_batches
 from strongroom_core.library.ingest.scan import LATEST_TIME
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.readers.disk import system_path
@@ -73,15 +73,16 @@ class PackEntry(BaseModel):
     cuts: int = 0
     # The name and version of what made the text.
     reader: tuple[Short, Small] = ReaderVersion()
-    properties: tuple[Date | None, PackName, PackName, PackName] = Properties()
+    # By path, for those that have any.
+    properties: dict[PackName, tuple[Date | None, PackName, PackName, PackName]] = {}
     page_labels: dict[Small, Short] = {}
 
 
 class Unpacked(NamedTuple):
-    """A batch of a text. The last has its `vectors`, and `paths` as (path, type, modified)."""
+    """A batch of a text. The last has its `copies` and `vectors`."""
 
     batch: PassageBatch
-    paths: list[tuple[str, str, float]]
+    copies: list[Copy]
     vectors: list[bytes]
 
 
@@ -135,7 +136,8 @@ def _unpack_entry(entry: PackEntry, vectors: bytes, dimensions: int) -> Iterator
     problem = Problem(*entry.problem) if entry.problem else None
     document = Document(entry.paths[0][1], entry.title, blocks, entry.pages, problem)
     document.reader = ReaderVersion(*entry.reader)
-    document.properties, document.page_labels = Properties(*entry.properties), entry.page_labels
+    document.page_labels = entry.page_labels
+    copies = [Copy(*each, Properties(*entry.properties.get(each[0], ()))) for each in entry.paths]
     ends: list[int] = []
     for batch in to_batches(document, entry.digest, file_name(min(entry.paths)[0])):
         ends += [span.end for span in batch.spans]
@@ -145,7 +147,7 @@ def _unpack_entry(entry: PackEntry, vectors: bytes, dimensions: int) -> Iterator
             rows = _vector_rows(vectors, dimensions) if cuts_of(ends) == entry.cuts else []
             if len(rows) > len(ends):
                 raise ValueError("it has more vectors than passages")
-            yield Unpacked(batch, entry.paths, rows)
+            yield Unpacked(batch, copies, rows)
 
 
 def _vector_rows(vectors: bytes, dimensions: int) -> list[bytes]:

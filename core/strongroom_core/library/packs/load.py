@@ -13,6 +13,7 @@ from strongroom_core.base.concurrency.worker import WorkerFailed
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.errors import NotFoundError, RefusedError, StrongroomError
 from strongroom_core.base.events import Events, Progress
+from strongroom_core.library.ingest.batches import Copy
 from strongroom_core.library.ingest.embed import has_vectors_of, reset_vectors
 from strongroom_core.library.ingest.read import limits_from
 from strongroom_core.library.ingest.write import Content, ContentWriter
@@ -42,7 +43,7 @@ class PackLoader:
     def __post_init__(self) -> None:
         self._writer = ContentWriter(self._corpus)
         self._content: Content | None = None
-        self._documents: list[tuple[Content, str, str, float]] = []
+        self._documents: list[tuple[Content, Copy]] = []
         self._unread: list[tuple[str, str, str]] = []
         self._done = 0
 
@@ -113,11 +114,11 @@ class PackLoader:
         return has_vectors_of(corpus, identity, dimensions)
 
     def _store(self, connection: apsw.Connection, unpacked: Unpacked, takes_vectors: bool) -> None:
-        batch, paths, vectors = unpacked
+        batch, copies, vectors = unpacked
         header = batch.header
         self._done += batch.is_last
         if header.is_unread and header.problem:
-            self._unread += [(path, *header.problem) for path, _, _ in paths]
+            self._unread += [(copy.path, *header.problem) for copy in copies]
             return
         if not batch.offset:
             found = self._writer.find(header, packed=True)
@@ -125,7 +126,7 @@ class PackLoader:
         content = self._content
         assert content
         self._writer.fill(connection, content, batch)
-        self._documents += [(content, *each) for each in paths]
+        self._documents += [(content, copy) for copy in copies]
         if takes_vectors and vectors:
             self._corpus.vectors.add_quantised(
                 connection, enumerate(vectors, content.first_passage)
@@ -142,8 +143,8 @@ class PackLoader:
         with self._corpus.change() as connection:
             source = earlier or sources.create(sources.free_name(manifest.name), "pack", path)
             sources.empty(source)
-            for content, name, type_, modified in self._documents:
-                self._writer.link(connection, content, source.id, None, name, type_, modified)
+            for content, copy in self._documents:
+                self._writer.link(connection, content, source.id, None, copy)
             connection.executemany(
                 "REPLACE INTO unread(source_id, path, reason, detail) VALUES(?, ?, ?, ?)",
                 [(source.id, *problem) for problem in self._unread],

@@ -1,5 +1,6 @@
 """The one place where bytes become text."""
 
+from codecs import BOM_UTF8
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
@@ -17,6 +18,7 @@ _LEFT_OUT = [
 _HEAD_BYTES = 4096
 _BLOCK_BYTES = 128
 _BLOCKS = 32
+_VALID_PER_STRAY = 2
 
 _detect = partial(chardet.detect, prefer_superset=True, compat_names=False)
 
@@ -25,8 +27,11 @@ def encoding_of(data: bytes, declared: str | None = None, *, is_markup: bool = F
     """The codec for `data`. `declared` is a mail header's charset; markup names its own."""
     if declared and (codec := _codec(declared)):
         return codec
+    sample = _sample(data)
+    if _is_spoilt_utf8(sample):
+        return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
     found = _detect(
-        _sample(data),
+        sample,
         encoding_era=_DECLARABLE if is_markup else _USUAL,
         exclude_encodings=_LEFT_OUT,
         max_bytes=_HEAD_BYTES + _BLOCKS * _BLOCK_BYTES - 1,
@@ -44,6 +49,19 @@ def _codec(charset: str) -> str | None:
     with suppress(ValueError):
         return _detect(b"", empty_input_encoding=charset)["encoding"]
     return None
+
+
+def _is_spoilt_utf8(sample: bytes) -> bool:
+    """Whether it is UTF-8 but for stray bytes, which would make it pass for an old code page.
+
+    In Chinese, Japanese and Thai code pages, up to half of the characters are valid by chance.
+    """
+    if sample.isascii() or b"\0" in sample[:100]:
+        return False
+    text = sample.decode(errors="replace")
+    stray = text.count("\ufffd")
+    valid = len(text) - len(text.encode("ascii", "ignore")) - stray
+    return 0 < stray <= valid / _VALID_PER_STRAY
 
 
 def _sample(data: bytes) -> bytes:

@@ -60,11 +60,15 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Member:
-    """Names a file's bytes without reading them. `size` is 0 where only unpacking tells."""
+    """Names a file's bytes without reading them. `size` is 0 where only unpacking tells.
+
+    `date` is the time that an archive keeps with it.
+    """
 
     name: str
     size: int
     open: Callable[[], IO[bytes] | io.BufferedIOBase]
+    date: float | None = None
 
     @classmethod
     def of(cls, name: str, data: bytes) -> Self:
@@ -132,6 +136,10 @@ class File:
             raise UnreadError(*CUT_OFF)
         return archive
 
+    @cached_property
+    def ole(self) -> OleFileIO:
+        return OleFileIO(io.BytesIO(self.data))
+
     @property
     def unzipped_size(self) -> int:
         """The size that a ZIP states for all of its members, and 0 for any other file."""
@@ -144,7 +152,7 @@ class File:
         if self.head.startswith(_ZIP):
             return frozenset(self.zip.namelist())
         if self.head.startswith(OLE):
-            ole = OleFileIO(io.BytesIO(self.data))
+            ole = self.ole
             streams = ole.listdir()
             # The parsers would read what is left of a short stream and say nothing.
             if not streams or any(ole.openstream(n).size < ole.get_size(n) for n in streams):

@@ -21,6 +21,8 @@ from strongroom_core.library.readers.figures import (
     unmarked,
     with_captions,
 )
+from strongroom_core.library.readers.metadata import labelled_properties
+from strongroom_core.library.readers.titles import title_of
 
 _EDGE, _LINE, _HELD = "\x01", "\x02", "\x03"
 # Those marks where a page has them itself, and NUL, which the parser drops from between words.
@@ -65,8 +67,16 @@ def read_html(source: str, *, marks_figures: bool = False) -> Document:
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     stated = tree.head.css_first("title") if tree.head else None
     found = _blocks(tree.body, marks_figures) if tree.body else []
-    title = blocks.one_line(stated.text()) if stated else ""
-    return Document("html", title or blocks.first_heading(unmarked(found[:9])), found)
+    title = title_of(stated.text() if stated else "", blocks.first_heading(unmarked(found[:9])))
+    return Document("html", title, found, properties=labelled_properties(_meta_fields(tree)))
+
+
+def _meta_fields(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
+    for node in tree.head.iter() if tree.head else ():
+        if node.tag == "meta":
+            given = node.attributes
+            if label := given.get("name") or given.get("property") or given.get("itemprop"):
+                yield label, given.get("content") or ""
 
 
 def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:

@@ -11,12 +11,15 @@ from email.parser import BytesHeaderParser
 from email.policy import Compat32
 from itertools import pairwise
 
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.document import CUT_OFF, NEEDS_PASSWORD, Block, Document
 from strongroom_core.library.readers.format import Member
 from strongroom_core.library.readers.html import read_html
+from strongroom_core.library.readers.metadata import own_date
 from strongroom_core.library.readers.ocr import picture_kind
+from strongroom_core.library.readers.titles import title_of
 
 _SHOWN = ("From", "To", "Cc", "Bcc", "Date")
 _ENCODED_WORDS = re.compile(r"(?:=\?[\w*.:-]++\?[bqBQ]\?[ ->@-~]*+\?=(?:\s++(?==\?))?)++", re.ASCII)
@@ -37,11 +40,19 @@ class _AnyHeaders(Compat32):
 def read_mail(data: bytes, kind: str) -> Document:
     message = message_from_bytes(data, policy=_AnyHeaders())
     subject = header(message["Subject"])
-    document = Document(kind, subject, blocks.heading(subject, 1))
-    if kind != "mhtml":
+    body = _body(message)
+    document = Document(kind, blocks=blocks.heading(subject, 1))
+    if kind == "mhtml":
+        document.title = title_of(subject, blocks.first_heading(body))
+        document.properties = Properties(_date(message))
+    else:
+        document.title = title_of("", subject)
+        sender = _people(message, "From") or _people(message, "Sender")
+        recipients = _people(message, "To", "Cc", "Bcc")
+        document.properties = Properties(_date(message), sender, sender, recipients)
         lines = (f"{name}: {header(message[name])}" for name in _SHOWN if message[name])
         document.blocks += blocks.paragraphs("\n".join(lines))
-    document.blocks += _body(message)
+    document.blocks += body
     if names := [member.name for member in _attachments(message) if kind != "mhtml"]:
         document.blocks += blocks.paragraphs("Attachments: " + ", ".join(names))
     if message.get_param("smime-type") == "enveloped-data" or (
@@ -65,6 +76,17 @@ def name_of(data: bytes) -> str:
 
 def header(value: str | None) -> str:
     return blocks.one_line(_ENCODED_WORDS.sub(_decoded_words, value or ""))
+
+
+def _date(message: Message) -> float | None:
+    """When it was sent, or failing that when it was delivered."""
+    relays = (line.rpartition(";")[2] for line in message.get_all("Received", []))
+    return own_date(message["Date"], message["Delivery-Date"], *relays)
+
+
+def _people(message: Message, *names: str) -> str:
+    lines = (header(line) for name in names for line in message.get_all(name, []))
+    return ", ".join(filter(None, lines))
 
 
 def _decoded_words(match: re.Match[str]) -> str:

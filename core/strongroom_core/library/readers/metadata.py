@@ -2,10 +2,13 @@
 
 import re
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.text.dates import first_day_of, read_date
 from strongroom_core.library.readers.blocks import one_line
 
@@ -24,6 +27,13 @@ _TEMPLATE_TIMES = frozenset(
 # Either computer's clock can be wrong, and a page can be dated ahead.
 _AHEAD_SECONDS = 366 * 86_400
 _LONGEST_DATE = 100
+# The vocabulary in front of a label, as in dcterms.date, and the signs within it.
+_LABEL_NOISE = re.compile(r"^(?:dc|dcterms|og|article|citation)[.:_]|[\W_]")
+_AUTHOR_LABELS = ("author", "authors", "creator")
+_DATE_LABELS = """
+    date issued published publishedtime datepublished pubdate publishdate publicationdate
+    modified modifiedtime datemodified changed lastmod lastmodified lastupdated updated
+    created datecreated""".split()
 _NOBODY = re.compile(
     r"python-\w+|openpyxl|xlsxwriter|steve canny|apache poi|php(?:excel|word|office)|sheetjs"
     r"|pptxgenjs|calibre|un-?named|unknown(?: \w+)?|anonymous|unspecified|none|null|owner|admin"
@@ -35,15 +45,15 @@ _NOBODY = re.compile(
 )
 
 
-def own_date(*candidates: datetime | str | None) -> float | None:
+def own_date(*candidates: datetime | float | str | None) -> float | None:
     """The first that can be a real date, in seconds since 1970. With no zone it is local time.
 
     Text may be in ISO form, in a mail's, or as people write a date that has only one reading.
     """
-    for candidate in candidates:
+    for candidate in filter(None, candidates):
         with suppress(ValueError, OverflowError, OSError):
-            moment = _moment(candidate) if isinstance(candidate, str) else candidate
-            if moment and moment.year >= _FIRST_YEAR and str(moment.date()) not in _UNSET_DAYS:
+            moment = _moment(candidate)
+            if moment.year >= _FIRST_YEAR and str(moment.date()) not in _UNSET_DAYS:
                 seconds = moment.timestamp()
                 is_template = moment.tzinfo and seconds in _TEMPLATE_TIMES
                 if not is_template and seconds < time.time() + _AHEAD_SECONDS:
@@ -58,9 +68,21 @@ def author_of(*names: str) -> str:
     return ", ".join(f'"{each}"' if "," in each and len(people) > 1 else each for each in people)
 
 
-def _moment(text: str) -> datetime:
-    """Raises ValueError unless the text is a date."""
-    text = one_line(text[:_LONGEST_DATE])
+def labelled_properties(fields: Iterable[tuple[str, str]]) -> Properties:
+    """What a page's meta elements or front matter say. It goes by its publication."""
+    values = defaultdict(list)
+    for label, value in fields:
+        values[_LABEL_NOISE.sub("", label.lower())].append(value)
+    dates = (value for label in _DATE_LABELS for value in values[label])
+    names = (value for label in _AUTHOR_LABELS for value in values[label] if "://" not in value)
+    return Properties(own_date(*dates), author_of(*names))
+
+
+def _moment(given: datetime | float | str) -> datetime:
+    """Raises ValueError unless it is a date."""
+    if not isinstance(given, str):
+        return given if isinstance(given, datetime) else datetime.fromtimestamp(given, UTC)
+    text = one_line(given[:_LONGEST_DATE])
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     if day := first_day_of(text):

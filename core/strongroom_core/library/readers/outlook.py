@@ -2,6 +2,7 @@
 
 import io
 import struct
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.header import Header
 from email.message import Message
@@ -28,6 +29,7 @@ class _Tag(IntEnum):
     RECIPIENT_KIND = 0x0C15
     SENDER_NAME = 0x0C1A
     SENDER_ADDRESS = 0x0C1F
+    DELIVERED = 0x0E06
     BODY = 0x1000
     RICH_BODY = 0x1009
     HTML_BODY = 0x1013
@@ -44,12 +46,16 @@ class _Tag(IntEnum):
 
 
 _EMBEDDED = "__substg1.0_3701000D"
+_TIME_ZERO = datetime(1601, 1, 1, tzinfo=UTC)
 _CHARSETS = {65001: "utf-8", 20866: "koi8-r", 50220: "iso-2022-jp", 28592: "iso8859-2"}
 
 
 def as_mail(data: bytes) -> bytes:
     ole = OleFileIO(io.BytesIO(data))
-    return _message(_Storage(ole, (), 32, ole.listdir(streams=False, storages=True))).as_bytes()
+    storage = _Storage(ole, (), 32, ole.listdir(streams=False, storages=True))
+    message = _message(storage)
+    message["Delivery-Date"] = storage.time(_Tag.DELIVERED)
+    return message.as_bytes()
 
 
 class _Storage:
@@ -89,6 +95,13 @@ class _Storage:
                 return decode(narrow, charset)
         return ""
 
+    def time(self, tag: _Tag) -> str:
+        """As a mail's header has it. Empty if it is not set, or is no time."""
+        with suppress(OverflowError):
+            if ticks := self.numbers.get(tag):
+                return format_datetime(_TIME_ZERO + timedelta(microseconds=ticks // 10))
+        return ""
+
     def _stream(self, name: str) -> bytes:
         path = [*self.path, name]
         return bytes(self._ole.openstream(path).read()) if self._ole.exists(path) else b""
@@ -101,9 +114,8 @@ def _message(storage: _Storage) -> Message:
     for name, value in _headers(storage, charset).items():
         if value:
             message[name] = Header(blocks.one_line(value), "utf-8").encode()
-    if sent := storage.numbers.get(_Tag.SENT):
-        moment = datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=sent // 10)
-        message["Date"] = format_datetime(moment)
+    if sent := storage.time(_Tag.SENT):
+        message["Date"] = sent
     message.attach(_body(storage, charset))
     for attachment in storage.inside("__attach_"):
         message.attach(_attachment(attachment, charset))

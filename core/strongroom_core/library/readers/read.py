@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.readers.disk import system_path
@@ -30,7 +31,7 @@ def read_file(path: str, options: ReadOptions) -> Iterator[FoundDocument]:
     except OSError as error:
         yield path, "", Document("", problem=_problem(error))
         return
-    yield from _Walk(options).read(path, member, depth=0)
+    yield from _Walk(options).read(path, member, Properties(), depth=0)
 
 
 def open_document(path: str) -> IO[bytes]:
@@ -70,7 +71,9 @@ class _Walk:
         self._unpacked = 0
         self._members = 0
 
-    def read(self, path: str, member: Member, depth: int) -> Iterator[FoundDocument]:
+    def read(
+        self, path: str, member: Member, holder: Properties, depth: int
+    ) -> Iterator[FoundDocument]:
         file = File(member, self._options)
         digest, reader = "", None
         members: list[Member] = []
@@ -96,11 +99,14 @@ class _Walk:
             except Exception as error:
                 document.problem = document.problem or _problem(error)
         document.reader = reader
+        document.properties = document.properties.within(Properties(member.date).within(holder))
         yield path, digest, document
         assets = web_assets([inner.name for inner in members])
         for inner in members:
             if inner.name not in assets:
-                yield from self.read(path + INSIDE + inner.name, inner, depth + 1)
+                yield from self.read(
+                    path + INSIDE + inner.name, inner, document.properties, depth + 1
+                )
 
     def _admitted(self, chosen: Format, file: File, depth: int) -> Iterator[Member]:
         options = self._options

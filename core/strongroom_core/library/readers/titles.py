@@ -17,7 +17,7 @@ _FIELD = re.compile(r"\[[^\[\]]*\]|<[^<>]* [^<>]*>|\$?\{.*\}")
 # these words and the fillers, and perhaps a count.
 _STAND_INS = """
     untitled unnamed unknown anonymous unspecified title doc document presentation slide book
-    workbook sheet drawing layout page template normal none null undefined
+    workbook sheet drawing layout page template normal none null undefined contents
     unbenannt unbenanntes titel dokument prasentation folie folientitel mappe tabelle vorlage
     titre diapositive classeur feuil modele titulo documento presentacion diapositiva libro hoja
     plantilla titolo presentazione cartel apresentacao naamloos presentatie dia
@@ -28,7 +28,7 @@ _STAND_INS = """
 """
 _FILLERS = """
     microsoft ms office word excel powerpoint pdf html rtf new blank default no the your here goes
-    click to add edit insert enter type master style of
+    click to add edit insert enter type master style of table
     neu neues ohne kein nouveau sans aucun de nuevo sin nuovo senza standard di sem do van
     bez programu aplikace новый без 新建 없음 عرض في של
 """

@@ -45,9 +45,9 @@ _NAMES = """
     SELECT documents.id, documents.path, iif(titled, title, '')
     FROM documents JOIN contents ON contents.id = content_id"""
 # These include the files and folders that the scan could not open, but not links that it left.
-# A file that was not read has no known date, and its type is whatever follows the last dot.
+# The type of a file that was not read is whatever follows the last dot.
 _UNREAD = """(
-    SELECT id, source_id, path, NULL AS modified,
+    SELECT id, source_id, path, modified, date, author, sender, recipients,
         lower(substr(path, length(rtrim(path, replace(path, '.', ''))) + 1)) AS type
     FROM shown_unread
     WHERE file_id IS NOT NULL OR (source_id IS NOT NULL AND reason = 'unreadable'))"""

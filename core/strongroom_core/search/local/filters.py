@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import apsw
@@ -13,6 +13,7 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.text.dates import first_day_of
 from strongroom_core.library.store.analyser import fold
 from strongroom_core.library.store.arrays import Integers, Mask, integers
+from strongroom_core.search.local.name_pattern import NamePattern
 from strongroom_core.search.query import All, Either, Filter, Node, Not, Query, leaves
 
 Tagged = Callable[[str], set[str]]
@@ -28,12 +29,16 @@ _TYPE_NAMES = {
     "powerpoint": "ppt pptx",
     "email": "eml msg",
 }
+_PEOPLE = {"from": "sender", "to": "recipients", "author": "author"}
+_MAY_HOLD_MAIL = ("eml", "msg", "mbox", "pst", "ost", "zip", "tar", "gz", "tgz", "7z", "rar")
+_LIKE_CHARS = 100
 
 
 class Filters:
     """Evaluates filters on the rows of `table` with these `ids`, as masks in the same order.
 
     `problems` names the filters that are wrong, and `notes` those that only match nothing.
+    A file that was not read passes a filter, and its opposite, if only reading it could tell.
     """
 
     def __init__(
@@ -41,6 +46,7 @@ class Filters:
     ) -> None:
         self._connection = connection
         self._table = table
+        self._is_read = table == "documents"
         self._ids = ids
         self._tagged = tagged
         self._sources: list[Any] = list(connection.execute("SELECT id, name, kind FROM sources"))
@@ -62,26 +68,55 @@ class Filters:
             rows &= self.passing(node)
         return rows
 
-    def passing(self, node: Node) -> Mask:
+    def passing(self, node: Node, if_unknown: bool = True) -> Mask:
         match node:
             case Not(part):
-                return ~self.passing(part)
+                return ~self.passing(part, not if_unknown)
             case All(parts):
-                return reduce(np.logical_and, map(self.passing, parts))
+                return reduce(np.logical_and, (self.passing(each, if_unknown) for each in parts))
             case Either(parts):
-                return reduce(np.logical_or, map(self.passing, parts))
+                return reduce(np.logical_or, (self.passing(each, if_unknown) for each in parts))
+            case Filter():
+                rows = self._matching(node)
+                return rows if self._is_read else np.where(self._unknown(node), if_unknown, rows)
+            case _:
+                return np.ones(len(self._ids), np.bool_)
+
+    def _matching(self, wanted: Filter) -> Mask:
+        match wanted:
             case Filter("type", names):
                 return self._typed(names)
             case Filter("in", name):
                 return self._named([name])
             case Filter("path", text):
-                return self._with_path(text)
+                part = _plain_path(text)
+                return self._with_text("path", [part], lambda path: part in _plain_path(path))
+            case Filter("name", text):
+                file = NamePattern(text)
+                return self._with_text("path", file.parts, file.is_file)
+            case Filter("from" | "to" | "author" as field, text):
+                person = NamePattern(text)
+                return self._with_text(_PEOPLE[field], person.parts, person.is_among)
             case Filter("tag", tag):
                 return self._with_tag(tag)
-            case Filter():
-                return self._dated(node)
             case _:
-                return np.ones(len(self._ids), np.bool_)
+                return self._dated(wanted)
+
+    def _unknown(self, wanted: Filter) -> Mask:
+        """The unread files that the filter cannot judge."""
+        match wanted.field:
+            case "from" | "to":
+                return self._among("type", _MAY_HOLD_MAIL) & self._where("sender = ?", "")
+            case "author":
+                return self._where("author = ?", "")
+            case "after" | "before":
+                # A document is no newer than its file, but it can be any older.
+                older = self._where("modified < ?", _start_of(wanted.value))
+                return self._where("date IS NULL") & ~older
+            case "changed-after" | "changed-before":
+                return self._where("modified IS NULL")
+            case _:
+                return np.zeros(len(self._ids), np.bool_)
 
     def _named(self, names: Sequence[str]) -> Mask:
         known = {name.casefold() for _, name, _ in self._sources}
@@ -103,11 +138,18 @@ class Filters:
             self.notes.append(f"No document has the tag {tag}.")
         return self._among("path", paths)
 
-    def _with_path(self, text: str) -> Mask:
-        wanted = _plain_path(text)
-        rows = self._connection.execute(f"SELECT id, path FROM {self._table}")
-        found = [document for document, path in rows if wanted in _plain_path(path)]
-        return np.isin(self._ids, found)
+    def _with_text(self, column: str, parts: Iterable[str], fits: Callable[[str], bool]) -> Mask:
+        """The rows whose text `fits`, which it can only if it has all the folded `parts`."""
+        pieces = (piece for part in parts for piece in part.split("/"))
+        longest = max(pieces, key=len, default="")[:_LIKE_CHARS]
+        # LIKE knows the case of ASCII alone, so it rules out no other text.
+        rows = self._connection.execute(
+            f"""SELECT id, {column} FROM {self._table}
+            WHERE {column} LIKE ? OR length({column}) < length(CAST({column} AS BLOB))""",
+            (f"%{longest}%",),
+        )
+        fits = cache(fits)
+        return np.isin(self._ids, [row for row, text in rows if fits(text)])
 
     def _dated(self, wanted: Filter) -> Mask:
         moment = _start_of(wanted.value)
@@ -116,16 +158,16 @@ class Filters:
                 f"{wanted.field}:{wanted.value} is not a date. Write the year first, "
                 f"as in {wanted.field}:2025-01-31."
             )
-        comparison = ">=" if wanted.field == "after" else "<"
-        return self._where(f"modified {comparison} ? OR modified IS NULL", moment)
+        date = "modified" if wanted.field.startswith("changed-") else "coalesce(date, modified)"
+        return self._where(f"{date} {'>=' if wanted.field.endswith('after') else '<'} ?", moment)
 
     def _among(self, column: str, values: Iterable[object]) -> Mask:
         listed = json.dumps(list(values))
         return self._where(f"{column} IN (SELECT value FROM json_each(?))", listed)
 
-    def _where(self, condition: str, value: str | float | None) -> Mask:
+    def _where(self, condition: str, *values: str | float | None) -> Mask:
         sql = f"SELECT group_concat(id) FROM {self._table} WHERE {condition}"
-        return np.isin(self._ids, integers(self._connection.execute(sql, (value,)).get))
+        return np.isin(self._ids, integers(self._connection.execute(sql, values).get))
 
 
 def asks_for_manual(query: Query, scope: Scope) -> bool:

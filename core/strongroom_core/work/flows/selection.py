@@ -12,6 +12,7 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.library.status import Source
 from strongroom_core.records.usage.periods import DAY
+from strongroom_core.search.query import by_arrival
 from strongroom_core.search.results import DocumentRow
 from strongroom_core.work.flows.definition import Flow, Select
 from strongroom_core.work.flows.store import FlowJournal, JournalEntry
@@ -32,7 +33,10 @@ class Selection:
 
 @dataclass(frozen=True)
 class Selector:
-    """Finds a flow's documents, and blocks. The library and search load on first use."""
+    """Finds a flow's documents, and blocks. The library and search load on first use.
+
+    Its dates are those of files, so that an old report which arrives today is not passed over.
+    """
 
     library: Callable[[], Library]
     search: Callable[[], Search]
@@ -60,10 +64,10 @@ class Selector:
                 self.library().embed_and_ocr(stop, source.name)
 
     def matching(self, select: Select) -> list[DocumentRow]:
-        return self.search().documents(select.query, _scope(select))
+        return self.search().documents(by_arrival(select.query), _scope(select))
 
     def count_unread(self, select: Select) -> int:
-        return len(self.search().unread(select.query, _scope(select)))
+        return len(self.search().unread(by_arrival(select.query), _scope(select)))
 
     def select(self, flow: Flow, journal: FlowJournal) -> Selection:
         """Pairs each matching document with its journal entry, and changes nothing."""

@@ -17,7 +17,7 @@ class SearchDocumentsArguments(Arguments):
     query: str = Field(
         min_length=1,
         description='Key words. Also "exact phrase", -word, type:pdf, in:SOURCE, path:TEXT, '
-        "tag:NAME, after:2025-01-31, before:2026",
+        "tag:NAME, from:NAME, to:NAME, author:NAME, after:2025-01-31, before:2026",
     )
     documents: Names = Field([], description="Only in these files")
     start: int = Field(1, ge=1, le=DEEPEST_RESULT, description="Result to continue from")

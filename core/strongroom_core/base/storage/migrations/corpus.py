@@ -6,6 +6,7 @@ from strongroom_core.base.storage.migrations import (
     corpus_4,
     corpus_5,
     corpus_6,
+    corpus_7,
 )
 
 _FIRST_TABLES = """
@@ -197,4 +198,5 @@ STEPS: tuple[Migration, ...] = (
     corpus_4.TABLES,
     corpus_5.TABLES,
     corpus_6.TABLES,
+    corpus_7.TABLES,
 )

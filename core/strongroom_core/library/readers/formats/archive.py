@@ -13,6 +13,7 @@ from zipfile import ZipInfo
 
 from strongroom_core.library.readers.document import NEEDS_PASSWORD, Document, UnreadError
 from strongroom_core.library.readers.format import File, Format, Member
+from strongroom_core.library.readers.metadata import own_date
 
 _SIGNATURES = {
     "zip": re.compile(rb"PK\x03\x04|PK\x05\x06"),
@@ -42,7 +43,8 @@ def _members(file: File) -> list[Member]:
     kind = _kind(file)
     if kind in _UNPACKERS:
         name = re.sub(rf"\.{kind}$", "", re.sub(r"(?i)\.tgz$", ".tar", file.name), flags=re.I)
-        return [Member(name, 0, lambda: _UNPACKERS[kind](io.BytesIO(file.data)))]
+        date = own_date(int.from_bytes(file.head[4:8], "little")) if kind == "gz" else None
+        return [Member(name, 0, lambda: _UNPACKERS[kind](io.BytesIO(file.data)), date)]
     found = _zipped(file) if kind == "zip" else _tarred(file)
     return [member for member in found if not _LITTER.search(member.name)]
 
@@ -50,7 +52,9 @@ def _members(file: File) -> list[Member]:
 def _zipped(file: File) -> Iterator[Member]:
     for entry in file.zip.infolist():
         if not entry.is_dir():
-            yield Member(entry.filename, entry.file_size, partial(_unzip, file, entry))
+            # As text, since its fields need not make a date.
+            date = own_date("{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time))
+            yield Member(entry.filename, entry.file_size, partial(_unzip, file, entry), date)
 
 
 def _unzip(file: File, entry: ZipInfo) -> IO[bytes]:
@@ -71,7 +75,8 @@ def _tarred(file: File) -> Iterator[Member]:
     with tarfile.open(fileobj=io.BytesIO(file.data), mode="r:") as archive:
         for entry in archive:
             if entry.isfile():
-                yield Member(entry.name.removeprefix("./"), entry.size, partial(content, entry))
+                name = entry.name.removeprefix("./")
+                yield Member(name, entry.size, partial(content, entry), own_date(entry.mtime))
 
 
 FORMAT = Format(

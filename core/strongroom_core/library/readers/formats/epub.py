@@ -3,6 +3,8 @@
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
+from strongroom_core.library.readers.office.summary import epub_summary
+from strongroom_core.library.readers.titles import title_of
 
 
 def _recognises(file: File) -> bool:
@@ -13,7 +15,9 @@ def _read(file: File) -> Document:
     from strongroom_core.library.readers.office.anydoc_model import read_blocks
 
     found = read_blocks(file.data, "epub")
-    return Document("epub", blocks.first_heading(found), found)
+    stated, properties = epub_summary(file)
+    title = title_of(stated, blocks.first_heading(found))
+    return Document("epub", title, found, properties=properties)
 
 
 FORMAT = Format(_read, ("epub",), _recognises)

@@ -3,6 +3,7 @@
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.package import embedded_files, is_package
+from strongroom_core.library.readers.office.summary import office_summary
 
 
 def _recognises(file: File) -> bool:
@@ -20,7 +21,7 @@ def _read(file: File) -> Document:
         kind, sheets = "xlsx", xlsx.read_sheets(file)
     found = [block for sheet in sheets for block in sheet.to_blocks()]
     margins = dict.fromkeys(block for sheet in sheets for block in sheet.margins)
-    return Document(kind, blocks=[*found, *margins])
+    return Document(kind, blocks=[*found, *margins], properties=office_summary(file).properties)
 
 
 FORMAT = Format(

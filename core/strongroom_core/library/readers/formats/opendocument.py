@@ -5,6 +5,8 @@ from strongroom_core.library.readers.document import NEEDS_PASSWORD, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.package import parsed, read_pictures
+from strongroom_core.library.readers.office.summary import opendocument_summary
+from strongroom_core.library.readers.titles import title_of
 
 _KINDS = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp", b"graphics": "odg"}
 _MEDIA_TYPE = b"application/vnd.oasis.opendocument."
@@ -21,7 +23,8 @@ def _read(file: File) -> Document:
     document = Document(_kind(file) or "")
     if parsed(file, "META-INF/manifest.xml").findall(".//{*}encryption-data"):
         return Document(document.type, problem=NEEDS_PASSWORD)
-    (body,) = parsed(file, "content.xml").findall("{*}body/*")
+    content = parsed(file, "content.xml")
+    (body,) = content.findall("{*}body/*")
     if document.type == "odt":
         document.blocks = anydoc_model.numbered(opendocument.blocks_of(body), file.data, "odt")
     elif document.type == "ods":
@@ -30,10 +33,10 @@ def _read(file: File) -> Document:
     else:
         for document.pages, slide in enumerate(body.iterfind("{*}page"), 1):
             document.blocks += opendocument.blocks_of(slide, document.pages)
-    stated = "".join(each.text or "" for each in parsed(file, "meta.xml").findall(".//{*}title"))
+    stated, document.properties = opendocument_summary(file)
     words = unmarked(document.blocks)
     opening = "" if document.type == "ods" else blocks.first_heading(words)
-    document.title = blocks.one_line(stated) or opening
+    document.title = title_of(stated, opendocument.styled_title(content) or opening)
     document.blocks = with_captions(document.blocks) if words else []
     if not words:
         read_pictures(document, file)

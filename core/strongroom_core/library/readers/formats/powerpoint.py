@@ -1,6 +1,5 @@
 """PowerPoint presentations: PPTX and PPT. A slide is a page."""
 
-import io
 import struct
 from collections.abc import Iterator
 from typing import Literal
@@ -13,6 +12,8 @@ from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.package import embedded_files, is_package, read_pictures
+from strongroom_core.library.readers.office.summary import office_summary
+from strongroom_core.library.readers.titles import title_of
 
 _SLIDE_LIST, _SLIDE_REFERENCE = 4080, 1011
 # From a slide to its comments: its tags, a binary tag, that tag's data, a comment, its strings.
@@ -36,18 +37,18 @@ def _read(file: File) -> Document:
         for part in ("elements", "speaker_notes")
         for block in oxide_model.blocks_of(slide.get(part), number)
     ]
-    found += _comments(file.data) if kind == "ppt" else charts.slide_charts(file)
+    found += _comments(file.ole) if kind == "ppt" else charts.slide_charts(file)
     found.sort(key=lambda block: block.page or 0)
     words, margins = unmarked(found), oxide_model.margins(slides)
-    if not words:
-        return read_pictures(Document(kind, "", margins, len(slides)), file)
     # The stated title is nearly always the template's, so the first slide's is taken.
-    return Document(kind, blocks.first_heading(words), with_captions(found) + margins, len(slides))
+    title, properties = title_of("", blocks.first_heading(words)), office_summary(file).properties
+    shown = with_captions(found) + margins if words else margins
+    document = Document(kind, title, shown, len(slides), properties=properties)
+    return document if words else read_pictures(document, file)
 
 
-def _comments(data: bytes) -> list[Block]:
+def _comments(ole: OleFileIO) -> list[Block]:
     """The comments of a PPT file, which the parser skips. The records are those of MS-PPT."""
-    ole = OleFileIO(io.BytesIO(data))
     if not ole.exists("Current User"):
         return []
     stream = memoryview(ole.openstream("PowerPoint Document").read())

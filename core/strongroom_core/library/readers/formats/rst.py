@@ -6,6 +6,7 @@ import textwrap
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.format import File, Format
+from strongroom_core.library.readers.titles import title_of
 
 _HEADING = re.compile(
     r"""(?P<over>([-=~^"'`#*+:._])\2{2,}+[ ]*+\n)?[ ]*+(?P<text>[^\n]++)\n"""
@@ -39,7 +40,7 @@ def _read(file: File) -> Document:
             found += blocks.code(textwrap.dedent(part[directive.end() :]))
         else:
             found += blocks.paragraphs(_plain(part[:-1] if is_literal else part))
-    return Document("rst", blocks.first_heading(found), found)
+    return Document("rst", title_of("", blocks.first_heading(found)), found)
 
 
 def _plain(text: str) -> str:

@@ -3,6 +3,8 @@
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import CUT_OFF, Document
 from strongroom_core.library.readers.format import File, Format
+from strongroom_core.library.readers.office.summary import rtf_summary
+from strongroom_core.library.readers.titles import title_of
 
 
 def _read(file: File) -> Document:
@@ -12,7 +14,9 @@ def _read(file: File) -> Document:
     groups = file.data.replace(b"\\\\", b"").replace(b"\\{", b"").replace(b"\\}", b"")
     is_whole = groups.count(b"{") <= groups.count(b"}") or b"\\bin" in groups
     problem = None if is_whole else CUT_OFF
-    return Document("rtf", blocks.first_heading(found), found, problem=problem)
+    stated, properties = rtf_summary(file)
+    title = title_of(stated, blocks.first_heading(found))
+    return Document("rtf", title, found, problem=problem, properties=properties)
 
 
 FORMAT = Format(_read, ("rtf",), lambda file: file.opening.startswith(b"{\\rtf"), version=2)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 from xml.etree.ElementTree import Element
 
 from strongroom_core.library.readers import blocks
@@ -22,6 +23,7 @@ _SHOWN_NUMBER = re.compile(r"(\D*)(\d[\d.,'\s]*(?<=\d))?(.*)")
 _POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}
 _LENGTH = re.compile(rf"(\d+(?:\.\d+)?)({'|'.join(_POINTS)})")
 _MAX_CELLS = 50_000_000
+_OPENING_PARAGRAPHS = 30
 
 
 def blocks_of(elements: Iterable[Element], page: int | None = None) -> list[Block]:
@@ -30,6 +32,15 @@ def blocks_of(elements: Iterable[Element], page: int | None = None) -> list[Bloc
 
 def sheet_blocks(sheet: Element) -> list[Block]:
     return blocks.heading(_attributes(sheet).get("name", ""), 1) + _table(sheet, None, True)
+
+
+def styled_title(content: Element) -> str:
+    """The opening paragraph in the Title style, which has that name in every language."""
+    styles = map(_attributes, content.iterfind("{*}automatic-styles/*"))
+    names = {"Title"} | {s.get("name", "") for s in styles if s.get("parent-style-name") == "Title"}
+    opening = islice(content.iterfind("{*}body/{*}text/{*}p"), _OPENING_PARAGRAPHS)
+    titles = (each for each in opening if _attributes(each).get("style-name") in names)
+    return next(filter(None, ("".join(_inline(each, [])).strip() for each in titles)), "")
 
 
 def _attributes(element: Element) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 from typing import Any, Literal
 
 import office_oxide
@@ -19,6 +20,8 @@ from strongroom_core.library.readers.figures import (
 OxideNode = dict[str, Any]
 
 _EMU_PER_POINT = 12_700
+# A title is among the first paragraphs, is short, and is in type of 16 points or more.
+_OPENING_PARAGRAPHS, _TITLE_CHARS, _TITLE_HALF_POINTS = 12, 200, 32
 
 
 def parse(data: bytes, kind: Literal["docx", "doc", "pptx", "ppt"]) -> OxideNode:
@@ -72,6 +75,26 @@ def margins(sections: list[OxideNode]) -> list[Block]:
         for block in blocks_of(part.get("content"))
     )
     return list(dict.fromkeys(found))
+
+
+def largest_line(sections: list[OxideNode]) -> str:
+    """The opening paragraph that stands out as a title. The model does not name styles."""
+    nodes = (node for section in sections for node in section["elements"])
+    filled = (n for n in nodes if n.get("type") in ("paragraph", "heading") and _text(n).strip())
+    opening = list(islice(filled, _OPENING_PARAGRAPHS))
+    sizes = [
+        min(run.get("font_size_half_pt") or 0 for run in node["content"] if run.get("text"))
+        for node in opening
+    ]
+    largest = max(sizes, default=0)
+    if largest < _TITLE_HALF_POINTS or largest == min(sizes):
+        return ""
+    first = sizes.index(largest)
+    # It may run over several paragraphs. Type that comes back further on is that of headings.
+    count = len(list(takewhile(largest.__eq__, sizes[first:])))
+    line = " ".join(map(_text, opening[first : first + count]))
+    is_section = opening[first]["type"] == "heading" or count < sizes.count(largest)
+    return "" if is_section or len(line) > _TITLE_CHARS else line
 
 
 def _cell(cell: OxideNode) -> tuple[str, int, int]:

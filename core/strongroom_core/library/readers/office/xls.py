@@ -1,10 +1,7 @@
 """The sheets of an XLS file, from Excel 5 on. The records are those of Microsoft's MS-XLS."""
 
-import io
 import struct
 from collections.abc import Iterator
-
-from olefile import OleFileIO
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.decoding import decode
@@ -24,9 +21,8 @@ _EXCEL_5 = 0x500
 
 
 def read_sheets(file: File) -> list[Worksheet]:
-    ole = OleFileIO(io.BytesIO(file.data))
     # Files older than Excel 97 call it Book.
-    stream = ole.openstream("Workbook" if ole.exists("Workbook") else "Book").read()
+    stream = file.ole.openstream("Workbook" if file.ole.exists("Workbook") else "Book").read()
     book = _Workbook(stream)
     return [book.sheet(name, start) for name, start in book.starts]
 
