@@ -9,10 +9,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from strongroom_core.base.errors import BusyError, RefusedError, StorageError
+from strongroom_core.base.errors import StorageError
 from strongroom_core.base.events import Events, Surface
 from strongroom_core.base.paths import Paths
 
@@ -96,77 +95,14 @@ class Runtime:
         if lease := vars(self).get("lease"):
             lease.release()
 
-    def apply_site_policy(self) -> list[str]:
-        """Brings this home in line with the policy before a command runs. Returns what is wrong."""
-        troubles = [self.managed.pull_if_due() if self.config.managed else None]
-        try:
-            self.clean_up()
-        except (StorageError, BusyError) as error:
-            # The command may be the one that mends it.
-            troubles.append(str(error) if self.config.current.sessions.retention_days else None)
-        return list(filter(None, [*troubles, self.config.problem]))
-
-    def clean_up(self) -> None:
-        """Erases what must not stay: scratch copies, missed secrets, and what has expired."""
-        from strongroom_core.base.backup.copies import delete_leftovers
-
-        if not self.paths.app_db.exists():
-            return
-        self._guard_home()
-        delete_leftovers(self.paths)
-        if self.app_db.value("SELECT 1 FROM pending_redactions"):
-            self.sessions.redact_pending()
-        if self.config.current.sessions.retention_days:
-            self.sessions.expire()
-        if not self.config.is_on_hold:
-            self.copies.expire_upgrade_copies()
-
-    def back_up(self, file: Path) -> None:
-        from strongroom_core.base.backup.backups import write_backup
-
-        if not self.config.current.sessions.history:
-            raise RefusedError(
-                "A backup holds stored conversations, and reading those is turned off "
-                "(sessions.history)."
-            )
-        write_backup(self.paths, self.app_db, file)
-        # A full or read-only home is when a backup is needed most.
-        with suppress(StorageError):
-            self.audit.record("decision", "backup", {"file": str(file.absolute())})
-
-    def restore(self, file: Path) -> Path:
-        """Returns the folder that keeps what was there before."""
-        from strongroom_core.base.backup.backups import restore_backup
-
-        kept = restore_backup(self.paths, self.app_db, file, self.config.is_on_hold)
-        self.audit.record("decision", "backup restored", {"file": str(file.absolute())})
-        self.sessions.redact_pending()
-        return kept
-
-    def salvage(self, surface: str = "") -> tuple[Path, list[str]]:
-        """Returns the folder that keeps the damaged app.db, and the tables that lost rows."""
-        from strongroom_core.base.backup.backups import salvage
-
-        kept, incomplete = salvage(self.paths, self.app_db)
-        self.audit.record("decision", "salvaged", {"incomplete": incomplete}, surface=surface)
-        return kept, incomplete
-
-    def rename_source(self, name: str, new_name: str) -> str:
-        """Also renames it in the conversations and flows that use it. Returns the new name."""
-
-        def rename_uses(old: str, new: str) -> None:
-            self.sessions.rename_source(old, new)
-            self.flows.rename_source(old, new)
-
-        return self.library.rename(name, new_name, rename_uses).name
-
     def report_bug(self, error: BaseException) -> str:
         """Logs an unexpected error, and returns what to tell the user."""
         from strongroom_core.records.logs import log_error
 
         return log_error(self.paths, error, lambda text: self.redactor.text(text))
 
-    def _guard_home(self) -> None:
+    def guard_home(self) -> None:
+        """Raises if this home is on a network drive, and another computer is using it."""
         if self.lease:
             self.lease.require()
 
@@ -187,7 +123,7 @@ class Runtime:
         from strongroom_core.base.storage.migrations.app import STEPS
 
         keep = self.copies.keep_before_upgrade
-        database = Database(self.paths.app_db, STEPS, keep, self._guard_home)
+        database = Database(self.paths.app_db, STEPS, keep, self.guard_home)
         self._closers.callback(database.close)
         return database
 
@@ -196,7 +132,7 @@ class Runtime:
         from strongroom_core.base.storage.database import Database
         from strongroom_core.base.storage.migrations.corpus import STEPS
 
-        database = Database(self.paths.corpus_db, STEPS, guard=self._guard_home)
+        database = Database(self.paths.corpus_db, STEPS, guard=self.guard_home)
         self._closers.callback(database.close)
         return database
 

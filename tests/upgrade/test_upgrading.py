@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+from strongroom_core import upkeep
 from strongroom_core.base.paths import Paths
 from strongroom_core.base.storage.database import Database
 from strongroom_core.base.storage.migrations import app, app_1
@@ -125,7 +126,7 @@ def test_the_copy_goes_after_a_month_unless_on_hold(old_home, paths, cli, hold):
 def test_a_garbled_row_does_not_shut_the_user_out(old_home, cli, tmp_path, garbage, command):
     with Runtime(Paths(tmp_path / "other", tmp_path / "none")) as other:
         other.workspace.notes.save("heron", "text")
-        other.back_up(tmp_path / "mine.backup")
+        upkeep.back_up(other, tmp_path / "mine.backup")
     with closing(Database(old_home / "app.db")) as old:
         old.rows(
             f"UPDATE saved_rows SET cells = CAST({garbage} AS TEXT) WHERE id IN "

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import get_args
 
+from strongroom_core import upkeep
 from strongroom_core.base import StrongroomError, Topic
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.shared.import_lock import import_under_lock
@@ -31,7 +32,7 @@ async def run_background_work(shell: Shell) -> None:
     shell.run((await shell.call(lambda: runtime.managed)).keep_fresh())
     shell.run((await shell.call(lambda: runtime.flows)).run_scheduler())
     while True:
-        await shell.call(runtime.clean_up)
+        await shell.call(upkeep.clean_up, runtime)
         await asyncio.sleep(DAY_SECONDS)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from strongroom_core import upkeep
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets import dialogs
@@ -34,7 +35,7 @@ class RecoveryMessage(NamedTuple):
 async def back_up(shell: Shell, parent: QWidget) -> None:
     name = f"Strongroom {date.today()}"
     if file := await dialogs.choose_save(parent, "Back up your data", name, BACKUPS):
-        await shell.call(shell.runtime.back_up, file)
+        await shell.call(upkeep.back_up, shell.runtime, file)
         shell.toast(f"Backed up to {file.name}.")
 
 
@@ -66,13 +67,13 @@ async def close_for_restart(shell: Shell, window: QWidget, outcome: RecoveryMess
 
 async def _restore(runtime: Runtime, parent: QWidget | None) -> RecoveryMessage | None:
     if file := await dialogs.choose_file(parent, "Restore a backup", [*BACKUPS, "All files (*)"]):
-        kept = await asyncio.to_thread(runtime.restore, file)
+        kept = await asyncio.to_thread(upkeep.restore, runtime, file)
         return RecoveryMessage("Restored", f"What you had before is in {kept}.")
     return None
 
 
 def _salvage(runtime: Runtime) -> RecoveryMessage:
-    kept, incomplete = runtime.salvage("window")
+    kept, incomplete = upkeep.salvage(runtime, "window")
     where = f"The damaged file is kept in {kept}."
     if incomplete == ["everything"]:
         return RecoveryMessage(

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from strongroom_core import upkeep
 from strongroom_core.base.errors import disk_is_full
 from strongroom_core.base.storage.database import Database
 from strongroom_core.base.storage.migrations.app import STEPS
@@ -102,11 +103,11 @@ def test_salvage_of_garbage_starts_afresh_with_the_library(backup, cli, paths):
 def test_a_backup_needs_no_write_to_the_home(runtime, tmp_path):
     runtime.workspace.notes.save("heron", "text")
     runtime.app_db.rows("PRAGMA max_page_count = 1")
-    runtime.back_up(tmp_path / "mine.backup")
+    upkeep.back_up(runtime, tmp_path / "mine.backup")
     runtime.app_db.close()
     runtime.workspace.notes.delete("heron")
     runtime.audit.record("decision", "later", {})
-    runtime.restore(tmp_path / "mine.backup")
+    upkeep.restore(runtime, tmp_path / "mine.backup")
     assert runtime.workspace.notes.get("heron").text == "text"
 
 
@@ -138,7 +139,7 @@ def test_a_full_disk_is_not_blamed_on_the_backup(backup, cli, monkeypatch):
 
 def test_a_backup_from_a_newer_version_is_refused(runtime, cli, tmp_path):
     runtime.app_db.rows("PRAGMA user_version = 99")
-    runtime.back_up(tmp_path / "newer.backup")
+    upkeep.back_up(runtime, tmp_path / "newer.backup")
     runtime.app_db.rows(f"PRAGMA user_version = {len(STEPS)}")
     assert (
         "newer.backup is damaged, or from a newer" in cli("restore", tmp_path / "newer.backup").err

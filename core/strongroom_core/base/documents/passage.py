@@ -1,5 +1,6 @@
 """A piece of a document: what search finds, the model is given and a citation opens."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 # What stands in stored text where a secret was.
@@ -53,6 +54,14 @@ class Passage:
             return self
         start = self.start + offset
         return replace(self, text=quote, start=start, end=start + len(quote))
+
+    def redacted(self, redact: Callable[[str], str]) -> "Passage":
+        """The passage as it may be stored: all of the document's words in it pass `redact`."""
+        words = ("title", "heading", "text", "page_label", "table_header")
+        title, heading, text, label, header = (redact(getattr(self, name)) for name in words)
+        return replace(
+            self, title=title, heading=heading, text=text, page_label=label, table_header=header
+        )
 
     @property
     def headings(self) -> list[str]:

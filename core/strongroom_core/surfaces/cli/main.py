@@ -6,7 +6,7 @@ import io
 import sys
 from contextlib import ExitStack, suppress
 
-from strongroom_core import __version__
+from strongroom_core import __version__, upkeep
 from strongroom_core.base.discovery import modules_in
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.paths import Paths
@@ -48,7 +48,7 @@ def run(arguments: list[str], paths: Paths | None = None) -> int:
                 from strongroom_core.records.logs import debug_log
 
                 logs.enter_context(debug_log(runtime.paths, runtime.redactor.text))
-            for problem in runtime.apply_site_policy():
+            for problem in upkeep.apply_site_policy(runtime):
                 output.message(problem)
             runtime.config.audit_changes()
             return options.handler(runtime, options, output) or 0

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
+from strongroom_core import upkeep
 from strongroom_core.base import counted
 from strongroom_desktop.reader.original import show_in_folder
 from strongroom_desktop.shared.add_sources import PACKS
@@ -82,7 +83,7 @@ class SourceCard(Card):
     async def _rename(self) -> None:
         shell, name = self._shell, self._source.name
         if new := await dialogs.ask_text(self, "Rename the source", "Name", name):
-            await shell.call(shell.runtime.rename_source, name, new)
+            await shell.call(upkeep.rename_source, shell.runtime, name, new)
 
     async def _move(self) -> None:
         shell, source = self._shell, self._source

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from strongroom_core import upkeep
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.claims import Claim, Evidence
 from strongroom_core.base.documents.passage import Passage
@@ -68,10 +69,10 @@ def edited(notes, old, new):
 
 def test_verdicts_and_their_evidence_outlive_a_renaming_and_a_backup(runtime, notes, tmp_path):
     notes.rename("N", "M")
-    runtime.back_up(tmp_path / "b.backup")
+    upkeep.back_up(runtime, tmp_path / "b.backup")
     notes.delete("M")
     assert not runtime.app_db.rows("SELECT * FROM note_claims")
-    runtime.restore(tmp_path / "b.backup")
+    upkeep.restore(runtime, tmp_path / "b.backup")
     assert notes.get("M").claims == judged(TEXT, VERDICTS)
     assert list(notes.get("M").citations) == [1, 2]
 

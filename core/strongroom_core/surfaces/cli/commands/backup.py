@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from strongroom_core import upkeep
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output
 
@@ -19,13 +20,13 @@ def register(commands: Commands) -> None:
 
 def backup(runtime: Runtime, options: Namespace, output: Output) -> None:
     with _cleaning_up_when_terminated():
-        runtime.back_up(options.file)
+        upkeep.back_up(runtime, options.file)
     output.result({"file": str(options.file)}, f"Wrote {options.file}.")
 
 
 def restore(runtime: Runtime, options: Namespace, output: Output) -> None:
     with _window_closed(runtime), _cleaning_up_when_terminated():
-        kept = runtime.restore(options.file)
+        kept = upkeep.restore(runtime, options.file)
     output.result(
         {"kept": str(kept)},
         f"Restored. What was there before is kept in {kept}.\n"
@@ -37,7 +38,7 @@ def run_salvage(runtime: Runtime, options: Namespace, output: Output) -> None:
     from strongroom_core.base.backup.backups import EVERYTHING
 
     with _window_closed(runtime), _cleaning_up_when_terminated():
-        kept, incomplete = runtime.salvage()
+        kept, incomplete = upkeep.salvage(runtime)
     if incomplete == [EVERYTHING]:
         outcome = "Nothing could be read, so your own data begins empty. The library is as it was."
     elif incomplete:

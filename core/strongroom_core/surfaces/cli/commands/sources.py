@@ -7,6 +7,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from strongroom_core import upkeep
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output, columns
 from strongroom_core.surfaces.cli.progress import showing_progress
@@ -63,7 +64,7 @@ def move(runtime: Runtime, options: Namespace, output: Output) -> None:
 
 
 def rename(runtime: Runtime, options: Namespace, output: Output) -> None:
-    name = runtime.rename_source(options.name, options.new_name)
+    name = upkeep.rename_source(runtime, options.name, options.new_name)
     output.result({"name": name}, f'"{options.name}" is now called "{name}".')
 
 
