@@ -125,4 +125,5 @@ def conversation_report(sessions: Sessions, session: str) -> Report:
 def _source_json(number: int, passage: Passage | None) -> dict[str, Any]:
     fields = ("path", "page", "title", "heading", "text")
     values = {name: getattr(passage, name, None) for name in fields}
-    return {"number": number} | values | {"path": values["path"] or None}
+    label = (passage.page_label or None) if passage else None
+    return {"number": number} | values | {"path": values["path"] or None, "label": label}

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
         tally,
         with_verdicts,
     )
-    from strongroom_core.base.documents.passage import Passage, Span
+    from strongroom_core.base.documents.passage import Passage, Span, page_name
     from strongroom_core.base.documents.properties import Properties
     from strongroom_core.base.documents.scope import Scope
     from strongroom_core.base.errors import (

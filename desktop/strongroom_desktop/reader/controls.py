@@ -1,18 +1,20 @@
 """The strip above a document: find, step through matches, turn pages and zoom."""
 
+from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QRegularExpression, Qt, Signal
-from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from strongroom_core.base import counted
+from strongroom_core.base import counted, page_name
 from strongroom_desktop.widgets.buttons import IconButton
 from strongroom_desktop.widgets.fields import LineField, SearchField
-from strongroom_desktop.widgets.labels import ElidedLabel, Label
+from strongroom_desktop.widgets.labels import ElidedLabel, Label, tip
 from strongroom_desktop.widgets.layout import STRETCH, Item, panel, row
 
 ROOM_FOR_PAGE_COUNT = 400
+MOST_LABEL_CHARS = 40
 
 
 class ReaderControls(QWidget):
@@ -23,6 +25,7 @@ class ReaderControls(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.page = 1
+        self._labels: Mapping[int, str] = {}
         self.find_field = SearchField("Find in document", "Find")
         self.find_field.setProperty("look", "quiet")
         self.find_field.setMaximumWidth(200)
@@ -34,12 +37,10 @@ class ReaderControls(QWidget):
         ]
         self._number = LineField("Page number")
         self._number.setProperty("look", "quiet")
-        self._number.setValidator(
-            QRegularExpressionValidator(QRegularExpression("[0-9]{1,6}"), self)
-        )
+        self._number.setMaxLength(MOST_LABEL_CHARS)
         self._number.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._number.setFixedWidth(self.fontMetrics().horizontalAdvance("0000") + 16)
-        self._number.returnPressed.connect(lambda: self.page_wanted.emit(int(self._number.text())))
+        self._number.returnPressed.connect(self._go_to_typed_page)
+        self.set_page_labels({})
         self._total = Label("", "small")
         self._back = IconButton(
             "left", "Previous page", lambda: self.page_wanted.emit(self.page - 1)
@@ -67,14 +68,37 @@ class ReaderControls(QWidget):
         for button in self._steps:
             button.setVisible(bool(total))
 
+    def set_page_labels(self, labels: Mapping[int, str]) -> None:
+        """Has the page box show and take what is printed on the pages."""
+        self._labels = labels
+        longest = max(["0000", *labels.values()], key=len)[:10]
+        self._number.setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 20)
+
     def show_page(self, page: int | None, pages: int | None) -> None:
         self.page = page or 1
+        label, total = self._labels.get(self.page), f"of {pages or 1:,}"
         self._paging.setVisible(bool(pages))
-        self._number.setText(str(self.page))
-        self._total.setText(f"of {pages or 1:,}")
+        self._number.setText(label or str(self.page))
+        self._number.setToolTip(tip(f"Page {page_name(self.page, label or '')} {total}"))
+        self._total.setText(f"({self.page:,} {total})" if label else total)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._total.setVisible(self.width() > ROOM_FOR_PAGE_COUNT)
+
+    def _go_to_typed_page(self) -> None:
+        self.page_wanted.emit(page_typed(self._number.text(), self._labels, self.page))
+
+
+def page_typed(typed: str, labels: Mapping[int, str], current: int) -> int:
+    """The page on which `typed` is printed, or else the page with that number, or 0.
+
+    Where the numbering starts again, as in a bound volume, it is the nearest such page.
+    """
+    wanted = typed.strip().casefold()
+    printed = {current: str(current), **labels}
+    pages = [page for page, label in printed.items() if label.casefold() == wanted]
+    counted_page = int(wanted) if wanted.isdecimal() and len(wanted) < 8 else 0
+    return min(pages, key=lambda page: abs(page - current), default=counted_page)
 
 
 ZOOMS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0)

@@ -59,6 +59,7 @@ class DocumentView(QStackedWidget):
         self._request, self._loaded = request, loaded
         self._marks, self._match, self._typed = [], None, ""
         self._offset = loaded.passage[0] if loaded.passage else 0
+        self._controls.set_page_labels(loaded.chunked.page_labels)
         self.show_as(pages=loaded.is_pdf)
         if loaded.page:
             self.turn_to(loaded.page)

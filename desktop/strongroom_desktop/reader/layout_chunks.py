@@ -1,7 +1,7 @@
 """Cuts a document's text into chunks small enough to lay out. No Qt in here."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from strongroom_core.base import Span, find_exact
@@ -24,8 +24,11 @@ class LayoutChunk(NamedTuple):
 
 
 class ChunkedText:
-    def __init__(self, text: str, blocks: list[Block]) -> None:
+    def __init__(
+        self, text: str, blocks: list[Block], page_labels: Mapping[int, str] | None = None
+    ) -> None:
         self.text = text
+        self.page_labels = page_labels or {}
         self.chunks: list[LayoutChunk] = []
         start = 0
         for block in blocks:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from strongroom_core.base import NotFoundError, Passage, Span, locate
+from strongroom_core.base import NotFoundError, Passage, Properties, Span, locate
 from strongroom_core.library import BLOCK_SEPARATOR, Block
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.reader.layout_chunks import ChunkedText
 from strongroom_desktop.shared.navigation import ReaderRequest
-from strongroom_desktop.widgets.words import document_name, source_name
+from strongroom_desktop.widgets.words import day, document_name, source_name
 
 if TYPE_CHECKING:
     from strongroom_core.library import StoredDocument
@@ -21,6 +21,7 @@ NOT_FOUND = "Strongroom now reads this document differently. This is the passage
 GONE = "This document is no longer in the library. This is the passage as it was cited."
 FROM_PICTURE = "The model read this from a picture of the page. Check it yourself: “{}”"
 _READING_CHARS = 300
+_RECIPIENTS_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class LoadedDocument:
 
     `has_file` is false where the path is only a name: in a pack, the manual, or gone.
     `is_excerpt` says that `passage` is some words of a passage, such as a claim's evidence.
-    `page` is where to open it if no passage says.
+    `page` is where to open it if no passage says. `byline` has its own date and people.
     """
 
     title: str
@@ -43,6 +44,7 @@ class LoadedDocument:
     warning: str = ""
     is_excerpt: bool = False
     page: int | None = None
+    byline: str = ""
 
 
 NOTHING = LoadedDocument("", "", ChunkedText("", []), None)
@@ -81,7 +83,7 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
     return LoadedDocument(
         document_name(document.title, document.path),
         "Strongroom manual" if is_manual else location,
-        ChunkedText(document.text, document.blocks),
+        ChunkedText(document.text, document.blocks, document.page_labels),
         passage,
         document.pages,
         is_pdf=document.type == "pdf" and not document.packed,
@@ -89,7 +91,18 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
         is_in_library=not is_manual,
         warning=warning,
         is_excerpt=passage is not None and _is_excerpt(passage, document),
+        byline=_byline(document.properties),
     )
+
+
+def _byline(stated: Properties) -> str:
+    """What the document says of itself. The file's date is left out: it is often only a copy's."""
+    parts = [
+        "" if stated.date is None else day(stated.date),
+        f"From {stated.sender}" if stated.sender else stated.author and f"By {stated.author}",
+        stated.recipients and f"To {stated.recipients[:_RECIPIENTS_CHARS]}",
+    ]
+    return " · ".join(filter(None, parts)) + "…" * (len(stated.recipients) > _RECIPIENTS_CHARS)
 
 
 def _is_excerpt(span: Span, document: "StoredDocument") -> bool:

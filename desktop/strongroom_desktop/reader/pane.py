@@ -41,6 +41,7 @@ class ReaderPane(QStackedWidget):
             ElidedLabel("", "heading"),
             ElidedLabel("", "small", middle=True),
         )
+        self._byline = ElidedLabel("", "small")
         self._controls, self._notice = ReaderControls(), InlineNotice()
         self.view = DocumentView(shell, self._controls)
         self.view.fell_back.connect(self._explain_text)
@@ -49,8 +50,9 @@ class ReaderPane(QStackedWidget):
         self._ask = Button("Ask about this document", self._ask_about, "link", icon="ask")
         self._more = IconButton("more", "Document actions", menu=self._choices)
         closing = [IconButton("close", "Close the reader", self.left.emit)] if closable else []
+        names = column(self._title, self._byline, self._location, gap=2)
         header = column(
-            row((column(self._title, self._location, gap=2), 1), self._more, *closing, gap=2),
+            row((names, 1), self._more, *closing, gap=2),
             self._controls,
             self._notice,
             margin=(WIDE, 12, GAP, GAP),
@@ -121,6 +123,7 @@ class ReaderPane(QStackedWidget):
         had_focus = holds_focus(self)
         self.setCurrentWidget(self._content)
         self._title.setText(loaded.title)
+        self._byline.say(loaded.byline)
         self._location.setText(loaded.location)
         now = ("Show it as it is now", partial(self.open, ReaderRequest(request.path)))
         self._notice.say(loaded.warning, "warning", now if loaded.warning == LOST else None)
@@ -159,7 +162,7 @@ class ReaderPane(QStackedWidget):
             Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
         ]
         if cited := self._request.passage:
-            quoted = f"{cited.text}\n\n{source_name(cited)} ({path})"
+            quoted = f"{cited.text_with_header}\n\n{source_name(cited)} ({path})"
             choices.append(
                 Choice("Copy passage", lambda: QGuiApplication.clipboard().setText(quoted))
             )

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
-from strongroom_core.base import Span
+from strongroom_core.base import Span, page_name
 from strongroom_desktop.reader.layout_chunks import MOST_COLUMNS, ChunkedText, LayoutChunk
 from strongroom_desktop.widgets import theme
 
@@ -54,7 +54,9 @@ class Typeset:
             whole = first._replace(end=rest[-1].end) if rest else first
             if whole.block.page != page and (page := whole.block.page):
                 self._paragraph("page")
-                self._cursor.insertText(f"Page {page}")
+                self._cursor.insertText(
+                    f"Page {page_name(page, chunked.page_labels.get(page, ''))}"
+                )
             if whole.block.kind != "table" or not self._table(whole):
                 for chunk in (first, *rest):
                     self._plain(chunk, is_last=chunk.end == whole.end)

@@ -20,7 +20,7 @@ def document_name(title: str, path: str) -> str:
 def source_name(passage: Passage) -> str:
     """Such as "NIKE_2021_10K.pdf p. 30"."""
     name = file_name(passage.path) or passage.title or "Calculation"
-    return f"{name} p.\xa0{passage.page}" if passage.page else name
+    return f"{name} p.\xa0{passage.page_name}" if passage.page else name
 
 
 def day(seconds: float) -> str:

@@ -11,6 +11,11 @@ FROM_PICTURE = "read from a picture"
 Span = tuple[int, int]
 
 
+def page_name(page: int | None, label: str) -> str:
+    """A page's number, with what is printed on it where that differs."""
+    return "" if not page else f"{page} (printed {label})" if label else str(page)
+
+
 @dataclass(frozen=True, slots=True)
 class Passage:
     """A stretch of a document's text. Once it is stored, `anchors.locate` finds its words again.
@@ -57,10 +62,13 @@ class Passage:
 
     def redacted(self, redact: Callable[[str], str]) -> "Passage":
         """The passage as it may be stored: all of the document's words in it pass `redact`."""
-        words = ("title", "heading", "text", "page_label", "table_header")
-        title, heading, text, label, header = (redact(getattr(self, name)) for name in words)
         return replace(
-            self, title=title, heading=heading, text=text, page_label=label, table_header=header
+            self,
+            title=redact(self.title),
+            heading=redact(self.heading),
+            text=redact(self.text),
+            page_label=redact(self.page_label),
+            table_header=redact(self.table_header),
         )
 
     @property
@@ -75,10 +83,14 @@ class Passage:
         return self.headings[-1]
 
     @property
+    def page_name(self) -> str:
+        """Such as "14", or "14 (printed xii)". Empty where there are no pages."""
+        return page_name(self.page, self.page_label)
+
+    @property
     def page_reference(self) -> str:
         """Such as "p. 14", or "p. 14 (printed xii)". Empty where there are no pages."""
-        printed = f" (printed {self.page_label})" if self.page_label else ""
-        return f"p. {self.page}{printed}" if self.page else ""
+        return f"p. {self.page_name}" if self.page else ""
 
     @property
     def label(self) -> str:

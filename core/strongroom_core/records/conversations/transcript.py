@@ -293,12 +293,7 @@ def _redacted_passages(
         for passage, end in zip(run, accumulate(map(len, texts)), strict=True):
             start = end - len(passage.text)
             text = masked(passage.text, clipped(_overlapping(spans, start, end), start, end))
-            title, heading = redactor.text(passage.title), redactor.text(passage.heading)
-            header = redactor.text(passage.table_header)
-            yield (
-                passage,
-                replace(passage, title=title, heading=heading, text=text, table_header=header),
-            )
+            yield passage, replace(replace(passage, text="").redacted(redactor.text), text=text)
 
 
 def _neighbours(passages: Iterable[Passage]) -> list[list[Passage]]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from strongroom_core.base.config.config import Config
-from strongroom_core.base.documents.passage import REDACTED, Span
+from strongroom_core.base.documents.passage import REDACTED, Passage, Span
 from strongroom_core.base.secrets.api_keys import Keys
 from strongroom_core.records.redaction.heuristics import looks_random
 from strongroom_core.records.redaction.labels import is_secret_field, labelled_secrets
@@ -78,6 +78,11 @@ class BuiltInRedactor:
             self._learned = _latest(self._learned, found, _MAX_LEARNED)
             if shingles:
                 self._shingles = _latest(self._shingles, shingles, _MAX_SHINGLES)
+
+    def passage(self, passage: Passage, document: str) -> Passage:
+        """Redacts a passage, also of the secrets that only the document's text round it shows."""
+        self.learn(document, passage.start, passage.end)
+        return passage.redacted(self.text)
 
     def _string(self, text: str) -> str:
         if text.startswith(("{", "[")):

@@ -104,7 +104,7 @@ class DraftCheck:
 
 def _place_of(passage: Passage) -> str:
     """Such as "manual.pdf, p. 14"."""
-    return file_name(passage.path) + (f", p. {passage.page}" if passage.page else "")
+    return ", ".join(filter(None, [file_name(passage.path), passage.page_reference]))
 
 
 class DraftChecker:

@@ -177,10 +177,8 @@ class Checker:
         document, (start, end) = self._document, span
         quote = self._without_secrets(document.text[start:end])
         within = self.passage_at(start)
-        title, heading = self._redact(document.title), self._redact(within.heading)
-        evidence = Passage(
-            document.path, title, heading, within.page, quote, *span, document.digest
-        )
+        place = replace(within, text="", start=start, end=end, table_header="")
+        evidence = replace(place.redacted(self._redact), text=quote)
         return Cell(self._without_secrets(value), "found", evidence, quote, self._redact(note))
 
     def judged(self, field: Field, cell: Cell, meaning: MeaningChecker) -> Cell:

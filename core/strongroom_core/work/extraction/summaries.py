@@ -64,7 +64,7 @@ class SummaryChecker:
         is cancelled stay unchecked. It blocks.
         """
         by_start = {passage.start: passage for passage in document.passages}
-        redacted = cache(partial(self._redacted, document))
+        redacted = cache(partial(self.redactor.passage, document=document.text))
         sources: dict[Passage, int] = {}
         claims = []
         for sentence in claims_in(text):
@@ -96,13 +96,6 @@ class SummaryChecker:
         found = self.find(document.path, words, PASSAGES_PER_CLAIM)
         known = (each.start for each in found if each.digest == document.digest)
         return [by_start[start] for start in known if start in by_start] or document.passages[:1]
-
-    def _redacted(self, document: StoredDocument, passage: Passage) -> Passage:
-        self.redactor.learn(document.text, passage.start, passage.end)
-        title, heading, text, header = map(
-            self.redactor.text, (passage.title, passage.heading, passage.text, passage.table_header)
-        )
-        return replace(passage, title=title, heading=heading, text=text, table_header=header)
 
 
 def _with_claims(cell: Cell, claims: Sequence[Claim], sources: tuple[Passage, ...]) -> Cell:

@@ -152,9 +152,8 @@ class DigestOutput:
     def write(
         self, entry: JournalEntry, document: StoredDocument, rows: Sequence[Mapping[str, Cell]]
     ) -> str:
-        redact = self._redactor.text
-        title = escape(redact(document.title or PurePath(entry.path).name))
-        first = [replace(one, text=redact(one.text)) for one in document.passages[:1]]
+        title = escape(self._redactor.text(document.title or PurePath(entry.path).name))
+        first = [self._redactor.passage(one, document.text) for one in document.passages[:1]]
         lines = [_Line(f"- **{title}**{' (changed)' if entry.listed else ''}", first)]
         units = {f.name: asked_unit(f.name, f.description) for f in self._flow.fields}
         for number, cells in enumerate(rows, 1):

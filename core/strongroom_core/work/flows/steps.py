@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -97,7 +97,7 @@ class FlowSteps:
             return document.text
         start = _opening(document.text, room // 2)
         found = passages_about(self.search, document.path, question, GATE_PASSAGES)
-        further = [passage.text for passage in found if passage.end > len(start)]
+        further = [passage.text_with_header for passage in found if passage.end > len(start)]
         return _opening(GAP.join([start, *further]) if further else document.text, room)
 
     async def summarise(
@@ -146,8 +146,7 @@ class FlowSteps:
             return Cell(state="unreadable" if doubts else "not-found", note=coverage)
         if not has_only_figures_of(summary.text, document.text):
             doubts.append("Check it: it holds a figure that the document does not.")
-        first = document.passages[0]
-        evidence = replace(first, text=self.redactor.text(first.text))
+        evidence = self.redactor.passage(document.passages[0], document.text)
         remarks = [CUT_SHORT] * summary.is_cut + [f"({' '.join(doubts)})"] * bool(doubts)
         value = "\n".join([summary.text, *remarks])
         cell = Cell(value, evidence=evidence, note=f"The model's own words. {coverage}")

@@ -107,3 +107,15 @@ def test_a_long_document_is_read_whole_but_for_a_part_with_no_reply(
 def test_a_spreadsheet_is_described_and_not_sent(runtime, server, summarise):
     summarise({"costs.csv": "site,cost\nNorth,5\nSouth,12\n"})
     assert "cost: numbers from 5 to 12." in summary_cell(runtime).value and not server.requests
+
+
+@pytest.mark.parametrize("target", [{}, {"table": "", "note": "D"}])
+def test_no_secret_is_stored_with_a_cited_passage(runtime, summarise, target):
+    secret = "password: Tr0ub4dor-x9"
+    rows = "\n".join(f"| pump_{n} | {n} hours of running |" for n in range(90))
+    text = f"# Log {secret}\n\n| Pump | {secret} |\n|---|---|\n{rows}\n\n{TRUE}"
+    summarise({"a.md": text}, "- The pump_88 ran for 88 hours.", **target)
+    stored = str(runtime.app_db.rows("SELECT * FROM saved_rows"))
+    stored += str(runtime.app_db.rows("SELECT * FROM note_citations"))
+    assert "[redacted]" in stored
+    assert "Tr0ub4dor" not in stored

@@ -1,5 +1,6 @@
 import csv
 import zipfile
+from dataclasses import replace
 from datetime import datetime
 
 import docx
@@ -158,3 +159,13 @@ def test_an_export_never_replaces_a_file_in_a_source(runtime, cli, add_documents
 def test_a_file_that_cannot_be_written_is_explained(runtime, cli, tmp_path, file, message):
     runtime.workspace.tables.create("T", [Column("v")])
     assert message in cli("tables", "export", "T", tmp_path / file).err
+
+
+def test_a_cited_row_is_quoted_with_its_header_and_its_printed_page(export_column):
+    row = replace(
+        PASSAGE, text="Sales\t7", page_label="xii", table_header="In millions\nItem\t2026"
+    )
+    markdown = to_markdown(Report("T", "Sales were 7 [1].", {1: row}), "")
+    assert "p. 14 (printed xii)" in markdown
+    assert "> “In millions Item 2026” … “Sales 7”" in markdown
+    assert "14 (printed xii)" in read_csv(export_column([Cell("7", evidence=row)], ".csv"))[1]

@@ -48,6 +48,7 @@ async def view_page(context: ToolContext, arguments: ViewPageArguments) -> ToolO
         0,
         document.digest,
         is_from_picture=True,
+        page_label=document.page_labels.get(page or 0, ""),
     )
     return ToolOutput(read, *(["(The reading was cut short.)"] * (reply.finish == "length")))
 

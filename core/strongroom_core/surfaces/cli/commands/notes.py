@@ -41,6 +41,7 @@ def show(runtime: Runtime, options: Namespace, output: Output) -> None:
     for number, cited in report.sources.items():
         caveat = report.caveats[number]
         where = {"number": number, "path": cited.path, "page": cited.page}
+        where["label"] = cited.page_label or None
         citations.append(
             where | {"text": cited.text, "changed": bool(caveat), "caveat": caveat or None}
         )

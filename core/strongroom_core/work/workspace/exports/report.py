@@ -179,4 +179,8 @@ def _source(number: int, passage: Passage, caveat: str) -> str:
     if caveat:
         lines.append(f"**{caveat}.** These are the words as they were cited.")
     place = "  \n".join(lines)
-    return f"{place}\n\n> “{escape(passage.text)}”" if passage.text.strip() else place
+    if not passage.text.strip():
+        return place
+    # The header stands further up in the document, so it is a quotation of its own.
+    quoted = filter(None, [passage.table_header, passage.text])
+    return f"{place}\n\n> " + " … ".join(f"“{escape(part)}”" for part in quoted)

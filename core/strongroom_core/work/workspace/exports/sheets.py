@@ -108,7 +108,8 @@ def _typed(row: Row, column: Column) -> ExportValue:
 
 def _evidence(row: Row, column: Column) -> list[ExportValue]:
     cell = row.cell(column)
-    page = cell.evidence.page if cell.evidence else None
+    cited = cell.evidence
+    page = cited and (cited.page_name if cited.page_label else cited.page)
     note = "Edited by hand." if cell.state == "edited" else cell.note
     return [cell.quote, page or "", f"{cell.caveat}. {note}".strip() if cell.caveat else note]
 
