@@ -48,6 +48,11 @@ class Paths:
         return self.home / "models"
 
     @property
+    def added_models(self) -> Path:
+        """Where IT puts, for all users, a model that the installers do not hold."""
+        return install_folder() / "models"
+
+    @property
     def locks(self) -> Path:
         return self.home / "locks"
 

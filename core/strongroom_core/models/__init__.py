@@ -10,6 +10,6 @@ if TYPE_CHECKING:
     from strongroom_core.models.llm.connection_test import Check
     from strongroom_core.models.llm.errors import NoModelError
     from strongroom_core.models.llm.messages import ReasoningDelta, Restarted, TextDelta
-    from strongroom_core.models.local.specs import BUILTIN_EMBEDDER, HUB
+    from strongroom_core.models.local.specs import HUB
 else:
     __getattr__ = LazyExports()

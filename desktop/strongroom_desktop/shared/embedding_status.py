@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from strongroom_core.base import StrongroomError
-from strongroom_core.models import BUILTIN_EMBEDDER, HUB
+from strongroom_core.models import HUB
 from strongroom_desktop.shared.page import LiveWidget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
@@ -17,8 +17,6 @@ from strongroom_desktop.widgets.words import without_commands
 
 WORKING = "On. Search also finds passages that say the same thing in other words."
 LACKING = "Search goes by keywords until the model is installed. It runs on this computer."
-MEGABYTES = BUILTIN_EMBEDDER.size / 1e6
-DOWNLOAD = f" The download is {MEGABYTES:.0f} MB, from {urlsplit(HUB).hostname}."
 
 
 class EmbeddingStatus(LiveWidget):
@@ -47,8 +45,10 @@ class EmbeddingStatus(LiveWidget):
 
     def _read(self) -> tuple[str, bool, bool]:
         runtime, embedders = self.runtime, self.runtime.embedders
-        if runtime.config.current.embedding.provider == "builtin" and not embedders.installed:
-            return LACKING + DOWNLOAD * embedders.can_download, True, embedders.can_download
+        if embedders.is_missing:
+            megabytes = embedders.spec.download.size / 1e6
+            download = f" The download is {megabytes:.0f} MB, from {urlsplit(HUB).hostname}."
+            return LACKING + download * embedders.can_download, True, embedders.can_download
         return without_commands(runtime.library.semantic_note()) or WORKING, False, False
 
     def _start(self, *, from_folder: bool) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.models.embedding.embedder import TooLongError, Vectors, embed_in_windows
-from strongroom_core.models.local.onnx import ModelHost, OnnxModel
+from strongroom_core.models.local.onnx import LoadedModel, ModelHost
 from strongroom_core.models.local.specs import ModelSpec
 
 
@@ -31,16 +31,14 @@ class BuiltinEmbedder:
         return vector
 
 
-def embed_texts(texts: Sequence[str], prefix: str, model: OnnxModel) -> Vectors:
+def embed_texts(texts: Sequence[str], prefix: str, model: LoadedModel) -> Vectors:
     """Returns one row for each text. It runs in the child."""
     import numpy as np
 
     def embed(text: str) -> Vectors:
-        text = prefix + text.encode(errors="replace").decode()
-        encoding = model.tokenizer.encode(text, padding=None, truncation=None)
-        if len(encoding.ids) > model.spec.max_tokens:
+        tokens = model.token_vectors(prefix + text.encode(errors="replace").decode())
+        if tokens is None:
             raise TooLongError(f"The built-in model takes {model.spec.max_tokens} tokens at once.")
-        tokens = model.run(encoding)
         pooled = tokens.mean(axis=0) if model.spec.pooling == "mean" else tokens[0]
         vector: Vectors = pooled / np.linalg.norm(pooled)
         return vector

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.paths import Paths
 from strongroom_core.models.embedding.builtin import BuiltinEmbedder, builtin_identity
 from strongroom_core.models.embedding.embedder import Embedder
 from strongroom_core.models.embedding.endpoint import EndpointEmbedder, Meter, endpoint_identity
 from strongroom_core.models.local import install
 from strongroom_core.models.local.onnx import ModelHost
-from strongroom_core.models.local.specs import BUILTIN_EMBEDDER
+from strongroom_core.models.local.specs import BUILTIN_EMBEDDER, EMBEDDERS, ConvertedSpec, ModelSpec
 
 if TYPE_CHECKING:
     from strongroom_core.base.config.config import Config
@@ -43,11 +44,21 @@ class Embedders:
         settings = self.config.current.embedding
         if settings.provider == "endpoint":
             return endpoint_identity(settings)
-        return builtin_identity(BUILTIN_EMBEDDER) if settings.provider == "builtin" else None
+        return builtin_identity(self.spec) if settings.provider in EMBEDDERS else None
+
+    @property
+    def spec(self) -> ModelSpec:
+        """The built-in model that is chosen, or the English one if neither is."""
+        return EMBEDDERS.get(self.config.current.embedding.provider, BUILTIN_EMBEDDER)
 
     @property
     def installed(self) -> bool:
-        return install.installed_folder(BUILTIN_EMBEDDER, self.paths) is not None
+        return install.installed_folder(self.spec, self.paths) is not None
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether a built-in model is chosen, and is not installed or is damaged."""
+        return self.config.current.embedding.provider in EMBEDDERS and not self.installed
 
     @property
     def can_download(self) -> bool:
@@ -56,15 +67,16 @@ class Embedders:
     def install(
         self, folder: Path | None = None, on_progress: Callable[[int, int], None] | None = None
     ) -> None:
-        """Copies the built-in model from a folder, or downloads it. Progress is in bytes."""
-        _, target = install.model_folders(BUILTIN_EMBEDDER, self.paths)
+        """Installs `spec` from a folder, or downloads it. Progress is in bytes."""
+        spec = self.spec
+        _, target = install.model_folders(spec, self.paths)
         if folder is not None:
-            install.copy_model(BUILTIN_EMBEDDER, Path(folder), target)
+            _install_from(spec, Path(folder), target)
         elif self.installed:
             return
         else:
-            install.require_download("embedder")
-            install.download_model(BUILTIN_EMBEDDER, self.network(), target, on_progress)
+            install.require_download(spec, "embedder")
+            _download(spec, self.network(), target, on_progress)
         for listener in self._install_listeners:
             listener()
 
@@ -82,7 +94,43 @@ class Embedders:
             if not settings.endpoint:
                 return "No embeddings endpoint is set (embedding.endpoint)."
             return EndpointEmbedder(current, self.network, self.meter)
-        if folder := install.installed_folder(BUILTIN_EMBEDDER, self.paths):
-            return BuiltinEmbedder(self.host, BUILTIN_EMBEDDER, folder)
-        state = install.why_missing(BUILTIN_EMBEDDER, self.paths)
-        return f"The embedding model is {state}. Run `strongroom embedder install`."
+        spec = self.spec
+        if folder := install.installed_folder(spec, self.paths):
+            return BuiltinEmbedder(self.host, spec, folder)
+        state = install.why_missing(spec, self.paths)
+        if spec.bundle_folder:
+            return f"The embedding model is {state}. Run `strongroom embedder install`."
+        return (
+            f"{spec.title.capitalize()} is chosen, but is {state}. It comes beside the installer, "
+            "for IT to add. Or run `strongroom embedder install`."
+        )
+
+
+def _install_from(spec: ModelSpec, origin: Path, target: Path) -> None:
+    """Copies the model's files from `origin`, or converts the checkpoint that it holds."""
+    # What unpacking the model's ZIP leaves.
+    unpacked = (origin / "models" / spec.name, origin / spec.name)
+    origin = next(filter(Path.is_dir, unpacked), origin)
+    has_weights = (origin / spec.weights.name).exists()
+    for provider, other in EMBEDDERS.items():
+        if not has_weights and (origin / other.weights.name).exists():
+            raise StrongroomError(
+                f"{origin} holds {other.title}, not {spec.title}. "
+                f"To install it, first set embedding.provider to {provider}."
+            )
+    if isinstance(spec, ConvertedSpec) and not has_weights:
+        from strongroom_core.models.local.conversion import convert_embedder
+
+        convert_embedder(spec, origin, target)
+    else:
+        install.copy_model(spec, origin, target)
+
+
+def _download(
+    spec: ModelSpec, network: Network, target: Path, on_progress: Callable[[int, int], None] | None
+) -> None:
+    if isinstance(spec, ConvertedSpec):
+        with install.downloaded([spec.checkpoint], network, target, on_progress) as downloads:
+            _install_from(spec, downloads, target)
+    else:
+        install.download_model(spec, network, target, on_progress)

@@ -1,4 +1,4 @@
-"""Makes the checker's files from the two published checkpoints.
+"""Makes the files of the checker and the multilingual embedder from their published checkpoints.
 
 The bytes are the same on every computer: no step sums floats, whose order a processor may choose.
 """
@@ -12,22 +12,55 @@ import numpy as np
 
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.storage.files import replacing
-from strongroom_core.models.local.deberta import Weights, classifier_graph
+from strongroom_core.models.local.bert import encoder_graph
+from strongroom_core.models.local.deberta import classifier_graph
 from strongroom_core.models.local.install import create_folder, find_file
-from strongroom_core.models.local.specs import CHECKER, CHECKPOINTS, Checkpoint, ModelFile
+from strongroom_core.models.local.layers import Weights
+from strongroom_core.models.local.specs import (
+    CHECKER,
+    CHECKPOINTS,
+    Checkpoint,
+    ConvertedSpec,
+    ModelFile,
+)
+from strongroom_core.models.local.unigram import pack_vocabulary
 from strongroom_core.models.local.word_embeddings import pack_embeddings
 
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "I64": "<i8"}
 
 
-def convert_checkpoints(origin: Path, target: Path) -> None:
+def convert_checker(origin: Path, target: Path) -> None:
     """Writes the checker into `target`. `origin` holds a folder for each checkpoint."""
     sources = [
         find_file(checkpoint, _folder_of(checkpoint, origin), file)
         for checkpoint in CHECKPOINTS
         for file in checkpoint.files
     ]
-    converted = dict(_convert(*sources))
+    _write(dict(_checker_files(*sources)), target)
+
+
+def convert_embedder(spec: ConvertedSpec, origin: Path, target: Path) -> None:
+    """Writes the embedder into `target`. `origin` holds its checkpoint."""
+    try:
+        sources = [find_file(spec.checkpoint, origin, file) for file in spec.checkpoint.files]
+    except NotFoundError:
+        names = (", ".join(file.name for file in each.files) for each in (spec, spec.checkpoint))
+        raise NotFoundError(
+            f"{origin} does not hold {spec.title}. Give the folder with {next(names)}, "
+            f"or one with these files of {spec.id}: {next(names)}."
+        ) from None
+    _write(dict(zip(spec.files, embedder_files(*sources), strict=True)), target)
+
+
+def embedder_files(checkpoint: Path, tokenizer: Path) -> tuple[bytes, bytes, bytes]:
+    """The graph, the vocabulary and the word embeddings."""
+    vocabulary = pack_vocabulary(json.loads(tokenizer.read_bytes())["model"]["vocab"])
+    weights = _read_safetensors(checkpoint)
+    embeddings = pack_embeddings(weights["embeddings.word_embeddings.weight"])
+    return encoder_graph(weights), vocabulary, embeddings
+
+
+def _write(converted: dict[ModelFile, bytes], target: Path) -> None:
     for file, content in converted.items():
         if (digest := hashlib.sha256(content).hexdigest()) != file.sha256:
             raise StrongroomError(
@@ -52,7 +85,7 @@ def _folder_of(checkpoint: Checkpoint, origin: Path) -> Path:
     )
 
 
-def _convert(
+def _checker_files(
     support: Path, tokenizer: Path, contradiction: Path
 ) -> Iterator[tuple[ModelFile, bytes]]:
     yield CHECKER.contradiction, classifier_graph(_read_safetensors(contradiction))

@@ -4,7 +4,6 @@ The graph takes the word embeddings of one sequence, and gives the probability o
 """
 
 import math
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -12,11 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strongroom_core.models.local.graph import FLOAT, MICROSOFT, Graph
+from strongroom_core.models.local.layers import INPUT, WIDTH, Transformer, Weights, integers
 
-Weights = Mapping[str, NDArray[Any]]
-
-INPUT = "embeddings"
-WIDTH = 384
 MAX_TOKENS = 512
 _LAYERS = 12
 _HEADS = 6
@@ -27,7 +23,7 @@ _BLOCK = 32
 
 
 def classifier_graph(weights: Weights) -> bytes:
-    return _Classifier(weights).build()
+    return _Classifier(weights, epsilon=1e-7).build()
 
 
 class _Linear:
@@ -59,17 +55,12 @@ class _Linear:
         """Applies the layer with operators that onnxruntime runs once, when it loads the graph."""
         add = self._add
         levels = add("Sub", add("Cast", self._levels, to=FLOAT), np.array(128, np.float32))
-        blocks = add("Mul", levels, add("Unsqueeze", self._scales, _integers(2)))
-        weight = add("Reshape", blocks, _integers(*self._shape))
+        blocks = add("Mul", levels, add("Unsqueeze", self._scales, integers(2)))
+        weight = add("Reshape", blocks, integers(*self._shape))
         return add("Gemm", values, weight, self._bias, transB=1)
 
 
-class _Classifier:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self._graph = Graph()
-        self._add = self._graph.add
-
+class _Classifier(Transformer):
     def build(self) -> bytes:
         add = self._add
         hidden = self._normalise("deberta.embeddings.LayerNorm", INPUT)
@@ -81,27 +72,25 @@ class _Classifier:
             attended = self._attend(f"{layer}.attention.self", hidden, relative, *positions)
             if number == _LAYERS - 1:
                 # Only the first token is classified.
-                attended, hidden = (add("Gather", x, _integers(0)) for x in (attended, hidden))
-            hidden = self._output(f"{layer}.attention.output", attended, hidden)
-            inner = add("Gelu", self._linear(f"{layer}.intermediate.dense")(hidden))
-            hidden = self._output(f"{layer}.output", inner, hidden)
+                attended, hidden = (add("Gather", x, integers(0)) for x in (attended, hidden))
+            hidden = self._feed_forward(layer, attended, hidden)
         pooled = add("Gelu", self._exact_linear("pooler.dense", hidden))
         probabilities = add("Softmax", self._exact_linear("classifier", pooled))
         return self._graph.serialise(INPUT, ["tokens", WIDTH], probabilities)
 
     def _relative_positions(self) -> tuple[str, str, str]:
         """Returns where the buckets in use start and end, and the bucket of each two tokens."""
-        add, one = self._add, _integers(1)
+        add, one = self._add, integers(1)
         length = add("Shape", INPUT, end=1)
-        places = add("Slice", np.arange(MAX_TOKENS, dtype=np.int64), _integers(0), length)
+        places = add("Slice", np.arange(MAX_TOKENS, dtype=np.int64), integers(0), length)
         distances = add("Sub", add("Unsqueeze", places, one), places)
         # A negative distance counts from the table's end.
         table = [_bucket(each) for each in (*range(MAX_TOKENS), *range(1 - MAX_TOKENS, 0))]
-        buckets = add("Gather", _integers(*table), distances)
+        buckets = add("Gather", integers(*table), distances)
         start, last = (
             add("Reshape", add(limit, buckets), one) for limit in ("ReduceMin", "ReduceMax")
         )
-        indices = add("Expand", add("Sub", buckets, start), _integers(_HEADS, 1, 1))
+        indices = add("Expand", add("Sub", buckets, start), integers(_HEADS, 1, 1))
         return start, add("Add", last, one), indices
 
     def _attend(
@@ -109,26 +98,17 @@ class _Classifier:
     ) -> str:
         """Disentangled attention: content to content, to position, and position to content."""
         add = self._add
-
-        def heads(values: str, order: list[int]) -> str:
-            split = add("Reshape", values, _integers(0, _HEADS, WIDTH // _HEADS))
-            return add("Transpose", split, perm=order)
-
-        rows, columns = partial(heads, order=[1, 0, 2]), partial(heads, order=[1, 2, 0])
+        rows = partial(self._split_heads, heads=_HEADS, order=[1, 0, 2])
+        columns = partial(self._split_heads, heads=_HEADS, order=[1, 2, 0])
         query = self._linear(f"{name}.query_proj", factor=1 / math.sqrt(3 * WIDTH / _HEADS))
         key, value = self._linear(f"{name}.key_proj"), self._linear(f"{name}.value_proj")
         queries, keys = rows(query(hidden)), columns(key(hidden))
-        position_queries = add("Slice", rows(query.of_constant(relative)), start, end, _integers(1))
-        position_keys = add("Slice", columns(key.of_constant(relative)), start, end, _integers(2))
+        position_queries = add("Slice", rows(query.of_constant(relative)), start, end, integers(1))
+        position_keys = add("Slice", columns(key.of_constant(relative)), start, end, integers(2))
         to_position = add("GatherElements", add("MatMul", queries, position_keys), indices, axis=2)
         to_content = add("GatherElements", add("MatMul", position_queries, keys), indices, axis=1)
         scores = add("Add", add("Add", add("MatMul", queries, keys), to_position), to_content)
-        attended = add("MatMul", add("Softmax", scores), rows(value(hidden)))
-        return add("Reshape", add("Transpose", attended, perm=[1, 0, 2]), _integers(0, WIDTH))
-
-    def _output(self, name: str, values: str, residual: str) -> str:
-        summed = self._add("Add", self._linear(f"{name}.dense")(values), residual)
-        return self._normalise(f"{name}.LayerNorm", summed)
+        return self._join_heads(add("MatMul", add("Softmax", scores), rows(value(hidden))))
 
     def _linear(self, name: str, factor: float = 1) -> _Linear:
         weight, bias = (each * np.float32(factor) for each in self._parameters(name))
@@ -138,16 +118,6 @@ class _Classifier:
         weight, bias = self._parameters(name)
         return self._add("Gemm", values, self._floats(weight), bias, transB=1)
 
-    def _normalise(self, name: str, values: str) -> str:
-        return self._add("LayerNormalization", values, *self._parameters(name), epsilon=1e-7)
-
-    def _floats(self, values: NDArray[Any]) -> str:
-        """Stores values in 16 bits, for use in 32."""
-        return self._add("Cast", values.astype(np.float16), to=FLOAT)
-
-    def _parameters(self, name: str) -> list[NDArray[np.float32]]:
-        return [self._weights[f"{name}.{part}"].astype(np.float32) for part in ("weight", "bias")]
-
 
 def _bucket(distance: int) -> int:
     """The row of the relative embeddings for a distance. Far distances share rows."""
@@ -156,7 +126,3 @@ def _bucket(distance: int) -> int:
         share = math.log(size / near) / math.log((MAX_TOKENS - 1) / near)
         size = near + math.ceil(share * (near - 1))
     return _BUCKETS + (size if distance > 0 else -size)
-
-
-def _integers(*values: int) -> NDArray[np.int64]:
-    return np.array(values, np.int64)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -76,15 +75,9 @@ class Entailment:
         if folder is not None:
             _install_from(folder, target)
         elif not self.is_installed:
-            install.require_download("checker")
-            # After a failure, the next attempt keeps the checkpoint that did arrive.
-            downloads = target.with_name("downloads")
-            install.create_folder(downloads)
-            for checkpoint in CHECKPOINTS:
-                if not install.holds_model(checkpoint, part := downloads / checkpoint.name):
-                    install.download_model(checkpoint, self._network(), part, None)
-            _install_from(downloads, target)
-            shutil.rmtree(downloads, ignore_errors=True)
+            install.require_download(CHECKER, "checker")
+            with install.downloaded(CHECKPOINTS, self._network(), target) as downloads:
+                _install_from(downloads, target)
 
     def close(self) -> None:
         self._worker.close()
@@ -109,9 +102,9 @@ def _install_from(origin: Path, target: Path) -> None:
     if any((origin / file.name).exists() for file in (CHECKER.support, CHECKER.embeddings)):
         install.copy_model(CHECKER, origin, target)
     else:
-        from strongroom_core.models.local.conversion import convert_checkpoints
+        from strongroom_core.models.local.conversion import convert_checker
 
-        convert_checkpoints(origin, target)
+        convert_checker(origin, target)
 
 
 class _LoadedChecker:
@@ -134,7 +127,8 @@ class _LoadedChecker:
 
     def score(self, classifier: ModelFile, pair: Pair) -> float:
         """Returns the probability of the classifier's first label."""
-        from strongroom_core.models.local.deberta import INPUT, MAX_TOKENS
+        from strongroom_core.models.local.deberta import MAX_TOKENS
+        from strongroom_core.models.local.layers import INPUT
 
         premise, hypothesis = (
             self._tokenizer.encode(text.encode(errors="replace").decode()).ids for text in pair

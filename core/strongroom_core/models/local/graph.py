@@ -15,7 +15,7 @@ Attribute = int | float | list[int]
 
 FLOAT = 1
 MICROSOFT = "com.microsoft"
-_ELEMENT_TYPES = {"float32": FLOAT, "uint8": 2, "int64": 7, "float16": 10}
+_ELEMENT_TYPES = {"float32": FLOAT, "uint8": 2, "int8": 3, "int64": 7, "float16": 10}
 _IR_VERSION = 9
 _OPERATOR_SETS = {"": 20, MICROSOFT: 1}
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 import strongroom_resources
 from strongroom_core.base.errors import NotFoundError, RefusedError, StorageError, StrongroomError
 from strongroom_core.base.storage.files import make_private_folder, replacing
-from strongroom_core.models.local.specs import CheckerSpec, Model, ModelFile, ModelSpec
+from strongroom_core.models.local.specs import CheckerSpec, Checkpoint, Model, ModelFile, ModelSpec
 
 # The installer's build imports this module with none of the dependencies installed.
 if TYPE_CHECKING:
@@ -22,9 +23,10 @@ if TYPE_CHECKING:
 
 
 def model_folders(spec: ModelSpec | CheckerSpec, paths: Paths) -> tuple[Path, Path]:
-    """Where the model may be: shipped with the program, or installed in the home."""
-    shipped = strongroom_resources.FOLDER / spec.bundle_folder
-    return shipped, paths.models / spec.name
+    """Where the model may be: with the program, for all users, or installed in the home."""
+    if spec.bundle_folder:
+        return strongroom_resources.FOLDER / spec.bundle_folder, paths.models / spec.name
+    return paths.added_models / spec.name, paths.models / spec.name
 
 
 def installed_folder(spec: ModelSpec | CheckerSpec, paths: Paths) -> Path | None:
@@ -40,10 +42,11 @@ def can_download() -> bool:
     return not getattr(sys, "frozen", False)
 
 
-def require_download(command: str) -> None:
+def require_download(spec: ModelSpec | CheckerSpec, command: str) -> None:
     if not can_download():
+        remedy = "Repair its installation" if spec.bundle_folder else "Ask IT to add the model"
         raise RefusedError(
-            "This program never downloads. Repair its installation, or run "
+            f"This program never downloads. {remedy}, or run "
             f"`strongroom {command} install FOLDER` with a copy of the model."
         )
 
@@ -80,6 +83,26 @@ def download_model(
             if not _matches(draft, file):
                 raise StrongroomError(f"{url} is not the expected file, so it was not installed.")
         before += file.size
+
+
+@contextmanager
+def downloaded(
+    checkpoints: Sequence[Checkpoint],
+    network: Network,
+    target: Path,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Iterator[Path]:
+    """Yields a folder that has one for each checkpoint, to convert into `target`.
+
+    After a failure, the next attempt keeps the checkpoints that did arrive.
+    """
+    downloads = target.with_name(f"{target.name}-downloads")
+    create_folder(downloads)
+    for checkpoint in checkpoints:
+        if not holds_model(checkpoint, part := downloads / checkpoint.name):
+            download_model(checkpoint, network, part, on_progress)
+    yield downloads
+    shutil.rmtree(downloads, ignore_errors=True)
 
 
 def create_folder(folder: Path) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.models.local.specs import ModelSpec
+from strongroom_core.models.local.specs import ConvertedSpec, ModelSpec
 
 T = TypeVar("T")
 
@@ -67,6 +67,11 @@ class OnnxModel:
             tokenizer.truncation = tokenizers.Truncation(max_length=spec.max_tokens)
             self.tokenizer = tokenizer.compile()
 
+    def token_vectors(self, text: str) -> Any:
+        """Returns a row for each of the text's tokens, or None if it has too many."""
+        encoding = self.tokenizer.encode(text, padding=None, truncation=None)
+        return self.run(encoding) if len(encoding.ids) <= self.spec.max_tokens else None
+
     def run(self, encoding: Any) -> Any:
         """Returns the graph's first output for one of the tokenizer's encodings."""
         import numpy as np
@@ -80,6 +85,31 @@ class OnnxModel:
         return self.graph.run({name: np.array([values[name]], np.int64) for name in names})
 
 
+class ConvertedModel:
+    """As `OnnxModel`, for a graph that takes word embeddings."""
+
+    def __init__(self, spec: ConvertedSpec, folder: Path) -> None:
+        from strongroom_core.models.local.unigram import Unigram
+        from strongroom_core.models.local.word_embeddings import WordEmbeddings
+
+        self.spec = spec
+        with loading(spec.task):
+            self._graph = OnnxGraph(folder / spec.weights.name)
+            self._tokenizer = Unigram(folder / spec.tokenizer.name)
+            self._embeddings = WordEmbeddings(folder / spec.embeddings.name)
+
+    def token_vectors(self, text: str) -> Any:
+        from strongroom_core.models.local.layers import INPUT
+
+        tokens = self._tokenizer.encode(text)
+        if len(tokens) > self.spec.max_tokens:
+            return None
+        return self._graph.run({INPUT: self._embeddings.look_up(tokens)})
+
+
+LoadedModel = OnnxModel | ConvertedModel
+
+
 class ModelHost:
     """The one child that keeps models loaded. It starts on first use, and again if it has died."""
 
@@ -87,7 +117,7 @@ class ModelHost:
         self._worker = Worker()
 
     def call(
-        self, spec: ModelSpec, folder: Path, task: Callable[[OnnxModel], T], bulk: Worker | None
+        self, spec: ModelSpec, folder: Path, task: Callable[[LoadedModel], T], bulk: Worker | None
     ) -> T:
         """Returns `task(model)`, computed in the child. `task` must be picklable.
 
@@ -103,12 +133,18 @@ class ModelHost:
 
 
 # The models that this child has loaded, the least recently used first.
-_loaded: dict[ModelSpec, OnnxModel] = {}
+_loaded: dict[ModelSpec, LoadedModel] = {}
 
 
-def _run_task(spec: ModelSpec, folder: Path, task: Callable[[OnnxModel], T]) -> T:
+def _run_task(spec: ModelSpec, folder: Path, task: Callable[[LoadedModel], T]) -> T:
     model = _loaded.pop(spec, None)
     while _loaded and spec.size + sum(other.size for other in _loaded) > MAX_LOADED_BYTES:
         del _loaded[next(iter(_loaded))]
-    _loaded[spec] = model or OnnxModel(spec, folder)
+    _loaded[spec] = model or _load(spec, folder)
     return task(_loaded[spec])
+
+
+def _load(spec: ModelSpec, folder: Path) -> LoadedModel:
+    if isinstance(spec, ConvertedSpec):
+        return ConvertedModel(spec, folder)
+    return OnnxModel(spec, folder)

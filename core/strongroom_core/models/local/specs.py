@@ -45,13 +45,14 @@ class ModelSpec(Model):
     """All that is needed to install and run one ONNX model."""
 
     task: Literal["embedding"]
+    title: str  # What a sentence for the user calls it.
     weights: ModelFile
     tokenizer: ModelFile
-    bundle_folder: str  # Where an installed program has it, among its resources.
+    bundle_folder: str = ""  # Where an installed program has it among its resources, if it does.
     licence: str  # An SPDX identifier.
     languages: tuple[str, ...]  # ISO 639-1 codes.
     max_tokens: int
-    inputs: tuple[Literal["input_ids", "attention_mask", "token_type_ids"], ...]
+    inputs: tuple[Literal["input_ids", "attention_mask", "token_type_ids"], ...] = ()
     pooling: Literal["mean", "cls"] = "mean"
     query_prefix: str = ""
     passage_prefix: str = ""
@@ -59,6 +60,11 @@ class ModelSpec(Model):
     @property
     def files(self) -> tuple[ModelFile, ...]:
         return self.weights, self.tokenizer
+
+    @property
+    def download(self) -> Model:
+        """What the hub has of it."""
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +78,22 @@ class Checkpoint(Model):
     @property
     def files(self) -> tuple[ModelFile, ...]:
         return (self.weights, self.tokenizer) if self.tokenizer else (self.weights,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConvertedSpec(ModelSpec):
+    """An embedder that is converted from a checkpoint, with its word embeddings kept apart."""
+
+    embeddings: ModelFile
+    checkpoint: Checkpoint
+
+    @property
+    def files(self) -> tuple[ModelFile, ...]:
+        return self.weights, self.tokenizer, self.embeddings
+
+    @property
+    def download(self) -> Model:
+        return self.checkpoint
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +115,7 @@ class CheckerSpec(Model):
 BUILTIN_EMBEDDER = ModelSpec(
     id="Xenova/all-MiniLM-L6-v2",
     task="embedding",
+    title="the English model",
     weights=ModelFile(
         "onnx/model_quantized.onnx",
         22_972_370,
@@ -109,6 +132,50 @@ BUILTIN_EMBEDDER = ModelSpec(
     max_tokens=256,
     inputs=("input_ids", "attention_mask", "token_type_ids"),
 )
+
+_MULTILINGUAL_ID = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_MULTILINGUAL_LANGUAGES = """ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka
+ko ku lt lv mk mn mr ms my nb nl pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"""
+MULTILINGUAL_EMBEDDER = ConvertedSpec(
+    id=_MULTILINGUAL_ID,
+    task="embedding",
+    title="the multilingual model",
+    checkpoint=Checkpoint(
+        id=_MULTILINGUAL_ID,
+        revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        weights=ModelFile(
+            "model.safetensors",
+            470_641_600,
+            "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        ),
+        tokenizer=ModelFile(
+            "tokenizer.json",
+            9_081_518,
+            "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+        ),
+        licence="Apache-2.0",
+    ),
+    weights=ModelFile(
+        "encoder.onnx",
+        22_065_277,
+        "7594207dc77ae04e06fb3096a7f30182c470e3e4d1bd48f0c9bd43cb327e9fac",
+    ),
+    tokenizer=ModelFile(
+        "vocabulary.tsv",
+        5_329_550,
+        "dd1c9d54195a38be0528ea84b8d9707fa27a20fb8ca4a1c183158caeeb14069f",
+    ),
+    embeddings=ModelFile(
+        "embeddings.bin",
+        57_546_936,
+        "9b98e54ecec38a378a2176ad935013ce16054f135e66c3f49061304bc19540fa",
+    ),
+    licence="Apache-2.0",
+    languages=tuple(_MULTILINGUAL_LANGUAGES.split()),
+    max_tokens=128,
+)
+# By the value of embedding.provider that chooses each.
+EMBEDDERS = {"builtin": BUILTIN_EMBEDDER, "multilingual": MULTILINGUAL_EMBEDDER}
 
 # The first label of each is the one that is used: entailment here, and contradiction below.
 SUPPORT_CHECKPOINT = Checkpoint(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from strongroom_core.models.local.deberta import WIDTH
+from strongroom_core.models.local.layers import WIDTH
 
 # The vocabulary is in order of frequency. The file starts with a row for each of these tokens
 # that holds what its main row lost in rounding.

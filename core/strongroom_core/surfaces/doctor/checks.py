@@ -97,8 +97,11 @@ def _keyword_search(_: Runtime) -> CheckOutcome:
 def _embedder(runtime: Runtime) -> CheckOutcome:
     embedder = runtime.embedders.current()
     if embedder is None:
-        is_wanted = runtime.config.current.embedding.provider == "builtin"
-        if is_wanted and getattr(sys, "frozen", False):
+        is_missing = runtime.embedders.is_missing
+        if is_missing and not runtime.embedders.spec.bundle_folder:
+            folder = runtime.paths.added_models / runtime.embedders.spec.name
+            return False, f"{runtime.embedders.why_not()} For all users, it goes in {folder}."
+        if is_missing and getattr(sys, "frozen", False):
             return False, "The embedding model is missing or damaged. Install Strongroom again."
         return None, runtime.embedders.why_not()
     failed = False if embedder.is_local else None

@@ -11,7 +11,12 @@ from strongroom_desktop.widgets.fields import Dropdown, LineField, TextField
 from strongroom_desktop.widgets.layout import STRETCH, row
 from strongroom_desktop.widgets.theme import TIGHT
 
-_CHOICE_NAMES = {"builtin": "Built-in model", "endpoint": "A server", "none": "Off"}
+_CHOICE_NAMES = {
+    "builtin": "English",
+    "multilingual": "Many languages",
+    "endpoint": "A server",
+    "none": "Off",
+}
 
 
 class Editor(QWidget):

@@ -72,10 +72,11 @@ class OcrSettings(Section):
 
 
 class EmbeddingSettings(Section):
-    provider: Literal["builtin", "endpoint", "none"] = Field(
+    provider: Literal["builtin", "multilingual", "endpoint", "none"] = Field(
         "builtin",
         title="Search by meaning",
-        description="Where vectors come from: the built-in model, a server, or nowhere.",
+        description="Which model finds passages that say the same in other words. The multilingual "
+        "one also finds them in other languages, but is weaker on English.",
     )
     endpoint: ServerAddress = Field(
         "", title="Embeddings endpoint", description="Base URL of the embeddings server."

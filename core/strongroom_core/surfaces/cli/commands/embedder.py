@@ -9,15 +9,14 @@ from strongroom_core.surfaces.cli.model_install import add_install, announce_dow
 
 def register(commands: Commands) -> None:
     group = commands.group("embedder", "The built-in model for search by meaning")
-    add_install(group, install, "model_quantized.onnx and tokenizer.json")
+    add_install(group, install, "the files of the model that embedding.provider chooses")
 
 
 def install(runtime: Runtime, options: Namespace, output: Output) -> None:
-    from strongroom_core.models.local.specs import BUILTIN_EMBEDDER
-
-    embedders, name = runtime.embedders, BUILTIN_EMBEDDER.id
+    embedders = runtime.embedders
+    name = embedders.spec.id
     if options.folder is None and not embedders.installed:
-        announce_download([BUILTIN_EMBEDDER], output)
+        announce_download([embedders.spec.download], output)
     embedders.install(options.folder)
     output.result(
         {"installed": name},
