@@ -10,6 +10,7 @@ SECTIONS = (
     "ranking",
     "symbols",
     "scan",
+    "across_languages",
     "queries",
     "indexing",
     "embedding",

@@ -18,6 +18,10 @@ FOLDER = Path(
     os.environ.get("STRONGROOM_BENCHMARK_CACHE")
     or platformdirs.user_cache_dir("strongroom-benchmarks")
 )
+_MODEL_VARIABLES = {
+    "builtin": "STRONGROOM_TEST_EMBEDDER",
+    "multilingual": "STRONGROOM_TEST_MULTILINGUAL",
+}
 
 
 class MissingInputError(Exception):
@@ -47,26 +51,29 @@ def open_home(home):
     return Runtime(Paths(home, home / "no-policy.toml"))
 
 
-def home_of(name, files, *, embedded):
+def home_of(name, files, *, embedded, provider="builtin"):
     """A home with those files as its library, added as `strongroom add` does it."""
-    home = FOLDER / "homes" / name
+    suffix = "" if provider == "builtin" else f"-{provider}"
+    model = folder_in(_MODEL_VARIABLES[provider])
+    home = FOLDER / "homes" / f"{name}{suffix}"
     with building(home) as is_new:
         if is_new:
             with open_home(home) as runtime:
-                runtime.embedders.install(folder_in("STRONGROOM_TEST_EMBEDDER"))
+                runtime.config.set("embedding.provider", provider)
+                runtime.embedders.install(model)
                 runtime.library.add(files, name)
                 runtime.library.refresh()
                 if embedded:
-                    _embed(runtime)
+                    _embed(runtime, FOLDER / f"vectors{suffix}.db")
     return home
 
 
-def _embed(runtime):
-    """Gives each passage the built-in model's vector, computing only those never seen before."""
+def _embed(runtime, cache):
+    """Gives each passage the chosen model's vector, computing only those never seen before."""
     embedder = runtime.embedders.current()
     ids = [passage for (passage,) in runtime.corpus_db.rows("SELECT id FROM passages")]
     passages = runtime.library.passages(ids)
-    known = apsw.Connection(str(FOLDER / "vectors.db"))
+    known = apsw.Connection(str(cache))
     known.set_busy_timeout(60_000)
     known.pragma("journal_mode", "wal")
     known.pragma("synchronous", "off")

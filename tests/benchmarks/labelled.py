@@ -37,9 +37,9 @@ def ndcg(paths, right):
     return gain(found) / gain(range(min(10, len(right))))
 
 
-def public_set(name, data=None, files=None):
+def public_set(name, data=None, files=None, under="retrieval"):
     """One Markdown file for each document, named by a number so that the name gives no hint."""
-    source = (data or folder_in("STRONGROOM_TEST_DATA")) / "retrieval" / name
+    source = (data or folder_in("STRONGROOM_TEST_DATA")) / under / name
     files = files or FOLDER / "files" / name
     numbers = {}
     with building(files) as is_new:

@@ -146,7 +146,7 @@ class EmbeddingCard(GroupCard):
         for key, setting in self.rows.items():
             if key != _PROVIDER and provider != "endpoint" and not is_searched:
                 setting.hide()
-        self._builtin.setVisible(provider == "builtin" and _PROVIDER in wanted)
+        self._builtin.setVisible(provider in ("builtin", "multilingual") and _PROVIDER in wanted)
         self._key.setVisible(provider == "endpoint" and "embedding.endpoint" in wanted)
         if provider == "endpoint":
             self._key.refresh()
