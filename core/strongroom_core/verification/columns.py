@@ -100,14 +100,12 @@ def _spread(row: Sequence[str], below: Sequence[str]) -> list[str]:
 
 def _dated(column: TableColumn, months: int, shares_year: bool) -> TableColumn:
     """A year's column with its period. One that names nothing else is called by its year."""
-    assert column.year
     column = column._replace(months=column.months or months)
     dates = dates_in(column.name)
     if shares_year and len(dates) == 1:
         return column._replace(month=min(dates[0].readings).month)
-    if shares_year or column.is_change or not _ONLY_TIME.fullmatch(column.name):
-        return column
-    return _yearly(column.year, column.months)
+    is_plain = not (shares_year or column.is_change) and _ONLY_TIME.fullmatch(column.name)
+    return _yearly(column.year, column.months) if is_plain and column.year else column
 
 
 def with_changes_dated(header: str, columns: Columns, cells: Sequence[str]) -> Columns:

@@ -86,8 +86,12 @@ class Typeset:
 
     def _plain(self, chunk: LayoutChunk, is_last: bool) -> None:
         block = chunk.block
-        style = {"heading": f"heading{min(max(block.level, 1), 3)}", "paragraph": "paragraph"}
-        self._paragraph(style.get(block.kind, "code"), is_last)
+        style = {
+            "heading": f"heading{min(max(block.level, 1), 3)}",
+            "code": "code",
+            "table": "code",
+        }
+        self._paragraph(style.get(block.kind, "paragraph"), is_last)
         self._write(chunk.start, self._text[chunk.start : chunk.end])
 
     def _paragraph(self, style: str, is_last: bool = True) -> None:

@@ -13,6 +13,7 @@ from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.library.ingest.table_headers import TableHeaders
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
+from strongroom_core.library.readers.furniture import unnumbered
 
 PASSAGE_CHARS = 1000
 # As shares of the longest that a passage may be.
@@ -55,7 +56,7 @@ def split(
     cutter = _Cutter(blocks, starts, text)
     labels = page_labels or {}
     spans = []
-    for first, after, heading in _sections(blocks, starts, text):
+    for first, after, heading in _sections(blocks, starts, text, _repeats(blocks, labels)):
         page = blocks[first].page
         label = labels.get(page, "") if page else ""
         for start, end, header in cutter.cut(first, after, heading):
@@ -74,8 +75,20 @@ def embedded_text(title: str, heading: str, text: str, table_header: str = "") -
     return f"{above}\n{without_markers(text)}"
 
 
+def _repeats(blocks: Sequence[Block], labels: Mapping[int, str]) -> set[int]:
+    """The furniture that no passage holds: all but the first of each header and footer."""
+    seen, repeats = {""}, set()
+    for index, block in enumerate(blocks):
+        if block.kind == "furniture":
+            words = unnumbered(block.text, labels.get(block.page or 0, str(block.page)))
+            if words in seen or not any(map(str.isalpha, words)):
+                repeats.add(index)
+            seen.add(words)
+    return repeats
+
+
 def _sections(
-    blocks: Sequence[Block], starts: list[int], text: str
+    blocks: Sequence[Block], starts: list[int], text: str, left_out: set[int]
 ) -> Iterator[tuple[int, int, str]]:
     """Runs of blocks on one page and under one heading."""
     above: list[tuple[int, str]] = []
@@ -83,18 +96,23 @@ def _sections(
     heading = ""
     for index, block in enumerate(blocks):
         is_heading = block.kind == "heading"
-        if index:
+        if first < index:
             previous = blocks[index - 1]
-            is_subheading = previous.kind == "heading" and previous.level < block.level
-            if block.page != previous.page or (is_heading and not is_subheading):
+            # On a printed page, a heading with nothing under it is one line of a title.
+            is_under = previous.level < block.level or block.page is not None
+            leads_in = previous.kind == "heading" and is_under
+            leads_in = leads_in or (previous.kind == "furniture" and first == index - 1)
+            if block.page != previous.page or index in left_out or (is_heading and not leads_in):
                 yield first, index, heading
                 first = index
+        if index in left_out:
+            first = index + 1
         if is_heading:
             above = [entry for entry in above[:8] if entry[0] < block.level]
             words = text[starts[index] : starts[index] + min(len(block.text), _HEADING_CHARS)]
             above.append((block.level, _LIKE_SEPARATOR.sub(">\xa0", " ".join(words.split()))))
             heading = " > ".join(name for _, name in above if name)
-    if blocks:
+    if first < len(blocks):
         yield first, len(blocks), heading
 
 

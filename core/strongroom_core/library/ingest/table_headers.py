@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from strongroom_core.base.text.table_rows import has_figure, header_length, is_unit_line
@@ -67,10 +68,10 @@ class TableHeaders:
         block = self._blocks[table]
         if block.page is None:
             return None
-        for index in range(table - 1, max(table - 1 - _BLOCKS_ABOVE, -1), -1):
+        for between, index in enumerate(self._above(table)):
             above = self._blocks[index]
             if above.kind == "table":
-                is_next = index == table - 1 and above.page != block.page
+                is_next = not between and above.page != block.page
                 goes_on = is_next or not _header_rows(list(self._rows(table)))
                 return index if goes_on and self._width(index) == self._width(table) else None
             if above.kind != "paragraph" or len(above.text) > _NAME_CHARS:
@@ -79,7 +80,7 @@ class TableHeaders:
 
     def _unit_line(self, table: int) -> list[HeaderLine]:
         """A line such as "(in millions)" just above the table, or in brackets in its lead-in."""
-        for index in range(table - 1, max(table - 1 - _BLOCKS_ABOVE, -1), -1):
+        for index in self._above(table):
             above = self._blocks[index]
             if above.kind in ("table", "code"):
                 break
@@ -91,6 +92,11 @@ class TableHeaders:
             if not is_short or above.kind == "heading":
                 break
         return []
+
+    def _above(self, table: int) -> Iterator[int]:
+        """The few blocks before it, nearest first, without a page's furniture."""
+        earlier = (n for n in range(table - 1, -1, -1) if self._blocks[n].kind != "furniture")
+        return islice(earlier, _BLOCKS_ABOVE)
 
     def _rows(self, table: int) -> Iterator[HeaderLine]:
         start = self._starts[table]

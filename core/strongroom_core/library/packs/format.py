@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated, Literal, NamedTuple
+from typing import IO, Annotated, NamedTuple
 
 import zstandard
 from pydantic import BaseModel, Field, ValidationError
@@ -27,6 +27,7 @@ from strongroom_core.library.paths import file_name
 from strongroom_core.library.readers.disk import system_path
 from strongroom_core.library.readers.document import (
     Block,
+    BlockKind,
     Document,
     Problem,
     ReaderVersion,
@@ -66,9 +67,7 @@ class PackEntry(BaseModel):
     title: str = ""
     pages: Small | None = None
     problem: tuple[UnreadReason, PackName] | None = None
-    blocks: list[
-        tuple[Literal["heading", "paragraph", "table", "code"], str, Small, Small | None]
-    ] = []
+    blocks: list[tuple[BlockKind, str, Small, Small | None]] = []
     # The vectors fit only if this version cuts the text into the same passages.
     cuts: int = 0
     # The name and version of what made the text.

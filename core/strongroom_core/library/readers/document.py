@@ -16,6 +16,8 @@ UnreadReason = Literal[
     "unsupported",
 ]
 
+BlockKind = Literal["heading", "paragraph", "table", "code", "furniture"]
+
 # A document's text is its blocks joined by this. Passages count characters in that text.
 BLOCK_SEPARATOR = "\n\n"
 SOFT_HYPHEN = "\xad"
@@ -25,9 +27,12 @@ PageBox = tuple[float, float, float, float]
 
 
 class Block(NamedTuple):
-    """Plain text with no markup. A table has a row on each line and tabs between cells."""
+    """Plain text with no markup. A table has a row on each line and tabs between cells.
 
-    kind: Literal["heading", "paragraph", "table", "code"]
+    Furniture is a page's number, or a line of its running header or footer.
+    """
+
+    kind: BlockKind
     text: str
     level: int = 0
     page: int | None = None

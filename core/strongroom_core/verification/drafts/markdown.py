@@ -1,7 +1,6 @@
 """Writes a draft as Markdown in which no sentence is broken over lines, and finds its claims."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -11,6 +10,7 @@ from strongroom_core.base.text.scripts import is_unspaced
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.library.readers.document import Block
 from strongroom_core.library.readers.figures import unmarked
+from strongroom_core.library.readers.furniture import PageFurniture, edges_of
 
 # A line is taken for wrapped only if it is this long, and most of the widest in its paragraph.
 _WRAPPED_CHARS = range(28, 161)
@@ -26,7 +26,6 @@ _FRONT_MATTER = re.compile(r"\A---\n\w+:.{0,4000}?\n---\n", re.S)
 _LINK = re.compile(r"\[([^\[\]\n]{1,500})\]\((?:[^\s()]|\([^\s()]*\)){1,2000}\)")
 _STOP_IN_EMPHASIS = re.compile(r"([.!?])(\*+|_+)(?= )")
 _MARKUP = re.compile(r"[*`]|\\(?=[^\w\s])|^(?:#(?=#* )|>)", re.M)
-_PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,3}(?: ?(?:of|/) ?\d{1,3})?\W*", re.I)
 _MAIL_HEADER = re.compile(r"(?:From|To|Cc|Bcc|Date|Sent|Subject|Attachments): ")
 _MARKING = re.compile(r"[A-Z]{2,}(?:[ /-]+[A-Z]{2,}){0,3}")
 _SECTION_NUMBER = re.compile(r"\A\d{1,2}(?:\.\d{1,2})*\.? ")
@@ -155,28 +154,25 @@ def _may_join(line: str, following: str) -> bool:
 def _without_margins(blocks: Sequence[Block]) -> Iterator[Block]:
     """The blocks without the page numbers and running titles that stand inside a sentence."""
     pages = [list(run) for _, run in groupby(blocks, lambda block: block.page)]
-    edges = Counter(line for page in pages for line in set(_edge_lines(page)))
+    edges = {
+        page[0].page: edges_of([line for block in page for line in block.text.split("\n")])
+        for page in pages
+        if page[0].page
+    }
+    furniture = PageFurniture(edges)
     for page in pages:
+        number = page[0].page or 0
         margins = {
             line
-            for line in _edge_lines(page)
-            if len(pages) > 1 and (_PAGE_NUMBER.fullmatch(line) or _is_running(line, edges, pages))
+            for line in edges.get(number, ())
+            if furniture.holds(line, number) and not SENTENCE_STOP.search(f"{line} ")
         }
         for block in page:
             lines = [line for line in block.text.split("\n") if line not in margins]
-            if block.kind != "paragraph" or not margins:
+            if block.kind not in ("paragraph", "furniture"):
                 yield block
             elif lines:
-                yield block._replace(text="\n".join(lines))
-
-
-def _edge_lines(page: list[Block]) -> list[str]:
-    lines = [line for block in page for line in block.text.split("\n")]
-    return [*lines[:2], *lines[-2:]] if page[0].page else []
-
-
-def _is_running(line: str, edges: Counter[str], pages: list[list[Block]]) -> bool:
-    return edges[line] > max(1, len(pages) // 2) and not SENTENCE_STOP.search(f"{line} ")
+                yield block._replace(kind="paragraph", text="\n".join(lines))
 
 
 def _runs_on(previous: Block, block: Block) -> bool:

@@ -22,4 +22,4 @@ def _members(file: File) -> list[Member]:
     return attachments(file.data)
 
 
-FORMAT = Format(_read, ("pdf",), _recognises, members=_members, version=3)
+FORMAT = Format(_read, ("pdf",), _recognises, members=_members, version=4)

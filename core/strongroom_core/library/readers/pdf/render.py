@@ -9,13 +9,14 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from strongroom_core.base.errors import NotFoundError, StrongroomError
-from strongroom_core.library.readers.document import PageBox, PageImage, UnreadError
-from strongroom_core.library.readers.pdf.read import (
+from strongroom_core.library.readers.document import SOFT_HYPHEN, PageBox, PageImage, UnreadError
+from strongroom_core.library.readers.pdf.characters import (
+    LINE_END_HYPHEN,
     UNSPACED_BREAK,
-    open_pdf,
     printed_text,
     without_printers_forms,
 )
+from strongroom_core.library.readers.pdf.read import open_pdf
 from strongroom_core.library.readers.read import open_document
 
 _MAX_PIXELS = 30e6
@@ -121,7 +122,7 @@ class _Letters:
 
 def _as_stored(letters: pdfium.PdfTextPage) -> tuple[str, list[int]]:
     """The page's text, and for each of its characters the number that PDFium knows it by."""
-    printed = printed_text(letters)
+    printed = printed_text(letters).replace(LINE_END_HYPHEN, SOFT_HYPHEN)
     stored = list(map(without_printers_forms, printed))
     for match in UNSPACED_BREAK.finditer(printed):
         stored[match.start() : match.end()] = [""] * len(match[0])

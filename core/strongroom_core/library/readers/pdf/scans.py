@@ -1,11 +1,10 @@
 """Finds the pages whose words are only in a picture, and reads them by OCR."""
 
-from contextlib import closing
-
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from strongroom_core.library.readers import blocks
+from strongroom_core.library.readers.document import UnreadError
 from strongroom_core.library.readers.ocr import Ocr
 
 # Headers, footers and page numbers lie within this share of the page from its top and bottom.
@@ -19,14 +18,13 @@ _DPI = 300
 _MAX_PIXELS = 40e6
 
 
-def is_scan(page: pdfium.PdfPage, text: str) -> bool:
+def is_scan(page: pdfium.PdfPage, letters: pdfium.PdfTextPage, text: str) -> bool:
     """Whether it is a picture with next to nothing typed between the margins, and no OCR layer."""
     if len(text) > _FULL_PAGE_CHARS:
         return False
     left, bottom, right, top = page.get_bbox()
     margin = _MARGIN * (top - bottom)
-    with closing(page.get_textpage()) as letters:
-        body = "".join(letters.get_text_bounded(left, bottom + margin, right, top - margin).split())
+    body = "".join(letters.get_text_bounded(left, bottom + margin, right, top - margin).split())
     if len(body) > _FEW_LETTERS:
         return False
     objects = list(page.get_objects())
@@ -37,10 +35,12 @@ def is_scan(page: pdfium.PdfPage, text: str) -> bool:
     return bool(share > (0.35 if body else 0.1)) and not any(map(_is_ocr_layer, objects))
 
 
-def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr) -> str:
+def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr | None) -> str:
     """The lines that OCR sees on the page, less those that are typed there."""
     from strongroom_core.library.readers.png import from_bitmap
 
+    if not ocr:
+        raise UnreadError("needs-ocr", "Scanned, with no text.")
     width, height = page.get_size()
     scale = min(_DPI / 72, (_MAX_PIXELS / (width * height)) ** 0.5)
     text = "\n".join(ocr.read(from_bitmap(page.render(scale=scale, grayscale=True))))
