@@ -6,15 +6,25 @@ Whatever is not syntax is text, so only length is an error.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple
 
 from strongroom_core.base.errors import RefusedError
+from strongroom_core.base.text.languages import is_any_stop_word, stop_words_of_query
 from strongroom_core.base.text.scripts import HIRAGANA, KATAKANA, is_unspaced
 from strongroom_core.base.text.stems import STOP_WORDS
-from strongroom_core.library.store.analyser import GAP, name_parts, signed_words, words
+from strongroom_core.library.store.analyser import (
+    GAP,
+    as_written,
+    name_parts,
+    respellings,
+    signed_words,
+    word_spans,
+    words,
+)
 
 MAX_QUERY_CHARS = 500_000
 _MAX_BRACKETS = 16
@@ -45,6 +55,7 @@ _NAME_SIGN = re.compile(
 )
 _LIST_SEPARATOR = re.compile("[,;|，；、]")
 _AMOUNT = re.compile(r"\D{0,3}\d{1,3}(,\d{3}){1,3}(\.\d+)?\W*")
+_GROUPED = re.compile(r"\d+(?:[.,'’٬٫，]\d+)+")
 _AROUND = "\"'`.,:;!?()[]{}<>。？！"
 
 _KATAKANA = re.compile(f"[{KATAKANA}]")
@@ -55,11 +66,15 @@ _ASCII_NAME = re.compile("[A-Za-z0-9]+")
 
 @dataclass(frozen=True)
 class QueryText:
-    """What was typed between two spaces, or between quotes."""
+    """What was typed between two spaces, or between quotes.
+
+    `numbers` has the words for a number with spaces in it, of which this is one piece.
+    """
 
     text: str
     quoted: bool = False
     prefix: bool = False
+    numbers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -147,11 +162,13 @@ def parse(typed: str, *, typing: bool = False, question: bool = False) -> Query:
     matches = _without_stray_syntax([_token(found) for found in _TOKEN.finditer(line)])
     pasted = " ".join(found.typed for found in matches if not found.field)
     tokens = list(_tokens(matches))
-    clauses = _Parser([token for token in tokens if token is not None]).clauses()
+    clauses = _Parser(
+        list(_numbers_joined(token for token in tokens if token is not None))
+    ).clauses()
     filters = _alternatives_joined([clause for clause in clauses if _is_filter(clause)])
     others = [clause for clause in clauses if not _is_filter(clause)]
     if question:
-        prose = tuple(QueryText(text) for text in pasted.split() if words(text))
+        prose = tuple(_with_numbers([QueryText(text) for text in pasted.split() if words(text)]))
         is_last = bool(prose) and typed[-1].isalnum() and not matches[-1].field
         return _as_list(Query(prose, (), filters, pasted, typing and is_last))
     wanted = tuple(text for clause in others for text in wanted_in(clause))
@@ -221,7 +238,7 @@ def _list_items(text: QueryText) -> list[QueryText]:
         return [text]
     is_amount = _AMOUNT.fullmatch(text.text)
     *others, last = map(trimmed, [text.text] if is_amount else _LIST_SEPARATOR.split(text.text))
-    items = [*map(QueryText, others), QueryText(last, prefix=text.prefix)]
+    items = [*map(QueryText, others), replace(text, text=last)]
     return [item for item in items if item.text]
 
 
@@ -236,7 +253,7 @@ def _without_stray_syntax(matches: list[_Token]) -> list[_Token]:
     What is typed before or after the prose stays syntax. So do quotes, AND and OR within it.
     """
     plain = [at for at, found in enumerate(matches) if _is_plain(found)]
-    stop_words = sum(matches[at].typed in STOP_WORDS for at in plain)
+    stop_words = sum(is_any_stop_word(matches[at].typed) for at in plain)
     ends = [at for at, found in enumerate(matches) if _SENTENCE_END.search(found.typed)]
     is_long = len(plain) >= _PROSE_WORDS * (1 if stop_words > 1 else 2)
     is_question = len(plain) > 2 and any(matches[at].typed.endswith("?") for at in ends)
@@ -301,6 +318,30 @@ def _tokens(matches: list[_Token]) -> Iterator[Node | str | None]:
         if leaf:
             yield leaf
         yield from ")" * closed
+
+
+def _numbers_joined(tokens: Iterable[Node | str]) -> Iterator[Node | str]:
+    """The tokens, in which the plain texts that follow each other know the numbers they make."""
+    plain: list[QueryText] = []
+    before = None
+    for token in tokens:
+        if isinstance(token, QueryText) and not token.quoted and before != "NOT":
+            plain.append(token)
+        else:
+            yield from [*_with_numbers(plain), token]
+            plain = []
+        before = token
+    yield from _with_numbers(plain)
+
+
+def _with_numbers(texts: list[QueryText]) -> list[QueryText]:
+    starts = [0, *accumulate(len(each.text) + 1 for each in texts)]
+    texts = list(texts)
+    for start, end, word in respellings(" ".join(each.text for each in texts), whole_only=True):
+        pieces = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+        for at in pieces if len(pieces) > 1 else ():
+            texts[at] = replace(texts[at], numbers=(*texts[at].numbers, word))
+    return texts
 
 
 def _unmatched_brackets(text: str) -> int:
@@ -393,13 +434,16 @@ class QueryTerm:
     """One word, or a few in a row. `position` counts the query's words before it.
 
     A term with no position is another way to write something that was typed. An `unfinished`
-    one is a prefix only because it is still being typed.
+    one is a prefix only because it is still being typed. A single word is `written` in lower
+    case with its accents, if it has any. Each of the `spellings` is a word that counts as the term.
     """
 
     words: tuple[str, ...]
     position: int | None = None
     prefix: bool = False
     unfinished: bool = False
+    written: str = ""
+    spellings: tuple[str, ...] = ()
 
 
 def query_terms(query: Query) -> list[QueryTerm]:
@@ -409,25 +453,72 @@ def query_terms(query: Query) -> list[QueryTerm]:
     respelt: list[QueryTerm] = []
     position = 0
     mixed_case = not query.text.isupper()
+    stop_words = stop_words_of(query)
     for index, text in enumerate(query.wanted, 1):
         typed = words(text.text)
         is_open = query.unfinished and index == len(query.wanted)
         # Capitals tell IT and WHERE from the little words.
         stressed = mixed_case and len(text.text) > 1 and text.text.isupper()
-        for start, run in _runs(typed):
-            is_end = start + len(run) == len(typed) and not is_unspaced(run[-1])
-            term = QueryTerm(
-                run, position + start, is_end and (text.prefix or is_open), is_end and is_open
+        for start, term in terms_in(text):
+            is_end = start + len(term.words) == len(typed) and not is_unspaced(term.words[-1])
+            is_prefix = is_end and len(term.words) == 1 and (text.prefix or is_open)
+            is_stop = (term.written or term.words[0]) in stop_words or _HIRAGANA.match(
+                term.words[0]
             )
-            is_stop = _is_stop(run) and not (stressed or (text.prefix and is_end))
-            (stopped if is_stop else kept).append(term)
+            is_stop = is_stop and not (stressed or (text.prefix and is_end))
+            (stopped if is_stop else kept).append(
+                replace(
+                    term,
+                    position=position + start,
+                    prefix=is_prefix,
+                    unfinished=is_prefix and is_open,
+                )
+            )
+            # 007 is rarer than 7, and whoever has it as it was typed comes first.
+            respelt += [QueryTerm(term.words)] if term.spellings and not term.written else []
         respelt += _respellings(text, typed)
         position += len(typed)
-    return [*(kept or stopped), *respelt]
+    numbers = dict.fromkeys(number for text in query.wanted for number in text.numbers)
+    return [*(kept or stopped), *respelt, *(QueryTerm((number,)) for number in numbers)]
 
 
-def _is_stop(run: tuple[str, ...]) -> bool:
-    return run[0] in STOP_WORDS or bool(_HIRAGANA.match(run[0]))
+def stop_words_of(query: Query) -> frozenset[str]:
+    """The stop words of the language that the query seems to be in."""
+    text = query.text
+    return stop_words_of_query([text[start:end] for start, end, _ in word_spans(text)])
+
+
+def terms_in(text: QueryText) -> list[tuple[int, QueryTerm]]:
+    """A text's terms, each with the index of its first word. `18,450.00` is one term."""
+    runs = list(_runs(words(text.text)))
+    if text.text.isascii() and text.text.isalpha():
+        return [(start, QueryTerm(run, spellings=text.numbers)) for start, run in runs]
+    spans = word_spans(text.text)
+    written = {span[2]: as_written(text.text, span) for span in spans}
+    places = [at for at, word in enumerate(words(text.text)) if word != GAP]
+    firsts = dict(zip((start for start, _, _ in spans), places, strict=False))
+    lasts = dict(zip((end for _, end, _ in spans), places, strict=False))
+    spellings: dict[int, list[str]] = {}
+    amounts: dict[int, int] = {}
+    for start, end, word in respellings(text.text, whole_only=True):
+        if start in firsts and end in lasts:
+            if not text.prefix and _GROUPED.fullmatch(text.text, start, end):
+                amounts[firsts[start]] = max(lasts[end], amounts.get(firsts[start], 0))
+            for at in range(firsts[start], lasts[end] + 1):
+                spellings.setdefault(at, []).append(word)
+    terms: list[tuple[int, QueryTerm]] = []
+    last = -1
+    for start, run in runs:
+        if start <= last:
+            terms[-1] = terms[-1][0], replace(terms[-1][1], words=terms[-1][1].words + run)
+            continue
+        last = amounts.get(start, last)
+        others = tuple(dict.fromkeys([*spellings.get(start, ()), *text.numbers]))
+        accented = written.get(run[0], "") if len(run) == 1 else ""
+        terms.append(
+            (start, QueryTerm(run, written=accented * (accented != run[0]), spellings=others))
+        )
+    return terms
 
 
 def _runs(typed: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:

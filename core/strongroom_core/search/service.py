@@ -222,7 +222,7 @@ def _hits(query: Query, candidates: Sequence[Candidate]) -> Iterator[Hit]:
     shared = None if query.is_list else Snippets(query)
     for each in candidates:
         snippets = shared or Snippets(Query(each.entries, (), (), ""))
-        snippet, marks = snippets.of(each.passage.text)
+        snippet, marks = snippets.of(each.passage.text, each.passage.language)
         row = each.document
         yield Hit(
             each.passage, row.type, row.source, row.modified, each.score, row.copies, snippet, marks

@@ -18,10 +18,10 @@ class Snippets:
         texts = [query.pasted, *(trimmed(each.text) for each in query.wanted)]
         self._symbols = [parts for parts in map(symbol_parts, texts[:_MOST_SYMBOLS]) if parts]
 
-    def of(self, text: str) -> tuple[str, list[Mark]]:
+    def of(self, text: str, language: str = "") -> tuple[str, list[Mark]]:
         """One line from a symbol's definition, or else from the part with the most matches."""
         line = " ".join(text.split())
-        marks = self._highlighter.marks(line)
+        marks = self._highlighter.marks(line, language)
         start = self._definition_start(text)
         if start is None:
             start = _densest_start(line, marks)

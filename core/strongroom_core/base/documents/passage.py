@@ -26,7 +26,8 @@ class Passage:
 
     One that `is_from_picture` is what a model made of a picture of the page, in its own words.
     `page_label` is the number printed on its page, where that differs from `page`. One that goes
-    on with a table has that table's unit line and header rows in `table_header`.
+    on with a table has that table's unit line and header rows in `table_header`. `language`
+    is its document's, in one that a search found, unless that is English.
     """
 
     path: str
@@ -41,6 +42,7 @@ class Passage:
     is_from_picture: bool = False
     page_label: str = ""
     table_header: str = ""
+    language: str = field(default="", compare=False)
 
     @property
     def text_with_header(self) -> str:

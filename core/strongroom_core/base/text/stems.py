@@ -1,6 +1,5 @@
 """Stop words, and the stems by which the forms of a word find each other."""
 
-import re
 import threading
 from functools import cache, lru_cache
 
@@ -28,12 +27,6 @@ _SUFFIXES = """
     """.split()
 ENDINGS = frozenset(suffix[start:] for suffix in _SUFFIXES for start in range(len(suffix) + 1))
 
-_RUSSIAN = re.compile(
-    "([а-я]{4,}?)(?:ами|ями|ого|его|ому|ему|ыми|ими|ия|ии|ию|ием|ои|еи|ыи|ая|яя|ое|ее|ые|ие"
-    "|ую|юю|ом|ем|ам|ям|ах|ях|ов|ев|ых|их|ым|им|[аеиоуыьюя])?"
-)
-_ARABIC = re.compile("(?:[وفبك]?ال|لل)?([\u0621-\u064a]{3,})")
-_ARABIC_PARTICLES = ("", "ال", "وال", "بال", "فال", "كال", "لل", "و")
 _lock = threading.Lock()
 
 
@@ -56,15 +49,3 @@ def _tokenizer() -> apsw.FTS5Tokenizer:
 def prefix_stem(word: str) -> str:
     """A word's first letters: a rougher stem than `stem`, but one that holds beyond English."""
     return word.removesuffix("s")[:_PREFIX_CHARS]
-
-
-def inflected_start(word: str) -> str | None:
-    """What the forms of a Russian word start with."""
-    found = _RUSSIAN.fullmatch(word)
-    return found[1] if found else None
-
-
-def other_forms(word: str) -> list[str]:
-    """An Arabic word with and without the article and the particles that are joined to it."""
-    found = _ARABIC.fullmatch(word)
-    return [particle + found[1] for particle in _ARABIC_PARTICLES] if found else []

@@ -18,7 +18,12 @@ from strongroom_core.library.readers.document import (
 )
 from strongroom_core.library.readers.format import ReadOptions
 from strongroom_core.library.readers.read import INSIDE, read_file
-from strongroom_core.library.store.analyser import IndexTerms, prepare
+from strongroom_core.library.store.analyser import (
+    LANGUAGE_PASSAGES,
+    IndexTerms,
+    document_language,
+    prepare,
+)
 from strongroom_core.library.store.documents import SEGMENT_PASSAGES
 
 # A huge document crosses the pipe in parts, so that no step holds up the parent for long.
@@ -50,6 +55,7 @@ class DocumentHeader(NamedTuple):
     scans: tuple[int, ...]
     reader: ReaderVersion | None
     properties: Properties
+    language: str
     is_document: bool = True
 
     @property
@@ -139,6 +145,7 @@ def to_batches(
         scans=tuple(document.scans),
         reader=document.reader,
         properties=Properties(date, *(_line(each, _PEOPLE_CHARS) for each in people)),
+        language=document_language(text[s.start : s.end] for s in spans[:LANGUAGE_PASSAGES]),
     )
     for offset in range(0, len(spans) or 1, _BATCH_PASSAGES):
         some = spans[offset : offset + _BATCH_PASSAGES]
@@ -147,7 +154,12 @@ def to_batches(
             offset,
             b"" if offset else zstandard.compress(layout),
             some,
-            [prepare(header.title, s.heading, text[s.start : s.end], s.table_header) for s in some],
+            [
+                prepare(
+                    header.title, s.heading, text[s.start : s.end], s.table_header, header.language
+                )
+                for s in some
+            ],
             [_segment(text, spans, offset + n) for n in range(0, len(some), SEGMENT_PASSAGES)],
         )
 

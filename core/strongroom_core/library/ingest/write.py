@@ -114,11 +114,11 @@ class ContentWriter:
         first, reader = after - count, header.reader or ReaderVersion()
         connection.execute(
             """INSERT INTO contents(digest, title, titled, pages, first_passage, passage_count,
-            packed, reason, detail, reader, reader_version, scans)
-            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            packed, reason, detail, reader, reader_version, scans, language)
+            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
                 *(header.digest, header.title, header.titled, header.pages, first, count),
-                *(packed, *problem, *reader, json.dumps(header.scans)),
+                *(packed, *problem, *reader, json.dumps(header.scans), header.language),
             ),
         )
         content = Content(connection.last_insert_rowid(), first, is_new=True)

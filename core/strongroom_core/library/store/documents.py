@@ -55,11 +55,12 @@ class PassageText(NamedTuple):
     table_header: str
 
 
-def _passage(path: str, title: str, digest: str, text: str, place: Sequence[Any]) -> Passage:
+def _passage(
+    path: str, title: str, digest: str, text: str, place: Sequence[Any], language: str = ""
+) -> Passage:
     start, end, heading, page, label, header = place
-    return Passage(
-        path, title, heading, page, text, start, end, digest, page_label=label, table_header=header
-    )
+    about: dict[str, Any] = {"page_label": label, "table_header": header, "language": language}
+    return Passage(path, title, heading, page, text, start, end, digest, **about)
 
 
 def blocks_from(layout: bytes, text: str) -> list[Block]:
@@ -159,7 +160,7 @@ class DocumentStore:
         """The passages by id, each under its first path. One with no document is left out."""
         with self._db.read():
             rows = self._db.rows(
-                f"""SELECT passages.id, {_PLACE}, title, titled, digest,
+                f"""SELECT passages.id, {_PLACE}, title, titled, digest, language,
                     (SELECT documents.path FROM documents JOIN sources ON sources.id = source_id
                      WHERE content_id = contents.id ORDER BY {_OWN_FIRST}, documents.path LIMIT 1)
                 FROM passages JOIN contents ON contents.id = passages.content_id
@@ -170,9 +171,9 @@ class DocumentStore:
             texts = list(self._slices(row[:3] for row in rows))
         found = {}
         for row, text in zip(rows, texts, strict=True):
-            passage_id, *place, title, titled, digest, path = row
+            passage_id, *place, title, titled, digest, language, path = row
             title = title if titled else file_name(path)
-            found[passage_id] = _passage(path, title, digest, text, place)
+            found[passage_id] = _passage(path, title, digest, text, place, language or "")
         return found
 
     def passage_range(self, first: int, count: int) -> list[PassageText]:

@@ -7,7 +7,12 @@ import apsw
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.library.paths import file_name
-from strongroom_core.library.store.analyser import IndexTerms, prepare
+from strongroom_core.library.store.analyser import (
+    LANGUAGE_PASSAGES,
+    IndexTerms,
+    document_language,
+    prepare,
+)
 from strongroom_core.library.store.corpus import Corpus
 from strongroom_core.library.store.documents import SEGMENT_PASSAGES
 
@@ -58,20 +63,14 @@ def update_keywords(corpus: Corpus, cancel: CancelToken) -> None:
     while not corpus.keywords.is_current():
         cancel.check()
         with corpus.db.write() as connection:
-            titles = dict(
-                corpus.db.rows(
-                    """SELECT passages.id, title FROM passages
-                    CROSS JOIN contents ON contents.id = content_id
-                    WHERE passages.id > ? ORDER BY passages.id LIMIT ?""",
-                    (corpus.keywords.resume_rebuild(connection), _REINDEX_PASSAGES),
-                )
+            contents = corpus.db.rows(
+                """SELECT content_id, title, min(next.id), max(next.id) + 1 - min(next.id)
+                FROM (SELECT id, content_id FROM passages WHERE id > ? ORDER BY id LIMIT ?) AS next
+                CROSS JOIN contents ON contents.id = content_id GROUP BY content_id ORDER BY 3""",
+                (corpus.keywords.resume_rebuild(connection), _REINDEX_PASSAGES),
             )
-            if titles:
-                first, count = min(titles), max(titles) - min(titles) + 1
-                rows = [
-                    (each.id, prepare(titles[each.id], *each[1:]))
-                    for each in corpus.documents.passage_range(first, count)
-                ]
+            if contents:
+                rows = [row for content in contents for row in _terms(corpus, *content)]
                 corpus.keywords.extend_rebuild(connection, rows)
             else:
                 corpus.keywords.finish_rebuild(connection)
@@ -110,7 +109,7 @@ def _clean_up_one(corpus: Corpus, connection: apsw.Connection) -> int:
         if not is_erased:
             return spent
     elif path is not None and not titled and (name := file_name(path)) != title:
-        _retitle(corpus, connection, title, name, range(first, first + count))
+        _retitle(corpus, connection, content_id, title, name, range(first, first + count))
         connection.execute("UPDATE contents SET title = ? WHERE id = ?", (name, content_id))
         spent = count
     connection.execute("DELETE FROM pending_cleanup WHERE content_id = ?", (content_id,))
@@ -124,7 +123,7 @@ def _erase_some(
     start = connection.execute("SELECT min(id) FROM passages WHERE id >= ?", (first,)).get
     start = min(start or end, end)
     after = min(start + _STEP_PASSAGES, end)
-    rows = _terms(corpus, title, start, after - start)
+    rows = _terms(corpus, content_id, title, start, after - start)
     corpus.keywords.remove(connection, rows)
     corpus.vectors.remove(connection, [passage_id for passage_id, _ in rows])
     for table, key in (("passages", "id"), ("pieces", "first_passage")):
@@ -136,14 +135,33 @@ def _erase_some(
     return after - start, after == end
 
 
-def _retitle(corpus: Corpus, connection: apsw.Connection, old: str, new: str, ids: range) -> None:
+def _retitle(
+    corpus: Corpus, connection: apsw.Connection, content_id: int, old: str, new: str, ids: range
+) -> None:
     """Indexes a renamed file under its new name. Its vectors stay as they are."""
     for start in ids[::_STEP_PASSAGES]:
         size = min(_STEP_PASSAGES, ids.stop - start)
-        before, after = (_terms(corpus, title, start, size) for title in (old, new))
+        before, after = (_terms(corpus, content_id, title, start, size) for title in (old, new))
         corpus.keywords.replace(connection, before, after)
 
 
-def _terms(corpus: Corpus, title: str, first: int, count: int) -> list[tuple[int, IndexTerms]]:
-    passages = corpus.documents.passage_range(first, count)
-    return [(each.id, prepare(title, *each[1:])) for each in passages]
+def _terms(
+    corpus: Corpus, content_id: int, title: str, first: int, count: int
+) -> list[tuple[int, IndexTerms]]:
+    language = _language(corpus, content_id)
+    return [
+        (each.id, prepare(title, each.heading, each.text, each.table_header, language))
+        for each in corpus.documents.passage_range(first, count)
+    ]
+
+
+def _language(corpus: Corpus, content_id: int) -> str:
+    """A content's language. It is stored, since its first passages are the first to be erased."""
+    [(language, first, count)] = corpus.db.rows(
+        "SELECT language, first_passage, passage_count FROM contents WHERE id = ?", (content_id,)
+    )
+    if language is None:
+        passages = corpus.documents.passage_range(first, min(count, LANGUAGE_PASSAGES))
+        language = document_language(each.text for each in passages)
+        corpus.db.rows("UPDATE contents SET language = ? WHERE id = ?", (language, content_id))
+    return str(language)

@@ -9,7 +9,6 @@ import numpy as np
 
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.storage.database import Database
-from strongroom_core.base.text.stems import STOP_WORDS
 from strongroom_core.library.library import Library
 from strongroom_core.library.status import Coverage
 from strongroom_core.library.store.arrays import integers
@@ -35,7 +34,7 @@ from strongroom_core.search.local.query_vector import (
 from strongroom_core.search.local.ranking import RankedContent, Ranking
 from strongroom_core.search.local.snapshot import Catalog, IndexSnapshot
 from strongroom_core.search.local.spelling import corrections
-from strongroom_core.search.query import Query, QueryText, leaves, parse
+from strongroom_core.search.query import Query, QueryText, leaves, parse, stop_words_of
 
 PAGE_ROWS = 1000
 _HAS_OWN_DOCUMENTS = """
@@ -198,4 +197,5 @@ def _plain_words(query: Query) -> list[QueryText]:
     """The words outside any condition, less the stop words unless there are no others."""
     judged = {leaf for node in query.required for leaf in leaves(node)}
     plain = [text for text in query.wanted if text not in judged]
-    return [text for text in plain if text.prefix or text.text.lower() not in STOP_WORDS] or plain
+    stop_words = stop_words_of(query)
+    return [text for text in plain if text.prefix or text.text.lower() not in stop_words] or plain

@@ -14,12 +14,13 @@ import numpy as np
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.scripts import is_unspaced
-from strongroom_core.library.store.analyser import GAP, signed_words, words
+from strongroom_core.library.store.analyser import GAP, HAS_UMLAUT, respellings, signed_words, words
 from strongroom_core.library.store.arrays import Floats, Integers, Mask
 from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for, shorter_stems
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.phrases import RespeltPhrase, has_umlaut
 from strongroom_core.search.query import (
     All,
     Either,
@@ -28,6 +29,7 @@ from strongroom_core.search.query import (
     Not,
     QueryText,
     leaves,
+    terms_in,
     wanted_in,
 )
 
@@ -94,7 +96,8 @@ class Conditions:
     def _contents_with(self, text: QueryText) -> Integers:
         """The sorted ids of the contents that hold a plain word, or may hold a phrase."""
         if _is_plain_word(text):
-            passages = self._index.postings.matching(expression_for(words(text.text)[0]))
+            [(_, term)] = terms_in(text)
+            passages = self._index.postings.matching(expression_for(self._index, term))
         else:
             self._phrases[text] = Phrase(self._index, text)
             passages = self._phrases[text].candidates
@@ -167,11 +170,13 @@ class Phrase:
     """Finds words in a row. The index knows only stems, so each match is checked in the text.
 
     Case, accents, punctuation and line breaks are ignored. The signs of `C++` are not.
+    A number or an umlaut may be spelt in another way.
     The index finds the start of a long phrase. The rest may run through any number of passages.
     """
 
     def __init__(self, index: IndexSnapshot, text: QueryText) -> None:
         self._index = index
+        self._text = text
         self._prefix = text.prefix
         # A space in Chinese stands for any break: a space, a new line or punctuation.
         self._words = words(",".join(text.text.split()))
@@ -182,7 +187,7 @@ class Phrase:
     @cached_property
     def candidates(self) -> Integers:
         """Every passage in which the phrase may start."""
-        return np.union1d(self._within, self._across)
+        return np.unique(np.concatenate([self._within, self._across, self._respelt]))
 
     def passage_in(self, content: int, scores: Floats | None = None) -> int | None:
         """The content's passage with the phrase that scores best, or its first."""
@@ -214,7 +219,13 @@ class Phrase:
     def _is_in(self, text: str) -> bool:
         if self._signed and not set(self._signed) <= set(signed_words(text)):
             return False
-        return bool(self._pattern.search(f" {' '.join(words(text))} "))
+        if self._pattern.search(f" {' '.join(words(text))} "):
+            return True
+        if numbers := self._text.numbers:
+            written = [*words(text), *(word for _, _, word in respellings(text))]
+            if not set(numbers).isdisjoint(written):
+                return True
+        return len(self._respelt) > 0 and any(self._respelt_phrase.places_in(text))
 
     def _crosses_end_of(self, passage_id: int, passage: Passage) -> bool:
         following = self._index.passage(passage_id + 1) if passage_id in self._across else None
@@ -248,6 +259,23 @@ class Phrase:
         labelled = [f"{{b t}}: ({expression})" for expression in expressions]
         signed = [phrase([word]) for word in self._signed if not self._is_long]
         return self._index.postings.matching(" AND ".join(labelled + signed))
+
+    @cached_property
+    def _respelt_phrase(self) -> RespeltPhrase:
+        return RespeltPhrase(self._text.text)
+
+    @cached_property
+    def _respelt(self) -> Integers:
+        """Passages that have all the words, and some number or umlaut in another spelling."""
+        terms = [term for _, term in terms_in(self._text)][:INDEXED_WORDS]
+        signs = [phrase([each]) for term in terms for each in term.spellings]
+        signs += [f"p: {phrase(t.words)}" for t in terms if not t.words[0].isalpha()]
+        signs += [phrase([HAS_UMLAUT])] if has_umlaut(self._text.text) else []
+        if self._prefix or not signs:
+            return np.zeros(0, np.int64)
+        ways = ([phrase(term.words), *(phrase([s]) for s in term.spellings)] for term in terms)
+        groups = [" OR ".join(dict.fromkeys(each)) for each in [signs, *ways]]
+        return self._index.postings.matching(" AND ".join(f"({group})" for group in groups))
 
     def _ending_in_prefix(self, run: list[str]) -> str:
         *before, start = run

@@ -21,7 +21,7 @@ from strongroom_core.search.local.conditions import Phrase
 from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.local.symbols import defining_passages
-from strongroom_core.search.query import Query, QueryText, is_name, trimmed
+from strongroom_core.search.query import Query, QueryText, is_name, terms_in, trimmed
 
 # Scores lie between 0 and 1 before a boost, so this one puts a passage ahead of all the rest.
 TOP = 1.25
@@ -193,9 +193,10 @@ def _passages_with(index: IndexSnapshot, entry: QueryText) -> Integers:
     typed = words(entry.text)
     if entry.quoted or entry.prefix or len(typed) > INDEXED_WORDS:
         return Phrase(index, entry).candidates
+    terms = [term for _, term in terms_in(entry)]
     if not is_name(entry.text) and len(typed) == 1:
-        return index.postings.matching(expression_for(typed[0]))
-    spellings = [typed]
+        return index.postings.matching(expression_for(index, terms[0]))
+    spellings = [typed, *([each] for each in terms[0].spellings if each in terms[-1].spellings)]
     if entry.text.isascii():
         # QX-204 may be written QX204, and the other way round. But 12-34 is not 1234.
         spellings.append([part.lower() for part in name_parts(entry.text)[:INDEXED_WORDS]])

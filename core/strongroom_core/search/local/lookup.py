@@ -6,10 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strongroom_core.base.text.stems import ENDINGS, inflected_start, other_forms, stem
-from strongroom_core.library.store.analyser import fold, words
+from strongroom_core.base.text.languages import LANGUAGES, written_in
+from strongroom_core.base.text.stems import ENDINGS, stem
+from strongroom_core.library.store.analyser import STEM, fold, words
 from strongroom_core.library.store.arrays import Integers, Mask
-from strongroom_core.library.store.postings import PASSAGE_SHIFT, POSITION_BITS, TITLE, phrase
+from strongroom_core.library.store.postings import (
+    BODY,
+    PARTS,
+    PASSAGE_SHIFT,
+    POSITION_BITS,
+    TITLE,
+    phrase,
+)
+from strongroom_core.search.forms import Forms, forms_in
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.query import QueryTerm
 
@@ -64,11 +73,14 @@ def look_up(
     return {term: found[key] for term, key in keys.items() if key in found}
 
 
-def expression_for(word: str) -> str:
-    """An FTS5 expression for a word in all its forms."""
-    if start := inflected_start(word):
-        return f"{phrase([start])} *"
-    return " OR ".join(phrase([form]) for form in [word, *other_forms(word)])
+def expression_for(index: IndexSnapshot, term: QueryTerm) -> str:
+    """An FTS5 expression for a term in all its forms and spellings."""
+    ways = [phrase(term.words[:INDEXED_WORDS]), *(phrase([each]) for each in term.spellings)]
+    for forms in _forms_in_library(index, term):
+        ways += [phrase([each]) for each in forms.stems]
+        ways += [f"{phrase([forms.part])} *"] if forms.part else []
+        ways += [f"({phrase([head])} AND {phrase([tail])})" for head, tail in forms.halves]
+    return " OR ".join(ways)
 
 
 def shorter_stems(index: IndexSnapshot, start: str) -> dict[str, str]:
@@ -100,7 +112,39 @@ def _passage_counts(index: IndexSnapshot, terms: Sequence[QueryTerm]) -> dict[Qu
     """Estimates how many passages have each term, or gives 0 if no budget can be reached."""
     if index.catalog.passage_total * sum(len(term.words) for term in terms) <= DETAILED_BUDGET:
         return dict.fromkeys(terms, 0)
-    return {term: sum(map(index.postings.rough_count, term.words)) for term in terms}
+    counts = {}
+    for term in terms:
+        stems = [each for forms in _forms_in_library(index, term) for each in forms.stems]
+        counts[term] = sum(map(index.postings.rough_count, [*term.words, *term.spellings, *stems]))
+    return counts
+
+
+def _forms_in_library(index: IndexSnapshot, term: QueryTerm) -> list[Forms]:
+    """A word's forms in each language of the library, less the stems that no passage has."""
+    written = term.written or term.words[0]
+    found = []
+    for language in written_in(written, _languages(index)) if len(term.words) == 1 else ():
+        stems, part, halves = forms_in(language, written)
+        known = set(index.postings.known([*stems, *(half for pair in halves for half in pair)]))
+        halves = tuple(filter(known.issuperset, halves))
+        found.append(Forms(tuple(filter(known.__contains__, stems)), part, halves))
+    return found
+
+
+def _languages(index: IndexSnapshot) -> list[str]:
+    """The languages besides English that some passage is indexed in."""
+
+    def read() -> Integers:
+        codes = LANGUAGES if index.postings.stems_from(STEM, 1) else {}
+        return np.flatnonzero([len(index.postings.stems_from(STEM + code, 1)) for code in codes])
+
+    codes = list(LANGUAGES)
+    return [codes[at] for at in index.catalog.postings_cache.get(_languages, read)]
+
+
+def _in_column(positions: Integers, column: int) -> Integers:
+    moved: Integers = positions & ~(3 << POSITION_BITS) | column << POSITION_BITS
+    return moved
 
 
 class _PostingsReader:
@@ -110,22 +154,22 @@ class _PostingsReader:
         self._contents = contents
 
     def with_positions(self, term: QueryTerm) -> TermMatches:
-        first, *rest = term.words
-        if term.prefix:
-            positions, partial = self._starting_with(first, term.unfinished)
-            whole_word = followed_by(self._forms(first), positions, 0)
-            return TermMatches(positions, whole_word=whole_word, partial=partial)
-        if not rest:
-            return TermMatches(self._forms(first))
-        positions = self._postings.positions(stem(first))
-        for distance, word in enumerate(rest, 1):
-            if len(positions):
-                positions = followed_by(positions, self._postings.positions(stem(word)), distance)
-        return TermMatches(positions)
+        if not term.prefix:
+            return TermMatches(self._forms(term))
+        forms = self._forms(term)
+        positions, partial = self._starting_with(term.words[0], term.unfinished)
+        others = [
+            self._starting_with(each, term.unfinished)[0] for each in term.spellings if term.written
+        ]
+        # A word that is still being typed may be whole, and then finds what it would with a space.
+        if term.unfinished and (term.spellings or _languages(self._index)):
+            others.append(forms)
+        if others:
+            positions = np.unique(np.concatenate([positions, *others]))
+        return TermMatches(positions, whole_word=followed_by(forms, positions, 0), partial=partial)
 
     def without_positions(self, term: QueryTerm, with_titles: bool) -> TermMatches:
-        run = term.words[:INDEXED_WORDS]
-        expression = phrase(run) if len(run) > 1 else expression_for(run[0])
+        expression = expression_for(self._index, term)
         passages = self._postings.matching(expression)
         positions = passages << PASSAGE_SHIFT
         if with_titles:
@@ -134,10 +178,33 @@ class _PostingsReader:
         partial = term.prefix and len(self._postings.stems_from(term.words[0], 2)) > 1
         return TermMatches(positions, detailed=False, partial=partial)
 
-    def _forms(self, word: str) -> Integers:
-        if start := inflected_start(word):
-            return self._merged({start}, self._beyond(start))
-        return self._merged({stem(word), *other_forms(word)})
+    def _forms(self, term: QueryTerm) -> Integers:
+        first, *rest = term.words
+        positions = self._postings.positions(stem(first))
+        for distance, word in enumerate(rest, 1):
+            if len(positions):
+                positions = followed_by(positions, self._postings.positions(stem(word)), distance)
+        positions = self._merged({stem(each) for each in term.spellings}, positions)
+        for forms in _forms_in_library(self._index, term):
+            positions = self._with_inflected(positions, forms)
+        return positions
+
+    def _with_inflected(self, positions: Integers, forms: Forms) -> Integers:
+        """Adds a word's positions in a language. Those in compounds count as parts."""
+        found = (
+            [self._beyond(forms.part), self._postings.positions(forms.part)] if forms.part else []
+        )
+        for pair in forms.halves:
+            heads, tails = map(self._postings.positions, pair)
+            together = np.isin(tails >> PASSAGE_SHIFT, heads >> PASSAGE_SHIFT)
+            found.append(_in_column(tails[together], PARTS))
+        if forms.stems:
+            stems = self._merged(set(forms.stems))
+            # The body's stems are kept among the parts, each at the offset of its word.
+            stems = np.where(stems >> POSITION_BITS & 3 == PARTS, _in_column(stems, BODY), stems)
+            positions = positions[~np.isin(positions >> POSITION_BITS, stems >> POSITION_BITS)]
+            found.append(stems)
+        return self._merged(set(), positions, *found)
 
     def _beyond(self, start: str) -> Integers:
         """Positions of the longer stems that begin with `start`: at least one in each passage."""
@@ -148,16 +215,15 @@ class _PostingsReader:
         rest = np.setdiff1d(passages, positions >> PASSAGE_SHIFT)
         return np.sort(np.concatenate([positions, rest << PASSAGE_SHIFT]), kind="stable")
 
-    def _starting_with(self, typed: str, unfinished: bool) -> tuple[Integers, bool]:
+    def _starting_with(self, start: str, unfinished: bool) -> tuple[Integers, bool]:
         """The positions of words with this prefix, and whether some were left out."""
-        start = inflected_start(typed) or typed
         # Halfway through a word, a quick answer is worth more than a complete one.
         if unfinished:
             longer = self._postings.positions_beyond(start, _TYPED_PREFIX_POSITIONS)
         else:
             longer = self._beyond(start)
         sampled = 16 if unfinished else 400
-        stems = {form for form in other_forms(start) if not form.startswith(start)}
+        stems = set()
         for shorter in shorter_stems(self._index, start):
             # "pumping" may be a whole word, and finds "pump" as it would with a space after it.
             is_whole = shorter == stem(start) and (len(shorter) > 3 or not len(longer))
