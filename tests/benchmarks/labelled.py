@@ -4,8 +4,10 @@ import csv
 import gzip
 import json
 import math
+import random
 import re
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
@@ -82,3 +84,37 @@ def bare_names():
         ):
             queries.append((name, pages))
     return Collection("postgresql-names", POSTGRESQL_MANUAL, queries[::_EVERY_NTH_NAME])
+
+
+def manual_questions(file_name):
+    """Model-labelled questions on the PostgreSQL manual, with the pages that answer them."""
+    with Path(__file__).with_name(file_name).open(encoding="utf-8", newline="") as rows:
+        queries = [
+            (row["question"], {Path(page).stem for page in row["documents"].split(";")})
+            for row in csv.DictReader(rows)
+            if row["documents"]
+        ]
+    return replace(bare_names(), queries=queries)
+
+
+def in_pairs(collection):
+    """Two questions asked at once, which no one document answers."""
+    queries = random.Random(0).sample(collection.queries, min(200, len(collection.queries)))
+    pairs = zip(queries[::2], queries[1::2], strict=False)
+    return replace(collection, queries=[(f"{a} {b}", one | two) for (a, one), (b, two) in pairs])
+
+
+def by_example(collection):
+    """A right document's text as the query. It is left out of the files, and the rest are right."""
+    files = collection.files.with_name(f"{collection.name}-by-example")
+    examples = {min(right): right for _, right in collection.queries if len(right) > 4}
+    with building(files) as is_new:
+        for file in collection.files.iterdir() if is_new else ():
+            if file.stem not in examples:
+                shutil.copy(file, files)
+    queries = [
+        ((collection.files / f"{name}.md").read_text(encoding="utf-8").partition("\n\n")[2], rest)
+        for name, right in examples.items()
+        if (rest := right - examples.keys())
+    ]
+    return Collection(files.name, files, queries)
