@@ -24,6 +24,8 @@ _START_LETTERS, _START_CAPITALS, _REST_LETTERS = 5, 3, 3
 _JOINT = re.compile(r"(?<=[a-zß-ÿа-я])(?=[A-ZÀ-ÞА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _PART = re.compile(r"\D+|\d+")
 _EXTENSION = re.compile(r"(?<=[^\s/])\.([A-Za-z][A-Za-z0-9]{0,4})(?=!?/|$)")
+_BETWEEN_PIECES = re.compile(r"[ _,()-]+")
+YEARS = range(1900, 2100)
 _FISCAL_YEAR = re.compile(r"[fc]y(\d\d)?(\d\d)(?:q\d)?")
 
 
@@ -100,6 +102,27 @@ def name_terms(name: str) -> frozenset[str]:
     if not name.isascii():
         terms.update(a + b for (*_, a), (*_, b) in pairwise(spans) if is_unspaced(a))
     return frozenset(terms)
+
+
+def name_pieces(name: str) -> list[str]:
+    """Cuts a name into pieces that other names share, and whose `name_terms` are the name's."""
+    folder, _, file = name.rpartition("/")
+    if not file.isascii():
+        return [folder, file]
+    bare, _, extension = file.rpartition(".")
+    if not _EXTENSION.match(file, len(bare)):
+        return [folder, *_BETWEEN_PIECES.split(file)]
+    return [folder, f"_.{extension}", *_BETWEEN_PIECES.split(bare)]
+
+
+def year_in(word: str) -> int | None:
+    """The year that a folded word stands for: 2018, fy2018 or fy18."""
+    [digits] = _year(word) or [word]
+    return int(digits) if len(digits) == 4 and digits.isdecimal() and int(digits) in YEARS else None
+
+
+def first_year(text: str) -> int | None:
+    return next(filter(None, map(year_in, words(text))), None)
 
 
 def word_parts(text: str) -> list[str]:

@@ -24,6 +24,13 @@ def resized(values: NDArray[T], size: int, fill: float = 0) -> NDArray[T]:
     return np.concatenate([values, np.full(size - len(values), fill, values.dtype)])
 
 
+def distinct(ordered: Integers) -> Integers:
+    """Each value once, of values that are sorted."""
+    is_first = np.ones(len(ordered), np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
 def highest(values: Floats, count: int, above: float) -> Integers:
     """The indexes of the `count` highest values, in no order, leaving out any not `above`."""
     # What a thin sample needs to make the cut, the whole needs at least. That spares most of it.

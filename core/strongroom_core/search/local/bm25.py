@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from strongroom_core.library.store.arrays import Floats, Integers, Mask
 from strongroom_core.library.store.postings import PASSAGE_SHIFT, POSITION_BITS
 from strongroom_core.search.local.lookup import TermMatches, followed_by
+from strongroom_core.search.local.named import Named
 from strongroom_core.search.local.snapshot import Catalog
 from strongroom_core.search.query import QueryTerm
 
@@ -28,6 +30,10 @@ NEAR_WORDS = 6
 RESPELLING_WEIGHT = 0.5
 # For holding all of the query, weighted by IDF. Half of it earns a quarter of this.
 COMPLETENESS_WEIGHT = 0.3
+# A word of a document's name counts in each of its passages, as much as a word of its title.
+NAME_WEIGHT = 0.7
+# A word that names a document says little about where in it to look, and is densest on its cover.
+NAMING_WEIGHT = 0.1
 
 
 class KeywordScores(NamedTuple):
@@ -38,7 +44,7 @@ class KeywordScores(NamedTuple):
 
 
 def score_bm25(
-    catalog: Catalog, found: dict[QueryTerm, TermMatches], searched: Mask, possible: Mask
+    catalog: Catalog, found: dict[QueryTerm, TermMatches], named: Named, searched: Mask, possible: Mask
 ) -> KeywordScores:
     """Scores the passages of the `possible` contents, which are among the `searched` ones."""
     scorer = _Bm25Scorer(catalog)
@@ -47,16 +53,36 @@ def score_bm25(
     for term, each in found.items():
         repeats.setdefault((id(each), term.position is None), []).append(term)
     absent = []
+    naming: dict[int, Mask | None] = {}
     for terms in repeats.values():
         each = found[terms[0]]
+        # A run of words, as in a script without spaces, is in a name if each of them is.
+        in_name = _in_all([named.in_names.get(one) for one in terms[0].words])
+        names = naming[id(each)] = _in_all([named.naming.get(one) for one in terms[0].words])
         if terms[0].position is None:
-            scorer.add(_frequencies(catalog, each.positions), RESPELLING_WEIGHT * len(terms))
-        elif not searched[scorer.add_typed(each, len(terms))].any():
-            absent.append(terms[0])
+            term = _frequencies(catalog, each.positions)
+            scorer.add(term, RESPELLING_WEIGHT * len(terms), names)
+        else:
+            contents = scorer.add_typed(each, len(terms), _in_any([in_name, names]), names)
+            if in_name is None and not searched[contents].any():
+                absent.append(terms[0])
     for left, right, distance, times in _adjacent_pairs(found):
-        scorer.add(_frequencies(catalog, followed_by(left, right, distance)), ADJACENT * times)
-        scorer.add(_frequencies(catalog, _near(left, right)), NEAR * times)
+        names = _in_any([naming[id(left)], naming[id(right)]])
+        in_a_row = followed_by(left.positions, right.positions, distance)
+        scorer.add(_frequencies(catalog, in_a_row), ADJACENT * times, names)
+        near = _near(left.positions, right.positions)
+        scorer.add(_frequencies(catalog, near), NEAR * times, names)
     return KeywordScores(scorer.scores(possible), absent)
+
+
+def _in_all(masks: list[Mask | None]) -> Mask | None:
+    given = [each for each in masks if each is not None]
+    return reduce(np.logical_and, given) if len(given) == len(masks) else None
+
+
+def _in_any(masks: list[Mask | None]) -> Mask | None:
+    given = [each for each in masks if each is not None]
+    return reduce(np.logical_or, given) if given else None
 
 
 class _Frequencies(NamedTuple):
@@ -75,57 +101,88 @@ class _Bm25Scorer:
         self._contents = np.zeros(len(catalog.first_passage), np.float32)
         self._matched_idf = np.zeros(catalog.size, np.float32)
         self._query_idf = 0.0
+        # By content, what each of its passages gets for the words that stand for all of it.
+        self._throughout = np.zeros_like(self._contents)
+        self._idf_throughout = np.zeros_like(self._contents)
 
-    def add_typed(self, found: TermMatches, times: int) -> Integers:
-        """Adds a term that was typed `times` times, and returns the contents that have it."""
-        term = _frequencies(self._catalog, found.positions)
+    def add_typed(
+        self, found: TermMatches, times: int, throughout: Mask | None, names: Mask | None
+    ) -> Integers:
+        """Adds a term that was typed `times` times, and returns the contents whose text has it.
+
+        It counts in every passage of the contents `throughout`. Some of those it `names`.
+        """
+        catalog = self._catalog
+        term = _frequencies(catalog, found.positions)
         if found.whole_word is not None and len(found.whole_word):
-            self.add(term, 0.5 * times)
-            self.add(_frequencies(self._catalog, found.whole_word), 0.5 * times, idf_of=term)
+            self.add(term, 0.5 * times, names)
+            self.add(_frequencies(catalog, found.whole_word), 0.5 * times, names, idf_of=term)
         else:
-            self.add(term, times)
-        if len(term.passages):
-            idf = times * _idf(len(term.passages), self._catalog.passage_total)
-            self._matched_idf[term.passages] += idf
+            self.add(term, times, names)
+        passages, holding = term.passages, len(term.passages)
+        if throughout is not None:
+            passages = passages[~throughout[catalog.content_of[passages]]]
+            holding = len(passages) + int(catalog.passage_count[throughout].sum())
+        if holding:
+            idf = times * _idf(holding, catalog.passage_total)
+            self._matched_idf[passages] += idf
             self._query_idf += idf
+            if throughout is not None:
+                self._throughout[throughout] += NAME_WEIGHT * idf
+                self._idf_throughout[throughout] += idf
+                idf = times * _idf(np.count_nonzero(throughout), catalog.content_total)
+                self._contents[throughout] += NAME_WEIGHT * idf
         return term.contents
 
-    def add(self, term: _Frequencies, weight: float, idf_of: _Frequencies | None = None) -> None:
+    def add(
+        self,
+        term: _Frequencies,
+        weight: float,
+        names: Mask | None,
+        idf_of: _Frequencies | None = None,
+    ) -> None:
         catalog, counted = self._catalog, idf_of or term
         idf = _idf(len(counted.passages), catalog.passage_total)
         lengths = 1 - PASSAGE_B + PASSAGE_B * catalog.passage_lengths[term.passages]
-        self._passages[term.passages] += _bm25(term.in_passages, lengths, weight * idf)
+        scores = _bm25(term.in_passages, lengths, weight * idf)
+        if names is not None:
+            scores[names[catalog.content_of[term.passages]]] *= NAMING_WEIGHT
+        self._passages[term.passages] += scores
         idf = _idf(len(counted.contents), catalog.content_total)
         lengths = 1 - DOCUMENT_B + DOCUMENT_B * catalog.content_lengths[term.contents]
         self._contents[term.contents] += _bm25(term.in_contents, lengths, weight * idf)
 
     def scores(self, possible: Mask) -> Floats:
-        passages = np.flatnonzero(self._passages > 0)
-        contents = self._catalog.content_of[passages]
+        catalog, has_score = self._catalog, self._passages > 0
+        # A document that is found by its name alone opens at its start.
+        has_score[catalog.first_passage[(self._throughout > 0) & (catalog.passage_count > 0)]] = True
+        passages = np.flatnonzero(has_score)
+        contents = catalog.content_of[passages]
         is_possible = possible[contents]
         passages, contents = passages[is_possible], contents[is_possible]
         scores = np.zeros_like(self._passages)
         if len(passages):
-            completeness = self._matched_idf[passages] / (self._query_idf or 1)
+            matched_idf = self._matched_idf[passages] + self._idf_throughout[contents]
             scores[passages] = _normalised(
-                (1 - DOCUMENT_SHARE) * _normalised(self._passages[passages])
+                (1 - DOCUMENT_SHARE)
+                * _normalised(self._passages[passages] + self._throughout[contents])
                 + DOCUMENT_SHARE * _normalised(self._contents[contents])
-                + COMPLETENESS_WEIGHT * completeness**2
+                + COMPLETENESS_WEIGHT * (matched_idf / (self._query_idf or 1)) ** 2
             )
         return scores
 
 
 def _adjacent_pairs(
     found: dict[QueryTerm, TermMatches],
-) -> Iterator[tuple[Integers, Integers, int, int]]:
-    """Yields each two adjacent terms' positions, their distance, and how often they are typed."""
+) -> Iterator[tuple[TermMatches, TermMatches, int, int]]:
+    """Yields each two adjacent terms' matches, their distance, and how often they are typed."""
     placed = {term.position: each for term, each in found.items() if term.position is not None}
     by_id = {id(each): each for each in placed.values()}
     pairs = Counter((id(placed[a]), id(placed[b]), b - a) for a, b in pairwise(sorted(placed)))
     for (first, second, distance), times in pairs.items():
         left, right = by_id[first], by_id[second]
         if left.detailed and right.detailed and left is not right:
-            yield left.positions, right.positions, distance, times
+            yield left, right, distance, times
 
 
 def _near(left: Integers, right: Integers) -> Integers:

@@ -13,6 +13,7 @@ from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.exact import ListMatches, exact_boosts, exact_strings, score_list
 from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.lookup import look_up
+from strongroom_core.search.local.named import Named, named_by
 from strongroom_core.search.local.query_vector import QueryVector
 from strongroom_core.search.local.semantic import FusionWeights, fuse_scores, fusion_weights
 from strongroom_core.search.local.snapshot import IndexSnapshot
@@ -51,6 +52,7 @@ class Ranking:
         self._verbatim: set[int] = set()
         self._folded: set[int] = set()
         self._terms = query_terms(query)
+        self._named = Named()
         self.searched = self._catalog.contents_of(self._documents)
         self.unknown_words: list[str] = []
         self.too_common: list[str] = []
@@ -77,13 +79,16 @@ class Ranking:
             skipped = (t for t in self._terms if t.position is not None and t not in found)
             self.too_common = ["".join(term.words) for term in skipped]
             self.partly_searched = [term.words[0] for term, each in found.items() if each.partial]
-            scores, absent = score_bm25(self._catalog, found, self.searched, possible)
+            self._named = named_by(self._index, self._query, found, self._documents)
+            scores, absent = score_bm25(self._catalog, found, self._named, self.searched, possible)
             self.unknown_words = [term.words[0] for term in absent if len(term.words) == 1]
         if vector:
             weights = FusionWeights(1, alone=True)
             if by_keyword:
                 weights = fusion_weights(vector, self._query, self._terms)
             scores = fuse_scores(scores, vector, possible[self._catalog.content_of], weights)
+        if self._named.favour is not None:
+            scores *= self._named.favour[self._catalog.content_of]
         if by_keyword:
             self._boost_exact(scores, limit, each)
         if by_keyword and self._query.is_list:

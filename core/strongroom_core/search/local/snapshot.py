@@ -17,12 +17,17 @@ from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.library import Library
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, integers, resized
-from strongroom_core.library.store.keywords import KeywordIndex
+from strongroom_core.library.store.keywords import CHARACTERS_PER_UNIT, KeywordIndex
 from strongroom_core.library.store.postings import Lengths, PostingsCache
+from strongroom_core.search.local.name_index import DocumentNames, NameIndex
 from strongroom_core.search.results import DocumentRow
 
 _BATCH = 16
 _SAMPLED_POSITIONS = 5_000
+# About a first page, which not every kind of document has.
+_OPENING_CHARS = 2000
+# In a shorter document, finding the document is finding the passage.
+_LONG_PASSAGES = 40
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,13 @@ class Catalog:
     # By content id. A removed content keeps its entry, but no document leads to it.
     first_passage: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
     passage_count: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
+    # The year of the content's own date, or 0.
+    years: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
     # One entry for each document, in the order of their contents.
     document_ids: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     document_contents: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    name_index: NameIndex = field(default_factory=NameIndex)
+    names: DocumentNames = field(default_factory=DocumentNames)
 
     @property
     def size(self) -> int:
@@ -57,6 +66,19 @@ class Catalog:
         if len(contents):
             sums[contents] = np.add.reduceat(self.passage_lengths, starts)
         return _relative(sums)
+
+    @cached_property
+    def long_contents(self) -> Integers:
+        return np.flatnonzero(self.passage_count >= _LONG_PASSAGES)
+
+    @cached_property
+    def opening_end(self) -> Integers:
+        """By content id, the id that follows the passages of its first page."""
+        ends = resized(self.lengths.units, self.size).cumsum(dtype=np.int64)
+        starts = ends.take(self.first_passage - 1, mode="clip")
+        after = ends.searchsorted(starts + _OPENING_CHARS // CHARACTERS_PER_UNIT) + 1
+        end: Integers = np.minimum(after, self.first_passage + self.passage_count)
+        return end
 
     @cached_property
     def passage_total(self) -> int:
@@ -94,7 +116,7 @@ class Catalog:
         return self._content_mask(self.document_contents[documents])
 
     def caught_up(self, connection: apsw.Connection, epoch: int) -> Catalog:
-        """Returns an up-to-date copy. Of what it has already, only document ids are read again."""
+        """Returns an up-to-date copy. Of what it has already, only documents are read again."""
         if epoch != self.epoch:
             return Catalog(epoch).caught_up(connection, epoch)
         ids, contents = connection.execute(
@@ -106,6 +128,7 @@ class Catalog:
             lengths=self.lengths.caught_up(connection),
             document_ids=integers(ids),
             document_contents=integers(contents),
+            names=self.name_index.of_documents(connection, integers(ids)),
         )
 
     @cached_property
@@ -121,21 +144,23 @@ class Catalog:
 
     def _with_new_contents(self, connection: apsw.Connection) -> Catalog:
         joined = connection.execute(
-            "SELECT group_concat(id), group_concat(first_passage), group_concat(passage_count)"
+            "SELECT group_concat(id), group_concat(first_passage), group_concat(passage_count),"
+            " group_concat(coalesce(strftime('%Y', date, 'unixepoch', 'localtime'), 0))"
             " FROM contents WHERE id >= ?",
             (len(self.first_passage),),
         ).get
-        ids, firsts, counts = map(integers, joined)
+        ids, firsts, counts, dated = map(integers, joined)
         if not len(ids):
             return self
         first_passage = resized(self.first_passage, ids.max() + 1)
         passage_count = resized(self.passage_count, ids.max() + 1)
-        first_passage[ids], passage_count[ids] = firsts, counts
+        years = resized(self.years, ids.max() + 1)
+        first_passage[ids], passage_count[ids], years[ids] = firsts, counts, dated
         content_of = resized(self.content_of, max(self.size, (firsts + counts).max())).copy()
         passages = np.arange(counts.sum()) + np.repeat(firsts - (counts.cumsum() - counts), counts)
         content_of[passages] = np.repeat(ids, counts)
         return replace(
-            self, content_of=content_of, first_passage=first_passage, passage_count=passage_count
+            self, content_of=content_of, first_passage=first_passage, passage_count=passage_count, years=years
         )
 
 
