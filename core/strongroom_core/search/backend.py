@@ -16,7 +16,8 @@ from strongroom_core.search.results import DocumentRow, Mode
 class SearchRequest:
     """Asks for the best `limit` passages, with at most `per_document` from any one document.
 
-    While the user is `typing`, a quick answer by keyword is better than a slow one.
+    While the user is `typing`, a quick answer by keyword is better than a slow one. A document
+    that the query names may have up to `per_named` passages.
     """
 
     query: Query
@@ -26,6 +27,7 @@ class SearchRequest:
     mode: Mode = "hybrid"
     typing: bool = False
     wants_corrections: bool = False
+    per_named: int = 0
 
 
 @dataclass(frozen=True)

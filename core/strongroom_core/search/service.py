@@ -77,13 +77,19 @@ class Search:
         limit: int,
         scope: Scope = EVERYTHING,
         per_document: int = 3,
+        per_named: int = 0,
         question: bool = False,
     ) -> tuple[list[Passage], str]:
-        """As `passages`. For a list, the note says what is missing and what is not returned."""
+        """As `passages`. For a list, the note says what is missing and what is not returned.
+
+        A document that the query names may have up to `per_named` passages.
+        """
         parsed = parse(query, question=question)
         if parsed.is_empty:
             return [], ""
-        found = self._retrieve(SearchRequest(parsed, scope, limit, per_document))
+        found = self._retrieve(
+            SearchRequest(parsed, scope, limit, per_document, per_named=per_named)
+        )
         passages = [candidate.passage for candidate in found.candidates]
         shown = len({passage.path for passage in passages})
         note = " ".join(self._notes(query, parsed, found, shown)) if parsed.is_list else ""
@@ -199,7 +205,7 @@ def _merge_by_rank(rankings: list[Sequence[Candidate]], request: SearchRequest) 
     taken: Counter[tuple[str, str]] = Counter()
     for (path, digest, _), candidate in sorted(fused.items(), key=lambda item: -item[1].score):
         taken[path, digest] += 1
-        if taken[path, digest] <= request.per_document:
+        if taken[path, digest] <= max(request.per_document, request.per_named):
             merged.append(candidate)
     return merged[: request.limit]
 

@@ -81,7 +81,11 @@ class LocalBackend:
             ranked = []
             if not query.is_empty:
                 ranked = ranking.best(
-                    request.limit, request.per_document, vector, mode != "semantic"
+                    request.limit,
+                    request.per_document,
+                    vector,
+                    mode != "semantic",
+                    request.per_named,
                 )
             unknown = ranking.unknown_words if request.wants_corrections else []
             return Retrieval(

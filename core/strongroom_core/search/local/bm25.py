@@ -44,7 +44,11 @@ class KeywordScores(NamedTuple):
 
 
 def score_bm25(
-    catalog: Catalog, found: dict[QueryTerm, TermMatches], named: Named, searched: Mask, possible: Mask
+    catalog: Catalog,
+    found: dict[QueryTerm, TermMatches],
+    named: Named,
+    searched: Mask,
+    possible: Mask,
 ) -> KeywordScores:
     """Scores the passages of the `possible` contents, which are among the `searched` ones."""
     scorer = _Bm25Scorer(catalog)
@@ -155,7 +159,9 @@ class _Bm25Scorer:
     def scores(self, possible: Mask) -> Floats:
         catalog, has_score = self._catalog, self._passages > 0
         # A document that is found by its name alone opens at its start.
-        has_score[catalog.first_passage[(self._throughout > 0) & (catalog.passage_count > 0)]] = True
+        has_score[catalog.first_passage[(self._throughout > 0) & (catalog.passage_count > 0)]] = (
+            True
+        )
         passages = np.flatnonzero(has_score)
         contents = catalog.content_of[passages]
         is_possible = possible[contents]

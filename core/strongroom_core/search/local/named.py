@@ -31,12 +31,12 @@ _MOST_READ = 24
 class Named:
     """What a query's words say of whole documents. Arrays are by content id unless said."""
 
+    # By the document's place in the catalog, how many of the words its name has.
+    words_in_name: Integers
     # For each word that is in a file or folder name, the contents with such a name.
     in_names: dict[str, Mask] = field(default_factory=dict)
     # For each word that names documents, those documents.
     naming: dict[str, Mask] = field(default_factory=dict)
-    # By the document's place in the catalog, how many of the words its name has.
-    words_in_name: Integers | None = None
     # The factor for each content's scores, and the contents that are named best.
     favour: Floats | None = None
     meant: Mask | None = None
@@ -46,14 +46,13 @@ def named_by(
     index: IndexSnapshot, query: Query, found: dict[QueryTerm, TermMatches], documents: Mask
 ) -> Named:
     """Judges by names, titles, first pages and dates, among the searched `documents`."""
-    catalog, named = index.catalog, Named()
+    catalog, named = index.catalog, Named(np.zeros(len(documents), np.int64))
     if query.is_list:
         return named
     searched = catalog.contents_of(documents)
     matches = {term.words[0]: each for term, each in found.items() if len(term.words) == 1}
     opening: dict[str, Mask] = {}
     years: dict[str, int] = {}
-    named.words_in_name = np.zeros(len(documents), np.int64)
     for typed in typed_words(query):
         word, having = typed.word, index.catalog.names.having(typed)
         if having is not None and (having := having & documents).any():
@@ -107,11 +106,10 @@ class _WordInText:
         inside, outside = (np.count_nonzero(each[contents]) for each in (about, others))
         if inside < outside:
             return None
-        if not others.any():
-            # With nothing to compare with, only a name tells a subject from a common word.
-            return by_name
-        is_denser = inside * sizes[others].sum() >= _DENSER * outside * sizes[about].sum()
-        return about if is_denser else None
+        if inside * sizes[others].sum() < _DENSER * outside * sizes[about].sum():
+            return None
+        # With little to compare with, only a name tells a subject from a common word.
+        return about if 2 * np.count_nonzero(others) >= np.count_nonzero(about) else by_name
 
 
 def _named_best(by_word: list[Mask]) -> Mask:

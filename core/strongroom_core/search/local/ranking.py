@@ -1,23 +1,25 @@
 """Ranks a query: BM25, fusion with vectors and exact-match boosts, then the conditions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from strongroom_core.base.documents.scope import Scope
+from strongroom_core.library.store.analyser import words
 from strongroom_core.library.store.arrays import Floats
 from strongroom_core.search.local.bm25 import score_bm25
 from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.exact import ListMatches, exact_boosts, exact_strings, score_list
 from strongroom_core.search.local.filters import Filters
-from strongroom_core.search.local.lookup import look_up
+from strongroom_core.search.local.lookup import TermMatches, look_up
+from strongroom_core.search.local.matching import count_matching
 from strongroom_core.search.local.named import Named, named_by
 from strongroom_core.search.local.query_vector import QueryVector
 from strongroom_core.search.local.semantic import FusionWeights, fuse_scores, fusion_weights
 from strongroom_core.search.local.snapshot import IndexSnapshot
-from strongroom_core.search.query import Not, Query, query_terms
+from strongroom_core.search.query import Not, Query, QueryTerm, query_terms
 
 _FIRST_BATCH = 256
 _LEAST_SCORE = 1e-6
@@ -25,15 +27,16 @@ _LEAST_SCORE = 1e-6
 
 @dataclass(frozen=True)
 class RankedContent:
-    """One content: the ids of its documents and its twins', and its best passages with scores.
+    """One content: the ids of its best-named documents, of its other copies, and its best passages with scores.
 
-    `matching` is how many of its passages match, these included.
+    `matching` is how many of its passages have all the query's words that the first one has,
+    that one included.
     """
 
     documents: list[int]
     twins: list[int]
     passages: list[tuple[int, float]]
-    matching: int
+    matching: int = 1
 
 
 class Ranking:
@@ -52,7 +55,7 @@ class Ranking:
         self._verbatim: set[int] = set()
         self._folded: set[int] = set()
         self._terms = query_terms(query)
-        self._named = Named()
+        self._named = Named(np.zeros(len(self._documents), np.int64))
         self.searched = self._catalog.contents_of(self._documents)
         self.unknown_words: list[str] = []
         self.too_common: list[str] = []
@@ -69,11 +72,15 @@ class Ranking:
         return list(dict.fromkeys(self.unknown_words))
 
     def best(
-        self, limit: int, each: int, vector: QueryVector | None, by_keyword: bool
+        self, limit: int, each: int, vector: QueryVector | None, by_keyword: bool, named: int = 0
     ) -> list[RankedContent]:
-        """The best `limit` contents, with up to `each` passages."""
+        """The best `limit` contents, with up to `each` passages.
+
+        A content that the query names may have up to `named`, and less if it names several.
+        """
         possible = self._catalog.contents_of(self._documents & self._conditions.possible)
         scores = np.zeros(self._catalog.size, np.float32)
+        found: dict[QueryTerm, TermMatches] = {}
         if by_keyword:
             found = look_up(self._index, self._terms, self.searched)
             skipped = (t for t in self._terms if t.position is not None and t not in found)
@@ -99,14 +106,19 @@ class Ranking:
         if self._conditions_alone_decide():
             best = np.maximum(best, self._by_age() * possible)
         self.matching = int(np.count_nonzero(best))
-        ranked = (self._admitted(content, scores, each) for content in _descending(best))
+        ranked = (self._admitted(content, scores, each, named) for content in _descending(best))
         taken = list(islice(filter(None, ranked), limit))
         if len(taken) < limit:
             self.matching = len(taken)
-        return taken
+        shown = [content.passages[0][0] for content in taken]
+        counts = count_matching(self._index, self._query, found, shown)
+        return [replace(one, matching=count) for one, count in zip(taken, counts, strict=True)]
 
     def _boost_exact(self, scores: Floats, limit: int, each: int) -> None:
         for number, literal in enumerate(exact_strings(self._query)):
+            # "3M's" says which report to look in, and not which passage.
+            if number and not self._named.naming.keys().isdisjoint(words(literal.text)):
+                continue
             boosts = exact_boosts(self._index, literal, scores, self.searched, limit, each)
             scores[list(boosts)] += list(boosts.values())
             if number == 0 and not self._query.mixes_filters_in:
@@ -128,11 +140,15 @@ class Ranking:
             np.maximum.at(ages, newest, np.linspace(_LEAST_SCORE, _LEAST_SCORE / 2, len(newest)))
         return ages
 
-    def _admitted(self, content: int, scores: Floats, each: int) -> RankedContent | None:
+    def _admitted(
+        self, content: int, scores: Floats, each: int, named: int
+    ) -> RankedContent | None:
         documents = [] if content in self._folded else self._passing(content, scores)
         passages = self._catalog.passages_of(content)
         if not documents or not len(passages):
             return None
+        if (meant := self._named.meant) is not None and meant[content]:
+            each = max(each, 2 * named // (1 + int(np.count_nonzero(meant))))
         order = passages[np.argsort(-scores[passages], kind="stable")[:each]].tolist()
         top = float(scores[order[0]])
         first = self._conditions.quoted_passage(content, scores) or order[0]
@@ -142,12 +158,17 @@ class Ranking:
         twins = self._index.twins(content)
         self._folded.update(twins)
         copies = [document for twin in twins for document in self._passing(twin, scores)]
-        matching = max(1, int(np.count_nonzero(scores[passages] > top / 2)))
-        return RankedContent(documents, copies, [(first, top), *rest][:each], matching)
+        # Of identical files, the one whose name was asked for is shown.
+        fits = self._named.words_in_name[documents]
+        is_best = fits == fits.max()
+        ids = self._catalog.document_ids
+        others = [*ids[documents][~is_best].tolist(), *ids[copies].tolist()]
+        return RankedContent(ids[documents][is_best].tolist(), others, [(first, top), *rest][:each])
 
     def _passing(self, content: int, scores: Floats) -> list[int]:
+        """Those of the content's documents that pass, as indexes into the catalog's."""
         return [
-            int(self._catalog.document_ids[document])
+            document
             for document in self._catalog.documents_of(content).tolist()
             if self._documents[document]
             and (self._conditions.admits(document, scores) or content in self._verbatim)

@@ -160,7 +160,11 @@ class Catalog:
         passages = np.arange(counts.sum()) + np.repeat(firsts - (counts.cumsum() - counts), counts)
         content_of[passages] = np.repeat(ids, counts)
         return replace(
-            self, content_of=content_of, first_passage=first_passage, passage_count=passage_count, years=years
+            self,
+            content_of=content_of,
+            first_passage=first_passage,
+            passage_count=passage_count,
+            years=years,
         )
 
 

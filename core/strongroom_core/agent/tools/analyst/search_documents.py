@@ -42,6 +42,7 @@ def search_documents(context: ToolContext, arguments: SearchDocumentsArguments) 
         limit=skipped + count + 1,
         scope=scope,
         per_document=per_document,
+        per_named=count,
         question=arguments.as_question,
     )
     page = found[skipped : skipped + count]
