@@ -317,9 +317,10 @@ class Runtime:
 
     @part
     def search(self) -> Search:
+        from strongroom_core.search.notes import NoteSearch
         from strongroom_core.search.service import Search
 
-        return Search([self.local_backend])
+        return Search([self.local_backend], NoteSearch(lambda: self.app_db))
 
     @part
     def local_backend(self) -> LocalBackend:

@@ -7,9 +7,10 @@ from typing import NamedTuple, Protocol
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
+from strongroom_core.library.readers.document import Problem
 from strongroom_core.library.status import Coverage
 from strongroom_core.search.query import Query, QueryText
-from strongroom_core.search.results import DocumentRow, Mode
+from strongroom_core.search.results import DocumentRow, Mode, Sort
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,9 @@ class SearchRequest:
     """Asks for the best `limit` passages, with at most `per_document` from any one document.
 
     While the user is `typing`, a quick answer by keyword is better than a slow one. A document
-    that the query names may have up to `per_named` passages.
+    that the query names may have up to `per_named` passages. Each passage brings up to so many
+    `others` that match in its document. With a `sort`, they are the first of all that match.
+    With `only`, just that path is returned, ranked as among the rest.
     """
 
     query: Query
@@ -28,6 +31,9 @@ class SearchRequest:
     typing: bool = False
     wants_corrections: bool = False
     per_named: int = 0
+    sort: Sort = "relevance"
+    others: int = 0
+    only: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,12 +41,42 @@ class Candidate:
     """A retrieved passage. `entries` are those that it has of a pasted list.
 
     Its score can be compared only with others from the same backend and request.
+    `more` counts the other passages of its document that match.
     """
 
     passage: Passage
     document: DocumentRow
     score: float
     entries: tuple[QueryText, ...]
+    more: int = 0
+    others: tuple["Candidate", ...] = ()
+
+
+class UnreadMatch(NamedTuple):
+    """A file that was not read, the path of its source, and how well its name fits a query."""
+
+    document: DocumentRow
+    root: str
+    problem: Problem
+    fit: float
+
+
+class Match(NamedTuple):
+    """What a matching document is counted by. Copies share a `key`. `root` is its source's path."""
+
+    key: object
+    path: str
+    source: str
+    root: str
+    type: str
+    date: float
+
+
+class Matches(NamedTuple):
+    """The documents that match. Unless it `is_whole`, the best of them."""
+
+    rows: Sequence[Match]
+    is_whole: bool
 
 
 @dataclass(frozen=True)
@@ -77,6 +113,12 @@ class Backend(Protocol):
 
     def retrieve(self, request: SearchRequest) -> Retrieval:
         """Ranks the passages of the documents that pass the scope and the query's conditions."""
+
+    def matches(self, request: SearchRequest) -> Matches:
+        """What `retrieve` would find with no limit."""
+
+    def unread_matches(self, query: Query, scope: Scope) -> list[UnreadMatch]:
+        """The files that could not be read, and whose names fit the query."""
 
     def documents(self, query: Query, scope: Scope) -> Iterator[DocumentPage]:
         """Yields every document that has all of the query's words, in at least one page."""

@@ -1,13 +1,21 @@
 """What a search returns."""
 
+import datetime
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.properties import Properties
+from strongroom_core.base.text.dates import local_day
+from strongroom_core.library.paths import file_name
+from strongroom_core.library.readers.document import Problem
 
 Mode = Literal["hybrid", "keyword", "semantic"]
+Sort = Literal["relevance", "date", "name"]
+Kind = Literal["document", "unread", "note"]
 Mark = tuple[int, int]
+NOTE = "note"
 
 
 @dataclass(frozen=True)
@@ -28,19 +36,51 @@ class DocumentRow:
         """The document's own date, or else its file's."""
         return self.modified if self.properties.date is None else self.properties.date
 
+    @property
+    def day(self) -> datetime.date | None:
+        """`date` in local time. None for a file that could not even be looked at."""
+        return local_day(self.date)
+
+    @property
+    def name(self) -> str:
+        """The file's name, or the note's."""
+        return self.title if self.path == f"{NOTE}:{self.title}" else file_name(self.path)
+
 
 @dataclass(frozen=True)
 class Hit:
-    """A document with its best passage. `marks` are the (start, end) of matches in `snippet`."""
+    """A document with its best passage. `marks` are the (start, end) of matches in `snippet`.
+
+    `more` counts its other passages that match. Those that were asked for are in `others`.
+    A file that was not read has an empty passage, and its `problem` says why.
+    A note's path is "note:" and its name.
+    """
 
     passage: Passage
-    type: str
-    source: str
-    modified: float
+    document: DocumentRow
     score: float
-    copies: tuple[str, ...]
     snippet: str
     marks: list[Mark]
+    more: int = 0
+    others: tuple["Hit", ...] = ()
+    kind: Kind = "document"
+    problem: Problem | None = None
+
+    @property
+    def name(self) -> str:
+        return self.document.name
+
+    @property
+    def type(self) -> str:
+        return self.document.type
+
+    @property
+    def source(self) -> str:
+        return self.document.source
+
+    @property
+    def copies(self) -> tuple[str, ...]:
+        return self.document.copies
 
 
 @dataclass(frozen=True)
@@ -58,3 +98,25 @@ class Results:
     note: str = ""
     suggestion: str = ""
     missing: tuple[str, ...] = ()
+
+
+class Folder(NamedTuple):
+    """`path` ends in its separator. `name` is the part of it from its source's folder on."""
+
+    path: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many hits a search has, in all and of each source, type, year and folder.
+
+    Copies count once in each place that has one. Unless it `is_whole`, only the best were counted.
+    """
+
+    total: int = 0
+    is_whole: bool = True
+    sources: Counter[str] = field(default_factory=Counter)
+    types: Counter[str] = field(default_factory=Counter)
+    years: Counter[int] = field(default_factory=Counter)
+    folders: Counter[Folder] = field(default_factory=Counter)

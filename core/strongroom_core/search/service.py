@@ -1,39 +1,59 @@
 """The search pipeline: parse, retrieve from each backend, merge by rank, make snippets."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from heapq import nsmallest
 from itertools import chain
+from typing import TypeVar
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError, RefusedError
+from strongroom_core.base.text.stems import STOP_WORDS
 from strongroom_core.library.store.analyser import word_spans, words
 from strongroom_core.search.backend import (
     Backend,
     Candidate,
     DocumentPage,
+    Match,
     Retrieval,
     SearchRequest,
+    UnreadMatch,
     path_key,
 )
+from strongroom_core.search.counts import count
 from strongroom_core.search.highlight import Highlighter
-from strongroom_core.search.query import TOO_DEEP, Query, parse
-from strongroom_core.search.results import DocumentRow, Hit, Mark, Mode, Results
-from strongroom_core.search.snippets import Snippets
+from strongroom_core.search.hits import document_hits, merged
+from strongroom_core.search.names import name_terms, typed_words
+from strongroom_core.search.notes import NoteMatch, NoteSearch
+from strongroom_core.search.query import TOO_DEEP, Query, leaves, parse
+from strongroom_core.search.results import Counts, DocumentRow, Hit, Mark, Mode, Results, Sort
+from strongroom_core.search.sorting import row_key
 
 EVERYTHING = Scope()
 # The usual constant of reciprocal rank fusion.
 _RRF_K = 60
 _MAX_NAMED = 20
+# So many words outside any condition are prose, and half as many if one is a stop word.
+_PROSE_WORDS = 6
+_QUESTION_MARKS = ("?", "？", "؟")
+_ENDS_IN_EXCLUSION = re.compile(r' -(?:[^\W\d][^\s.?!]*|"[^"]*")$')
+AS_PLAIN_TEXT = (
+    "No document matches this with its quotes and operators, so it was searched as plain text."
+)
+
+M = TypeVar("M", UnreadMatch, NoteMatch)
 
 
 class Search:
     """What the window, the command line and the agent's tools search with. Thread-safe."""
 
-    def __init__(self, backends: Sequence[Backend]) -> None:
+    def __init__(self, backends: Sequence[Backend], notes: NoteSearch | None = None) -> None:
         self._backends = backends
+        self._note_search = notes
 
     def find(
         self,
@@ -43,18 +63,59 @@ class Search:
         mode: Mode = "hybrid",
         scope: Scope = EVERYTHING,
         typing: bool = False,
+        sort: Sort = "relevance",
+        passages: int = 1,
+        with_notes: bool = False,
     ) -> Results:
-        """The best documents. While `typing`, the last word may be the start of one."""
+        """The best documents, or the first by `sort`, each with up to so many `passages`.
+
+        Files that could not be read are found by name. While `typing`, the last word may be the
+        start of one.
+        """
         started = time.perf_counter()
-        parsed = parse(query, typing=typing)
-        request = SearchRequest(parsed, scope, limit, 1, mode, typing, wants_corrections=True)
-        found = self._retrieve(request)
-        hits = list(_hits(parsed, found.candidates))
-        notes = self._notes(query, parsed, found, len(hits))
-        note = " ".join(_in_any([found.filter_notes, notes, found.semantic_notes]))
+        request = SearchRequest(parse(query, typing=typing), scope, limit, 1, mode, typing)
+        request = replace(request, wants_corrections=True, sort=sort, others=passages - 1)
+        parsed, found, fallback = self._retrieve_or_fall_back(query, request)
+        unread = self._unread_matches(parsed, scope)
+        notes = self._note_matches(parsed, scope) if with_notes else []
+        lists = [_first(unread, sort, limit), _first(notes, sort, limit)]
+        hits = merged(document_hits(parsed, found.candidates), lists, parsed, sort, limit)
+        if elsewhere := [hit for hit in hits if hit.kind != "document"]:
+            found = _less_found_in(found, parsed, elsewhere)
+        remarks = self._notes(query, parsed, found, len(hits))
+        note = " ".join(_in_any([fallback, found.filter_notes, remarks, found.semantic_notes]))
         suggestion = _corrected(query, found)
         took_ms = round((time.perf_counter() - started) * 1000, 1)
         return Results(query, found.mode, took_ms, hits, note, suggestion, tuple(found.missing))
+
+    def notes(
+        self, query: str, *, limit: int = 10, scope: Scope = EVERYTHING, sort: Sort = "relevance"
+    ) -> list[Hit]:
+        """The user's notes that match."""
+        parsed = parse(query)
+        notes = _first(self._note_matches(parsed, scope), sort, limit)
+        return merged([], [notes], parsed, sort, limit)
+
+    def unfolded(
+        self, query: str, path: str, *, passages: int, scope: Scope, typing: bool = False
+    ) -> Hit | None:
+        """The hit that `find` gives for this path, with up to so many `passages`."""
+        request = SearchRequest(parse(query, typing=typing), scope, 1, typing=typing)
+        request = replace(request, others=passages - 1, only=path)
+        parsed, found, _ = self._retrieve_or_fall_back(query, request)
+        return next(iter(document_hits(parsed, found.candidates)), None)
+
+    def counts(self, query: str, *, scope: Scope = EVERYTHING, typing: bool = False) -> Counts:
+        """Counts what `find` would return with notes and no limit. It costs more than `find`."""
+        request = SearchRequest(parse(query, typing=typing), scope, 1, typing=typing)
+        found = [backend.matches(request) for backend in self._backends]
+        if not any(each.rows for each in found) and _is_prose(request.query):
+            request = replace(request, query=parse(query, typing=typing, question=True))
+            found = [backend.matches(request) for backend in self._backends]
+        rows = [row for each in found for row in each.rows]
+        rows += (_match(m.document, m.root) for m in self._unread_matches(request.query, scope))
+        rows += (_match(m.document, "") for m in self._note_matches(request.query, scope))
+        return count(rows, is_whole=all(each.is_whole for each in found))
 
     def passages(
         self,
@@ -66,9 +127,11 @@ class Search:
         question: bool = False,
     ) -> list[Passage]:
         """The best passages. In a `question`, only filters are syntax: the rest just ranks."""
-        return self.passages_with_note(
-            query, limit=limit, scope=scope, per_document=per_document, question=question
-        )[0]
+        parsed = parse(query, question=question)
+        if parsed.is_empty:
+            return []
+        found = self._retrieve(SearchRequest(parsed, scope, limit, per_document))
+        return [candidate.passage for candidate in found.candidates]
 
     def passages_with_note(
         self,
@@ -80,20 +143,20 @@ class Search:
         per_named: int = 0,
         question: bool = False,
     ) -> tuple[list[Passage], str]:
-        """As `passages`. For a list, the note says what is missing and what is not returned.
+        """As `passages`, but prose that finds nothing falls back to plain text, as in `find`.
 
+        The note says so. For a list, it says what is missing and what is not returned.
         A document that the query names may have up to `per_named` passages.
         """
         parsed = parse(query, question=question)
         if parsed.is_empty:
             return [], ""
-        found = self._retrieve(
-            SearchRequest(parsed, scope, limit, per_document, per_named=per_named)
-        )
+        request = SearchRequest(parsed, scope, limit, per_document, per_named=per_named)
+        parsed, found, fallback = self._retrieve_or_fall_back(query, request)
         passages = [candidate.passage for candidate in found.candidates]
         shown = len({passage.path for passage in passages})
-        note = " ".join(self._notes(query, parsed, found, shown)) if parsed.is_list else ""
-        return passages, note
+        remarks = self._notes(query, parsed, found, shown) if parsed.is_list else ()
+        return passages, " ".join([*fallback, *remarks])
 
     def documents(self, query: str, scope: Scope = EVERYTHING) -> list[DocumentRow]:
         """Every document of the user's that matches, by path. An empty query matches them all.
@@ -147,6 +210,26 @@ class Search:
         for backend in self._backends:
             backend.warm()
 
+    def _retrieve_or_fall_back(
+        self, typed: str, request: SearchRequest
+    ) -> tuple[Query, Retrieval, list[str]]:
+        """The query that was searched, what it found, and a note if that was the plain text."""
+        found = self._retrieve(request)
+        if not found.candidates and _is_prose(request.query):
+            plain = parse(typed, typing=request.typing, question=True)
+            again = self._retrieve(replace(request, query=plain))
+            if again.candidates:
+                return plain, again, [AS_PLAIN_TEXT]
+        return request.query, found, []
+
+    def _unread_matches(self, query: Query, scope: Scope) -> list[UnreadMatch]:
+        return [found for each in self._backends for found in each.unread_matches(query, scope)]
+
+    def _note_matches(self, query: Query, scope: Scope) -> list[NoteMatch]:
+        if self._note_search is None or scope != EVERYTHING:
+            return []
+        return self._note_search.matches(query)
+
     def _retrieve(self, request: SearchRequest) -> Retrieval:
         """Asks each backend, and merges. Only what is lacking in all of them counts as lacking."""
         found = [backend.retrieve(request) for backend in self._backends]
@@ -185,8 +268,8 @@ class Search:
         if found.list_matches > shown > 0:
             # Phrases are checked only in the hits, and two backends may count one document.
             up_to = "Up to " if query.required or len(self._backends) > 1 else ""
-            count = f"{up_to}{found.list_matches:,}"
-            yield f"{count} documents match the list, and these are only the best of them."
+            total = f"{up_to}{found.list_matches:,}"
+            yield f"{total} documents match the list, and these are only the best of them."
         if found.too_common and not query.is_list:
             yield f"Too common to rank by: {_named(found.too_common)}."
         for word in found.partly_searched:
@@ -201,13 +284,15 @@ def _merge_by_rank(rankings: list[Sequence[Candidate]], request: SearchRequest) 
             key = candidate.passage.path, candidate.passage.digest, candidate.passage.start
             earlier = fused.get(key, replace(candidate, score=0))
             fused[key] = replace(earlier, score=earlier.score + 1 / (_RRF_K + rank))
-    merged = []
+    kept = []
     taken: Counter[tuple[str, str]] = Counter()
     for (path, digest, _), candidate in sorted(fused.items(), key=lambda item: -item[1].score):
         taken[path, digest] += 1
         if taken[path, digest] <= max(request.per_document, request.per_named):
-            merged.append(candidate)
-    return merged[: request.limit]
+            kept.append(candidate)
+    if request.sort != "relevance":
+        kept.sort(key=lambda candidate: row_key(request.sort, candidate.document))
+    return kept[: request.limit]
 
 
 def _merge_pages(by_backend: Iterable[list[DocumentPage]]) -> list[DocumentRow]:
@@ -223,16 +308,42 @@ def _merge_pages(by_backend: Iterable[list[DocumentPage]]) -> list[DocumentRow]:
     return sorted(rows, key=lambda row: row.path)
 
 
-def _hits(query: Query, candidates: Sequence[Candidate]) -> Iterator[Hit]:
-    """Gives each candidate its snippet. Of a list, only the entries that it has are highlighted."""
-    shared = None if query.is_list else Snippets(query)
-    for each in candidates:
-        snippets = shared or Snippets(Query(each.entries, (), (), ""))
-        snippet, marks = snippets.of(each.passage.text, each.passage.language)
-        row = each.document
-        yield Hit(
-            each.passage, row.type, row.source, row.modified, each.score, row.copies, snippet, marks
-        )
+def _is_prose(query: Query) -> bool:
+    """Whether it is a question or paragraph, whose quotes and operators may not be meant as such.
+
+    Whoever joins a filter to its words or ends it with an exclusion is writing a query.
+    """
+    if not query.has_syntax or query.is_list or query.mixes_filters_in:
+        return False
+    if _ENDS_IN_EXCLUSION.search(query.pasted):
+        return False
+    judged = {leaf for node in query.required for leaf in leaves(node)}
+    loose = [word for text in query.wanted if text not in judged for word in words(text.text)]
+    if query.pasted.rstrip('")').endswith(_QUESTION_MARKS):
+        return bool(loose)
+    return len(loose) >= (_PROSE_WORDS if STOP_WORDS.isdisjoint(loose) else _PROSE_WORDS // 2)
+
+
+def _first(matches: Sequence[M], sort: Sort, limit: int) -> list[M]:
+    """The first files or notes in that order. Of those that fit equally well, the newest."""
+    if sort == "relevance":
+        return nsmallest(limit, matches, key=lambda each: (-each.fit, -each.document.date))
+    return nsmallest(limit, matches, key=lambda each: row_key(sort, each.document))
+
+
+def _match(row: DocumentRow, root: str) -> Match:
+    return Match(row.path, row.path, row.source, root, row.type, row.date)
+
+
+def _less_found_in(found: Retrieval, query: Query, hits: Sequence[Hit]) -> Retrieval:
+    """A word that a note or the name of an unread file has is not missing, nor misspelt."""
+    terms = frozenset().union(*(name_terms(f"{hit.snippet} {hit.name}") for hit in hits))
+    present = {each.word for each in typed_words(query) if each.is_in(terms)}
+    return replace(
+        found,
+        missing=[each for each in found.missing if not present.issuperset(words(each))],
+        corrections={word: near for word, near in found.corrections.items() if word not in present},
+    )
 
 
 def _corrected(typed: str, found: Retrieval) -> str:

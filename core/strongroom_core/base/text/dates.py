@@ -116,6 +116,16 @@ def first_day_of(period: str) -> date | None:
     return _days(match).get(DAY_FIRST) if match and len(match["year"]) == 4 else None
 
 
+def local_day(seconds: float) -> date | None:
+    """The day of a time since 1970. None for 0, which stands for an unknown time."""
+    with suppress(OSError, OverflowError, ValueError):
+        return date.fromtimestamp(seconds) if seconds else None
+    # Windows knows local time only from 1970 to 3000.
+    with suppress(OverflowError, ValueError):
+        return date(1970, 1, 1) + timedelta(seconds=seconds)
+    return None
+
+
 def month_number(name: str) -> int:
     """The month that a name or abbreviation stands for, or 0."""
     plain = unicodedata.normalize("NFKD", name.casefold())

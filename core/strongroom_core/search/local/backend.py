@@ -4,26 +4,32 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
+import apsw
 import numpy as np
 
+from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.storage.database import Database
 from strongroom_core.library.library import Library
 from strongroom_core.library.status import Coverage
-from strongroom_core.library.store.arrays import integers
+from strongroom_core.library.store.arrays import Integers, integers
 from strongroom_core.library.store.keywords import KeywordIndex
 from strongroom_core.library.store.vectors import VectorIndex
 from strongroom_core.models.embedding.embedders import Embedders
 from strongroom_core.search.backend import (
     Candidate,
     DocumentPage,
+    Matches,
     Retrieval,
     SearchRequest,
+    UnreadMatch,
     path_key,
 )
 from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.filters import Filters, Tagged, asks_for_manual
+from strongroom_core.search.local.matches import match_rows, order_for
 from strongroom_core.search.local.query_vector import (
     QUERY_CHARS,
     EmbedderFailedError,
@@ -34,9 +40,12 @@ from strongroom_core.search.local.query_vector import (
 from strongroom_core.search.local.ranking import RankedContent, Ranking
 from strongroom_core.search.local.snapshot import Catalog, IndexSnapshot
 from strongroom_core.search.local.spelling import corrections
+from strongroom_core.search.local.unread import UnreadFiles
 from strongroom_core.search.query import Query, QueryText, leaves, parse, stop_words_of
+from strongroom_core.search.results import DocumentRow
 
 PAGE_ROWS = 1000
+MOST_READ_TO_COUNT = 1000
 _HAS_OWN_DOCUMENTS = """
     SELECT 1 FROM sources CROSS JOIN documents ON source_id = sources.id
     WHERE kind != 'help' LIMIT 1"""
@@ -67,6 +76,7 @@ class LocalBackend:
         self._keywords = keywords
         self._semantic = SemanticSearch(vectors, embedders)
         self._tagged = tagged
+        self._unread_files = UnreadFiles()
         self._lock = threading.Lock()
         self._catalog = Catalog()
         self._generation: int | None = None
@@ -75,17 +85,13 @@ class LocalBackend:
         query, scope = request.query, request.scope
         vector, semantic_note = self._embed(request)
         mode = request.mode if vector else "keyword"
-        with_manual = asks_for_manual(query, scope) or not self._db.value(_HAS_OWN_DOCUMENTS)
-        with self._snapshot(with_manual) as (index, filters):
+        with self._snapshot(self._ranks_manual(request)) as (index, filters):
             ranking = Ranking(index, filters, query, scope)
             ranked = []
             if not query.is_empty:
+                each, order = request.per_document + request.others, order_for(index, request)
                 ranked = ranking.best(
-                    request.limit,
-                    request.per_document,
-                    vector,
-                    mode != "semantic",
-                    request.per_named,
+                    request.limit, each, vector, mode != "semantic", order, request.per_named
                 )
             unknown = ranking.unknown_words if request.wants_corrections else []
             return Retrieval(
@@ -100,6 +106,22 @@ class LocalBackend:
                 list_matches=ranking.matching if ranking.listed.entries_in else 0,
                 corrections=corrections(index, unknown, ranking.searched),
             )
+
+    def matches(self, request: SearchRequest) -> Matches:
+        if request.query.is_empty:
+            return Matches([], is_whole=True)
+        vector, _ = self._embed(request)
+        with self._snapshot(self._ranks_manual(request)) as (index, filters):
+            ranking = Ranking(index, filters, request.query, request.scope)
+            by_keyword = not vector or request.mode != "semantic"
+            ids, is_whole = ranking.every(vector, by_keyword, MOST_READ_TO_COUNT)
+            return Matches(match_rows(index, ids), is_whole)
+
+    def unread_matches(self, query: Query, scope: Scope) -> list[UnreadMatch]:
+        with self._db.read() as connection:
+            generation = self._library.generation()
+            filters = partial(self._unread_filters, connection)
+            return self._unread_files.matches(connection, generation, filters, query, scope)
 
     def documents(self, query: Query, scope: Scope) -> Iterator[DocumentPage]:
         # All pages are read in one transaction, or indexing could move a document between them.
@@ -120,8 +142,7 @@ class LocalBackend:
 
     def unread(self, query: Query, scope: Scope) -> list[str]:
         with self._db.read() as connection:
-            ids = integers(connection.execute(f"SELECT group_concat(id) FROM {_UNREAD}").get)
-            filters = Filters(connection, _UNREAD, ids, self._tagged)
+            ids, filters = self._unread_filters(connection)
             passing = set(ids[filters.searchable(query, scope)].tolist())
             rows = connection.execute(f"SELECT id, path FROM {_UNREAD}")
             return [path for row, path in rows if row in passing]
@@ -131,6 +152,14 @@ class LocalBackend:
 
     def warm(self) -> None:
         self._semantic.warm()
+
+    def _ranks_manual(self, request: SearchRequest) -> bool:
+        is_asked = asks_for_manual(request.query, request.scope)
+        return is_asked or not self._db.value(_HAS_OWN_DOCUMENTS)
+
+    def _unread_filters(self, connection: apsw.Connection) -> tuple[Integers, Filters]:
+        ids = integers(connection.execute(f"SELECT group_concat(id) FROM {_UNREAD}").get)
+        return ids, Filters(connection, _UNREAD, ids, self._tagged)
 
     def _matching(self, query: Query, scope: Scope) -> DocumentPage:
         with self._snapshot(asks_for_manual(query, scope)) as (index, filters):
@@ -181,8 +210,15 @@ def _candidates(
     index: IndexSnapshot, ranking: Ranking, ranked: list[RankedContent], request: SearchRequest
 ) -> Iterator[Candidate]:
     """Reads the text and the document of the best passages of the ranked contents."""
-    scored = [(score, id_, content) for content in ranked for id_, score in content.passages]
-    if request.per_document > 1:
+
+    def candidate(passage_id: int, passage: Passage, row: DocumentRow, score: float) -> Candidate:
+        # Of several copies, a passage belongs to the one that passed the filters.
+        passage = replace(passage, path=row.path, title=row.title)
+        return Candidate(passage, row, score, tuple(ranking.listed.entries_in.get(passage_id, ())))
+
+    each = max(request.per_document, request.per_named)
+    scored = [(score, id_, one) for one in ranked for id_, score in one.passages[:each]]
+    if each > 1:
         scored.sort(key=lambda entry: -entry[0])
     for score, passage_id, content in scored[: request.limit]:
         if passage := index.passage(passage_id):
@@ -190,11 +226,10 @@ def _candidates(
             twins = index.documents(content.twins) if content.twins else []
             paths = (path for twin in twins for path in (twin.path, *twin.copies))
             row = replace(row, copies=(*row.copies, *(path for path in paths if path != row.path)))
-            # Of several copies, a passage belongs to the one that passed the filters.
-            passage = replace(passage, path=row.path, title=row.title)
-            yield Candidate(
-                passage, row, score, tuple(ranking.listed.entries_in.get(passage_id, ()))
-            )
+            scores = dict(content.passages[each : content.matching])
+            others = (candidate(id_, one, row, scores[id_]) for id_, one in index.read(scores))
+            best = candidate(passage_id, passage, row, score)
+            yield replace(best, more=content.matching - 1, others=tuple(others))
 
 
 def _plain_words(query: Query) -> list[QueryText]:

@@ -139,7 +139,7 @@ def _favour_years(
     among = searched if named.meant is None else named.meant
     undated = among & ~index.catalog.contents_of(index.catalog.names.with_a_year)
     is_few = named.meant is not None and np.count_nonzero(undated) <= _MOST_READ
-    stated = _stated_years(index, undated) if is_few else index.catalog.years
+    stated = _stated_years(index, undated) if is_few else index.years()
     factors = np.zeros(len(among), np.float32)
     for word, year in sorted(years.items(), key=lambda each: -each[1])[:_MOST_WORDS]:
         dated = stated == year
@@ -164,7 +164,7 @@ def _stated_years(index: IndexSnapshot, contents: Mask) -> Integers:
 
     A report on one year is written in the next, so its date alone would mislead.
     """
-    catalog, years = index.catalog, index.catalog.years.copy()
+    catalog, years = index.catalog, index.years().copy()
     for content in np.flatnonzero(contents).tolist():
         opening = index.read(range(catalog.first_passage[content], catalog.opening_end[content]))
         stated = (first_year(f"{each.title}\n{each.text}") for _, each in opening)

@@ -1,6 +1,6 @@
 """Ranks a query: BM25, fusion with vectors and exact-match boosts, then the conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.library.store.analyser import words
-from strongroom_core.library.store.arrays import Floats
+from strongroom_core.library.store.arrays import Floats, Mask
 from strongroom_core.search.local.bm25 import score_bm25
 from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.exact import ListMatches, exact_boosts, exact_strings, score_list
@@ -24,10 +24,13 @@ from strongroom_core.search.query import Not, Query, QueryTerm, query_terms
 _FIRST_BATCH = 256
 _LEAST_SCORE = 1e-6
 
+# Is given the documents that may match, and returns their contents.
+Order = Callable[[Mask], Iterable[int]]
+
 
 @dataclass(frozen=True)
 class RankedContent:
-    """One content: the ids of its best-named documents, of its other copies, and its best passages with scores.
+    """One content: its best-named documents, its other copies, and its best passages with scores.
 
     `matching` is how many of its passages have all the query's words that the first one has,
     that one included.
@@ -55,6 +58,7 @@ class Ranking:
         self._verbatim: set[int] = set()
         self._folded: set[int] = set()
         self._terms = query_terms(query)
+        self._found: dict[QueryTerm, TermMatches] = {}
         self._named = Named(np.zeros(len(self._documents), np.int64))
         self.searched = self._catalog.contents_of(self._documents)
         self.unknown_words: list[str] = []
@@ -72,17 +76,65 @@ class Ranking:
         return list(dict.fromkeys(self.unknown_words))
 
     def best(
-        self, limit: int, each: int, vector: QueryVector | None, by_keyword: bool, named: int = 0
+        self,
+        limit: int,
+        each: int,
+        vector: QueryVector | None,
+        by_keyword: bool,
+        order: Order | None = None,
+        named: int = 0,
     ) -> list[RankedContent]:
-        """The best `limit` contents, with up to `each` passages.
+        """The best `limit` contents, or the first in another `order`, with up to `each` passages.
 
-        A content that the query names may have up to `named`, and less if it names several.
+        A content that the query names may have up to `named`, and fewer if it names several.
         """
+        scores, best = self._scores(limit, each, vector, by_keyword)
+        self.matching = int(np.count_nonzero(best))
+        contents = order(self._documents_in(best)) if order else _descending(best)
+        ranked = (self._admitted(content, scores, each, named) for content in contents)
+        taken = list(islice(filter(None, ranked), limit))
+        if len(taken) < limit:
+            self.matching = len(taken)
+        shown = [content.passages[0][0] for content in taken]
+        counts = count_matching(self._index, self._query, self._found, shown)
+        return [replace(one, matching=count) for one, count in zip(taken, counts, strict=True)]
+
+    def every(
+        self, vector: QueryVector | None, by_keyword: bool, most_read: int
+    ) -> tuple[list[int], bool]:
+        """The ids of all documents that match, and whether they are all.
+
+        A phrase must be looked for in the text, and that is done in only the best `most_read`.
+        """
+        scores, best = self._scores(1, 1, vector, by_keyword)
+        contents, matching = self._catalog.document_contents, self._documents_in(best)
+        unsure = np.flatnonzero(matching & ~self._conditions.sure)
+        unsure = unsure[np.argsort(-best[contents[unsure]], kind="stable")]
+        if len(unsure) > most_read:
+            matching &= best[contents] >= best[contents[unsure[most_read]]]
+            matching[unsure[most_read:]] = False
+        for document in unsure[:most_read].tolist():
+            matching[document] = (
+                self._conditions.admits(document, scores) or contents[document] in self._verbatim
+            )
+        return self._catalog.document_ids[matching].tolist(), len(unsure) <= most_read
+
+    def _documents_in(self, best: Floats) -> Mask:
+        """The documents that have a score, and may meet the conditions."""
+        contents = self._catalog.document_contents
+        possible = self._conditions.possible | np.isin(contents, list(self._verbatim))
+        has_text = self._catalog.passage_count[contents] > 0
+        documents: Mask = self._documents & possible & has_text & (best[contents] > 0)
+        return documents
+
+    def _scores(
+        self, limit: int, each: int, vector: QueryVector | None, by_keyword: bool
+    ) -> tuple[Floats, Floats]:
+        """The score of each passage, and of each content."""
         possible = self._catalog.contents_of(self._documents & self._conditions.possible)
         scores = np.zeros(self._catalog.size, np.float32)
-        found: dict[QueryTerm, TermMatches] = {}
         if by_keyword:
-            found = look_up(self._index, self._terms, self.searched)
+            found = self._found = look_up(self._index, self._terms, self.searched)
             skipped = (t for t in self._terms if t.position is not None and t not in found)
             self.too_common = ["".join(term.words) for term in skipped]
             self.partly_searched = [term.words[0] for term, each in found.items() if each.partial]
@@ -105,14 +157,7 @@ class Ranking:
         best = self._catalog.best_of_each(scores)
         if self._conditions_alone_decide():
             best = np.maximum(best, self._by_age() * possible)
-        self.matching = int(np.count_nonzero(best))
-        ranked = (self._admitted(content, scores, each, named) for content in _descending(best))
-        taken = list(islice(filter(None, ranked), limit))
-        if len(taken) < limit:
-            self.matching = len(taken)
-        shown = [content.passages[0][0] for content in taken]
-        counts = count_matching(self._index, self._query, found, shown)
-        return [replace(one, matching=count) for one, count in zip(taken, counts, strict=True)]
+        return scores, best
 
     def _boost_exact(self, scores: Floats, limit: int, each: int) -> None:
         for number, literal in enumerate(exact_strings(self._query)):

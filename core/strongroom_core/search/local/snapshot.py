@@ -41,8 +41,6 @@ class Catalog:
     # By content id. A removed content keeps its entry, but no document leads to it.
     first_passage: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
     passage_count: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
-    # The year of the content's own date, or 0.
-    years: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
     # One entry for each document, in the order of their contents.
     document_ids: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     document_contents: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -144,27 +142,21 @@ class Catalog:
 
     def _with_new_contents(self, connection: apsw.Connection) -> Catalog:
         joined = connection.execute(
-            "SELECT group_concat(id), group_concat(first_passage), group_concat(passage_count),"
-            " group_concat(coalesce(strftime('%Y', date, 'unixepoch', 'localtime'), 0))"
+            "SELECT group_concat(id), group_concat(first_passage), group_concat(passage_count)"
             " FROM contents WHERE id >= ?",
             (len(self.first_passage),),
         ).get
-        ids, firsts, counts, dated = map(integers, joined)
+        ids, firsts, counts = map(integers, joined)
         if not len(ids):
             return self
         first_passage = resized(self.first_passage, ids.max() + 1)
         passage_count = resized(self.passage_count, ids.max() + 1)
-        years = resized(self.years, ids.max() + 1)
-        first_passage[ids], passage_count[ids], years[ids] = firsts, counts, dated
+        first_passage[ids], passage_count[ids] = firsts, counts
         content_of = resized(self.content_of, max(self.size, (firsts + counts).max())).copy()
         passages = np.arange(counts.sum()) + np.repeat(firsts - (counts.cumsum() - counts), counts)
         content_of[passages] = np.repeat(ids, counts)
         return replace(
-            self,
-            content_of=content_of,
-            first_passage=first_passage,
-            passage_count=passage_count,
-            years=years,
+            self, content_of=content_of, first_passage=first_passage, passage_count=passage_count
         )
 
 
@@ -203,10 +195,26 @@ class IndexSnapshot:
         contents = integers(
             self.connection.execute(
                 "SELECT group_concat(content_id ORDER BY coalesce(date, modified) DESC)"
-                " FROM documents JOIN contents ON contents.id = content_id"
+                " FROM documents"
             ).get
         )
         return contents[contents < len(self.catalog.first_passage)]
+
+    def years(self) -> Integers:
+        """By content id, the year of its own date, or 0."""
+
+        def read() -> Integers:
+            contents, dated = self.connection.execute(
+                "SELECT group_concat(content_id),"
+                " group_concat(coalesce(strftime('%Y', date, 'unixepoch', 'localtime'), 0))"
+                " FROM documents WHERE date IS NOT NULL AND content_id < ?",
+                (len(self.catalog.first_passage),),
+            ).get
+            years = np.zeros_like(self.catalog.first_passage)
+            years[integers(contents)] = integers(dated)
+            return years
+
+        return self.catalog.postings_cache.get(IndexSnapshot.years, read)
 
     def twins(self, content: int) -> list[int]:
         """Other contents from the same bytes, read another way: `notes.md` and `notes.md.bak`."""

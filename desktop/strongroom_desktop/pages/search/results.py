@@ -38,7 +38,7 @@ def facts(hit: "Hit") -> str:
     parts = [
         "" if name == hit.source else name,
         hit.source,
-        day(hit.modified),
+        day(hit.document.date),
         copies and f"+{copies}",
     ]
     return " · ".join(filter(None, parts))
