@@ -36,7 +36,8 @@ def _by_folder(rows: Sequence[Match]) -> Counter[Folder]:
         by_source.setdefault(row.root, {}).setdefault(_folder_of(row.path), []).append(row.key)
     keys: dict[Folder, set[object]] = {}
     for root, folders in by_source.items():
-        shared = _folder_of(os.path.commonprefix(list(folders)))
+        # A path may be another system's, which `commonpath` would misread.
+        shared = _folder_of(os.path.commonprefix(list(folders)))  # noqa: RUF071
         for path, found in folders.items():
             child = path[: _with_slashes(path).find("/", len(shared)) + 1 or None]
             # A folder that holds all of a source's matches still parts them from other sources'.

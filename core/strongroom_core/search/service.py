@@ -78,8 +78,8 @@ class Search:
         parsed, found, fallback = self._retrieve_or_fall_back(query, request)
         unread = self._unread_matches(parsed, scope)
         notes = self._note_matches(parsed, scope) if with_notes else []
-        lists = [_first(unread, sort, limit), _first(notes, sort, limit)]
-        hits = merged(document_hits(parsed, found.candidates), lists, parsed, sort, limit)
+        others = _first(notes, sort, limit), _first(unread, sort, limit)
+        hits = merged(document_hits(parsed, found.candidates), others, parsed, sort, limit)
         if elsewhere := [hit for hit in hits if hit.kind != "document"]:
             found = _less_found_in(found, parsed, elsewhere)
         remarks = self._notes(query, parsed, found, len(hits))

@@ -84,7 +84,7 @@ class Ranking:
         order: Order | None = None,
         named: int = 0,
     ) -> list[RankedContent]:
-        """The best `limit` contents, or the first in another `order`, with up to `each` passages.
+        """The best `limit` contents, or the first in an `order`, with up to `each` passages.
 
         A content that the query names may have up to `named`, and fewer if it names several.
         """

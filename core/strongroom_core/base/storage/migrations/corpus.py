@@ -3,10 +3,6 @@
 from strongroom_core.base.storage.migrations import (
     Migration,
     corpus_3,
-    corpus_4,
-    corpus_5,
-    corpus_6,
-    corpus_7,
 )
 
 _FIRST_TABLES = """
@@ -195,8 +191,4 @@ STEPS: tuple[Migration, ...] = (
     # Format 1 made each table when it was first used, so some may be missing.
     _FIRST_TABLES + _VERSIONS_AND_ACCESS,
     corpus_3.TABLES,
-    corpus_4.TABLES,
-    corpus_5.TABLES,
-    corpus_6.TABLES,
-    corpus_7.TABLES,
 )

@@ -1,3 +1,0 @@
-"""Format 4 of corpus.db."""
-
-TABLES = ""

@@ -1,3 +1,0 @@
-"""Format 6 of corpus.db."""
-
-TABLES = ""
