@@ -462,9 +462,8 @@ def query_terms(query: Query) -> list[QueryTerm]:
         for start, term in terms_in(text):
             is_end = start + len(term.words) == len(typed) and not is_unspaced(term.words[-1])
             is_prefix = is_end and len(term.words) == 1 and (text.prefix or is_open)
-            is_stop = (term.written or term.words[0]) in stop_words or _HIRAGANA.match(
-                term.words[0]
-            )
+            word = term.written or term.words[0]
+            is_stop = word in stop_words or bool(_HIRAGANA.match(word))
             is_stop = is_stop and not (stressed or (text.prefix and is_end))
             (stopped if is_stop else kept).append(
                 replace(

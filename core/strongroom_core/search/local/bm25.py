@@ -64,8 +64,7 @@ def score_bm25(
         in_name = _in_all([named.in_names.get(one) for one in terms[0].words])
         names = naming[id(each)] = _in_all([named.naming.get(one) for one in terms[0].words])
         if terms[0].position is None:
-            term = _frequencies(catalog, each.positions)
-            scorer.add(term, RESPELLING_WEIGHT * len(terms), names)
+            scorer.add(_frequencies(catalog, each.positions), RESPELLING_WEIGHT * len(terms), names)
         else:
             contents = scorer.add_typed(each, len(terms), _in_any([in_name, names]), names)
             if in_name is None and not searched[contents].any():
@@ -134,7 +133,7 @@ class _Bm25Scorer:
             if throughout is not None:
                 self._throughout[throughout] += NAME_WEIGHT * idf
                 self._idf_throughout[throughout] += idf
-                idf = times * _idf(np.count_nonzero(throughout), catalog.content_total)
+                idf = times * _idf(int(throughout.sum()), catalog.content_total)
                 self._contents[throughout] += NAME_WEIGHT * idf
         return term.contents
 

@@ -75,7 +75,8 @@ class _Font(NamedTuple):
 
 def _unchecked(function: Any) -> Callable[..., int]:
     """The function without ctypes' checks of its arguments, which take longer than it does."""
-    return ctypes.cast(function, type(function))
+    bare: Callable[..., int] = ctypes.cast(function, type(function))
+    return bare
 
 
 _get_box = _unchecked(raw.FPDFText_GetLooseCharBox)
