@@ -19,7 +19,7 @@ from strongroom_core.library.store.analyser import (
     words,
 )
 from strongroom_core.search.forms import forms_in
-from strongroom_core.search.phrases import RespeltPhrase, has_umlaut
+from strongroom_core.search.respelt import RespeltPhrase, has_umlaut
 from strongroom_core.search.query import Not, Query, query_terms
 from strongroom_core.search.results import Mark
 
@@ -31,6 +31,9 @@ _PART = re.compile(r"\S.{0,999}(?:\n|$)|\S.{0,999}(?:\s|$)|\S{1,1000}", re.DOTAL
 class Highlighter:
     def __init__(self, query: Query) -> None:
         terms = query_terms(query)
+        self._ends = tuple(term.words[0] for term in terms if term.suffix and not term.prefix)
+        self._middles = [term.words[0] for term in terms if term.suffix and term.prefix]
+        terms = [term for term in terms if not term.suffix]
         quoted = {word for text in query.wanted if text.quoted for word in words(text.text)}
         loose = {word for text in query.wanted if not text.quoted for word in words(text.text)}
         single = [term for term in terms if len(term.words) == 1]
@@ -90,7 +93,9 @@ class Highlighter:
 
     def _matches(self, word: str) -> bool:
         is_form = word[0] in self._initials and stem(word) in self._stems
-        return is_form or word.startswith(self._starts)
+        if is_form or word.startswith(self._starts) or word.endswith(self._ends):
+            return True
+        return any(middle in word for middle in self._middles)
 
     def _inflected(self, text: str, language: str) -> Iterator[Mark]:
         parts = [(0, text)]

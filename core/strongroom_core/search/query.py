@@ -31,7 +31,11 @@ _MAX_BRACKETS = 16
 TOO_DEEP = f"The query's brackets are nested more than {_MAX_BRACKETS} deep."
 # A query is a list if it has more names than this, and they are at least half of it.
 _LIST_NAMES = 10
-_OPERATORS = ("AND", "OR", "NOT")
+_NEAR = re.compile(r"(?i:NEAR)/([1-9][0-9]{0,3})")
+_OPERATOR = re.compile(f"AND|OR|NOT|{_NEAR.pattern}")
+_STARRED_START = re.compile(r"\*([^\W_]{3,})(\*?)")
+# Each costs a reading of all text. More than these are the stars of pasted code or Markdown.
+_MAX_STARRED_STARTS = 4
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 _TOKEN = re.compile(
@@ -69,12 +73,18 @@ class QueryText:
     """What was typed between two spaces, or between quotes.
 
     `numbers` has the words for a number with spaces in it, of which this is one piece.
+    A `prefix` had a star after it, and a `suffix` had one before it.
     """
 
     text: str
     quoted: bool = False
     prefix: bool = False
     numbers: tuple[str, ...] = ()
+    suffix: bool = False
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.prefix or self.suffix
 
 
 @dataclass(frozen=True)
@@ -98,7 +108,15 @@ class Either:
     parts: tuple[Node, ...]
 
 
-Node = QueryText | Filter | Not | All | Either
+@dataclass(frozen=True)
+class Near:
+    """Both parts hold, and a text of the one is within `distance` words of one of the other."""
+
+    parts: tuple[Node, Node]
+    distance: int
+
+
+Node = QueryText | Filter | Not | All | Either | Near
 
 
 @dataclass(frozen=True)
@@ -269,7 +287,7 @@ def _without_stray_syntax(matches: list[_Token]) -> list[_Token]:
         if found.open.startswith("-"):
             # In "it falls to -20", the sentence is not over without it.
             return is_within or (at > 0 and matches[at - 1].typed in STOP_WORDS)
-        if found.text in _OPERATORS:
+        if _is_operator(found):
             return is_within and found.text == "NOT"
         is_bracket = bool(found.open) and found.phrase is None
         return bool(ends) and at <= last and (is_bracket or "*" in (found.text or ""))
@@ -281,7 +299,11 @@ def _without_stray_syntax(matches: list[_Token]) -> list[_Token]:
 
 
 def _is_plain(found: _Token) -> bool:
-    return found.typed.strip(_AROUND).isalpha() and found.text not in (None, *_OPERATORS)
+    return found.typed.strip(_AROUND).isalpha() and bool(found.text) and not _is_operator(found)
+
+
+def _is_operator(found: _Token) -> bool:
+    return bool(found.text and _OPERATOR.fullmatch(found.text))
 
 
 def _tokens(matches: list[_Token]) -> Iterator[Node | str | None]:
@@ -289,7 +311,8 @@ def _tokens(matches: list[_Token]) -> Iterator[Node | str | None]:
 
     Brackets only group in a query that has an operator.
     """
-    has_operator = any(found.text in _OPERATORS for found in matches)
+    has_operator = any(map(_is_operator, matches))
+    starred = sum(bool(_STARRED_START.match(found.text or "")) for found in matches)
     depth = 0
     for found in matches:
         if found.is_prose:
@@ -304,14 +327,14 @@ def _tokens(matches: list[_Token]) -> Iterator[Node | str | None]:
         closed = min(depth, len(found.close) + _unmatched_brackets(body))
         depth -= closed
         body = body[: len(body) - closed]
-        if found.text in _OPERATORS and not minus:
+        if found.text and _is_operator(found) and not minus:
             yield from [*"(" * opened, found.text]
             continue
         # `--force` and `->x` are text, and so is the dash of a list.
-        negated = minus and bool(opened or not found.text or body[:1].isalnum())
+        negated = minus and bool(opened or not found.text or body.removeprefix("*")[:1].isalnum())
         if found.text and not negated and not opened:
             body = found.open + body
-        leaf = _leaf(found, body)
+        leaf = _leaf(found, body, starred <= _MAX_STARRED_STARTS)
         if negated and leaf:
             yield "NOT"
         yield from "(" * opened
@@ -348,11 +371,13 @@ def _unmatched_brackets(text: str) -> int:
     return max(0, min(len(text) - len(text.rstrip(")")), text.count(")") - text.count("(")))
 
 
-def _leaf(found: _Token, body: str) -> QueryText | Filter | None:
+def _leaf(found: _Token, body: str, with_suffixes: bool) -> QueryText | Filter | None:
     if found.field:
         return Filter(found.field.lower(), found.quoted_value or body)
     if found.phrase is not None:
         leaf = QueryText(found.phrase.strip(), quoted=True)
+    elif with_suffixes and (end := _STARRED_START.fullmatch(body)) and len(words(body)) == 1:
+        leaf = QueryText(end[1], prefix=bool(end[2]), suffix=True)
     elif body.endswith("*") and body[-2:-1].isalnum():
         leaf = QueryText(body[:-1], prefix=True)
     else:
@@ -361,7 +386,7 @@ def _leaf(found: _Token, body: str) -> QueryText | Filter | None:
 
 
 class _Parser:
-    """NOT binds closest, then AND, then OR. An operator with nothing to work on is a word."""
+    """NEAR binds closest, then NOT, AND and OR. An operator with nothing to work on is a word."""
 
     def __init__(self, tokens: list[Node | str]) -> None:
         self._tokens = tokens[::-1]
@@ -388,14 +413,31 @@ class _Parser:
         negated = False
         while self._takes("NOT"):
             negated = not negated
-        token = self._tokens.pop()
-        node: Node
-        if token == "(":
-            node = All(tuple(self.clauses()))
-            del self._tokens[-1:]
-        else:
-            node = QueryText(token) if isinstance(token, str) else token
+        node = self._near()
         return Not(node) if negated else node
+
+    def _near(self) -> Node:
+        """In `a NEAR/2 b NEAR/2 c`, each is near the next."""
+        left, pairs = self._operand(), list[Node]()
+        while (distance := self._distance()) is not None:
+            right = self._operand()
+            has_texts = any(wanted_in(left)) and any(wanted_in(right))
+            pairs.append(Near((left, right), distance) if has_texts else All((left, right)))
+            left = right
+        return All(tuple(pairs)) if len(pairs) > 1 else pairs[0] if pairs else left
+
+    def _distance(self) -> int | None:
+        token = self._tokens[-1] if len(self._tokens) > 1 and self._tokens[-2] != "NOT" else None
+        found = _NEAR.fullmatch(token) if isinstance(token, str) else None
+        return int(found[1]) if found and self._takes(found[0]) else None
+
+    def _operand(self) -> Node:
+        token = self._tokens.pop()
+        if token != "(":
+            return QueryText(token) if isinstance(token, str) else token
+        node = All(tuple(self.clauses()))
+        del self._tokens[-1:]
+        return node
 
     def _takes(self, operator: str) -> bool:
         found = len(self._tokens) > 1 and self._tokens[-1] == operator and self._tokens[-2] != ")"
@@ -424,7 +466,7 @@ def wanted_in(node: Node, negated: bool = False) -> Iterator[QueryText]:
         yield node
     elif isinstance(node, Not):
         yield from wanted_in(node.part, not negated)
-    elif isinstance(node, All | Either):
+    elif isinstance(node, All | Either | Near):
         for part in node.parts:
             yield from wanted_in(part, negated)
 
@@ -444,6 +486,7 @@ class QueryTerm:
     unfinished: bool = False
     written: str = ""
     spellings: tuple[str, ...] = ()
+    suffix: bool = False
 
 
 def query_terms(query: Query) -> list[QueryTerm]:
@@ -456,6 +499,10 @@ def query_terms(query: Query) -> list[QueryTerm]:
     stop_words = stop_words_of(query)
     for index, text in enumerate(query.wanted, 1):
         typed = words(text.text)
+        if text.suffix:
+            kept.append(QueryTerm(tuple(typed), position, text.prefix, suffix=True))
+            position += 1
+            continue
         is_open = query.unfinished and index == len(query.wanted)
         # Capitals tell IT and WHERE from the little words.
         stressed = mixed_case and len(text.text) > 1 and text.text.isupper()

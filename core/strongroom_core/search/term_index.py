@@ -10,7 +10,8 @@ from typing import Generic, TypeVar
 
 from strongroom_core.base.text.dates import first_day_of, local_day
 from strongroom_core.search.names import TypedWord, name_terms, typed_words, word_parts
-from strongroom_core.search.query import All, Either, Filter, Node, Not, Query, QueryText, leaves
+from strongroom_core.search.proximity import Proximity
+from strongroom_core.search.query import All, Either, Filter, Near, Node, Not, Query, QueryText
 
 K = TypeVar("K", bound=Hashable)
 
@@ -71,8 +72,11 @@ class TermIndex(Generic[K]):
             return keys - self._meeting(node.part, keys, passing)
         if isinstance(node, Either):
             return set().union(*(self._meeting(part, keys, passing) for part in node.parts))
-        parts: Iterable[Node] = node.parts if isinstance(node, All) else leaves(node)
-        return reduce(lambda kept, part: self._meeting(part, kept, passing), parts, keys)
+        keys = reduce(lambda kept, part: self._meeting(part, kept, passing), node.parts, keys)
+        if isinstance(node, Near):
+            place = Proximity(node).first_place
+            return {key for key in keys if place(self._texts[key]) is not None}
+        return keys
 
     def _with_text(self, text: QueryText) -> set[K]:
         """Those with its words. Several must stand in a row, and a quoted one as it is written."""

@@ -1,7 +1,8 @@
 """Reads documents and passages back out of the corpus."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -188,6 +189,22 @@ class DocumentStore:
             return [
                 PassageText(r[0], r[3], text, r[4]) for r, text in zip(rows, texts, strict=True)
             ]
+
+    def passages_where(self, has: Callable[[str], bool]) -> list[int]:
+        """The ids of the passages whose text `has` something, as the text round them then does."""
+        found = []
+        with self._db.read() as connection:
+            for first, offset, packed, after in connection.execute(
+                """SELECT first_passage, start, text, (SELECT min(first_passage) FROM pieces
+                    WHERE first_passage > own.first_passage) FROM pieces AS own"""
+            ):
+                if has(text := self._unpack(packed)):
+                    spans = self._db.rows(
+                        "SELECT id, start - ?, end - ?1 FROM passages WHERE id >= ? AND id < ?",
+                        (offset, first, after or sys.maxsize),
+                    )
+                    found += [id_ for id_, start, end in spans if has(text[start:end])]
+        return found
 
     def _find(self, path: str, digest: str) -> int | None:
         document_id: int | None = self._db.value(

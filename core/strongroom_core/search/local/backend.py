@@ -237,4 +237,4 @@ def _plain_words(query: Query) -> list[QueryText]:
     judged = {leaf for node in query.required for leaf in leaves(node)}
     plain = [text for text in query.wanted if text not in judged]
     stop_words = stop_words_of(query)
-    return [text for text in plain if text.prefix or text.text.lower() not in stop_words] or plain
+    return [text for text in plain if text.is_wildcard or text.text.lower() not in stop_words] or plain

@@ -17,7 +17,8 @@ from strongroom_core.library.store.analyser import fold, name_parts, signed_word
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, highest
 from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.definitions import definitions_in, symbol_parts
-from strongroom_core.search.local.conditions import Phrase
+from strongroom_core.search.local.endings import passages_with_ending
+from strongroom_core.search.local.phrase import Phrase
 from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.local.symbols import defining_passages
@@ -191,6 +192,8 @@ def score_list(
 
 def _passages_with(index: IndexSnapshot, entry: QueryText) -> Integers:
     typed = words(entry.text)
+    if entry.suffix:
+        return passages_with_ending(index, typed[0], goes_on=entry.prefix)
     if entry.quoted or entry.prefix or len(typed) > INDEXED_WORDS:
         return Phrase(index, entry).candidates
     terms = [term for _, term in terms_in(entry)]
@@ -207,7 +210,7 @@ def _passages_with(index: IndexSnapshot, entry: QueryText) -> Integers:
 
 def _first_exact(index: IndexSnapshot, entry: QueryText, passages: Integers) -> int | None:
     """The first passage that has the entry as typed. A plain word counts in any of its forms."""
-    if entry.prefix or not (is_name(entry.text) or entry.text.isdigit()):
+    if entry.is_wildcard or not (is_name(entry.text) or entry.text.isdigit()):
         return int(passages[0])
     for passage_id in passages.tolist():
         passage = index.passage(passage_id)

@@ -19,6 +19,7 @@ from strongroom_core.library.store.postings import (
     phrase,
 )
 from strongroom_core.search.forms import Forms, forms_in
+from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.query import QueryTerm
 
@@ -64,7 +65,7 @@ def look_up(
     found: dict[QueryTerm, TermMatches] = {}
     spent = 0
     for term in sorted(distinct, key=counts.__getitem__):
-        is_starred = term.prefix and not term.unfinished
+        is_starred = term.suffix or (term.prefix and not term.unfinished)
         if spent + counts[term] <= _detailed_budget(index) or is_starred:
             found[term] = reader.with_positions(term)
         elif spent + counts[term] <= total_budget or not spent:
@@ -154,6 +155,9 @@ class _PostingsReader:
         self._contents = contents
 
     def with_positions(self, term: QueryTerm) -> TermMatches:
+        if term.suffix:
+            passages = passages_with_ending(self._index, term.words[0], goes_on=term.prefix)
+            return TermMatches(passages << PASSAGE_SHIFT, detailed=False)
         if not term.prefix:
             return TermMatches(self._forms(term))
         forms = self._forms(term)

@@ -32,7 +32,7 @@ def fusion_weights(embedded: QueryVector, query: Query, terms: list[QueryTerm]) 
     if embedded.english_only and not all(is_latin(word) for term in terms for word in term.words):
         return FusionWeights(_TIE_BREAK, alone=False)
     # The nearest vector to a part number is that of another part number.
-    is_literal = all(is_name(t.text) or t.text.isdigit() or t.prefix for t in query.wanted)
+    is_literal = all(is_name(t.text) or t.text.isdigit() or t.is_wildcard for t in query.wanted)
     return FusionWeights(SEMANTIC_SHARE, alone=not is_literal)
 
 

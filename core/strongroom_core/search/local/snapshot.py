@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -189,6 +189,9 @@ class IndexSnapshot:
         while batch := list(islice(remaining, _BATCH)):
             found = self._library.passages(batch)
             yield from ((passage, found[passage]) for passage in batch if passage in found)
+
+    def passages_where(self, has: Callable[[str], bool]) -> list[int]:
+        return self._library.passages_where(has)
 
     def contents_by_age(self) -> Integers:
         """The content of each document, the newest first."""
