@@ -9,11 +9,13 @@ import keyring
 import pytest
 from hypothesis import HealthCheck, settings
 
+from strongroom_core.base.concurrency import worker
 from strongroom_core.base.paths import Paths
 from strongroom_core.models.local.install import create_folder, model_folders
 from strongroom_core.models.local.specs import CHECKER
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.main import run
+from support.forking import forking_context
 from support.keyrings import MemoryKeyring
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -37,6 +39,13 @@ def private_keyring(monkeypatch):
     backend = MemoryKeyring()
     keyring.set_keyring(backend)
     return backend
+
+
+@pytest.fixture(autouse=True)
+def forked_workers(request, monkeypatch):
+    """Workers start quickly, except in tests marked `spawned`, where they start as for users."""
+    if sys.platform != "win32" and not request.node.get_closest_marker("spawned"):
+        monkeypatch.setattr(worker, "_CONTEXT", forking_context())
 
 
 @pytest.fixture

@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from strongroom_core.work.jobs.permissions import Permissions
     from strongroom_core.work.proposals.apply import Proposals
     from strongroom_core.work.workspace.exports.drafts import DraftExports
+    from strongroom_core.work.workspace.watches import Watches
     from strongroom_core.work.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -313,6 +314,19 @@ class Runtime:
             erase=self._erase_deleted_work,
             redactor=lambda: self.redactor,
             verifier=lambda: self.verifier,
+        )
+
+    @part
+    def watches(self) -> Watches:
+        from strongroom_core.work.workspace.watches import Watches
+
+        return Watches(
+            self.app_db,
+            self.documents,
+            self.events,
+            self._erase_deleted_work,
+            search=lambda: self.search,
+            redactor=lambda: self.redactor,
         )
 
     @part

@@ -77,5 +77,6 @@ def rename_source(runtime: Runtime, name: str, new_name: str) -> str:
     def rename_uses(old: str, new: str) -> None:
         runtime.sessions.rename_source(old, new)
         runtime.flows.rename_source(old, new)
+        runtime.watches.rename_source(old, new)
 
     return runtime.library.rename(name, new_name, rename_uses).name

@@ -13,6 +13,8 @@ from support.examinees import is_exam
 from support.files import make_pdf
 from support.model_server import ModelServer, stall
 
+pytestmark = pytest.mark.spawned
+
 KEY = "sk-site-0123456789abcdef"
 QUESTION = "At what pressure does the relief valve open?"
 PAGE = """<title>Checkpoints</title><nav>Home Next</nav><h1>Checkpoints</h1>

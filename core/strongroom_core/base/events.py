@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 Topic = Literal[
-    "library", "settings", "sessions", "proposals", "notes", "tables", "tags", "flows", "activity"
+    "library",
+    "settings",
+    "sessions",
+    "proposals",
+    "notes",
+    "tables",
+    "tags",
+    "flows",
+    "activity",
+    "watches",
 ]
 Surface = Literal["window", "cli", "flows", "mcp"]
 _log = logging.getLogger(__name__)

@@ -218,6 +218,9 @@ class Library:
     def passages(self, ids: Iterable[int]) -> dict[int, Passage]:
         return self._corpus.documents.passages(ids)
 
+    def passages_where(self, has: Callable[[str], bool]) -> list[int]:
+        return self._corpus.documents.passages_where(has)
+
     def close(self) -> None:
         self.indexer.close()
         self._lock.close()

@@ -19,9 +19,10 @@ from strongroom_core.library.store.analyser import (
     words,
 )
 from strongroom_core.search.forms import forms_in
+from strongroom_core.search.query import Not, Query
 from strongroom_core.search.respelt import RespeltPhrase, has_umlaut
-from strongroom_core.search.query import Not, Query, query_terms
 from strongroom_core.search.results import Mark
+from strongroom_core.search.terms import query_terms
 
 # A long text is taken in parts of about a passage's size, each in its own language.
 _WHOLE_CHARS = 2000

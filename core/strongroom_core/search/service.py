@@ -201,7 +201,9 @@ class Search:
         parsed = parse(query, typing=typing)
         if parsed.is_list:
             present = set(words(text))
-            entries = (e for e in parsed.wanted if e.is_wildcard or present.issuperset(words(e.text)))
+            entries = (
+                e for e in parsed.wanted if e.is_wildcard or present.issuperset(words(e.text))
+            )
             parsed = replace(parsed, wanted=tuple(entries))
         return Highlighter(parsed).marks(text)
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from strongroom_core.work.proposals.actions.save_flow import SaveFlow
     from strongroom_core.work.proposals.proposal import STATE_SENTENCES, Proposal, ProposalState
     from strongroom_core.work.workspace.exports.report import Report, inert_cell, to_markdown
+    from strongroom_core.work.workspace.exports.results import MAX_EXPORTED_HITS
     from strongroom_core.work.workspace.names import name_key
     from strongroom_core.work.workspace.notes import Note, text_digest
     from strongroom_core.work.workspace.table import (
@@ -34,5 +35,6 @@ if TYPE_CHECKING:
         tally_of,
     )
     from strongroom_core.work.workspace.tags import clean_tag, tag_filter
+    from strongroom_core.work.workspace.watches import Watch
 else:
     __getattr__ = LazyExports()

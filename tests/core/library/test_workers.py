@@ -13,6 +13,8 @@ from strongroom_core.base.errors import StrongroomError
 from support import parsers
 from support.indexing import eventually
 
+pytestmark = pytest.mark.spawned
+
 AMPLE = {"seconds": 120, "memory_bytes": 2_000_000_000}
 
 

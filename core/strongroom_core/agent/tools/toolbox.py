@@ -23,7 +23,7 @@ from strongroom_core.base.events import Surface
 from strongroom_core.models.llm.messages import ToolCall
 from strongroom_core.records.audit import Audit
 from strongroom_core.records.conversations.transcript import NumberedPassage, ToolResult
-from strongroom_core.records.redaction.redactor import CONTEXT_CHARS, Redactor
+from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.records.usage.allowance import Allowance
 
 STOPPED = "Error: The turn was stopped, so nothing was proposed."
@@ -165,13 +165,9 @@ class Toolbox:
         return tool, arguments, (note,) if unknown else ()
 
     def _learn_secrets(self, result: ToolResult) -> None:
-        """Shows the redactor the text round each passage, where the mark of a secret may lie."""
         for passage in (item.passage for item in result.passages):
-            if passage.is_calculation:
-                continue
-            text, start = self._view.library().around(passage, CONTEXT_CHARS)
-            if text.startswith(passage.text, start):
-                self._redactor.learn(text, start, start + len(passage.text))
+            if not passage.is_calculation:
+                self._redactor.learn_around(passage, self._view.library().around)
 
     def _record(self, call: ToolCall, result: ToolResult, context: ToolContext) -> None:
         detail: dict[str, Any] = {"outcome": "failed" if result.failed else "done"}

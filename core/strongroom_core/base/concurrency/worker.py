@@ -23,6 +23,7 @@ from strongroom_core.base.errors import StrongroomError
 T = TypeVar("T")
 WorkerFailure = Literal["timed-out", "crashed", "too-large"]
 
+_CONTEXT = multiprocessing.get_context("spawn")
 _CHECK_SECONDS = 0.1
 _START_SECONDS = 120
 # Parsers seldom give memory back, so a child that has grown this large is replaced.
@@ -126,9 +127,8 @@ class Worker:
         if self._child and self._child.process.is_alive():
             return self._child
         self._discard()
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, self._low_priority), daemon=True)
+        ours, theirs = _CONTEXT.Pipe()
+        process = _CONTEXT.Process(target=_serve, args=(theirs, self._low_priority), daemon=True)
         # A child that cannot start is no fault of the file it was meant for.
         try:
             with theirs:

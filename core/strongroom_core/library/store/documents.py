@@ -200,10 +200,12 @@ class DocumentStore:
             ):
                 if has(text := self._unpack(packed)):
                     spans = self._db.rows(
-                        "SELECT id, start - ?, end - ?1 FROM passages WHERE id >= ? AND id < ?",
-                        (offset, first, after or sys.maxsize),
+                        "SELECT id, start, end FROM passages WHERE id >= ? AND id < ?",
+                        (first, after or sys.maxsize),
                     )
-                    found += [id_ for id_, start, end in spans if has(text[start:end])]
+                    found += [
+                        id_ for id_, start, end in spans if has(text[start - offset : end - offset])
+                    ]
         return found
 
     def _find(self, path: str, digest: str) -> int | None:

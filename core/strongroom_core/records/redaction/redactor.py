@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -78,6 +78,14 @@ class BuiltInRedactor:
             self._learned = _latest(self._learned, found, _MAX_LEARNED)
             if shingles:
                 self._shingles = _latest(self._shingles, shingles, _MAX_SHINGLES)
+
+    def learn_around(
+        self, passage: Passage, around: Callable[[Passage, int], tuple[str, int]]
+    ) -> None:
+        """Learns from the text round a passage, where the mark of a secret may lie."""
+        text, start = around(passage, CONTEXT_CHARS)
+        if text.startswith(passage.text, start):
+            self.learn(text, start, start + len(passage.text))
 
     def passage(self, passage: Passage, document: str) -> Passage:
         """Redacts a passage, also of the secrets that only the document's text round it shows."""

@@ -1,6 +1,7 @@
 """The backend for this computer's corpus. Each call sees it as it is, whoever is indexing."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -41,8 +42,9 @@ from strongroom_core.search.local.ranking import RankedContent, Ranking
 from strongroom_core.search.local.snapshot import Catalog, IndexSnapshot
 from strongroom_core.search.local.spelling import corrections
 from strongroom_core.search.local.unread import UnreadFiles
-from strongroom_core.search.query import Query, QueryText, leaves, parse, stop_words_of
+from strongroom_core.search.query import All, Query, QueryText, parse, wanted_in
 from strongroom_core.search.results import DocumentRow
+from strongroom_core.search.terms import stop_words_of
 
 PAGE_ROWS = 1000
 MOST_READ_TO_COUNT = 1000
@@ -234,7 +236,8 @@ def _candidates(
 
 def _plain_words(query: Query) -> list[QueryText]:
     """The words outside any condition, less the stop words unless there are no others."""
-    judged = {leaf for node in query.required for leaf in leaves(node)}
-    plain = [text for text in query.wanted if text not in judged]
+    plain = list(Counter(query.wanted) - Counter(wanted_in(All(query.required))))
     stop_words = stop_words_of(query)
-    return [text for text in plain if text.is_wildcard or text.text.lower() not in stop_words] or plain
+    return [
+        text for text in plain if text.is_wildcard or text.text.lower() not in stop_words
+    ] or plain

@@ -15,7 +15,7 @@ from strongroom_core.library.store.postings import PASSAGE_SHIFT, POSITION_BITS
 from strongroom_core.search.local.lookup import TermMatches, followed_by
 from strongroom_core.search.local.named import Named
 from strongroom_core.search.local.snapshot import Catalog
-from strongroom_core.search.query import QueryTerm
+from strongroom_core.search.terms import QueryTerm
 
 # For the body, title, heading and parts of names.
 COLUMN_WEIGHTS = np.array([1.0, 3.0, 3.0, 0.5], np.float32)

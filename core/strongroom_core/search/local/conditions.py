@@ -4,25 +4,21 @@ Each is judged on the whole document: `a AND b` may be met pages apart, and `-c`
 document with `c` anywhere in it.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.scripts import is_unspaced
-from strongroom_core.library.store.analyser import GAP, HAS_UMLAUT, respellings, signed_words, words
+from strongroom_core.library.store.analyser import signed_words, words
 from strongroom_core.library.store.arrays import Floats, Integers, Mask
-from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.local.checked import CheckedInText
 from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.filters import Filters
+from strongroom_core.search.local.lookup import expression_for
 from strongroom_core.search.local.near import NearCondition
 from strongroom_core.search.local.phrase import Phrase
-from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for, shorter_stems
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.query import (
     All,
@@ -33,10 +29,9 @@ from strongroom_core.search.query import (
     Not,
     QueryText,
     leaves,
-    terms_in,
     wanted_in,
 )
-
+from strongroom_core.search.terms import terms_in
 
 
 class Bounds(NamedTuple):

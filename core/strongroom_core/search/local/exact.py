@@ -18,11 +18,12 @@ from strongroom_core.library.store.arrays import Floats, Integers, Mask, highest
 from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.definitions import definitions_in, symbol_parts
 from strongroom_core.search.local.endings import passages_with_ending
-from strongroom_core.search.local.phrase import Phrase
 from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for
+from strongroom_core.search.local.phrase import Phrase
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.local.symbols import defining_passages
-from strongroom_core.search.query import Query, QueryText, is_name, terms_in, trimmed
+from strongroom_core.search.query import Query, QueryText, is_name, trimmed
+from strongroom_core.search.terms import terms_in
 
 # Scores lie between 0 and 1 before a boost, so this one puts a passage ahead of all the rest.
 TOP = 1.25

@@ -21,7 +21,7 @@ from strongroom_core.library.store.postings import (
 from strongroom_core.search.forms import Forms, forms_in
 from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.snapshot import IndexSnapshot
-from strongroom_core.search.query import QueryTerm
+from strongroom_core.search.terms import QueryTerm
 
 # Both count passages, summed over the terms from the rarest up. Past the first, a term's
 # repeats and neighbours are not read; past the second, the term is left out.

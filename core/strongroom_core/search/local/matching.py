@@ -9,7 +9,8 @@ from strongroom_core.library.store.arrays import Integers, Mask, distinct
 from strongroom_core.library.store.postings import PASSAGE_SHIFT, POSITION_BITS, TITLE, phrase
 from strongroom_core.search.local.lookup import INDEXED_WORDS, TermMatches
 from strongroom_core.search.local.snapshot import IndexSnapshot
-from strongroom_core.search.query import Query, QueryTerm
+from strongroom_core.search.query import Query
+from strongroom_core.search.terms import QueryTerm
 
 
 def count_matching(

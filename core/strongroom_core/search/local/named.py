@@ -9,7 +9,8 @@ from strongroom_core.library.store.postings import PASSAGE_SHIFT
 from strongroom_core.search.local.lookup import TermMatches
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.names import first_year, typed_words, year_in
-from strongroom_core.search.query import Query, QueryTerm
+from strongroom_core.search.query import Query
+from strongroom_core.search.terms import QueryTerm
 
 # A long document is about a word of its first page that this many of its passages have, and this
 # share of them.

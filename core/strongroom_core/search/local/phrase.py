@@ -12,8 +12,9 @@ from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.local.checked import CheckedInText, joined
 from strongroom_core.search.local.lookup import INDEXED_WORDS, shorter_stems
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.query import QueryText
 from strongroom_core.search.respelt import RespeltPhrase, has_umlaut
-from strongroom_core.search.query import QueryText, terms_in
+from strongroom_core.search.terms import terms_in
 
 # This many words on each side of a cut are enough to narrow the passages down.
 _EDGE_WORDS = 6

@@ -19,7 +19,8 @@ from strongroom_core.search.local.named import Named, named_by
 from strongroom_core.search.local.query_vector import QueryVector
 from strongroom_core.search.local.semantic import FusionWeights, fuse_scores, fusion_weights
 from strongroom_core.search.local.snapshot import IndexSnapshot
-from strongroom_core.search.query import Not, Query, QueryTerm, query_terms
+from strongroom_core.search.query import Not, Query
+from strongroom_core.search.terms import QueryTerm, query_terms
 
 _FIRST_BATCH = 256
 _LEAST_SCORE = 1e-6

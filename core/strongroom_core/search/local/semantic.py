@@ -8,7 +8,8 @@ from strongroom_core.base.text.scripts import is_latin
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, highest, resized
 from strongroom_core.library.store.vector_scan import ABSENT
 from strongroom_core.search.local.query_vector import QueryVector
-from strongroom_core.search.query import Query, QueryTerm, is_name
+from strongroom_core.search.query import Query, is_name
+from strongroom_core.search.terms import QueryTerm
 
 SEMANTIC_SHARE = 0.45
 # Similarity is scaled from the last of this many nearest passages to the first.

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from strongroom_core.library.library import Library
     from strongroom_core.records.conversations.turns import Turn
     from strongroom_core.records.redaction.redactor import Redactor
+    from strongroom_core.search.results import Hit
     from strongroom_core.verification.verifier import Verifier
 
 
@@ -101,6 +102,7 @@ class Workspace:
         self._db = db
         self._config = config
         self._library = library
+        self._redactor = redactor
 
     def caveat(self, passage: Passage) -> str:
         """Returns why a citation may no longer hold, or "" if its document still has its words."""
@@ -159,6 +161,25 @@ class Workspace:
         shown = table.only_to_review() if to_review else table
         content = convert(shown, self._config.current.banner.text)
         self.write_export(file, content, force)
+
+    def export_hits(self, hits: Iterable[Hit], file: Path, force: bool = False) -> None:
+        """Writes a search's hits, each with its best passage and without its secrets."""
+        from strongroom_core.work.workspace.exports.results import HEADER, hit_row
+        from strongroom_core.work.workspace.exports.sheets import rows_to_csv, rows_to_xlsx
+
+        is_xlsx = _suffix(file, ".xlsx", ".csv") == ".xlsx"
+        redactor, around = self._redactor(), self._library().around
+
+        def text_of(passage: Passage) -> str:
+            redactor.learn_around(passage, around)
+            return redactor.text(passage.text)
+
+        rows = [hit_row(hit, text_of) for hit in hits]
+        banner = self._config.current.banner.text
+        if is_xlsx:
+            self.write_export(file, rows_to_xlsx("Results", HEADER, rows, banner), force)
+        else:
+            self.write_export(file, rows_to_csv(HEADER, rows, banner), force)
 
     def write_export(self, file: Path, content: bytes, force: bool = False) -> None:
         """Writes a whole file or nothing, and never over a file that is someone's work.

@@ -113,6 +113,8 @@ import sys
 from pathlib import Path
 from strongroom_core.base.paths import Paths
 from strongroom_core.runtime import Runtime
+
+pytestmark = pytest.mark.spawned
 with Runtime(Paths(*map(Path, sys.argv[1:]))) as runtime:
     print(len(runtime.embedders.current().embed_query("valve")), "onnxruntime" in sys.modules)
 """

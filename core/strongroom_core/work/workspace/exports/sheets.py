@@ -1,4 +1,4 @@
-"""A table as XLSX or CSV. Text stays text: no cell can become a formula."""
+"""A table, or plain rows, as XLSX or CSV. Text stays text: no cell can become a formula."""
 
 import csv
 import io
@@ -71,18 +71,37 @@ def to_csv(table: Table, banner: str) -> bytes:
     header += (f"{c.name} ({part})" for c in table.columns for part in ("verdict", "reason"))
     with_units = [column for column in table.columns if column.unit]
     header += [*(f"{c.name} (unit)" for c in with_units), *REVIEW_HEADER, *_stale_header(table)]
-    content = io.StringIO()
-    writer = csv.writer(content, quoting=csv.QUOTE_ALL)
-    if banner:
-        writer.writerow([_csv_text(banner)])
-    writer.writerow(map(_csv_text, header))
+    lines = []
     for row in table.rows:
         values = [_csv_value(row, column) for column in table.columns]
         evidence = [_csv_text(str(part)) for c in table.columns for part in _evidence(row, c)]
         evidence += (_csv_text(str(p)) for c in table.columns for p in _verdict(row.cell(c)))
         evidence += map(_csv_text, [*(row.cell(c).unit for c in with_units), *_review(table, row)])
         line = [_csv_text(row.document), *values, _csv_text(row.path), *evidence, _stale(row)]
-        writer.writerow(line[: len(header)])
+        lines.append(line[: len(header)])
+    return _csv_file(banner, header, lines)
+
+
+def rows_to_xlsx(
+    name: str, header: Sequence[str], rows: Sequence[Iterable[ExportValue]], banner: str
+) -> bytes:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        _add_sheet(book, name, banner, header, rows, {}, {})
+    return content.getvalue()
+
+
+def rows_to_csv(header: Sequence[str], rows: Iterable[Iterable[ExportValue]], banner: str) -> bytes:
+    return _csv_file(banner, header, ([_csv_text(str(value)) for value in row] for row in rows))
+
+
+def _csv_file(banner: str, header: Sequence[str], lines: Iterable[Iterable[str]]) -> bytes:
+    content = io.StringIO()
+    writer = csv.writer(content, quoting=csv.QUOTE_ALL)
+    if banner:
+        writer.writerow([_csv_text(banner)])
+    writer.writerow(map(_csv_text, header))
+    writer.writerows(lines)
     # Without the byte-order mark, Excel reads the file in the local code page.
     return content.getvalue().encode("utf-8-sig")
 
