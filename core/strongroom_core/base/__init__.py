@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from strongroom_core.base.storage.files import replacing
     from strongroom_core.base.storage.locks import Locks
     from strongroom_core.base.text.citation_markers import CODE, MARKER, are_years, numbers_in
+    from strongroom_core.base.text.dates import first_day_of, last_day_of
     from strongroom_core.base.text.markdown_sentences import sentences
     from strongroom_core.base.text.quotations import find_exact
     from strongroom_core.base.text.wording import counted

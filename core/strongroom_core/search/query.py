@@ -194,6 +194,11 @@ def with_source_renamed(query: str, old: str, new: str) -> str:
     return re.sub(r'(?i)\bin:(["“„«][^"”“»]*["”“»]|[^\s()]+)', renamed, query)
 
 
+def without_quotes(text: str) -> str:
+    """Returns the text as it can stand in quotes: a run of quotes or spaces is one space."""
+    return re.sub(r'["\s]+', " ", text.translate(_QUOTES))
+
+
 def by_arrival(query: str) -> str:
     """Returns the query with `after:` and `before:` going by the file, and not by its own date."""
 

@@ -10,6 +10,7 @@ from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.text.dates import local_day
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.readers.document import Problem
+from strongroom_core.search.query import without_quotes
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Sort = Literal["relevance", "date", "name"]
@@ -105,6 +106,10 @@ class Folder(NamedTuple):
 
     path: str
     name: str
+
+    @property
+    def filter(self) -> str:
+        return f'path:"{without_quotes(self.path)}"'
 
 
 @dataclass(frozen=True)

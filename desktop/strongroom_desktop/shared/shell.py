@@ -1,9 +1,12 @@
 """The shell, which every page holds: the runtime, a way to run work, and navigation."""
 
 import asyncio
+import math
 import threading
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
@@ -152,7 +155,16 @@ class Shell(QObject):
                 lambda: self.window_state.set_draft(name, field.toPlainText())
             )
 
+    def expire_recent(self) -> None:
+        """Holds recent searches and documents to the rules for conversations. It is disk work."""
+        sessions = self.runtime.config.current.sessions
+        if not sessions.history:
+            self.window_state.expire_recent(math.inf)
+        elif days := sessions.retention_days:
+            self.window_state.expire_recent(time.time() - timedelta(days).total_seconds())
+
     async def save_window_state(self) -> None:
+        await self.call(self.expire_recent)
         await self.call(self.window_state.save, lambda text: self.runtime.redactor.text(text))
 
     async def close(self) -> None:

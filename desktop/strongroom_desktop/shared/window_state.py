@@ -1,11 +1,16 @@
-"""What the window remembers between starts: its size, splitters, drafts and last page."""
+"""What the window remembers between starts: its size, splitters, drafts, page and recent work."""
 
 import json
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from strongroom_core.base import StrongroomError, replacing
+
+_MOST_RECENT = 20
+# A longer query is a pasted text or list.
+_RECENT_CHARS = 1000
 
 
 class WindowState:
@@ -14,8 +19,9 @@ class WindowState:
         try:
             stored = dict(json.loads(self._file.read_text(encoding="utf-8")))
             self._layout, self._drafts = dict(stored["layout"]), dict(stored["drafts"])
+            self._recent = [(str(a), str(b), float(c)) for a, b, c in stored.get("recent", [])]
         except (OSError, ValueError, TypeError, KeyError):
-            self._layout, self._drafts = {}, {}
+            self._layout, self._drafts, self._recent = {}, {}, []
         self._changed = False
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -36,13 +42,34 @@ class WindowState:
         else:
             self._drafts.pop(name, None)
 
+    def recent(self, kind: str) -> list[str]:
+        """The latest "searches" or "documents", the last one first."""
+        return [text for its_kind, text, _ in self._recent if its_kind == kind]
+
+    def add_recent(self, kind: str, text: str) -> None:
+        if 0 < len(text) <= _RECENT_CHARS:
+            dropped = {(kind, each) for each in (text, *self.recent(kind)[_MOST_RECENT:])}
+            others = [entry for entry in self._recent if entry[:2] not in dropped]
+            self._set_recent([(kind, text, time.time()), *others])
+
+    def forget_recent(self, kind: str) -> None:
+        self._set_recent([entry for entry in self._recent if entry[0] != kind])
+
+    def expire_recent(self, before: float) -> None:
+        self._set_recent([entry for entry in self._recent if entry[2] >= before])
+
+    def _set_recent(self, entries: list[tuple[str, str, float]]) -> None:
+        if entries != self._recent:
+            self._recent, self._changed = entries, True
+
     def save(self, redact: Callable[[str], str]) -> None:
         """Writes window.json if anything changed. Runs on a worker thread."""
         if not self._changed:
             return
         self._changed = False
         drafts = {name: redact(text) for name, text in self._drafts.copy().items()}
-        stored = json.dumps({"layout": self._layout.copy(), "drafts": drafts})
+        recent = [entry for entry in self._recent if redact(entry[1]) == entry[1]]
+        stored = json.dumps({"layout": self._layout.copy(), "drafts": drafts, "recent": recent})
         try:
             with replacing(self._file) as draft:
                 draft.write_text(stored, encoding="utf-8")

@@ -53,7 +53,7 @@ def test_near_counts_the_words_between_in_either_order(add_documents, found):
 
 def test_near_crosses_a_page_and_shows_where_it_is_met(runtime, add_documents):
     pages = ["The pump is new. " * 20, "Nothing is wrong with the pump", "valve in the cellar."]
-    add_documents({"report.pdf": make_pdf(pages), "other.txt": "valve"})
+    add_documents({"report.pdf": make_pdf(*pages), "other.txt": "valve"})
     [hit] = runtime.search.find("pump NEAR/1 valve").hits
     assert hit.passage.page == 2
 

@@ -76,7 +76,7 @@ async def test_each_filter_narrows(gui, runtime, add_documents, control, choice,
 async def test_scrolling_to_the_end_brings_more(gui, add_documents):
     add_documents({f"{n}.txt": f"Valve number {n}" for n in range(40)})
     gui.keys("valve")
-    await gui.see("Best 25 documents")
+    await gui.see("Best 25 of 40 documents")
     bar = (await gui.find("Results")).verticalScrollBar()
     bar.setValue(bar.maximum())
     await gui.until(lambda: len(results(gui)) == 40)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from calendar import monthrange
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
@@ -52,6 +53,7 @@ _YEAR_FIRST, _DOTTED, *_ = _SPELLINGS = [
 ]
 # Only for a cell: in prose, "in 2025 may 10 more" is no date.
 _YEAR_THEN_NAME = re.compile(rf"(?P<year>\d{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}\.?")
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/.](\d\d?))?")
 _COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
 _DAY_COUNT = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 _DAY_ZERO = datetime(1899, 12, 30)
@@ -110,10 +112,19 @@ def read_bare_date(text: str) -> dict[str, str]:
 
 def first_day_of(period: str) -> date | None:
     """When a year, a month or a day begins: 2025, 2025-01, 2025-01-31, 20250131 or 31.1.2025."""
-    if match := re.fullmatch(r"(\d{4})(?:[-/.](\d\d?))?", period):
+    if match := _YEAR_OR_MONTH.fullmatch(period):
         period = f"{match[1]}-{match[2] or 1}-1"
     match = _YEAR_FIRST.fullmatch(period) or _COMPACT.fullmatch(period) or _DOTTED.fullmatch(period)
     return _days(match).get(DAY_FIRST) if match and len(match["year"]) == 4 else None
+
+
+def last_day_of(period: str) -> date | None:
+    """When such a year, month or day ends."""
+    day, match = first_day_of(period), _YEAR_OR_MONTH.fullmatch(period)
+    if day and match:
+        month = day.month if match[2] else 12
+        return date(day.year, month, monthrange(day.year, month)[1])
+    return day
 
 
 def local_day(seconds: float) -> date | None:

@@ -14,7 +14,16 @@ from strongroom_core.base.text.dates import first_day_of
 from strongroom_core.library.store.analyser import fold
 from strongroom_core.library.store.arrays import Integers, Mask, integers
 from strongroom_core.search.local.name_pattern import NamePattern
-from strongroom_core.search.query import All, Either, Filter, Node, Not, Query, leaves
+from strongroom_core.search.query import (
+    All,
+    Either,
+    Filter,
+    Node,
+    Not,
+    Query,
+    leaves,
+    without_quotes,
+)
 
 Tagged = Callable[[str], set[str]]
 
@@ -140,7 +149,7 @@ class Filters:
 
     def _with_text(self, column: str, parts: Iterable[str], fits: Callable[[str], bool]) -> Mask:
         """The rows whose text `fits`, which it can only if it has all the folded `parts`."""
-        pieces = (piece for part in parts for piece in part.split("/"))
+        pieces = (piece for part in parts for piece in part.replace("/", " ").split())
         longest = max(pieces, key=len, default="")[:_LIKE_CHARS]
         # LIKE knows the case of ASCII alone, so it rules out no other text.
         rows = self._connection.execute(
@@ -180,7 +189,7 @@ def asks_for_manual(query: Query, scope: Scope) -> bool:
 
 
 def _plain_path(path: str) -> str:
-    return fold(path).replace("\\", "/")
+    return without_quotes(fold(path)).replace("\\", "/")
 
 
 def _start_of(period: str) -> float | None:

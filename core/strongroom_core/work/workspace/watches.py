@@ -1,18 +1,23 @@
 """Watched searches, and the documents that have come to match them."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from strongroom_core.base.documents.ids import DocumentIds
 from strongroom_core.base.errors import NotFoundError, RefusedError
 from strongroom_core.base.events import Events
 from strongroom_core.base.storage.database import Database
-from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.search.query import parse, with_source_renamed
-from strongroom_core.search.results import DocumentRow
-from strongroom_core.search.service import Search
 from strongroom_core.work.workspace.store import Store
+
+if TYPE_CHECKING:
+    from strongroom_core.records.redaction.redactor import Redactor
+    from strongroom_core.search.results import DocumentRow
+    from strongroom_core.search.service import Search
 
 # Each is searched again whenever the library changes.
 MAX_WATCHES = 50

@@ -1,39 +1,42 @@
-"""The controls that narrow a search by source, type, date and tag."""
+"""The controls that narrow a search by source, type, date, folder and tag."""
 
 from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 
 from strongroom_core.base import Scope
+from strongroom_desktop.pages.search.date_range import ask_date_range, date_filters
 from strongroom_desktop.shared.page import LiveWidget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button, Choice
+from strongroom_desktop.widgets.file_types import FILE_KINDS
 from strongroom_desktop.widgets.layout import STRETCH, restyle, row
 
-TYPES = {
-    "PDF": "pdf",
-    "Word and text": "doc,docx,odt,rtf,txt,md,rst",
-    "Spreadsheets": "xls,xlsx,ods,csv,tsv",
-    "Presentations": "ppt,pptx,odp",
-    "Email": "eml,msg",
-    "Web pages": "html,mhtml",
-    "Images": "png,jpg,tiff,bmp,gif,webp",
-}
+if TYPE_CHECKING:
+    from strongroom_core.search import Folder
+
+TYPES = {kind.name: f"type:{','.join(kind.types)} " for kind in FILE_KINDS}
 PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365, "Older than a year": -365}
 ROOM_FOR_PHRASES = 400
 
 
 class FilterChip(Button):
+    """`value` is what it shows. `filters` is the query text for one that is none of its options."""
+
     chosen = Signal()
 
-    def __init__(self, name: str, anything: str, options: Iterable[str] = ()) -> None:
+    def __init__(
+        self, name: str, anything: str, options: Iterable[str] = (), *more: Choice
+    ) -> None:
         super().__init__(anything, kind="chip", menu=lambda: self._choices())
         self._name, self._anything = name, anything
         self._options = list(options)
-        self.value, self._is_brief = "", False
+        self._more = more
+        self.value, self.filters, self._is_brief = "", "", False
         self.setAccessibleName(name)
 
     def offer(self, options: list[str]) -> None:
@@ -42,8 +45,8 @@ class FilterChip(Button):
         if self.value not in ("", *options):
             self.choose("")
 
-    def choose(self, value: str) -> None:
-        self.value = value
+    def choose(self, value: str, filters: str = "") -> None:
+        self.value, self.filters = value, filters
         self.set_brief(self._is_brief)
         self.setAccessibleDescription(value or self._anything)
         restyle(self, "active", bool(value))
@@ -61,7 +64,7 @@ class FilterChip(Button):
             Choice(value or self._anything, partial(self.choose, value), value == self.value)
             for value in ("", *self._options)
         )
-        return [first, None, *others]
+        return [first, None, *others, *self._more]
 
 
 class FilterBar(LiveWidget):
@@ -72,13 +75,18 @@ class FilterBar(LiveWidget):
         super().__init__(shell)
         self._source = FilterChip("Source", "All sources")
         self._type = FilterChip("Type", "Any type", TYPES)
-        self._date = FilterChip("Date", "Any date", PERIODS)
+        self._date = FilterChip(
+            "Date", "Any date", PERIODS, Choice("Date range…", lambda: shell.run(self._ask_dates()))
+        )
+        self._folder = FilterChip("Folder", "Any folder")
+        self._folder.chosen.connect(lambda: self._folder.setVisible(bool(self._folder.value)))
         self._tag = FilterChip("Tag", "Any tag")
-        self._chips = (self._source, self._type, self._date, self._tag)
+        self._chips = (self._source, self._type, self._date, self._folder, self._tag)
         for chip in self._chips:
             chip.chosen.connect(self.changed)
         self.setLayout(row(*self._chips, STRETCH, gap=6))
         self._tag.hide()
+        self._folder.hide()
 
     async def load(self) -> None:
         sources = await self.shell.call(lambda: self.runtime.library.sources())
@@ -100,11 +108,27 @@ class FilterBar(LiveWidget):
 
     @property
     def prefix(self) -> str:
-        """The filters as query text. It goes first, so the last typed word can be unfinished."""
-        prefix = f"type:{TYPES[self._type.value]} " if self._type.value else ""
+        """The type, date and folder as query text."""
+        prefix = TYPES.get(self._type.value, "") if not self._type.filters else ""
         if days := PERIODS.get(self._date.value):
             prefix += f"{'after' if days > 0 else 'before'}:{date.today() - timedelta(abs(days))} "
-        return prefix
+        return prefix + "".join(chip.filters for chip in self._chips)
+
+    def narrow_to_source(self, name: str) -> None:
+        self._source.choose(name)
+
+    def narrow_to_type(self, name: str) -> None:
+        self._type.choose(name.upper(), f"type:{name} ")
+
+    def narrow_to_year(self, year: int) -> None:
+        self._date.choose(str(year), date_filters(f"{year:04}", f"{year:04}"))
+
+    def narrow_to_folder(self, folder: "Folder") -> None:
+        self._folder.choose(folder.name, f"{folder.filter} ")
+
+    async def _ask_dates(self) -> None:
+        if chosen := await ask_date_range(self):
+            self._date.choose(*chosen)
 
     def reset(self) -> None:
         for chip in self._chips:

@@ -1,17 +1,22 @@
 """The Search page: results as you type, with the reader following the cursor."""
 
+import asyncio
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.base import Scope, counted
+from strongroom_desktop.pages.search import actions
+from strongroom_desktop.pages.search.actions import Wanted
+from strongroom_desktop.pages.search.counts import CountLines, narrowings
 from strongroom_desktop.pages.search.filters import FilterBar
 from strongroom_desktop.pages.search.results import ResultList, contents
-from strongroom_desktop.pages.search.welcome import Welcome, tips
+from strongroom_desktop.pages.search.start import StartPanel
+from strongroom_desktop.pages.search.welcome import Welcome
 from strongroom_desktop.shared.navigation import (
     MANUAL,
     AskTarget,
@@ -21,25 +26,30 @@ from strongroom_desktop.shared.navigation import (
 )
 from strongroom_desktop.shared.page import Page
 from strongroom_desktop.shared.shell import Shell
-from strongroom_desktop.shared.tagging import paths_of, tag_by_hand
+from strongroom_desktop.shared.tagging import tag_by_hand
 from strongroom_desktop.widgets.buttons import Button, Choice, IconButton
 from strongroom_desktop.widgets.fields import SearchField
 from strongroom_desktop.widgets.labels import ElidedLabel, Label
 from strongroom_desktop.widgets.layout import column, panel, row, rule
-from strongroom_desktop.widgets.panels import EmptyState
+from strongroom_desktop.widgets.panels import EmptyState, InlineNotice
 from strongroom_desktop.widgets.theme import GAP, WIDE
 from strongroom_desktop.widgets.words import without_commands
 
 if TYPE_CHECKING:
-    from strongroom_core.search import Hit, Results
+    from strongroom_core.search import Counts, Hit, Results, Sort
+    from strongroom_core.work import Watch
 
 HITS_AT_ONCE = 25
 MOST_COPIES_LISTED = 20
+ROOM_FOR_COUNTS = 560
+# Counting costs more than searching, so it waits for a pause in the typing.
+COUNT_AFTER_SECONDS = 0.2
+SORTS: "dict[Sort, str]" = {"relevance": "Best first", "date": "Newest first", "name": "By name"}
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class SearchPage(Page):
-    topics = ("library", "tags")
+    topics = ("library", "tags", "notes")
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -47,6 +57,10 @@ class SearchPage(Page):
         self._searched: object = None
         self._reading: ReaderRequest | None = None
         self._suggestion = ""
+        self._sort: Sort = "relevance"
+        self._unfolded: set[str] = set()
+        # The watch whose new documents are listed, as it was when it was opened.
+        self._watch: Watch | None = None
         self._box = SearchField("Search", "Search your documents")
         self._box.setProperty("look", "large")
         self._box.installEventFilter(self)
@@ -67,27 +81,47 @@ class SearchPage(Page):
         self._list = ResultList(self._choices)
         self._list.chosen.connect(self._follow)
         self._list.opened.connect(self._enter_reader)
+        self._list.clicked.connect(self._remember)
+        self._list.fold_toggled.connect(self._toggle_fold)
         self._list.verticalScrollBar().valueChanged.connect(self._more_at_the_end)
         # Holding an arrow key passes many hits, and only the last is worth opening.
         self._pause = QTimer(self, singleShot=True, interval=60)
         self._pause.timeout.connect(self._read_current)
         self._clear = Button("Clear the filters", self._filters.reset)
         self._nothing = EmptyState(
-            "search", "Nothing found", "Try fewer or other words.", self._clear
+            "search",
+            "Nothing found",
+            "Try fewer or other words.",
+            self._clear,
+            Button("Watch this search", self._start_watching),
         )
         self.beside = self._welcome = Welcome(shell)
+        self._start = StartPanel(shell)
+        self._start.watch_opened.connect(self._open_watch)
+        self._watch_notice = InlineNotice()
+        self._sorter = Button(SORTS[self._sort], kind="quiet", menu=self._sorts)
+        self._sorter.setAccessibleName("Sort")
+        self._counts = CountLines()
+        self._narrow = IconButton("filter", "Narrow the results", menu=self._narrowings)
         self._lay_out()
 
     def _lay_out(self) -> None:
-        actions = IconButton("more", "Result actions", menu=self._all_choices)
-        summary = row((self._count, 1), actions, margin=(12, 0, 12, 0))
-        self._found = panel(column(summary, self._list, gap=0, margin=(GAP, 0, 2, 0)))
+        more = IconButton("more", "Result actions", menu=self._all_choices)
+        summary = row((self._count, 1), self._sorter, self._narrow, more, gap=2, margin=(12, 0))
+        listed = column(summary, self._list, gap=0, margin=(GAP, 0, 2, 0))
+        self._found = panel(column((listed, 1), self._counts, gap=0))
         self._body = QStackedWidget()
-        for state in (tips(), self._nothing, self._found):
+        for state in (self._start, self._nothing, self._found):
             self._body.addWidget(state)
-        head = column(self._box, self._filters, self._correct, margin=(WIDE, WIDE, WIDE, 2))
+        head = column(
+            self._box,
+            self._filters,
+            self._correct,
+            self._watch_notice,
+            margin=(WIDE, WIDE, WIDE, 2),
+        )
         self.setLayout(column(head, (self._body, 1), self._foot, gap=0))
-        for later in (self._correct, self._foot, self._filters):
+        for later in (self._correct, self._foot, self._filters, self._counts, self._narrow):
             later.hide()
 
     def focus(self) -> None:
@@ -109,32 +143,114 @@ class SearchPage(Page):
         if self._is_blank():
             self._show_start()
             return
-        searched = typed, prefix, scope = self._wanted()
-        limit, search = self._limit, await self.shell.call(lambda: self.runtime.search)
-        if prefix + typed.strip() == MANUAL.query.strip():
-            results = await self.shell.call(contents, search)
-        else:
-            results = await self.shell.call(
-                search.find, prefix + typed, limit=limit, scope=scope, typing=True
-            )
+        wanted, limit = self._wanted(), self._limit
+        results, others = await self.shell.call(self._search, wanted, limit, set(self._unfolded))
         if not self._is_blank():
-            self._show(results, limit, is_new=searched != self._searched)
-            self._searched = searched
+            self._show(results, others, limit, is_new=wanted != self._searched)
+            self._searched = wanted
+            self.shell.run(self._count_all(wanted), owner=self, key="count")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             if event.key() in _LIST_KEYS:
                 self._list.keyPressEvent(event)
+                self.shell.window_state.add_recent("searches", self._box.text().strip())
                 return True
+            is_at_end = self._box.cursorPosition() == len(self._box.text())
+            if event.key() == Qt.Key.Key_Right and is_at_end and not self._box.hasSelectedText():
+                self._list.toggle_fold(unfold=True)
             if event.key() == Qt.Key.Key_Escape:
                 self._box.clear()
         return False
 
-    def _wanted(self) -> tuple[str, str, Scope]:
-        return self._box.text(), self._filters.prefix, self._filters.scope
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._set_counts(self._counts.lines)
+
+    def _wanted(self) -> Wanted:
+        if self._watch:
+            scope = Scope(paths=tuple(row.path for row in self._watch.new))
+            return Wanted(self._watch.query, "", scope, self._sort, typing=False)
+        return Wanted(self._box.text(), self._filters.prefix, self._filters.scope, self._sort)
+
+    def _search(
+        self, wanted: Wanted, limit: int, unfolded: set[str]
+    ) -> tuple["Results", dict[str, list["Hit"]]]:
+        """The hits, and the other passages of those that are unfolded."""
+        search = self.runtime.search
+        is_contents = wanted.query.strip() == MANUAL.query.strip()
+        results = contents(search) if is_contents else wanted.find(search, limit)
+        return results, {path: wanted.other_passages(search, path) for path in unfolded}
+
+    async def _count_all(self, wanted: Wanted) -> None:
+        await asyncio.sleep(COUNT_AFTER_SECONDS)
+        if wanted != self._wanted() or not self._list.hits or self._watch:
+            return
+        counts = await self.shell.call(
+            self.runtime.search.counts, wanted.query, scope=wanted.scope, typing=wanted.typing
+        )
+        if wanted == self._searched:
+            self._show_counts(counts, wanted)
+
+    def _show_counts(self, counts: "Counts", wanted: Wanted) -> None:
+        from strongroom_core.search import parse
+
+        if len(self._list.hits) == self._limit:
+            total = f"{'' if counts.is_whole else 'at least '}{counted(counts.total, 'document')}"
+            self._count.setText(f"{self._lead()} {self._limit:,} of {total}")
+        lines = narrowings(counts, self._filters)
+        # Two filters by type widen a search.
+        if any(getattr(node, "field", "") == "type" for node in parse(wanted.typed).filters):
+            lines.pop("Type", None)
+        self._set_counts(lines)
+
+    def _set_counts(self, lines: dict[str, list[Choice]]) -> None:
+        has_room = self.height() >= ROOM_FOR_COUNTS
+        self._counts.set_lines(lines, self.width())
+        self._counts.setVisible(bool(lines) and has_room)
+        self._narrow.setVisible(bool(lines) and not has_room)
+
+    def _narrowings(self) -> list[Choice | None]:
+        return [each for choices in self._counts.lines.values() for each in (*choices[:6], None)]
+
+    def _lead(self) -> str:
+        return "Best" if self._sort == "relevance" else "First"
+
+    def _sorts(self) -> list[Choice]:
+        return [Choice(SORTS[by], partial(self._sort_by, by), by == self._sort) for by in SORTS]
+
+    def _sort_by(self, sort: "Sort") -> None:
+        self._sort, self._limit = sort, HITS_AT_ONCE
+        self._sorter.setText(SORTS[sort])
+        self.reload()
+
+    def _toggle_fold(self, path: str) -> None:
+        self._unfolded ^= {path}
+        self.reload()
+
+    def _start_watching(self) -> None:
+        self.shell.run(actions.watch(self.shell, self._wanted()))
+
+    def _open_watch(self, watch: "Watch") -> None:
+        self._filters.reset()
+        self._box.setText(watch.query)
+        self._box.setFocus()
+        if watch.new:
+            self._watch = watch
+            self._watch_notice.say("Only what is new.", action=("Mark all as seen", self._see_all))
+
+    def _mark_seen(self, path: str | None = None) -> None:
+        if watch := self._watch:
+            rows = [row for row in watch.new if path in (None, row.path)]
+            self.shell.run(self.shell.call(self.runtime.watches.mark_seen, watch.query, rows))
+
+    def _see_all(self) -> None:
+        self._mark_seen()
+        self._start_over()
 
     def _start_over(self) -> None:
-        self._limit = HITS_AT_ONCE
+        self._limit, self._watch = HITS_AT_ONCE, None
+        self._watch_notice.clear()
+        self._unfolded.clear()
         self.reload()
 
     def _is_blank(self) -> bool:
@@ -144,11 +260,14 @@ class SearchPage(Page):
         self._body.setCurrentIndex(0)
         self._correct.hide()
         self._foot.hide()
-        self._list.set_rows([])
+        self._list.set_hits([], {})
+        self._welcome.show_hit(None)
         self._searched = None
         self._read(None)
 
-    def _show(self, results: "Results", limit: int, *, is_new: bool) -> None:
+    def _show(
+        self, results: "Results", others: dict[str, list["Hit"]], limit: int, *, is_new: bool
+    ) -> None:
         hits = results.hits
         self._suggestion = results.suggestion.removeprefix(self._filters.prefix)
         self._correct.set_text(f"Did you mean “{self._suggestion}”?")
@@ -160,11 +279,14 @@ class SearchPage(Page):
         self._clear.setVisible(self._filters.active)
         self._body.setCurrentWidget(self._found if hits else self._nothing)
         found = counted(len(hits), "document")
-        self._count.setText(f"Best {found}" if len(hits) == limit else found)
+        if is_new or len(hits) != len(self._list.hits):
+            self._count.setText(f"{self._lead()} {found}" if len(hits) == limit else found)
         if is_new:
-            self._list.set_rows([])
-        self._list.set_rows(hits)
+            self._list.set_hits([], {})
+            self._set_counts({})
+        self._list.set_hits(hits, others)
         if not hits:
+            self._welcome.show_hit(None)
             self._read(None)
         elif self._list.current() is None:
             self._list.select(hits[0].passage.path)
@@ -173,7 +295,7 @@ class SearchPage(Page):
 
     def _more_at_the_end(self, scrolled: int) -> None:
         bar = self._list.verticalScrollBar()
-        if scrolled and scrolled > bar.maximum() - 120 and len(self._list.rows) == self._limit:
+        if scrolled and scrolled > bar.maximum() - 120 and len(self._list.hits) == self._limit:
             self._limit += max(HITS_AT_ONCE, self._limit // 2)
             self.reload()
 
@@ -183,7 +305,14 @@ class SearchPage(Page):
     def _read_current(self) -> None:
         from strongroom_core.search import parse
 
-        if hit := self._list.current():
+        hit = self._list.current()
+        self._welcome.show_hit(hit)
+        if hit and hit.kind != "document":
+            self._reading = None
+            if self.isVisible():
+                self.shell.close_reader()
+        elif hit:
+            self._mark_seen(hit.passage.path)
             typed = self._box.text()
             # With filters alone, no passage is better than another.
             passage = hit.passage if parse(typed).wanted else None
@@ -196,14 +325,27 @@ class SearchPage(Page):
 
     def _enter_reader(self) -> None:
         self._read_current()
+        self._remember()
         if self._reading:
             self.shell.reader_focus_wanted.emit()
+        elif (hit := self._list.current()) and hit.kind == "note":
+            self._welcome.open_note()
+
+    def _remember(self) -> None:
+        """Keeps a search that the user has acted on, and none of its half-typed forms."""
+        self.shell.window_state.add_recent("searches", self._box.text().strip())
+        if (hit := self._list.current()) and hit.kind == "document" and hit.source != "help":
+            self.shell.window_state.add_recent("documents", hit.passage.path)
 
     def _choices(self, hit: "Hit") -> list[Choice | None]:
         path, shell = hit.passage.path, self.shell
-        if hit.source == "help":
-            return []
-        paths = [p for each in self._list.selected() for p in (each.passage.path, *each.copies)]
+        words = self._list.fold_words(hit)
+        fold = [Choice(words, partial(self._toggle_fold, path))] if words else []
+        copy_path = Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path))
+        if hit.source == "help" or hit.kind != "document":
+            return [copy_path] if hit.problem else [*fold]
+        chosen = [each for each in self._list.selected() if each.kind == "document"]
+        paths = list(dict.fromkeys(p for each in chosen for p in (each.passage.path, *each.copies)))
         copies = [
             Choice(
                 f"Copy at {copy}",
@@ -212,8 +354,9 @@ class SearchPage(Page):
             for copy in hit.copies[:MOST_COPIES_LISTED]
         ]
         return [
+            *fold,
             Choice("Ask about this document", partial(shell.go, AskTarget(document=path))),
-            Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
+            copy_path,
             Choice(
                 f"Tag {counted(len(paths), 'document')}…",
                 lambda: shell.run(tag_by_hand(shell, self, paths)),
@@ -224,6 +367,7 @@ class SearchPage(Page):
 
     def _all_choices(self) -> list[Choice | None]:
         hit, typed = self._list.current(), self._box.text().strip()
+        shell, wanted = self.shell, self._wanted()
         return [
             Choice(
                 "Ask this as a question",
@@ -231,17 +375,12 @@ class SearchPage(Page):
                 None,
                 bool(typed),
             ),
+            Choice("Watch this search", self._start_watching, None, self._watch is None),
+            Choice("Export the results…", lambda: shell.run(actions.export(shell, self, wanted))),
             Choice(
-                "Tag every document with all these words…", lambda: self.shell.run(self._tag_all())
+                "Tag every document with all these words…",
+                lambda: shell.run(actions.tag_all(shell, self, wanted)),
             ),
             None,
             *(self._choices(hit) if hit else []),
         ]
-
-    async def _tag_all(self) -> None:
-        typed, prefix, scope = self._wanted()
-        rows = await self.shell.call(self.runtime.search.documents, prefix + typed, scope)
-        if paths := paths_of(rows):
-            await tag_by_hand(self.shell, self, paths)
-        else:
-            self.shell.toast("None of your documents has all these words.")

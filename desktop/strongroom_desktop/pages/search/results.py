@@ -1,11 +1,19 @@
 """The list of hits with their snippets, and the hits that make the manual's contents."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QRect, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QFontMetrics,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from strongroom_core.base import counted
@@ -13,6 +21,8 @@ from strongroom_core.library import file_name
 from strongroom_desktop.shared.navigation import MANUAL
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.buttons import Choices
+from strongroom_desktop.widgets.file_types import type_icon
+from strongroom_desktop.widgets.icons import paint_icon
 from strongroom_desktop.widgets.layout import reserve_scroll_bar
 from strongroom_desktop.widgets.lists import ListItem, ListView, paint_line, paint_row_background
 from strongroom_desktop.widgets.tables import Index
@@ -24,6 +34,7 @@ if TYPE_CHECKING:
 
 SNIPPET_LINES = 2
 PADDING = 11
+INDENT = 24
 # A snippet's first match stays within this many characters of its start, so that it shows.
 LEAD_CHARS = 44
 
@@ -31,6 +42,8 @@ LEAD_CHARS = 44
 def facts(hit: "Hit") -> str:
     if hit.source == "help":
         return "Strongroom manual"
+    if hit.kind == "note":
+        return f"Your note · {day(hit.document.date)}"
     copies = counted(len(hit.copies), "copy", "copies") if hit.copies else ""
     name = file_name(hit.passage.path)
     if name == hit.passage.title:
@@ -38,7 +51,7 @@ def facts(hit: "Hit") -> str:
     parts = [
         "" if name == hit.source else name,
         hit.source,
-        day(hit.document.date),
+        day(hit.document.date) if hit.document.date else "",
         copies and f"+{copies}",
     ]
     return " · ".join(filter(None, parts))
@@ -46,6 +59,8 @@ def facts(hit: "Hit") -> str:
 
 def shortened(hit: "Hit") -> tuple[str, list[tuple[int, int]]]:
     """The snippet without the heading that stands above it, and from near its first match."""
+    if hit.problem:
+        return f"Not read. {hit.problem.detail}", []
     snippet, marks, passage = hit.snippet, hit.marks, hit.passage
     cut = 0
     for heading in dict.fromkeys((passage.title, passage.section)):
@@ -67,27 +82,52 @@ class _HitDelegate(QStyledItemDelegate):
         self._view = view
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, (option.fontMetrics.height() + 3) * (SNIPPET_LINES + 2) + 2 * PADDING)
+        line = option.fontMetrics.height() + 3
+        if self._view.is_other_passage(self._view.rows[index.row()]):
+            return QSize(0, line * (SNIPPET_LINES + 1) + PADDING)
+        return QSize(0, line * (SNIPPET_LINES + 2) + 2 * PADDING)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         hit = self._view.rows[index.row()]
         paint_row_background(painter, option)
+        if self._view.is_other_passage(hit):
+            _paint_other_passage(painter, option, hit)
+            return
         line, small = option.fontMetrics.height() + 3, theme.font("small")
         area = option.rect.adjusted(12, PADDING, -12, 0)
-        page = f"p. {hit.passage.page}" if hit.passage.page else ""
-        taken = paint_line(painter, area.adjusted(0, 1, 0, 0), page, small, "muted", right=True)
-        top = area.adjusted(0, 0, -taken - 8, 0)
+        icon = ("warning", "warning") if hit.problem else (type_icon(hit.type), "muted")
+        paint_icon(painter, QRectF(area.left(), area.top() + (line - 19) // 2, 16, 16), *icon)
+        area.setLeft(area.left() + INDENT)
+        below = area.adjusted(0, 1, 0, 0)
+        top = area.adjusted(
+            0, 0, -paint_line(painter, below, _page(hit), small, "muted", right=True) - 8, 0
+        )
         taken = paint_line(painter, top, hit.passage.title, theme.font(strong=True), "text")
         section = hit.passage.section
         if section not in ("", hit.passage.title) and top.width() - taken > 70:
             paint_line(painter, top.adjusted(taken + 8, 0, 0, 0), section, theme.font(), "muted")
-        lines = _paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), hit)
-        area.setTop(area.top() + line * (lines + 1) + 3)
-        paint_line(painter, area, facts(hit), small, "muted")
+        _paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), hit)
+        area.setTop(area.top() + line * (SNIPPET_LINES + 1) + 3)
+        taken = paint_line(painter, area, self._view.fold_words(hit), small, "accent", right=True)
+        paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), facts(hit), small, "muted")
 
 
-def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> int:
-    """Paints the snippet, and returns how many lines it took."""
+def _page(hit: "Hit") -> str:
+    return f"p. {hit.passage.page_name}" if hit.passage.page else ""
+
+
+def _paint_other_passage(painter: QPainter, option: QStyleOptionViewItem, hit: "Hit") -> None:
+    area, small = option.rect.adjusted(12 + INDENT, PADDING // 2, -12, 0), theme.font("small")
+    painter.fillRect(
+        area.left() - 17, option.rect.top(), 2, option.rect.height(), theme.colour("line")
+    )
+    taken = paint_line(painter, area, _page(hit), small, "muted", right=True)
+    section = hit.passage.section or hit.passage.title
+    paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), section, small, "muted")
+    _paint_snippet(painter, area.adjusted(0, option.fontMetrics.height() + 1, 0, 0), hit)
+
+
+def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> None:
     text, marks = shortened(hit)
     layout = _laid_out(text, area.width())
     if layout.lineCount() == SNIPPET_LINES:
@@ -108,7 +148,6 @@ def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> int:
         ranges[-1].start, ranges[-1].length, ranges[-1].format = first, last - first, marked
     painter.setPen(theme.colour("text"))
     layout.draw(painter, QPointF(area.topLeft()), ranges)
-    return layout.lineCount()
 
 
 def _laid_out(text: str, width: int) -> QTextLayout:
@@ -126,16 +165,84 @@ def _laid_out(text: str, width: int) -> QTextLayout:
 
 
 class ResultList(ListView["Hit"]):
+    """Hits, each with its other passages under it if it is unfolded."""
+
+    fold_toggled = Signal(str)
+
     def __init__(self, menu: Callable[["Hit"], Choices]) -> None:
         super().__init__(
             "Results",
-            lambda hit: ListItem(hit.passage.label, hit.snippet, facts(hit)),
-            key=lambda hit: hit.passage.path,
+            lambda hit: ListItem(
+                hit.passage.label,
+                shortened(hit)[0] if hit.problem else hit.snippet,
+                self._aside(hit),
+            ),
+            key=lambda hit: self._key_of(hit),
             menu=menu,
         )
+        self.hits: Sequence[Hit] = []
+        self._others: Mapping[str, Sequence[Hit]] = {}
+        self._starts: dict[str, int] = {}
         reserve_scroll_bar(self)
+        self.setUniformItemSizes(False)
         self.setItemDelegate(_HitDelegate(self))
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+
+    def set_hits(self, hits: Sequence["Hit"], others: Mapping[str, Sequence["Hit"]]) -> None:
+        """`others` has the other passages of each unfolded hit, by its path."""
+        current = self.current()
+        self.hits, self._starts = hits, {hit.passage.path: hit.passage.start for hit in hits}
+        self._others = {path: [*filter(self.is_other_passage, others[path])] for path in others}
+        self.set_rows(
+            [row for hit in hits for row in (hit, *self._others.get(hit.passage.path, ()))]
+        )
+        if current and self.current() is None:
+            self.select(current.passage.path, announce=False)
+
+    def is_other_passage(self, hit: "Hit") -> bool:
+        return hit.passage.start != self._starts.get(hit.passage.path, hit.passage.start)
+
+    def fold_words(self, hit: "Hit") -> str:
+        """What unfolds the hit or folds it again. Empty if it has no other passages."""
+        others = self._others.get(hit.passage.path)
+        if others is None:
+            return counted(hit.more, "more passage") if hit.more else ""
+        total = max(each.more for each in self.hits if each.passage.path == hit.passage.path)
+        return (
+            f"Hide the best {len(others)} of {total:,}" if len(others) < total else "Hide passages"
+        )
+
+    def toggle_fold(self, unfold: bool) -> None:
+        hit = self.current()
+        if hit and self.fold_words(hit) and unfold != (hit.passage.path in self._others):
+            self.fold_toggled.emit(hit.passage.path)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Right, Qt.Key.Key_Left):
+            self.toggle_fold(event.key() == Qt.Key.Key_Right)
+        else:
+            super().keyPressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        index = self.indexAt(at := event.position().toPoint())
+        if not index.isValid() or event.button() != Qt.MouseButton.LeftButton:
+            return
+        hit, corner = self.rows[index.row()], self.visualRect(index).bottomRight() - at
+        words = "" if self.is_other_passage(hit) else self.fold_words(hit)
+        metrics = QFontMetrics(theme.font("small"))
+        is_on_words = corner.x() < metrics.horizontalAdvance(words) + INDENT
+        if words and is_on_words and corner.y() < metrics.height() + PADDING + 4:
+            self.fold_toggled.emit(hit.passage.path)
+
+    def _key_of(self, hit: "Hit") -> object:
+        path = hit.passage.path
+        return (path, hit.passage.start) if self.is_other_passage(hit) else path
+
+    def _aside(self, hit: "Hit") -> str:
+        if self.is_other_passage(hit):
+            return "Another passage"
+        return " · ".join(filter(None, [facts(hit), self.fold_words(hit)]))
 
 
 FIRST_PAGES = ("start.md", "window.md")

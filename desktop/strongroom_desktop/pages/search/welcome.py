@@ -1,31 +1,20 @@
-"""What the Search page shows before anything is typed."""
+"""What the Search page shows in the reader's place while no document is open."""
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from strongroom_core.base import counted
+from strongroom_desktop.reader.original import show_in_folder
 from strongroom_desktop.shared.add_sources import add_folder
-from strongroom_desktop.shared.navigation import MANUAL
+from strongroom_desktop.shared.navigation import MANUAL, LibraryTarget, WorkTarget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
-from strongroom_desktop.widgets.labels import Label
-from strongroom_desktop.widgets.layout import STRETCH, column, scrolling
 from strongroom_desktop.widgets.panels import EmptyState
-from strongroom_desktop.widgets.theme import MARGIN, WIDE
 
 if TYPE_CHECKING:
     from strongroom_core.library import Coverage
-
-TIPS = {
-    '"relief valve"': "These exact words",
-    "pump -diesel": "Leave a word out",
-    "inspect*": "Words that begin this way",
-    "path:2026/reports": "Only in some folders",
-    "after:2025-06": "Changed since a date",
-    "in:help": "Strongroom's own manual",
-}
-
+    from strongroom_core.search import Hit
 
 HOW_TO_READ = (
     "A result opens here, at the passage that matched. The arrow keys move through the results."
@@ -33,7 +22,7 @@ HOW_TO_READ = (
 
 
 class Welcome(QStackedWidget):
-    """First steps and search tips, shown in the reader's place."""
+    """First steps, or what there is to say of a hit that is no document."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -48,11 +37,37 @@ class Welcome(QStackedWidget):
             Button("Read the manual", lambda: shell.go(MANUAL)),
         )
         self._ready = EmptyState("document", "")
-        for state in (QWidget(), self._first_start, self._ready):
+        self._shell, self._path, self._name = shell, "", ""
+        problems = Button("All problems", lambda: shell.go(LibraryTarget("problems")))
+        self._unread = EmptyState("warning", "", "", Button("Show in folder", self._show), problems)
+        self._note = EmptyState("note", "", "", Button("Open the note", self.open_note, "primary"))
+        self._resting = QWidget()
+        for state in (self._resting, self._first_start, self._ready, self._unread, self._note):
             self.addWidget(state)
 
+    def show_hit(self, hit: "Hit | None") -> None:
+        """Shows a note or a file that was not read, or with any other hit nothing of it."""
+        if hit is None or hit.kind == "document":
+            self.setCurrentWidget(self._resting)
+            return
+        self._path, self._name = hit.passage.path, hit.name
+        if hit.problem:
+            self._unread.set(hit.name, f"Only its name can be searched. {hit.problem.detail}")
+        else:
+            self._note.set(hit.name, hit.snippet)
+        self.setCurrentWidget(self._unread if hit.problem else self._note)
+
+    def open_note(self) -> None:
+        self._shell.go(WorkTarget("note", self._name))
+
+    def _show(self) -> None:
+        self._shell.run(show_in_folder(self._shell, self._path))
+
     def show_coverage(self, coverage: "Coverage", has_sources: bool) -> None:
-        self.setCurrentWidget(self._ready if has_sources else self._first_start)
+        is_resting = self.currentWidget() is self._resting
+        self._resting = self._ready if has_sources else self._first_start
+        if is_resting:
+            self.show_hit(None)
         if coverage.documents:
             so_far = " so far" if coverage.waiting or coverage.unscanned else ""
             self._ready.set(
@@ -66,16 +81,3 @@ class Welcome(QStackedWidget):
             self._ready.set(
                 "No document has been read yet", "The Library page says why, and what to do."
             )
-
-
-def tips() -> QWidget:
-    grid = QGridLayout()
-    grid.setHorizontalSpacing(WIDE)
-    grid.setVerticalSpacing(10)
-    grid.setColumnStretch(1, 1)
-    for number, (example, meaning) in enumerate(TIPS.items()):
-        grid.addWidget(Label(example, "code"), number, 0)
-        grid.addWidget(Label(meaning, "muted", wrap=True), number, 1)
-    return scrolling(
-        column(Label("Search tips", "caption"), grid, STRETCH, gap=12, margin=(20, MARGIN))
-    )
