@@ -4,11 +4,12 @@ import argparse
 import hashlib
 import shutil
 import sys
+import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packing import pins
-from packing.bundle import fetch_checker, fetch_model, freeze, resources_in
+from packing.bundle import fetch_checker, fetch_model, fetch_multilingual, freeze, resources_in
 from packing.licences import reports
 from packing.licences.gate import check_licences
 from packing.licences.inventory import take_inventory
@@ -16,20 +17,22 @@ from packing.licences.known import KNOWN
 from packing.licences.qt import write_qt_notices
 from packing.linux.libraries import SYSTEM_PACKAGES, strip_symbols
 from packing.linux.packages import write_archive, write_deb
-from packing.paths import DIST, HOST, Platform, bundle_folder, result
+from packing.paths import DIST, HOST, INSTALLER, Platform, bundle_folder, result
 from packing.steps import BuildError, apt_install, run, say
 from packing.target import Target, target_for
 from packing.windows.msi import write_msi
 from strongroom_core import __version__
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.models.local.specs import MULTILINGUAL_EMBEDDER
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="installer/build", description=__doc__)
     parser.add_argument(
         "what",
-        choices=["linux", "windows", "pins", "qt-notices"],
-        help="pins chooses the versions again, and qt-notices collects Qt's notices again",
+        choices=["linux", "windows", "multilingual", "pins", "qt-notices"],
+        help="multilingual packs that model, pins chooses the versions again, "
+        "and qt-notices collects Qt's notices again",
     )
     parser.add_argument(
         "--source",
@@ -45,6 +48,9 @@ def main() -> int:
         "--checker", type=Path, metavar="FOLDER", help="take the model that checks claims from here"
     )
     parser.add_argument(
+        "--multilingual", type=Path, metavar="FOLDER", help="take the multilingual model from here"
+    )
+    parser.add_argument(
         "--sign",
         nargs=argparse.REMAINDER,
         default=[],
@@ -58,6 +64,10 @@ def main() -> int:
             pins.choose_pins()
         elif options.what == "qt-notices":
             write_qt_notices(options.source)
+        elif options.what == "multilingual":
+            with target_for(HOST) as target:
+                say(str(pack_multilingual(fetch_multilingual(target, options.multilingual), DIST)))
+            write_sums(DIST)
         else:
             fetch_model(options.model)
             build(options.what, options.sign, options.checker)
@@ -82,6 +92,20 @@ def build(platform: Platform, signer: Sequence[str], checker: Path | None = None
     write_sums(DIST)
     for file in sorted(DIST.glob(result(platform, "*").name)):
         say(f"{file} ({file.stat().st_size / 1e6:.1f} MB)")
+
+
+def pack_multilingual(model: Path, folder: Path) -> Path:
+    """Writes the ZIP that IT unpacks into the install folder, for any platform and version."""
+    spec = MULTILINGUAL_EMBEDDER
+    folder.mkdir(exist_ok=True)
+    packed, inside = folder / "strongroom-multilingual-model.zip", f"models/{spec.name}"
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in spec.files:
+            archive.write(model / file.name, f"{inside}/{file.name}")
+        licence = (INSTALLER / "packing/licences/texts" / f"{spec.licence}.txt").read_text("utf-8")
+        notice = f"Converted from {spec.id}, with its weights quantised.\n\n{licence}"
+        archive.writestr(f"{inside}/LICENSE.txt", notice)
+    return packed
 
 
 def _check_and_list_licences(target: Target, origins: list[Path]) -> None:

@@ -9,7 +9,13 @@ from packing.paths import CACHE, INSTALLER, ROOT, bundle_folder, work_folder
 from packing.steps import BuildError, say
 from packing.target import Target
 from strongroom_core.models.local.install import copy_model, holds_model
-from strongroom_core.models.local.specs import BUILTIN_EMBEDDER, CHECKER, CHECKPOINTS, Model
+from strongroom_core.models.local.specs import (
+    BUILTIN_EMBEDDER,
+    CHECKER,
+    CHECKPOINTS,
+    MULTILINGUAL_EMBEDDER,
+    Model,
+)
 
 MODEL = CACHE / "model"
 _HOME = CACHE / "home"
@@ -39,6 +45,22 @@ def fetch_checker(target: Target, folder: Path | None) -> None:
         *("-m", "strongroom_desktop", "checker", "install", target.path(folder.absolute())),
         env={"STRONGROOM_HOME": target.path(_HOME)},
     )
+
+
+def fetch_multilingual(target: Target, folder: Path | None) -> Path:
+    """Returns the folder of the multilingual model, which the target's Python converts."""
+    spec, home = MULTILINGUAL_EMBEDDER, CACHE / "multilingual-home"
+    if folder is None and not holds_model(spec, home / "models" / spec.name):
+        folder = CACHE / "checkpoints" / spec.name
+        _download(spec.checkpoint, folder, "--multilingual")
+    if folder:
+        env = {"STRONGROOM_HOME": target.path(home)}
+        for command in (
+            ("config", "set", "embedding.provider", "multilingual"),
+            ("embedder", "install", target.path(folder.absolute())),
+        ):
+            target.python("-m", "strongroom_desktop", *command, env=env)
+    return home / "models" / spec.name
 
 
 def _download(model: Model, folder: Path, option: str) -> None:

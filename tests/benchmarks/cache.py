@@ -80,7 +80,7 @@ def _embed(runtime, cache):
     known.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
     vectors = []
     for passage in passages.values():
-        text = embedded_text(passage.title, passage.heading, passage.text)
+        text = embedded_text(passage.title, passage.heading, passage.text, passage.table_header)
         digest = hashlib.sha256(text.encode()).digest()
         vector = known.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).get
         if vector is None:

@@ -233,11 +233,19 @@ class StatusQueries:
     def _semantic(self, coverage: Coverage) -> tuple[bool, str]:
         """Whether search by meaning works now, and what keeps it from covering everything."""
         embedder = self._embedders.current()
-        if embedder is None:
-            return False, self._embedders.why_not()
         failure = self._corpus.get_state("embedder failure") or ""
-        if f"({embedder.identity})" in failure:
-            return False, failure
+        has_failed = embedder is not None and f"({embedder.identity})" in failure
+        trouble = failure if has_failed else self._embedders.why_not()
+        in_use = self._embedders.first_of(self._corpus.vectors.searchable())
+        if in_use and in_use.identity != self._embedders.wanted_identity():
+            is_begun = self._corpus.vectors.identity() != in_use.identity
+            share = is_begun * coverage.embedded * 100 // max(coverage.passages, 1)
+            return True, (
+                "Search by meaning uses the former model, which knows no newer documents, until "
+                f"the chosen one has all its vectors. {trouble or f'It has {share}% of them.'}"
+            )
+        if embedder is None or trouble:
+            return False, trouble
         foreign = [
             f'The pack "{pack.name}" was built with another embedder ({pack.embedder}), '
             "so it is searched by keyword only."

@@ -154,7 +154,7 @@ async def test_new_hits_of_a_watch_wait_under_a_badge_until_read(gui, runtime, a
     await gui.click("Mark all as seen")
     await lists(gui, "a.txt", "b.eml", "c.eml", "x.txt", "y.txt")
     assert not button.accessibleDescription()
-    await gui.press("Esc")
+    await gui.type("Search", "")
     await gui.click("Stop watching valve")
     await gui.until(lambda: not runtime.watches.queries())
 

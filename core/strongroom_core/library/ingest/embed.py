@@ -83,10 +83,18 @@ def has_vectors_of(corpus: Corpus, identity: str, dimensions: int) -> bool:
     return (corpus.vectors.identity(), corpus.get_state("dimensions")) == (identity, dimensions)
 
 
-def reset_vectors(corpus: Corpus, identity: str, dimensions: int) -> None:
-    """Drops every vector and refusal, to take the vectors of that embedder."""
+def reset_vectors(corpus: Corpus, identity: str, dimensions: int, keep: bool = False) -> None:
+    """Makes way for that embedder's vectors. With `keep`, those there now stay as the former."""
+    vectors = corpus.vectors
     with corpus.change() as connection:
-        corpus.vectors.reset(connection, identity)
+        former = vectors.former_identity()
+        if former == identity:
+            vectors.swap_with_former(connection)
+            vectors.drop_former(connection)
+        elif keep and vectors.count() > vectors.searchable().get(former or "", 0):
+            vectors.swap_with_former(connection)
+        if former != identity or vectors.dimensions() != dimensions:
+            vectors.reset(connection, identity)
         connection.execute("UPDATE contents SET embedded = 0 WHERE embedded")
         corpus.set_state("dimensions", dimensions)
         corpus.set_state(_STATE, None)
@@ -126,7 +134,7 @@ class _SettingsChanged(Exception):
 
 
 class _StartedOver(Exception):
-    """The index held another embedder's vectors, and has been emptied."""
+    """The index held another embedder's vectors, and has made way."""
 
 
 @dataclass
@@ -154,6 +162,8 @@ class EmbedJob:
             failure = str(error)
         except _SettingsChanged:
             return
+        if not failure:
+            self._drop_former_if_whole(embedder.identity)
         failure = failure and f"The embedder ({embedder.identity}) failed. {failure}"
         if failure != self._corpus.get_state("embedder failure"):
             with self._corpus.change():
@@ -161,8 +171,23 @@ class EmbedJob:
             if failure:
                 self._events.publish(Notice("Search by meaning is not up to date", failure, True))
 
+    def _drop_former_if_whole(self, identity: str) -> None:
+        vectors = self._corpus.vectors
+        if vectors.former_identity() is None or vectors.identity() != identity:
+            return
+        refused = json.dumps(list(Unembedded(self._corpus).counts(identity)))
+        if not self._corpus.db.value(
+            """SELECT 1 FROM contents JOIN documents ON content_id = contents.id
+            JOIN sources ON sources.id = source_id
+            WHERE embedded < passage_count AND coalesce(embedder, ?1) = ?1 AND kind != 'help'
+                AND contents.id NOT IN (SELECT value FROM json_each(?2))""",
+            (identity, refused),
+        ):
+            with self._corpus.change() as connection:
+                vectors.drop_former(connection)
+
     def _fill(self, embedder: Embedder, sources: list[SourceRow], cancel: CancelToken) -> None:
-        # Another embedder's vectors are dropped only once this one has shown that it works.
+        # Another embedder's vectors make way only once this one has shown that it works.
         done_column = "embedded" if self._corpus.vectors.identity() == embedder.identity else "0"
         ids = ",".join(str(s.id) for s in sources if s.embedder in (None, embedder.identity))
         unembedded = Unembedded(self._corpus)
@@ -175,7 +200,10 @@ class EmbedJob:
         if not total:
             return
         subject = sources[0].name if len(sources) == 1 else ""
-        writer = _VectorWriter(self._corpus, embedder.identity)
+        other = self._embedders.first_of(
+            {self._corpus.vectors.identity() or ""} - {embedder.identity}
+        )
+        writer = _VectorWriter(self._corpus, embedder.identity, keeps_former=other is not None)
 
         def store(results: list[tuple[_Batch, _BatchVectors]]) -> None:
             writer.store(results)
@@ -255,7 +283,8 @@ class _VectorWriter:
     `refused` counts the refused passages of each content that has been gone through to its end.
     """
 
-    def __init__(self, corpus: Corpus, identity: str) -> None:
+    def __init__(self, corpus: Corpus, identity: str, keeps_former: bool) -> None:
+        self._keeps_former = keeps_former
         self.done = 0
         self.refused: dict[int, int] = {}
         self.reason = ""
@@ -308,6 +337,6 @@ class _VectorWriter:
     def _require_dimensions(self, dimensions: int) -> None:
         if not has_vectors_of(self._corpus, self._identity, dimensions):
             had_vectors = self._corpus.vectors.count() > 0
-            reset_vectors(self._corpus, self._identity, dimensions)
+            reset_vectors(self._corpus, self._identity, dimensions, self._keeps_former)
             if had_vectors:
                 raise _StartedOver

@@ -69,20 +69,20 @@ class Matrix:
         values = [self.blocks[row // BLOCK_ROWS][row % BLOCK_ROWS] for row in rows.tolist()]
         return np.array(values, np.float32) * self.scales[rows, None]
 
-    def caught_up(self, connection: apsw.Connection, removals: int) -> Matrix:
-        matrix = self._with_arrivals(connection)
+    def caught_up(self, connection: apsw.Connection, table: str, removals: int) -> Matrix:
+        matrix = self._with_arrivals(connection, table)
         # A thread with an older view of the database must not judge newer rows.
         if removals <= self.removals:
             return matrix
-        kept = integers(connection.execute("SELECT group_concat(passage_id) FROM vectors").get)
+        kept = integers(connection.execute(f"SELECT group_concat(passage_id) FROM {table}").get)
         rows = np.full_like(matrix.rows, -1)
         rows[kept] = matrix.rows[kept]
         return replace(matrix, removals=removals, rows=rows, dead=len(matrix.scales) - len(kept))
 
-    def _with_arrivals(self, connection: apsw.Connection) -> Matrix:
+    def _with_arrivals(self, connection: apsw.Connection, table: str) -> Matrix:
         blocks, scales, passages = list(self.blocks), [self.scales], []
         count, arrival = len(self.scales), self.arrival
-        while batch := _read(connection, arrival, BLOCK_ROWS - count % BLOCK_ROWS):
+        while batch := _read(connection, table, arrival, BLOCK_ROWS - count % BLOCK_ROWS):
             arrival, passage_ids, records = batch
             start = count % BLOCK_ROWS
             if start == 0:
@@ -107,11 +107,11 @@ def _record(dimensions: int) -> np.dtype[Any]:
 
 
 def _read(
-    connection: apsw.Connection, after: int, limit: int
+    connection: apsw.Connection, table: str, after: int, limit: int
 ) -> tuple[int, Integers, NDArray[np.void]] | None:
     last, passage_ids, joined = connection.execute(
         "SELECT max(arrival), group_concat(passage_id), CAST(group_concat(vector, '') AS BLOB)"
-        " FROM (SELECT * FROM vectors WHERE arrival > ? ORDER BY arrival LIMIT ?)",
+        f" FROM (SELECT * FROM {table} WHERE arrival > ? ORDER BY arrival LIMIT ?)",
         (after, limit),
     ).get
     if last is None:

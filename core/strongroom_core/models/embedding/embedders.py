@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,6 +33,21 @@ class Embedders:
     def current(self) -> Embedder | None:
         chosen = self._choose()
         return None if isinstance(chosen, str) else chosen
+
+    def first_of(self, identities: Iterable[str]) -> Embedder | None:
+        """The first of these that can embed a query: the chosen one, or a built-in model.
+
+        A server that is no longer chosen is never asked.
+        """
+        current = self.current()
+        is_on = self.config.current.embedding.provider != "none"
+        specs = {builtin_identity(spec): spec for spec in EMBEDDERS.values() if is_on}
+        for identity in identities:
+            if current and identity == current.identity:
+                return current
+            if (spec := specs.get(identity)) and (at := install.installed_folder(spec, self.paths)):
+                return BuiltinEmbedder(self.host, spec, at)
+        return None
 
     def why_not(self) -> str:
         """A sentence for the user, or "" when there is an embedder."""
@@ -109,7 +124,8 @@ class Embedders:
 def _install_from(spec: ModelSpec, origin: Path, target: Path) -> None:
     """Copies the model's files from `origin`, or converts the checkpoint that it holds."""
     # What unpacking the model's ZIP leaves.
-    unpacked = (origin / "models" / spec.name, origin / spec.name)
+    names = [spec.name, *(other.name for other in EMBEDDERS.values())]
+    unpacked = (folder / name for name in names for folder in (origin / "models", origin))
     origin = next(filter(Path.is_dir, unpacked), origin)
     has_weights = (origin / spec.weights.name).exists()
     for provider, other in EMBEDDERS.items():

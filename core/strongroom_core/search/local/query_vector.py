@@ -25,6 +25,10 @@ _SLOW_SECONDS, _BACKOFF_SECONDS = 2, 60
 SLOW_TO_LOAD = 200_000
 # Someone is waiting for the query's vector, and one of more text than this says little.
 QUERY_CHARS = 2000
+_NONE_YET = "No passage has its vector yet."
+_OF_ANOTHER = (
+    "The library's vectors were made by another embedder. `strongroom refresh` makes them again."
+)
 _UNRELATED = (
     "The orchestra rehearsed the second movement twice.",
     "Knead the dough and leave it to rise overnight.",
@@ -61,7 +65,7 @@ class SemanticSearch:
         self.is_loading = False
 
     def warm(self) -> None:
-        self.is_loading = self._vectors.count() > SLOW_TO_LOAD
+        self.is_loading = sum(self._vectors.searchable().values()) > SLOW_TO_LOAD
         try:
             with suppress(NoVectorsError, EmbedderFailedError):
                 self.embed("search")
@@ -69,18 +73,16 @@ class SemanticSearch:
             self.is_loading = False
 
     def embed(self, text: str) -> QueryVector:
-        embedder = self._embedders.current()
+        stored = self._vectors.searchable()
+        embedder = self._embedders.first_of(stored)
         if embedder is None:
-            raise NoVectorsError(self._embedders.why_not())
-        if not self._vectors.count():
-            raise NoVectorsError("No passage has its vector yet.")
-        if embedder.identity != self._vectors.identity():
             raise NoVectorsError(
-                "The library's vectors were made by another embedder. "
-                "`strongroom refresh` makes them again."
+                self._embedders.why_not() or (_OF_ANOTHER if stored else _NONE_YET)
             )
         vector, unrelated = self._call_embedder(embedder, text[:QUERY_CHARS])
-        matrix = self._vectors.matrix()
+        matrix = self._vectors.matrix(embedder.identity)
+        if not len(matrix.scales):
+            raise NoVectorsError(_NONE_YET)
         if len(vector) != matrix.dimensions:
             raise EmbedderFailedError("The embedder's vectors differ in size from the library's.")
         way = NEAR_ENOUGH + NEARER_BY_CHANCE * math.log10(len(matrix.scales))

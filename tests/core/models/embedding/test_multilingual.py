@@ -79,7 +79,8 @@ def test_a_copy_beside_the_program_serves_every_user(chosen, runtime, add_docume
     monkeypatch.setattr(Paths, "added_models", chosen / "models")
     add_documents({"a.txt": "клапан", "b.txt": "pump"})
     runtime.library.embed_and_ocr()
-    assert runtime.search.find("клапан", mode="semantic").hits[0].passage.title == "a.txt"
+    assert runtime.vectors.searchable() == {runtime.embedders.wanted_identity(): 2}
+    assert runtime.search.find("клапан").mode == "hybrid"
     assert not runtime.paths.models.exists()
 
 
@@ -108,3 +109,52 @@ def test_the_pinned_revision_is_downloaded_and_converted(chosen, cli, runtime, s
     assert cli("embedder", "install").status == 0
     assert runtime.embedders.installed
     assert [each.name for each in runtime.paths.models.iterdir()] == [checkpoint.name]
+
+
+@pytest.fixture
+def half_changed(tiny, runtime, add_documents, embedder_folder, monkeypatch):
+    """Two sources with the English model's vectors, of which one has the multilingual model's."""
+    spec, _, folder = tiny
+    monkeypatch.setitem(specs.EMBEDDERS, "multilingual", spec)
+    runtime.embedders.install(embedder_folder)
+    add_documents({"car.txt": "The car broke down on the motorway."}, "first")
+    second = add_documents({"dog.txt": "The puppy barked.", "cat.txt": "A kitten purrs."}, "second")
+    runtime.library.embed_and_ocr()
+    runtime.config.set("embedding.provider", "multilingual")
+    assert "not installed" in by_meaning(runtime, "a young dog")[1]
+    runtime.embedders.install(folder)
+    runtime.library.embed_and_ocr(name="first")
+    return second
+
+
+def by_meaning(runtime, query):
+    results = runtime.search.find(query, mode="semantic")
+    assert results.mode == "semantic"
+    return [hit.name for hit in results.hits], results.note
+
+
+def test_the_former_vectors_are_searched_until_the_new_ones_are_whole(half_changed, runtime):
+    names, note = by_meaning(runtime, "a young dog")
+    assert names[0] == "dog.txt"
+    assert "uses the former model" in note and "33%" in note
+    (half_changed / "dog.txt").unlink()
+    runtime.library.refresh()
+    assert "dog.txt" not in by_meaning(runtime, "a young dog")[0]
+    runtime.library.embed_and_ocr()
+    assert runtime.vectors.searchable() == {runtime.embedders.wanted_identity(): 2}
+    assert "former" not in by_meaning(runtime, "kitten")[1]
+
+
+def test_changing_back_keeps_the_vectors_that_were_there(half_changed, runtime):
+    before = runtime.corpus_db.rows("SELECT * FROM former_vectors")
+    runtime.config.set("embedding.provider", "builtin")
+    assert by_meaning(runtime, "a young dog")[0][0] == "dog.txt"
+    runtime.library.embed_and_ocr()
+    assert runtime.corpus_db.rows("SELECT * FROM vectors") == before
+    assert runtime.vectors.searchable() == {runtime.embedders.wanted_identity(): 3}
+    assert by_meaning(runtime, "a young dog")[1] == ""
+
+
+def test_no_former_model_is_used_once_meaning_is_turned_off(half_changed, runtime):
+    runtime.config.set("embedding.provider", "none")
+    assert runtime.search.find("puppy").mode == "keyword"

@@ -22,4 +22,12 @@ ALTER TABLE contents ADD COLUMN language TEXT;
 
 ALTER TABLE passages ADD COLUMN page_label TEXT NOT NULL DEFAULT '';
 ALTER TABLE passages ADD COLUMN table_header TEXT NOT NULL DEFAULT '';
+
+-- As `vectors` and `vector_state`: those of the last embedder, until the next one's are whole.
+CREATE TABLE former_vectors (
+    arrival INTEGER PRIMARY KEY AUTOINCREMENT,
+    passage_id INTEGER NOT NULL UNIQUE,
+    vector BLOB NOT NULL);
+CREATE TABLE former_vector_state (
+    identity TEXT, epoch INTEGER NOT NULL, vectors INTEGER NOT NULL, removals INTEGER NOT NULL);
 """
