@@ -10,6 +10,8 @@ SECTIONS = (
     "ranking",
     "symbols",
     "scan",
+    "evidence",
+    "languages",
     "across_languages",
     "queries",
     "indexing",

@@ -30,8 +30,22 @@ class Scan:
     header: str = ""
 
 
+@dataclass
+class Set:
+    """Text that is set at a place, in points from the top left of its page."""
+
+    text: str
+    y: int
+    x: int = 72
+    size: int = 10
+    bold: bool = False
+
+
 def make_pdf(*pages, title="", outline=()):
-    """Each page is Western text (a line per line) or a Scan. `outline` is [(title, page)]."""
+    """Each page is Western text (a line per line), a list of Set or a Scan.
+
+    `outline` is [(title, page)].
+    """
     objects = [b"", b"", b"", b""]
 
     def add(body):
@@ -39,9 +53,10 @@ def make_pdf(*pages, title="", outline=()):
         return len(objects)
 
     font = add(b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>")
+    bold = add(b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold/Encoding/WinAnsiEncoding>>")
     numbers = []
     for page in pages:
-        resources = b"/Font<</F %d 0 R>>" % font
+        resources = b"/Font<</F %d 0 R/B %d 0 R>>" % (font, bold)
         drawing = _typed(page.header if isinstance(page, Scan) else page)
         if isinstance(page, Scan):
             width, height, pixels = scan_pixels(page.text)
@@ -81,6 +96,12 @@ def _string(text):
 
 
 def _typed(text):
+    if isinstance(text, list):
+        return b" ".join(
+            b"BT /%s %d Tf %d %d Td %s Tj ET"
+            % (b"B" if each.bold else b"F", each.size, each.x, 792 - each.y, _string(each.text))
+            for each in text
+        )
     lines = b" ".join(_string(line) + b" Tj T*" for line in text.splitlines())
     return b"BT /F 12 Tf 16 TL 72 740 Td %s ET" % lines
 

@@ -11,7 +11,7 @@ GERMAN = "Die Anlage wird von uns geprüft, und der Bericht ist nicht für alle 
 DOCUMENTS = {
     "key": "Der Schlüssel liegt beim Pförtner.",
     "insurance": "Die Gebäudeversicherung wurde im Mai verlängert.",
-    "premium": "Der Krankenversicherungsbeitrag steigt.",
+    "premium": "Der Krankenversicherungsbeitrag wird erhöht.",
     "cellar": "Der Heizungskeller ist abgeschlossen.",
     "central": "Die Zentralheizung ist neu.",
     "halves": "Wir bitten um die Wartung der Aufzüge.",
@@ -36,9 +36,11 @@ DOCUMENTS = {
     "dollars": "The total is $18,450.00 net.",
     "euros": "It cost 27.310,50 or 1\u202f250\u202f000 or 64'200 or 3,84,500 or ٩٢٬٦٠٠ then.",
     "plain": "We sold 96120 units at 1.5 each, in 2.05 days.",
-    "cells": "Rows\n61\t725\n83,125,000",
+    "cells": "Rows | More\n--|--\n61 | 725\n83,125,000 | x",
     "phone": "Call +49 (0)30 123 4567 or (555) 867-5309 or +442079460958.",
     "date": "Signed on 1/11/2025 in room 15.",
+    "cell": "Due\t2024-08-17\nPaid\t2024-08-19",
+    "prose": "Shipped on March 23rd, 2019 and sold on 24 Aug 2024.",
 }
 # What is typed, and what is marked in each document that is found.
 CASES = {
@@ -100,8 +102,14 @@ CASES = {
     "83125": {},
     "0301234567": {"phone": "49 (0)30 123 4567"},
     "5558675309": {"phone": "555) 867-5309"},
-    "020 7946 0958": {"phone": "442079460958"},
+    "020 7946 0958": {"phone": "442079460958", "iban": "20"},
     '"11/1/2025"': {},
+    '"17 August 2024"': {"cell": "2024-08-17"},
+    '"Aug 19, 2024"': {"cell": "2024-08-19"},
+    '"17.08.2024"': {"cell": "2024-08-17"},
+    '"18 August 2024"': {},
+    '"2019-03-23"': {"prose": "March 23rd, 2019"},
+    '"sold on 8/24/2024"': {"prose": "sold on 24 Aug 2024"},
 }
 
 

@@ -1,4 +1,4 @@
-"""Finds numbers that are grouped, padded or spaced, and spells each as one plain word.
+"""Finds dates, and numbers that are grouped, padded or spaced, and spells each as one plain word.
 
 The keyword index depends on all that is here: a change needs a higher VERSION in its analyser.
 """
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from strongroom_core.base.text.dates import dates_in
 from strongroom_core.base.text.numbers import digit_readings
 
 _SPACES = " \xa0\u202f\u2009"
@@ -42,6 +43,14 @@ _IBAN_GROUP = re.compile("[A-Za-z0-9]+")
 _LETTERS_BEFORE = re.compile(r"(?<![^\W_])([A-Z]{1,4})[ -]?$")
 # Calling codes have one, two or three digits, and none is the start of another.
 _CALLING_CODE = re.compile("[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|...")
+# `dates_in` is slow, so it reads only what stands beside a year and may be a day and a month.
+_YEAR = re.compile(
+    r"(?:19|20)[0-9]{2}(?![0-9])([-/.年] ?[0-9]{1,2} ?[-/.月] ?[0-9]{1,2}(?![0-9]))?"
+)
+_BEFORE_YEAR = re.compile(
+    r"(?<!\w)(?:[^\W\d_]{3,10}\.? |[0-9]{1,2}[-/.] ?)?[0-9]{1,2}[^0-9\t]{1,19}\Z"
+)
+_BEFORE_YEAR_CHARS = 22
 _IDENTIFIER_DIGITS = range(7, 25)
 _LONGEST_AMOUNT = 30
 _SHORTEST_IBAN = 15
@@ -64,8 +73,9 @@ def number_spellings(text: str) -> list[NumberSpelling]:
     """The words for `18,450`, `0005831`, `+49 30 1234567` and `BE71 0961 2345 6769` in a text.
 
     A decimal mark is never left out, so 1.5 is not 15. `1.500` has the word 1500, as it may be.
+    A date that can mean only one day has a word such as 20250817.
     """
-    found = []
+    found = list(_dates(text))
     for run in _RUN.finditer(text):
         at, end = run.span()
         if run["iban"]:
@@ -86,6 +96,24 @@ def with_ascii_digits(text: str) -> str:
     if text.isascii():
         return text
     return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text)
+
+
+def _dates(text: str) -> Iterator[NumberSpelling]:
+    for year in _YEAR.finditer(text):
+        start, end = year.span()
+        if not year[1]:
+            before = _BEFORE_YEAR.search(text, max(0, start - _BEFORE_YEAR_CHARS), start)
+            if not before:
+                continue
+            start = before.start()
+        for first, last, word in _date_words(text[start:end]):
+            yield NumberSpelling(start + first, start + last, word)
+
+
+@lru_cache(maxsize=20_000)
+def _date_words(text: str) -> list[tuple[int, int, str]]:
+    clear = (each for each in dates_in(text) if len(each.readings) == 1)
+    return [(each.start, each.end, f"{min(each.readings):%Y%m%d}") for each in clear]
 
 
 def _in_run(run: str, has_plus: bool, has_letter: bool) -> tuple[list[_Found], _Found | None]:

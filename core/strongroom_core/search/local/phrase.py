@@ -6,7 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from strongroom_core.base.documents.passage import Passage
-from strongroom_core.library.store.analyser import GAP, HAS_UMLAUT, respellings, signed_words, words
+from strongroom_core.library.store.analyser import (
+    GAP,
+    HAS_UMLAUT,
+    respellings,
+    signed_words,
+    spelt_out,
+    words,
+)
 from strongroom_core.library.store.arrays import Integers
 from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.local.checked import CheckedInText, joined
@@ -63,6 +70,9 @@ class Phrase(CheckedInText):
             written = [*words(text), *(word for _, _, word in respellings(text))]
             if not set(numbers).isdisjoint(written):
                 return True
+        if starts := self._umlaut_starts:
+            written = [*words(text), *(word for _, _, word in respellings(text))]
+            return any(word.startswith(starts) for word in written)
         return len(self._respelt) > 0 and any(self._respelt_phrase.places_in(text))
 
     def _crosses_end_of(self, passage_id: int, passage: Passage) -> bool:
@@ -94,8 +104,18 @@ class Phrase(CheckedInText):
         return RespeltPhrase(self._text.text)
 
     @cached_property
+    def _umlaut_starts(self) -> tuple[str, ...]:
+        """How a word starts that is typed as `Schluess*` or `Schlüss*`."""
+        typed = self._text.text
+        if not (self._prefix and len(self._words) == 1 and has_umlaut(typed)):
+            return ()
+        return self._words[0], spelt_out(typed.lower())
+
+    @cached_property
     def _respelt(self) -> Integers:
         """Passages that have all the words, and some number or umlaut in another spelling."""
+        if starts := self._umlaut_starts:
+            return self._index.postings.matching(" OR ".join(f"{phrase([s])} *" for s in starts))
         terms = [term for _, term in terms_in(self._text)][:INDEXED_WORDS]
         signs = [phrase([each]) for term in terms for each in term.spellings]
         signs += [f"p: {phrase(t.words)}" for t in terms if not t.words[0].isalpha()]
