@@ -1,12 +1,17 @@
 import hashlib
 import os
+import shutil
 import sys
 
 import pytest
 from packing import pins
-from packing.build import sign, write_sums
+from packing.build import pack_multilingual, sign, write_sums
 from packing.frozen.start import forget_bundle_libraries
 from packing.steps import BuildError, make_once
+
+from strongroom_core.models.local.conversion import convert_embedder
+from strongroom_core.models.local.install import installed_folder
+from support.tiny_embedder import random_weights, write_checkpoint
 
 
 @pytest.mark.parametrize("platform", ["linux", "windows"])
@@ -40,6 +45,19 @@ def test_the_sites_command_signs_each_file_and_its_failure_stops_the_build(tmp_p
     assert file.read_bytes() == b"signed"
     with pytest.raises(BuildError, match="status 3"):
         sign([sys.executable, "-c", "raise SystemExit(3)"], [file])
+
+
+def test_the_multilingual_model_is_found_once_unpacked_beside_the_program(
+    paths, tmp_path, monkeypatch
+):
+    spec = write_checkpoint(tmp_path, random_weights())
+    convert_embedder(spec, tmp_path, tmp_path / "converted")
+    monkeypatch.setattr("packing.build.MULTILINGUAL_EMBEDDER", spec)
+    monkeypatch.setattr("strongroom_core.base.paths.install_folder", lambda: tmp_path / "program")
+    assert installed_folder(spec, paths) is None
+    packed = pack_multilingual(tmp_path / "converted", tmp_path / "dist")
+    shutil.unpack_archive(packed, tmp_path / "program")
+    assert "Apache License" in (installed_folder(spec, paths) / "LICENSE.txt").read_text("utf-8")
 
 
 def test_sums_cover_every_result_but_themselves(tmp_path):

@@ -106,7 +106,8 @@ def name_terms(name: str) -> frozenset[str]:
 
 def name_pieces(name: str) -> list[str]:
     """Cuts a name into pieces that other names share, and whose `name_terms` are the name's."""
-    folder, _, file = name.rpartition("/")
+    folder, slash, file = name.rpartition("/")
+    folder += slash
     if not file.isascii():
         return [folder, file]
     bare, _, extension = file.rpartition(".")

@@ -101,6 +101,7 @@ CASES = {
 def test_filters_alone_and_with_words(copied, words):
     def found(query):
         hits = copied.search.find(words + query, mode="keyword").hits
+        hits = [hit for hit in hits if not hit.problem]
         return short(path for hit in hits for path in (hit.passage.path, *hit.copies))
 
     assert {query: found(query) for query in CASES} == CASES
@@ -122,6 +123,14 @@ def test_an_unread_file_is_left_out_only_by_what_is_known_of_it(copied):
         "changed-after:2025": "broken cut",
     }
     assert {query: short(copied.search.unread(query)) for query in cases} == cases
+
+
+def test_an_unread_file_is_a_hit_only_by_what_is_known_of_it(copied):
+    def found(query):
+        return short(hit.passage.path for hit in copied.search.find(query).hits if hit.problem)
+
+    cases = {"from:ann": "cut", "author:okafor": "", "before:2020": "cut", "after:2020": "broken"}
+    assert {query: found(query) for query in cases} == cases
 
 
 def test_a_flow_goes_by_arrival(copied):

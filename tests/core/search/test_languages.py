@@ -5,7 +5,7 @@ import pytest
 # What a document says, what is typed, and what is marked.
 CASES = [
     ("Die Größe der Pumpe", "GROSSE", "Größe"),
-    ("Die GROESSE und die STRASSE", "straße", "STRASSE"),
+    ("Die BREITE und die STRASSE", "straße", "STRASSE"),
     ("L’été était chaud", "ete", "été"),
     (unicodedata.normalize("NFD", "un café noir"), "CAFÉ", unicodedata.normalize("NFD", "café")),
     ("un œuf dur", "oeuf", "œuf"),

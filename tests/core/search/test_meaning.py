@@ -42,9 +42,9 @@ def test_typing_does_not_wait_for_many_vectors_to_load(runtime, by_meaning, monk
     by_meaning(FILES)
     load, meanwhile = runtime.vectors.matrix, []
 
-    def search_while_loading():
+    def search_while_loading(identity):
         meanwhile.append(runtime.search.find("battery", typing=True))
-        return load()
+        return load(identity)
 
     with monkeypatch.context() as patch:
         patch.setattr("strongroom_core.search.local.query_vector.SLOW_TO_LOAD", 1)

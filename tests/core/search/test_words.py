@@ -146,6 +146,7 @@ def test_it_is_found_while_it_is_typed_too(search):
 
 def test_a_list_of_documents_has_the_same(search):
     cases = {query: set(found) for query, found in CASES.items()} | {"cast die": {"war"}}
+    cases["020 7946 0958"] = {"phone"}
     assert {
         query: {name_of(row.path) for row in search.documents(query)} for query in cases
     } == cases

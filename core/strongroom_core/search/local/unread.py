@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import apsw
 
+from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.library.ingest.scan import FileStat
 from strongroom_core.library.paths import file_name
@@ -20,11 +21,11 @@ from strongroom_core.search.results import DocumentRow
 from strongroom_core.search.term_index import DATE_FIELDS, TermIndex, is_dated
 
 _FILES = """
-    SELECT shown_unread.id, shown_unread.path, name, sources.path, stamp, reason, detail
+    SELECT shown_unread.id, shown_unread.path, name, sources.path, stamp, reason, detail,
+        date, author, sender, recipients
     FROM shown_unread JOIN sources ON sources.id = shown_unread.source_id
     JOIN files ON files.id = file_id
     WHERE kind != 'help' AND shown_unread.path NOT IN (SELECT path FROM documents)"""
-_PEOPLE_FIELDS = ("from", "to", "author")
 
 
 class _File(NamedTuple):
@@ -34,16 +35,22 @@ class _File(NamedTuple):
     stamp: str | None
     reason: UnreadReason
     detail: str
+    # An attachment has those of its mail.
+    properties: Properties
 
     @property
     def modified(self) -> float:
         return FileStat.from_stamp(self.stamp).modified if self.stamp else 0
 
+    def passes(self, dated: Filter) -> bool:
+        own = None if dated.field.startswith("changed-") else self.properties.date
+        return is_dated(dated, self.modified if own is None else own)
+
     def match(self, fit: float) -> UnreadMatch:
         name = file_name(self.path)
         stem, _, extension = name.rpartition(".")
         kind = extension.lower() if stem and extension.isalnum() else ""
-        row = DocumentRow(self.path, name, kind, self.source, self.modified, "")
+        row = DocumentRow(self.path, name, kind, self.source, self.modified, "", (), self.properties)
         return UnreadMatch(row, self.root, Problem(self.reason, self.detail), fit)
 
 
@@ -68,13 +75,11 @@ class UnreadFiles:
         judge = cache(filters)
 
         def passing(wanted: Filter) -> set[int]:
-            # For a job, a file passes what is not known of it. A hit must be known to pass.
-            if wanted.field in _PEOPLE_FIELDS:
-                return set()
             if wanted.field in DATE_FIELDS:
-                return {id_ for id_, file in self._files.items() if is_dated(wanted, file.modified)}
+                return {id_ for id_, file in self._files.items() if file.passes(wanted)}
             ids, judging = judge()
-            return set(ids[judging.passing(wanted)].tolist())
+            # For a job, a file passes what is not known of it. A hit must be known to pass.
+            return set(ids[judging.passing(wanted, if_unknown=False)].tolist())
 
         with self._lock:
             self._catch_up(connection, generation)
@@ -89,8 +94,11 @@ class UnreadFiles:
 
     def _catch_up(self, connection: apsw.Connection, generation: int) -> None:
         if generation != self._generation:
-            self._generation = generation
-            files = {id_: _File(*rest) for id_, *rest in connection.execute(_FILES)}
+            self._generation, rows = generation, connection.execute(_FILES)
+            files = {
+                id_: _File(path, source, root, stamp, reason, detail, Properties(*stated))
+                for id_, path, source, root, stamp, reason, detail, *stated in rows
+            }
             if files != self._files:
                 self._files = files
                 self._names.update({id_: searched_name(f.path, f.root) for id_, f in files.items()})
