@@ -93,7 +93,7 @@ def test_removed_text_leaves_no_trace(add_documents, runtime, library, how):
     def page(mark):
         words = (f"{mark}{rng.randrange(10**6)}" for _ in range(10**6))
         sections = (f"## {next(words) * rng.randint(1, 5)}\n{next(words)}\n" for _ in range(9))
-        return f"# {next(words)}\n{''.join(sections)}"
+        return f"# {next(words)} report\n{''.join(sections)}"
 
     # Side by side in every table, so that rows move between pages as their neighbours go.
     names = [f"{n:03}-{'zqsecret' if n % 3 else 'plain'}/a.md" for n in range(240)]

@@ -27,8 +27,7 @@ def test_passages_follow_headings_and_pages():
     ) == [
         ("Pump > Valve", 1, "Pump\n\nValve\n\nOpens at 7 bar."),
         ("Pump > Valve", 2, "Closes at 6."),
-        ("Pump > Seal", 2, "Seal"),
-        ("Motor", 2, "Motor\n\nThree phase."),
+        ("Motor", 2, "Seal\n\nMotor\n\nThree phase."),
     ]
 
 

@@ -50,7 +50,9 @@ class _File(NamedTuple):
         name = file_name(self.path)
         stem, _, extension = name.rpartition(".")
         kind = extension.lower() if stem and extension.isalnum() else ""
-        row = DocumentRow(self.path, name, kind, self.source, self.modified, "", (), self.properties)
+        row = DocumentRow(
+            self.path, name, kind, self.source, self.modified, "", (), self.properties
+        )
         return UnreadMatch(row, self.root, Problem(self.reason, self.detail), fit)
 
 

@@ -58,6 +58,7 @@ class CountLines(QWidget):
         self._grid = QGridLayout()
         self._grid.setContentsMargins(20, 6, 8, 6)
         self._grid.setVerticalSpacing(2)
+        self._grid.setHorizontalSpacing(10)
         self._grid.setColumnStretch(1, 1)
         self.setLayout(column(rule(), self._grid, gap=0))
 

@@ -194,7 +194,9 @@ class SearchPage(Page):
     def _show_counts(self, counts: "Counts", wanted: Wanted) -> None:
         from strongroom_core.search import parse
 
-        if len(self._list.hits) == self._limit:
+        if counts.is_whole and counts.total == len(self._list.hits):
+            self._count.setText(counted(counts.total, "document"))
+        elif len(self._list.hits) == self._limit:
             total = f"{'' if counts.is_whole else 'at least '}{counted(counts.total, 'document')}"
             self._count.setText(f"{self._lead()} {self._limit:,} of {total}")
         lines = narrowings(counts, self._filters)

@@ -48,10 +48,12 @@ def facts(hit: "Hit") -> str:
     name = file_name(hit.passage.path)
     if name == hit.passage.title:
         name = file_name(hit.passage.path.removesuffix(name).rstrip("!/\\"))  # What holds it.
+    # A file's date is often only that of a copy.
+    dated = "changed " if hit.document.properties.date is None else ""
     parts = [
         "" if name == hit.source else name,
         hit.source,
-        day(hit.document.date) if hit.document.date else "",
+        dated + day(hit.document.date) if hit.document.date else "",
         copies and f"+{copies}",
     ]
     return " · ".join(filter(None, parts))

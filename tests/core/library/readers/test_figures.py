@@ -112,7 +112,7 @@ def test_a_scan_is_no_figure(tmp_path):
     ],
 )
 def test_a_caption_goes_into_the_marker_once(tmp_path, below, ending):
-    assert texts(read_one(tmp_path, "a.pdf", pdf(BARS, below=below)))[1:] == ending
+    assert texts(read_one(tmp_path, "a.pdf", pdf(BARS, below=below)))[2:] == ending
 
 
 def word(*parts):

@@ -83,7 +83,7 @@ def test_the_scan_is_exact_and_follows_changes(db, monkeypatch):
 
     with db.write() as connection:
         connection.executemany(
-            "INSERT INTO passages VALUES (?, 1, NULL, '', 0, 0)", [(n,) for n in range(99)]
+            "INSERT INTO passages VALUES (?, 1, NULL, '', 0, 0, '', '')", [(n,) for n in range(99)]
         )
         writer.reset(connection, "model")
         writer.add(connection, range(60, 100), vectors[60:])
