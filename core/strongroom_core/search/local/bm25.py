@@ -37,10 +37,14 @@ NAMING_WEIGHT = 0.1
 
 
 class KeywordScores(NamedTuple):
-    """Scores from 0 to 1 by passage id, and the typed terms that no searched document has."""
+    """Scores from 0 to 1 by passage id, and the typed terms that no searched document has.
+
+    `completeness` is the largest share of the query, by IDF, that one passage holds.
+    """
 
     passages: Floats
     absent: list[QueryTerm]
+    completeness: float
 
 
 def score_bm25(
@@ -75,7 +79,8 @@ def score_bm25(
         scorer.add(_frequencies(catalog, in_a_row), ADJACENT * times, names)
         near = _near(left.positions, right.positions)
         scorer.add(_frequencies(catalog, near), NEAR * times, names)
-    return KeywordScores(scorer.scores(possible), absent)
+    scores, completeness = scorer.scores(possible)
+    return KeywordScores(scores, absent, completeness)
 
 
 def _in_all(masks: list[Mask | None]) -> Mask | None:
@@ -103,7 +108,7 @@ class _Bm25Scorer:
         self._passages = np.zeros(catalog.size, np.float32)
         self._contents = np.zeros(len(catalog.first_passage), np.float32)
         self._matched_idf = np.zeros(catalog.size, np.float32)
-        self._query_idf = 0.0
+        self._query_idf = self._absent_idf = 0.0
         # By content, what each of its passages gets for the words that stand for all of it.
         self._throughout = np.zeros_like(self._contents)
         self._idf_throughout = np.zeros_like(self._contents)
@@ -135,6 +140,8 @@ class _Bm25Scorer:
                 self._idf_throughout[throughout] += idf
                 idf = times * _idf(int(throughout.sum()), catalog.content_total)
                 self._contents[throughout] += NAME_WEIGHT * idf
+        else:
+            self._absent_idf += times * _idf(1, catalog.passage_total)
         return term.contents
 
     def add(
@@ -155,7 +162,7 @@ class _Bm25Scorer:
         lengths = 1 - DOCUMENT_B + DOCUMENT_B * catalog.content_lengths[term.contents]
         self._contents[term.contents] += _bm25(term.in_contents, lengths, weight * idf)
 
-    def scores(self, possible: Mask) -> Floats:
+    def scores(self, possible: Mask) -> tuple[Floats, float]:
         catalog, has_score = self._catalog, self._passages > 0
         # A document that is found by its name alone opens at its start.
         has_score[catalog.first_passage[(self._throughout > 0) & (catalog.passage_count > 0)]] = (
@@ -166,15 +173,16 @@ class _Bm25Scorer:
         is_possible = possible[contents]
         passages, contents = passages[is_possible], contents[is_possible]
         scores = np.zeros_like(self._passages)
-        if len(passages):
-            matched_idf = self._matched_idf[passages] + self._idf_throughout[contents]
-            scores[passages] = _normalised(
-                (1 - DOCUMENT_SHARE)
-                * _normalised(self._passages[passages] + self._throughout[contents])
-                + DOCUMENT_SHARE * _normalised(self._contents[contents])
-                + COMPLETENESS_WEIGHT * (matched_idf / (self._query_idf or 1)) ** 2
-            )
-        return scores
+        if not len(passages):
+            return scores, 0
+        matched_idf = self._matched_idf[passages] + self._idf_throughout[contents]
+        scores[passages] = _normalised(
+            (1 - DOCUMENT_SHARE)
+            * _normalised(self._passages[passages] + self._throughout[contents])
+            + DOCUMENT_SHARE * _normalised(self._contents[contents])
+            + COMPLETENESS_WEIGHT * (matched_idf / (self._query_idf or 1)) ** 2
+        )
+        return scores, float(matched_idf.max()) / (self._query_idf + self._absent_idf or 1)
 
 
 def _adjacent_pairs(

@@ -17,7 +17,7 @@ from strongroom_core.search.local.lookup import TermMatches, look_up
 from strongroom_core.search.local.matching import count_matching
 from strongroom_core.search.local.named import Named, named_by
 from strongroom_core.search.local.query_vector import QueryVector
-from strongroom_core.search.local.semantic import FusionWeights, fuse_scores, fusion_weights
+from strongroom_core.search.local.semantic import MEANING_ALONE, fuse_scores, fusion_weights
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.query import Not, Query
 from strongroom_core.search.terms import QueryTerm, query_terms
@@ -133,19 +133,22 @@ class Ranking:
     ) -> tuple[Floats, Floats]:
         """The score of each passage, and of each content."""
         possible = self._catalog.contents_of(self._documents & self._conditions.possible)
-        scores = np.zeros(self._catalog.size, np.float32)
+        weights = MEANING_ALONE
         if by_keyword:
             found = self._found = look_up(self._index, self._terms, self.searched)
             skipped = (t for t in self._terms if t.position is not None and t not in found)
             self.too_common = ["".join(term.words) for term in skipped]
             self.partly_searched = [term.words[0] for term, each in found.items() if each.partial]
             self._named = named_by(self._index, self._query, found, self._documents)
-            scores, absent = score_bm25(self._catalog, found, self._named, self.searched, possible)
+            scores, absent, completeness = score_bm25(
+                self._catalog, found, self._named, self.searched, possible
+            )
             self.unknown_words = [term.words[0] for term in absent if len(term.words) == 1]
+            if vector:
+                weights = fusion_weights(vector, self._query, self._terms, completeness)
+        else:
+            scores = np.zeros(self._catalog.size, np.float32)
         if vector:
-            weights = FusionWeights(1, alone=True)
-            if by_keyword:
-                weights = fusion_weights(vector, self._query, self._terms)
             scores = fuse_scores(scores, vector, possible[self._catalog.content_of], weights)
         if self._named.favour is not None:
             scores *= self._named.favour[self._catalog.content_of]

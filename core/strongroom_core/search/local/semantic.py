@@ -11,11 +11,18 @@ from strongroom_core.search.local.query_vector import QueryVector
 from strongroom_core.search.query import Query, is_name
 from strongroom_core.search.terms import QueryTerm
 
-SEMANTIC_SHARE = 0.45
+# The words are trusted in full if some passage holds this much of the query. The less any does,
+# as when the query is in another language, the more of the score goes to meaning.
+TRUSTED_COMPLETENESS = 0.5
+SEMANTIC_SHARE, SEMANTIC_SHARE_UNTRUSTED = 0.5, 0.9
+# The model does not know a product's terms, so it may lift a passage but not mark down one of the
+# best by keyword: similarity counts for at least the keyword score to this power.
+PROTECTION_POWER = 4
 # Similarity is scaled from the last of this many nearest passages to the first.
 DEPTH = 300
 # The query's vector is moved towards the best few passages, which finds more like them.
-FEEDBACK_PASSAGES = 3
+# Each counts by its score to this power, so that a clear winner is not outvoted.
+FEEDBACK_PASSAGES, FEEDBACK_POWER = 10, 6
 FEEDBACK = 1.5
 _TIE_BREAK = 0.02
 # Keeps the nearest of passages that are all far off from counting as a perfect match.
@@ -23,18 +30,29 @@ _CLEAR_MATCH = 0.15
 
 
 class FusionWeights(NamedTuple):
-    """The share of the score that similarity gets, and whether it alone can make a hit."""
+    """The share of the score that similarity gets, and whether it alone can make a hit.
+
+    `trust` is that in the keyword scores, from 0 to 1.
+    """
 
     share: float
     alone: bool
+    trust: float = 0
 
 
-def fusion_weights(embedded: QueryVector, query: Query, terms: list[QueryTerm]) -> FusionWeights:
+MEANING_ALONE = FusionWeights(1, alone=True)
+
+
+def fusion_weights(
+    embedded: QueryVector, query: Query, terms: list[QueryTerm], completeness: float
+) -> FusionWeights:
     if embedded.english_only and not all(is_latin(word) for term in terms for word in term.words):
         return FusionWeights(_TIE_BREAK, alone=False)
     # The nearest vector to a part number is that of another part number.
     is_literal = all(is_name(t.text) or t.text.isdigit() or t.is_wildcard for t in query.wanted)
-    return FusionWeights(SEMANTIC_SHARE, alone=not is_literal)
+    trust = 1 if is_literal else min(1, completeness / TRUSTED_COMPLETENESS)
+    share = trust * SEMANTIC_SHARE + (1 - trust) * SEMANTIC_SHARE_UNTRUSTED
+    return FusionWeights(share, not is_literal, trust)
 
 
 def fuse_scores(
@@ -49,28 +67,30 @@ def fuse_scores(
     scores[unembedded] = by_keyword[unembedded]
     if weights.alone:
         close = np.flatnonzero(cosines >= embedded.floor)
-        scores[close] += cosines[close] * np.float32(_TIE_BREAK)
+        scores[close] = np.maximum(scores[close], cosines[close] * np.float32(_TIE_BREAK))
     nearest = highest(cosines, DEPTH, above=ABSENT)
     pool = np.union1d(nearest, highest(by_keyword, DEPTH // 3, above=0))
     pool = pool[(scores[pool] > 0) & (cosines[pool] > ABSENT)]
     if len(pool):
         low = max(0.0, float(cosines[nearest].min()))
         near = _scaled_similarity(cosines[pool], low, embedded)
-        if len(nearest) == DEPTH:
-            first_scores = scores[pool] + weights.share * near
-            near = _with_feedback(embedded, pool, cosines[pool], first_scores, low)
-        scores[pool] += weights.share * near
+        if len(nearest) == DEPTH and weights.trust:
+            gain = weights.trust * _feedback(embedded, pool, scores[pool] + weights.share * near)
+            # Every cosine has risen, so the scale's low end rises by what a poor match gained.
+            low += float(np.quantile(gain, 0.3))
+            near = _scaled_similarity(cosines[pool] + gain, low, embedded)
+        least = weights.trust * by_keyword[pool] ** PROTECTION_POWER
+        scores[pool] += weights.share * np.maximum(near, least)
     return scores
 
 
-def _with_feedback(
-    embedded: QueryVector, pool: Integers, cosines: Floats, scores: Floats, low: float
-) -> Floats:
-    vectors = embedded.matrix.vectors(pool)
-    best = vectors[highest(scores, FEEDBACK_PASSAGES, above=0)].mean(axis=0)
-    feedback = FEEDBACK * np.einsum("ij,j->i", vectors, best)
-    # Every cosine has risen, so the low end of the scale rises by what a poor match gained.
-    return _scaled_similarity(cosines + feedback, low + float(np.quantile(feedback, 0.3)), embedded)
+def _feedback(embedded: QueryVector, pool: Integers, scores: Floats) -> Floats:
+    """What each of the pool gains for being like the best of it."""
+    vectors, best = embedded.matrix.vectors(pool), highest(scores, FEEDBACK_PASSAGES, above=0)
+    weights = (scores[best] / scores.max()) ** FEEDBACK_POWER
+    centre = np.average(vectors[best], axis=0, weights=weights)
+    gain: Floats = FEEDBACK * np.einsum("ij,j->i", vectors, centre)
+    return gain
 
 
 def _scaled_similarity(cosines: Floats, low: float, embedded: QueryVector) -> Floats:
