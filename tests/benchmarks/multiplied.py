@@ -79,7 +79,7 @@ def _store(connection, text, number, first):
         "INSERT INTO pieces VALUES (? + ?, ?, ?)", [(first, *piece) for piece in text.pieces]
     )
     connection.executemany(
-        "INSERT INTO passages VALUES (?2 + ?3, ?1, NULL, ?4, ?5, ?6)",
+        "INSERT INTO passages VALUES (?2 + ?3, ?1, NULL, ?4, ?5, ?6, '', '')",
         [(number, first, *span) for span in text.spans],
     )
 

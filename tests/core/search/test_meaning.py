@@ -23,6 +23,12 @@ def test_meaning_finds_other_words_but_no_far_off_neighbours(runtime, by_meaning
         assert (results.mode, results.hits, results.note) == ("hybrid", [], "Nothing matches.")
 
 
+def test_meaning_leads_where_the_words_find_little_of_the_query(by_meaning, find):
+    by_meaning({"choir.txt": "The choir had trouble with the second hymn.", **FILES})
+    assert find("automobile engine trouble starter motor")[0] == "car.txt"
+    assert find("automobile trouble hymn choir")[0] == "choir.txt"
+
+
 def test_vectors_follow_additions_and_removals(runtime, by_meaning, find):
     by_meaning({"leave.txt": FILES["leave.txt"]})
     assert find("automobile engine trouble") == []
@@ -75,7 +81,7 @@ def test_without_a_fitting_embedder_it_goes_by_keyword_and_says_so(runtime, add_
     assert "failed" in outcome()
 
 
-@pytest.mark.parametrize(("mode", "least"), [("keyword", 0.83), ("hybrid", 0.815)])
+@pytest.mark.parametrize(("mode", "least"), [("keyword", 0.83), ("hybrid", 0.83)])
 def test_ranking_does_not_fall(runtime, request, test_data, tmp_path, mode, least):
     collection = public_set("emanual-tv", test_data, tmp_path / "tv")
     del collection.queries[1::2]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from strongroom_core.base.text.languages import ENGLISH, languages_of
 from strongroom_core.base.text.scripts import is_latin
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, highest, resized
 from strongroom_core.library.store.vector_scan import ABSENT
@@ -50,7 +51,8 @@ def fusion_weights(
         return FusionWeights(_TIE_BREAK, alone=False)
     # The nearest vector to a part number is that of another part number.
     is_literal = all(is_name(t.text) or t.text.isdigit() or t.is_wildcard for t in query.wanted)
-    trust = 1 if is_literal else min(1, completeness / TRUSTED_COMPLETENESS)
+    is_foreign = embedded.english_only and languages_of(query.text)[:1] not in ((), (ENGLISH,))
+    trust = 1 if is_literal or is_foreign else min(1, completeness / TRUSTED_COMPLETENESS)
     share = trust * SEMANTIC_SHARE + (1 - trust) * SEMANTIC_SHARE_UNTRUSTED
     return FusionWeights(share, not is_literal, trust)
 
