@@ -1,5 +1,6 @@
 """Long columns of numbers, as numpy arrays."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -29,6 +30,11 @@ def distinct(ordered: Integers) -> Integers:
     is_first = np.ones(len(ordered), np.bool_)
     is_first[1:] = ordered[1:] != ordered[:-1]
     return ordered[is_first]
+
+
+def union(ordered: Sequence[Integers]) -> Integers:
+    """Each value once, of arrays that are sorted. `np.unique` is many times slower on those."""
+    return distinct(np.sort(np.concatenate(ordered), kind="stable"))
 
 
 def highest(values: Floats, count: int, above: float) -> Integers:

@@ -111,12 +111,12 @@ class Postings:
         return len(self._joined(sql, bindings)) * step // _SAMPLE_PASSAGES
 
     def known(self, stems: Iterable[str]) -> list[str]:
-        rows = self._connection.execute(
-            "SELECT value FROM json_each(?)"
-            " WHERE EXISTS (SELECT 1 FROM keyword_places WHERE term = value)",
-            (json.dumps(sorted(set(stems))),),
+        asked = sorted(set(stems))
+        sql = (
+            "SELECT group_concat(key) FROM json_each(?)"
+            " WHERE EXISTS (SELECT 1 FROM keyword_places WHERE term = value)"
         )
-        return [stem for (stem,) in rows]
+        return [asked[at] for at in self._joined(sql, (json.dumps(asked),))]
 
     def stems_from(self, prefix: str, limit: int) -> list[str]:
         """The first stems that start with `prefix`. Each is one seek, however common it is."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from strongroom_core.base.text.scripts import is_unspaced
 from strongroom_core.library.store.analyser import signed_words, words
-from strongroom_core.library.store.arrays import Floats, Integers, Mask
+from strongroom_core.library.store.arrays import Floats, Integers, Mask, union
 from strongroom_core.search.local.checked import CheckedInText
 from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.filters import Filters
@@ -175,7 +175,7 @@ def _nears(node: Node) -> Iterator[Near]:
 
 def _near(index: IndexSnapshot, near: Near, passages: dict[QueryText, Integers]) -> NearCondition:
     left, right = (
-        np.unique(np.concatenate([passages[text] for text in wanted_in(part)]))
+        union([passages[text] for text in wanted_in(part)])
         for part in near.parts
     )
     return NearCondition(index, near, (left, right))

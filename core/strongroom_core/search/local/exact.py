@@ -86,7 +86,11 @@ def exact_boosts(
     """Boosts by passage id, for the best passages with the literal in `limit` of `contents`."""
     content_of = index.catalog.content_of
     parts = [words(literal.text), *([word] for word in signed_words(literal.text))]
-    passages = index.postings.matching(" AND ".join(map(phrase, parts)))
+    if literal.boost == SAME_FORM and len(parts) == 1:
+        # The best by score have the word, and a common one takes long to look up.
+        passages = highest(scores, max(limit, _MOST_READ), above=0)
+    else:
+        passages = index.postings.matching(" AND ".join(map(phrase, parts)))
     passages = passages[contents[content_of[passages]]]
     # With signs, many passages that the index finds may turn out to have only the parts.
     has_signs = not literal.text.replace(" ", "").isalnum()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from strongroom_core.base.text.languages import LANGUAGES, written_in
 from strongroom_core.base.text.stems import ENDINGS, stem
 from strongroom_core.library.store.analyser import STEM, fold, words
-from strongroom_core.library.store.arrays import Integers, Mask
+from strongroom_core.library.store.arrays import Integers, Mask, union
 from strongroom_core.library.store.postings import (
     BODY,
     PARTS,
@@ -123,10 +124,12 @@ def _passage_counts(index: IndexSnapshot, terms: Sequence[QueryTerm]) -> dict[Qu
 def _forms_in_library(index: IndexSnapshot, term: QueryTerm) -> list[Forms]:
     """A word's forms in each language of the library, less the stems that no passage has."""
     written = term.written or term.words[0]
+    languages = written_in(written, _languages(index)) if len(term.words) == 1 else ()
+    every = [forms_in(language, written) for language in languages]
+    asked = (chain(stems, *halves) for stems, _, halves in every)
+    known = set(index.postings.known(chain(*asked))) if every else set()
     found = []
-    for language in written_in(written, _languages(index)) if len(term.words) == 1 else ():
-        stems, part, halves = forms_in(language, written)
-        known = set(index.postings.known([*stems, *(half for pair in halves for half in pair)]))
+    for stems, part, halves in every:
         halves = tuple(filter(known.issuperset, halves))
         found.append(Forms(tuple(filter(known.__contains__, stems)), part, halves))
     return found
@@ -169,7 +172,7 @@ class _PostingsReader:
         if term.unfinished and (term.spellings or _languages(self._index)):
             others.append(forms)
         if others:
-            positions = np.unique(np.concatenate([positions, *others]))
+            positions = union([positions, *others])
         return TermMatches(positions, whole_word=followed_by(forms, positions, 0), partial=partial)
 
     def without_positions(self, term: QueryTerm, with_titles: bool) -> TermMatches:
@@ -216,7 +219,7 @@ class _PostingsReader:
         if len(positions) < _PREFIX_POSITIONS:
             return positions
         passages = self._postings.matching(f"{phrase([start])} *")
-        rest = np.setdiff1d(passages, positions >> PASSAGE_SHIFT)
+        rest = passages[~np.isin(passages, positions >> PASSAGE_SHIFT)]
         return np.sort(np.concatenate([positions, rest << PASSAGE_SHIFT]), kind="stable")
 
     def _starting_with(self, start: str, unfinished: bool) -> tuple[Integers, bool]:

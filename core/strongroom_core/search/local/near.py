@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from strongroom_core.library.store.arrays import Integers, resized
+from strongroom_core.library.store.arrays import Integers, resized, union
 from strongroom_core.library.store.keywords import CHARACTERS_PER_UNIT
 from strongroom_core.search.local.checked import CheckedInText
 from strongroom_core.search.local.lookup import INDEXED_WORDS
@@ -35,7 +35,7 @@ class NearCondition(CheckedInText):
             between = (ends[following - 1] - ends[earlier]) * CHARACTERS_PER_UNIT
             is_same = catalog.content_of[following] == catalog.content_of[earlier]
             found.append(earlier[is_same & (between <= self._reach * _WORD_CHARS)])
-        return np.unique(np.concatenate(found))
+        return union(found)
 
     def _first_with_it(self, passages: Integers) -> int | None:
         for passage_id, passage in self._index.read(passages.tolist()):

@@ -14,7 +14,7 @@ from strongroom_core.library.store.analyser import (
     spelt_out,
     words,
 )
-from strongroom_core.library.store.arrays import Integers
+from strongroom_core.library.store.arrays import Integers, union
 from strongroom_core.library.store.postings import phrase
 from strongroom_core.search.local.checked import CheckedInText, joined
 from strongroom_core.search.local.lookup import INDEXED_WORDS, shorter_stems
@@ -46,7 +46,7 @@ class Phrase(CheckedInText):
 
     @cached_property
     def candidates(self) -> Integers:
-        return np.unique(np.concatenate([self._within, self._across, self._respelt]))
+        return union([self._within, self._across, self._respelt])
 
     def _first_with_it(self, passages: Integers) -> int | None:
         in_title = None

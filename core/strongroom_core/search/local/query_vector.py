@@ -2,6 +2,7 @@
 
 import math
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -48,10 +49,13 @@ class EmbedderFailedError(StrongroomError):
 
 @dataclass(frozen=True)
 class QueryVector:
-    """An embedded query. `floor` is the least cosine that makes a hit with no keyword."""
+    """An embedded query. `floor` is the least cosine that makes a hit with no keyword.
+
+    Its `cosines`, by passage id, are computed on another thread while the words are looked up.
+    """
 
     matrix: Matrix
-    vector: Floats
+    cosines: Future[Floats]
     floor: float
     english_only: bool
 
@@ -87,7 +91,10 @@ class SemanticSearch:
             raise EmbedderFailedError("The embedder's vectors differ in size from the library's.")
         way = NEAR_ENOUGH + NEARER_BY_CHANCE * math.log10(len(matrix.scales))
         floor = unrelated + way * (1 - unrelated)
-        return QueryVector(matrix, vector, floor, english_only=embedder.languages == ("en",))
+        scan = ThreadPoolExecutor(1, "vector scan")
+        cosines = scan.submit(matrix.similarities, vector)
+        scan.shutdown(wait=False)
+        return QueryVector(matrix, cosines, floor, english_only=embedder.languages == ("en",))
 
     def _call_embedder(self, embedder: Embedder, text: str) -> tuple[Floats, float]:
         started = time.monotonic()

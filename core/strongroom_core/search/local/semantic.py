@@ -61,7 +61,7 @@ def fuse_scores(
     by_keyword: Floats, embedded: QueryVector, allowed: Mask, weights: FusionWeights
 ) -> Floats:
     """Returns hybrid scores from 0 to 1, where 0 is no hit. All arrays are by passage id."""
-    cosines = resized(embedded.matrix.similarities(embedded.vector), len(by_keyword), ABSENT)
+    cosines = resized(embedded.cosines.result(), len(by_keyword), ABSENT)
     np.putmask(cosines, ~allowed, ABSENT)
     scores = by_keyword * np.float32(1 - weights.share)
     # A passage that has no vector yet, or comes from a pack, must not sink for that.
