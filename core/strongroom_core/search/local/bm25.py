@@ -133,7 +133,7 @@ class _Bm25Scorer:
             holding = len(passages) + int(catalog.passage_count[throughout].sum())
         if holding:
             idf = times * _idf(holding, catalog.passage_total)
-            self._matched_idf[passages] += idf
+            np.add.at(self._matched_idf, passages, np.float32(idf))
             self._query_idf += idf
             if throughout is not None:
                 self._throughout[throughout] += NAME_WEIGHT * idf
@@ -153,11 +153,11 @@ class _Bm25Scorer:
     ) -> None:
         catalog, counted = self._catalog, idf_of or term
         idf = _idf(len(counted.passages), catalog.passage_total)
-        lengths = 1 - PASSAGE_B + PASSAGE_B * catalog.passage_lengths[term.passages]
+        lengths = 1 - PASSAGE_B + PASSAGE_B * catalog.passage_lengths.take(term.passages)
         scores = _bm25(term.in_passages, lengths, weight * idf)
         if names is not None:
             scores[names[catalog.content_of[term.passages]]] *= NAMING_WEIGHT
-        self._passages[term.passages] += scores
+        np.add.at(self._passages, term.passages, scores)
         idf = _idf(len(counted.contents), catalog.content_total)
         lengths = 1 - DOCUMENT_B + DOCUMENT_B * catalog.content_lengths[term.contents]
         self._contents[term.contents] += _bm25(term.in_contents, lengths, weight * idf)
@@ -171,7 +171,8 @@ class _Bm25Scorer:
         passages = np.flatnonzero(has_score)
         contents = catalog.content_of[passages]
         is_possible = possible[contents]
-        passages, contents = passages[is_possible], contents[is_possible]
+        if not is_possible.all():
+            passages, contents = passages[is_possible], contents[is_possible]
         scores = np.zeros_like(self._passages)
         if not len(passages):
             return scores, 0
@@ -208,15 +209,19 @@ def _near(left: Integers, right: Integers) -> Integers:
 def _frequencies(catalog: Catalog, positions: Integers) -> _Frequencies:
     weights = COLUMN_WEIGHTS.take(positions >> POSITION_BITS & 3)
     passages, counts = _sums(positions >> PASSAGE_SHIFT, weights)
-    return _Frequencies(passages, counts, *_sums(catalog.content_of[passages], counts))
+    return _Frequencies(passages, counts, *_sums(catalog.content_of.take(passages), counts))
 
 
 def _sums(keys: Integers, values: Floats) -> tuple[Integers, Floats]:
     """Each run of equal keys, with the sum of its values."""
-    is_start = np.ones(len(keys), np.bool_)
-    is_start[1:] = keys[1:] != keys[:-1]
-    starts = np.flatnonzero(is_start)
-    return keys[starts], np.add.reduceat(values, starts)
+    is_end = np.ones(len(keys), np.bool_)
+    is_end[:-1] = keys[1:] != keys[:-1]
+    if is_end.all():
+        return keys, values
+    ends = np.flatnonzero(is_end)
+    # Runs are short, and `reduceat` pays for each.
+    totals = values.cumsum(dtype=np.float64).take(ends)
+    return keys.take(ends), np.diff(totals, prepend=0).astype(np.float32)
 
 
 def _idf(holding: int, total: int) -> float:

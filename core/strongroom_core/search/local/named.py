@@ -103,11 +103,11 @@ class _WordInText:
             return None
         about = np.zeros_like(self._searched) if by_name is None else by_name.copy()
         about[by_text] = True
-        contents, others = catalog.content_of[self._passages], self._searched & ~about
-        inside, outside = (np.count_nonzero(each[contents]) for each in (about, others))
+        contents, others = catalog.content_of.take(self._passages), self._searched & ~about
+        inside, outside = (np.count_nonzero(each.take(contents)) for each in (about, others))
         if inside < outside:
             return None
-        if inside * sizes[others].sum() < _DENSER * outside * sizes[about].sum():
+        if inside * (sizes @ others) < _DENSER * outside * (sizes @ about):
             return None
         # With little to compare with, only a name tells a subject from a common word.
         return about if 2 * np.count_nonzero(others) >= np.count_nonzero(about) else by_name
