@@ -1,4 +1,4 @@
-"""Three Debian manuals, indexed by Strongroom and by Recoll as whole commands."""
+"""Three Debian manuals, and 24 company filings, indexed by Strongroom and by Recoll as whole commands."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.cache import MissingInputError
+from benchmarks.cache import MissingInputError, folder_in
 from benchmarks.table import print_table
 
 DOCUMENTATION = Path("/usr/share/doc")
@@ -34,7 +34,6 @@ def copy_pages(folder):
         target = folder / page.relative_to(DOCUMENTATION)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(page, target)
-    return len(pages), megabytes(folder)
 
 
 def megabytes(folder):
@@ -60,11 +59,14 @@ def measure(command, environment):
 
 def run_strongroom(pages, home):
     home.mkdir()
-    (home / "settings.toml").write_text('embedding.provider = "none"\n', encoding="utf-8")
+    # Embedding and OCR come after the files are searchable, and Recoll does neither.
+    settings = 'embedding.provider = "none"\nocr.program = "/nowhere"\n'
+    (home / "settings.toml").write_text(settings, encoding="utf-8")
     # Compiled once, as an installed program is.
     compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home.parent / "compiled")}
     environment = {"STRONGROOM_HOME": str(home), **compiled}
-    measure([*STRONGROOM, "add", str(next(pages.rglob("*.html"))), "--name", "warm"], environment)
+    one = next(file for file in pages.rglob("*") if file.is_file())
+    measure([*STRONGROOM, "add", str(one), "--name", "warm"], environment)
     measure([*STRONGROOM, "remove", "warm"], environment)
     first = measure([*STRONGROOM, "add", str(pages)], environment)
     return *first, megabytes(home), *measure([*STRONGROOM, "refresh"], environment)[:2]
@@ -83,16 +85,22 @@ def run_recoll(pages, home):
 def main():
     if not shutil.which("recollindex") or not all((DOCUMENTATION / m).is_dir() for m in MANUALS):
         raise MissingInputError(
-            "it needs Debian's recollcmd, postgresql-doc-15, python3.11-doc and linux-doc-6.1"
+            "it needs Debian's recollcmd, poppler-utils, postgresql-doc-15, python3.11-doc and linux-doc-6.1"
         )
+    with tempfile.TemporaryDirectory() as pages:
+        copy_pages(Path(pages))
+        compare(Path(pages))
+    compare(folder_in("STRONGROOM_TEST_DATA") / "filings" / "pdf")
+
+
+def compare(pages):
+    count, size = sum(file.is_file() for file in pages.rglob("*")), megabytes(pages)
     with tempfile.TemporaryDirectory() as scratch:
-        pages = Path(scratch, "pages")
-        count, size = copy_pages(pages)
         ours, theirs = [], []
         for run in range(RUNS):
             ours.append(run_strongroom(pages, Path(scratch, f"strongroom-{run}")))
             theirs.append(run_recoll(pages, Path(scratch, f"recoll-{run}")))
-    print(f"{count:,} pages, {size:.0f} MB, {os.cpu_count()} cores, median of {RUNS}\n")
+    print(f"\n{count:,} files, {size:.0f} MB, {os.cpu_count()} cores, median of {RUNS}\n")
     labels = [
         "Until searchable by keyword (s)",
         "CPU time (s)",

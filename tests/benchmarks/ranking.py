@@ -15,7 +15,7 @@ def main():
     means = [mean(column) for column in zip(*(row[2:] for row in small), strict=True)]
     rows = [
         *small,
-        ["**Mean of these three** (target 0.70)", "", *means],
+        ["**Mean of these three** (target 0.73)", "", *means],
         _row(public_set("aws-docs"), embedded=False),
         _row(bare_names(), all_words=True),
     ]

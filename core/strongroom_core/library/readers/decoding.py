@@ -28,7 +28,7 @@ def encoding_of(data: bytes, declared: str | None = None, *, is_markup: bool = F
     if declared and (codec := _codec(declared)):
         return codec
     sample = _sample(data)
-    if _is_spoilt_utf8(sample):
+    if _is_utf8(sample):
         return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
     found = _detect(
         sample,
@@ -51,8 +51,8 @@ def _codec(charset: str) -> str | None:
     return None
 
 
-def _is_spoilt_utf8(sample: bytes) -> bool:
-    """Whether it is UTF-8 but for stray bytes, which would make it pass for an old code page.
+def _is_utf8(sample: bytes) -> bool:
+    """Whether it is plainly UTF-8, even with stray bytes that would pass for an old code page.
 
     In Chinese, Japanese and Thai code pages, up to half of the characters are valid by chance.
     """
@@ -61,7 +61,7 @@ def _is_spoilt_utf8(sample: bytes) -> bool:
     text = sample.decode(errors="replace")
     stray = text.count("\ufffd")
     valid = len(text) - len(text.encode("ascii", "ignore")) - stray
-    return 0 < stray <= valid / _VALID_PER_STRAY
+    return max(stray, 1) <= valid / _VALID_PER_STRAY
 
 
 def _sample(data: bytes) -> bytes:

@@ -174,10 +174,7 @@ def _nears(node: Node) -> Iterator[Near]:
 
 
 def _near(index: IndexSnapshot, near: Near, passages: dict[QueryText, Integers]) -> NearCondition:
-    left, right = (
-        union([passages[text] for text in wanted_in(part)])
-        for part in near.parts
-    )
+    left, right = (union([passages[text] for text in wanted_in(part)]) for part in near.parts)
     return NearCondition(index, near, (left, right))
 
 
