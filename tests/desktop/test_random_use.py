@@ -192,6 +192,7 @@ class Run:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.spawned
 async def test_random_use_breaks_nothing(gui, server, refused, seed, tmp_path, qtlog, caplog):
     def problems():
         warnings = [r.message for r in qtlog.records if r.type_name != "QtDebugMsg"]

@@ -159,7 +159,7 @@ def test_a_stored_entry_is_redacted_again():
     def entries(text):
         passage = {"path": "a.txt", "title": "A", "heading": "", "page": None, "text": text}
         passage |= {"start": 1000, "end": 1950, "digest": "5d41402abc4b2a76", "document": "d1"}
-        passage |= {"is_from_picture": False}
+        passage |= {"is_from_picture": False, "page_label": "", "table_header": "", "language": ""}
         step = {"call_id": "c1", "tool": "read_document", "label": "Read a.txt", "failed": False}
         step |= {"items": ["a.txt: 4 parts.", {"number": 2, "passage": passage}], "proposal": None}
         at = len(text) + 5

@@ -30,7 +30,7 @@ async def test_the_reader_shows_and_takes_printed_pages_and_names_the_author(
     folder = add_documents({"book.pdf": make_pdf("Preface", "Contents", "The first chapter")})
     runtime.corpus_db.rows(
         "UPDATE passages SET page_label = CASE page WHEN 1 THEN 'i' WHEN 2 THEN 'ii' ELSE '1' END;"
-        "UPDATE contents SET author = 'Ada Byron', date = 1434369600"
+        "UPDATE documents SET author = 'Ada Byron', date = 1434369600"
     )
     gui.shell.open_document(str(folder / "book.pdf"))
     await gui.see("15 Jun 2015 · By Ada Byron")

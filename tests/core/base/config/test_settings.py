@@ -72,7 +72,7 @@ def test_typed_text_becomes_the_settings_own_type(config, key, typed, expected):
         ("agent.max_rounds", True, "not a switch"),
         ("agent.max_seconds", "nan", "finite"),
         ("ai.enabled", "maybe", "must be true or false"),
-        ("embedding.provider", "cloud", "'builtin', 'endpoint' or 'none'"),
+        ("embedding.provider", "cloud", "'multilingual', 'endpoint' or 'none'"),
         ("pricing.main.input", "2,5", "must be a number, such as 2.5"),
         ("pricing.main.input", "-1", "greater than or equal to 0"),
         ("pricing.main.inptu", "1", "one of: input, cached_input"),

@@ -18,6 +18,8 @@ from strongroom_core.models.local.specs import BUILTIN_EMBEDDER
 from support import model_tasks
 from support.indexing import eventually
 
+pytestmark = pytest.mark.spawned
+
 
 @pytest.fixture
 def folder(paths, embedder_folder):
@@ -113,8 +115,6 @@ import sys
 from pathlib import Path
 from strongroom_core.base.paths import Paths
 from strongroom_core.runtime import Runtime
-
-pytestmark = pytest.mark.spawned
 with Runtime(Paths(*map(Path, sys.argv[1:]))) as runtime:
     print(len(runtime.embedders.current().embed_query("valve")), "onnxruntime" in sys.modules)
 """
