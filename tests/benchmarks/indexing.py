@@ -1,4 +1,4 @@
-"""Three Debian manuals, and 24 company filings, indexed by Strongroom and by Recoll as whole commands."""
+"""Three Debian manuals and 24 filings, indexed by Strongroom and by Recoll as whole commands."""
 
 import os
 import shutil
@@ -85,7 +85,8 @@ def run_recoll(pages, home):
 def main():
     if not shutil.which("recollindex") or not all((DOCUMENTATION / m).is_dir() for m in MANUALS):
         raise MissingInputError(
-            "it needs Debian's recollcmd, poppler-utils, postgresql-doc-15, python3.11-doc and linux-doc-6.1"
+            "it needs Debian's recollcmd, poppler-utils, postgresql-doc-15, python3.11-doc and"
+            " linux-doc-6.1"
         )
     with tempfile.TemporaryDirectory() as pages:
         copy_pages(Path(pages))
