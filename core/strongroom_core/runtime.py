@@ -266,7 +266,7 @@ class Runtime:
     def previews(self) -> Previews:
         from strongroom_core.library.readers.previews import Previews
 
-        previews = Previews()
+        previews = Previews(lambda path: self.library.original(path))
         self._closers.callback(previews.close)
         return previews
 
@@ -296,6 +296,7 @@ class Runtime:
             self.locks,
             self.events,
             self.documents,
+            self.network,
         )
         self._closers.callback(library.close)
         library.apply_policy()

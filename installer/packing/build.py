@@ -17,6 +17,7 @@ from packing.licences.known import KNOWN
 from packing.licences.qt import write_qt_notices
 from packing.linux.libraries import SYSTEM_PACKAGES, strip_symbols
 from packing.linux.packages import write_archive, write_deb
+from packing.ocr import add_ocr
 from packing.paths import DIST, HOST, INSTALLER, Platform, bundle_folder, result
 from packing.steps import BuildError, apt_install, run, say
 from packing.target import Target, target_for
@@ -51,6 +52,9 @@ def main() -> int:
         "--multilingual", type=Path, metavar="FOLDER", help="take the multilingual model from here"
     )
     parser.add_argument(
+        "--tessdata", type=Path, metavar="FOLDER", help="take Tesseract's English from here"
+    )
+    parser.add_argument(
         "--sign",
         nargs=argparse.REMAINDER,
         default=[],
@@ -70,14 +74,16 @@ def main() -> int:
             write_sums(DIST)
         else:
             fetch_model(options.model)
-            build(options.what, options.sign, options.checker)
+            build(options.what, options.sign, options.checker, options.tessdata)
     except (BuildError, StrongroomError) as error:
         print(error, file=sys.stderr)
         return 1
     return 0
 
 
-def build(platform: Platform, signer: Sequence[str], checker: Path | None = None) -> None:
+def build(
+    platform: Platform, signer: Sequence[str], checker: Path | None, tessdata: Path | None
+) -> None:
     DIST.mkdir(exist_ok=True)
     # A build that fails must not leave an earlier one's results to be taken for its own.
     for earlier in [*DIST.glob(f"strongroom-*-{platform}-x64*"), DIST / "SHA256SUMS"]:
@@ -86,7 +92,8 @@ def build(platform: Platform, signer: Sequence[str], checker: Path | None = None
         apt_install("binutils", *SYSTEM_PACKAGES, *KNOWN["debian"])
     with target_for(platform) as target:
         fetch_checker(target, checker)
-        _check_and_list_licences(target, freeze(target))
+        origins = freeze(target) + add_ocr(target.environment, bundle_folder(platform), tessdata)
+        _check_and_list_licences(target, origins)
         say("Packing")
         (_pack_for_linux if platform == "linux" else _pack_for_windows)(target, signer)
     write_sums(DIST)

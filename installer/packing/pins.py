@@ -19,6 +19,7 @@ GLIBC_MINOR = 34
 
 _MARKERS = {"linux": ' ; sys_platform == "linux"', "windows": ' ; sys_platform == "win32"'}
 _TARGETS = {"linux": f"x86_64-manylinux_2_{GLIBC_MINOR}", "windows": "x86_64-pc-windows-msvc"}
+_FOR_BUNDLES = ("pyinstaller", "tesserocr>=2.13,<3")
 # tokenizers asks for it only to download with.
 _EXCLUDED = "huggingface-hub"
 
@@ -62,7 +63,7 @@ def _lines(file: Path) -> list[str]:
 
 def _requirements() -> str:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    wanted = [*project["dependencies"], *project["optional-dependencies"]["test"], "pyinstaller"]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["test"], *_FOR_BUNDLES]
     return "\n".join(sorted(wanted))
 
 

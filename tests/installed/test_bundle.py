@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.files import Scan, make_pdf
-from support.packaged import Program, checks_of, index_and_search
+from support.packaged import Program, checks_of, index_and_search, misses_of
 
 PROGRAM = Path(os.environ["STRONGROOM_TEST_PROGRAM"])
 
@@ -36,6 +36,17 @@ def test_it_has_every_command(program, cli, capsys):
 def test_it_searches_its_manual_and_then_documents(program, tmp_path):
     assert program("search", "silent install")["hits"][0]["path"].endswith("deployment.md")
     index_and_search(program, tmp_path / "documents")
+
+
+def test_scans_are_read_with_no_tesseract_on_the_system(program, tmp_path):
+    program.env["PATH"] = str(tmp_path)
+    (tmp_path / "scan.pdf").write_bytes(make_pdf(Scan("The valve was replaced")))
+    program("add", tmp_path / "scan.pdf")
+    assert program("search", '"valve was replaced"')["hits"][0]["name"] == "scan.pdf"
+
+
+def test_it_finds_what_other_programs_missed(program, test_data):
+    assert misses_of(program, test_data) == []
 
 
 def test_a_command_does_not_load_qt(program):

@@ -14,7 +14,7 @@ from packing.windows.msi import write_msi
 
 from strongroom_core import __version__
 from support.model_server import ModelServer
-from support.packaged import Program, checks_of, index_and_search, store_a_key_and_ask
+from support.packaged import Program, checks_of, index_and_search, misses_of, store_a_key_and_ask
 
 MSI = result("windows", ".msi")
 POLICY = r"HKLM\Software\Policies\Strongroom"
@@ -77,8 +77,8 @@ def older_msi(tmp_path_factory):
     return folder / "older.msi"
 
 
-def test_the_msi_is_under_195_mb_and_holds_nothing_of_wines():
-    assert MSI.stat().st_size < 195e6
+def test_the_msi_is_under_220_mb_and_holds_nothing_of_wines():
+    assert MSI.stat().st_size < 220e6
     system = {file.name for file in (wine.PREFIX / "drive_c/windows/system32").glob("*.dll")}
     shipped = [
         each for each in bundle_folder("windows").rglob("*.dll") if each.name.lower() in system
@@ -113,6 +113,10 @@ def test_the_installed_program_does_the_job(computer, endpoint):
     store_a_key_and_ask(computer.strongroom, endpoint)
     states = checks_of(computer.strongroom)
     assert states["Search by meaning"] is True and states["Checking claims"] is True
+
+
+def test_it_reads_scans_archives_mail_and_help_files(computer, test_data):
+    assert misses_of(computer.strongroom, test_data) == []
 
 
 def test_it_obeys_group_policy_before_the_installer(computer):

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from strongroom_core.library.ingest.batches import read_batches
+from strongroom_core.library.ingest.batches import read_changes
 from strongroom_core.library.readers import format as format_module
 from strongroom_core.library.readers.document import CUT_OFF, Block
 
@@ -41,9 +41,9 @@ def improved_formats():
     return [improve(each) if each.reader.name == name else each for each in RELEASED]
 
 
-def read_better(path, options):
+def read_better(path, options, known):
     """For the child."""
     format_module.formats = improved_formats
     with Path(os.environ["READ_LOG"]).open("a", encoding="utf-8") as log:
         log.write(f"{Path(path).name}\n")
-    return read_batches(path, options)
+    return read_changes(path, options, known)

@@ -1,5 +1,6 @@
 """Uses a packaged program from outside, as its user would."""
 
+import csv
 import json
 import os
 import subprocess
@@ -83,6 +84,23 @@ def index_and_search(program, folder):
         found = program("search", query, "--mode", mode)
         assert (found["mode"], found["hits"][0]["path"]) == (mode, program.spell(folder / name))
     check_a_draft(program, folder.with_name("checked.docx"))
+
+
+def misses_of(program, test_data):
+    """The kinds of the cases in `misses` that a search by keyword does not find."""
+    folder = test_data / "misses"
+    program("add", program.spell(folder / "files"), "--name", "misses")
+    with (folder / "cases.tsv").open(encoding="utf-8") as lines:
+        cases = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+    queries = "".join(f"{case['query']}\n" for case in cases)
+    done = program.run("search", "--mode", "keyword", "--limit", "50", "-", typed=queries)
+    return [
+        case["kind"]
+        for case, line in zip(cases, done.stdout.splitlines(), strict=True)
+        if not any(
+            case["file"] in hit["path"].replace("\\", "/") for hit in json.loads(line)["hits"]
+        )
+    ]
 
 
 def check_a_draft(program, export):

@@ -8,10 +8,12 @@ import time
 from pathlib import Path
 
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.library.ingest.batches import read_batches
+from strongroom_core.library.ingest.batches import read_changes
+from strongroom_core.library.readers import read
+from strongroom_core.library.readers.format import format_of
 
 
-def obedient(path, options):
+def obedient(path, options, known):
     """The real reader, after doing what the file's name says."""
     file = Path(path)
     with Path(os.environ["READ_LOG"]).open("a", encoding="utf-8") as log:
@@ -27,10 +29,24 @@ def obedient(path, options):
     if "unplugs" in file.name:
         file.parent.rename(file.parent.with_name("away"))
     if "grows" in file.name and not file.read_bytes().endswith(b"EOF\n"):
-        batches = list(read_batches(path, options))
+        batches = list(read_changes(path, options, known))
         file.write_bytes(file.read_bytes() + b" ")
         return batches
-    return read_batches(path, options)
+    return read_changes(path, options, known)
+
+
+def obedient_to_members(path, options, known):
+    """The real reader, which logs each file or member that it looks into, and dies if told to."""
+
+    def logged(file):
+        with Path(os.environ["READ_LOG"]).open("a", encoding="utf-8") as log:
+            log.write(f"{file.name}\n")
+        if file.name.startswith("dies"):
+            os._exit(70)
+        return format_of(file)
+
+    read.format_of = logged
+    return read_changes(path, options, known)
 
 
 def swell():

@@ -16,11 +16,13 @@ from strongroom_core.library.ingest.sync import SourceSync
 from strongroom_core.library.lock import EMBEDDING, INDEXING, Priority, PriorityLock
 from strongroom_core.library.packs.packs import Packs
 from strongroom_core.library.relocation import Relocator
+from strongroom_core.library.site_refresh import Sites
 from strongroom_core.library.sources import SourceKind, SourceRow, Sources
 from strongroom_core.library.store.corpus import Corpus
 from strongroom_core.library.store.maintenance import collect_garbage, has_garbage
 from strongroom_core.library.watcher import Watched, Watcher
 
+_READ_HERE: tuple[SourceKind, ...] = ("folder", "file", "site")
 _TICK_SECONDS = 0.25
 _FIRST_RETRY_SECONDS = 10.0
 _LAST_RETRY_SECONDS = 300.0
@@ -46,6 +48,7 @@ class IndexingJobs:
     _ocr: OcrJob
     _packs: Packs
     _relocator: Relocator
+    _sites: Sites
 
     def refresh(self, names: set[str] | None, stop: CancelToken | None, priority: Priority) -> bool:
         def work(cancel: CancelToken) -> None:
@@ -54,6 +57,9 @@ class IndexingJobs:
             self._sync.run(self._chosen(names, "folder", "file"), cancel)
             if names is None or self._chosen(names, "pack"):
                 self._packs.keep_current(cancel)
+            self._sites.refresh(
+                self._chosen(names, "site"), cancel, priority != Priority.BACKGROUND
+            )
             self._relocator.follow_moves()
 
         return self._lock.run(INDEXING, priority, work, stop)
@@ -66,9 +72,9 @@ class IndexingJobs:
         may_continue: Callable[[], bool] = lambda: True,
     ) -> bool:
         def work(cancel: CancelToken) -> None:
-            self._sync.read_outdated(self._chosen(names, "folder", "file"), cancel, may_continue)
+            self._sync.read_outdated(self._chosen(names, *_READ_HERE), cancel, may_continue)
 
-        if not self._sync.has_outdated(self._chosen(names, "folder", "file")):
+        if not self._sync.has_outdated(self._chosen(names, *_READ_HERE)):
             return True
         return self._lock.run(INDEXING, priority, work, stop)
 
@@ -210,7 +216,8 @@ class BackgroundIndexer:
         """Retries a locked file or a share that is away, with exponential backoff."""
         rows = self._corpus.db.rows(
             """SELECT name FROM sources WHERE kind != 'help' AND (note != '' OR waiting IS NOT 0
-            OR kind != 'pack' AND id IN (SELECT source_id FROM unread WHERE reason = 'unreadable'))
+            OR kind IN ('folder', 'file')
+                AND id IN (SELECT source_id FROM unread WHERE reason = 'unreadable'))
             """
         )
         self._make_due({name for (name,) in rows})
@@ -237,6 +244,7 @@ class BackgroundIndexer:
                 now = time.monotonic()
                 self._rest_until = now + min(now - began, _LONGEST_REST_SECONDS)
         if is_done:
+            self._make_due({site.name for site in self._sources.all("site") if site.waiting})
             self._may_have_outdated = True
             self._embedding_due.set()
 

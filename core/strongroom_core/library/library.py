@@ -1,31 +1,46 @@
 """The library, as the rest of the program uses it."""
 
 import json
+import os
 import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.concurrency.timeout import call_unless_stalled
+from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.documents.ids import DocumentIds
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import NotFoundError, RefusedError, StorageError, StrongroomError
 from strongroom_core.base.events import Events
+from strongroom_core.base.network import Network
 from strongroom_core.base.storage.database import Database
 from strongroom_core.base.storage.locks import Locks
 from strongroom_core.library.allowed_folders import AllowedFolders
+from strongroom_core.library.contents import ContentsNode, contents_of
 from strongroom_core.library.indexing import BackgroundIndexer, IndexingJobs
+from strongroom_core.library.ingest.batches import holders_of, read_batches
 from strongroom_core.library.ingest.embed import EmbedJob
 from strongroom_core.library.ingest.ocr import OcrJob
+from strongroom_core.library.ingest.read import limits_from
 from strongroom_core.library.ingest.sync import SourceSync
 from strongroom_core.library.lock import INDEXING, Priority, PriorityLock
 from strongroom_core.library.packs.packs import Packs
+from strongroom_core.library.passwords import Passwords
 from strongroom_core.library.paths import default_name, source_path
 from strongroom_core.library.readers import disk
+from strongroom_core.library.readers.originals import Original
+from strongroom_core.library.readers.read import INSIDE
 from strongroom_core.library.relocation import Relocator
+from strongroom_core.library.site_refresh import Sites
+from strongroom_core.library.sites.addresses import allowed_start, is_address
+from strongroom_core.library.sites.copy import on_disk
 from strongroom_core.library.sources import SourceKind, SourceRow, Sources, clean_name
 from strongroom_core.library.status import Coverage, Source, Status, StatusQueries
 from strongroom_core.library.store.corpus import Corpus
@@ -34,6 +49,12 @@ from strongroom_core.library.store.keywords import KeywordIndex
 from strongroom_core.library.store.maintenance import collect_garbage, is_erasure_overdue
 from strongroom_core.library.store.vectors import VectorIndex
 from strongroom_core.models.embedding.embedders import Embedders
+
+
+class _DiskFile(NamedTuple):
+    id: int
+    path: str
+    on_disk: str
 
 
 class Library:
@@ -50,6 +71,7 @@ class Library:
         locks: Locks,
         events: Events,
         documents: DocumentIds,
+        network: Network,
     ) -> None:
         self._config = config
         self._corpus = corpus = Corpus(corpus_db, keywords, vectors, events)
@@ -58,10 +80,14 @@ class Library:
         self._lock = lock = PriorityLock(locks, corpus.announce)
         self._relocator = relocator = Relocator(corpus, sources, documents, lock, config, events)
         self._has_manual = False
-        self._sync = sync = SourceSync(corpus, sources, config, events)
-        embed, ocr = EmbedJob(corpus, embedders, events), OcrJob(corpus, config, events)
+        self._passwords = passwords = Passwords(app_db, network.keys)
+        self._sync = sync = SourceSync(corpus, sources, config, events, passwords)
+        embed, ocr = EmbedJob(corpus, embedders, events), OcrJob(corpus, config, events, passwords)
         self.packs = Packs(corpus, sources, lock, config, sync, embedders, events)
-        self._jobs = IndexingJobs(corpus, sources, lock, sync, embed, ocr, self.packs, relocator)
+        self._sites = sites = Sites(corpus, sources, sync, config, network, events)
+        self._jobs = IndexingJobs(
+            corpus, sources, lock, sync, embed, ocr, self.packs, relocator, sites
+        )
         self.indexer = BackgroundIndexer(corpus, sources, self._jobs, config, events)
         embedders.on_install(self.indexer.wake)
         # A full or read-only disk must not keep the library from being searched.
@@ -73,11 +99,16 @@ class Library:
     def add(
         self, path: str | Path, name: str | None = None, excludes: Iterable[str] = ()
     ) -> Source:
-        """Registers a folder or file, which `refresh` then reads. Adding it again is harmless."""
+        """Registers a folder, file or site for `refresh` to read. Adding it again is harmless."""
         if not str(path).strip():
             raise StrongroomError("Give the folder or file to add.")
-        path, excludes = source_path(path), tuple(excludes)
-        kind = self._kind_of(path)
+        kind: SourceKind
+        if is_address(typed := str(path).strip()):
+            path, kind = allowed_start(typed, self._config.current.library.allowed_sites), "site"
+        else:
+            path = source_path(path)
+            kind = self._kind_of(path)
+        excludes = tuple(excludes)
         self._sources.reconcile()
         with self._corpus.change():
             source = self._already_added(path, name) or self._sources.create(
@@ -101,11 +132,13 @@ class Library:
         def work(cancel: CancelToken) -> None:
             self._relocator.follow_moves()
             self._sources.delete(source)
+            self._sites.drop_stale_copies()
             self._relocator.follow_moves()
             self._corpus.announce()
             collect_garbage(self._corpus, cancel)
 
         self._lock.run(INDEXING, Priority.REMOVAL, work)
+        self._passwords.keep_only(lambda path: self._file_holding(path) is not None)
 
     def move(self, name: str, path: str | Path) -> Source:
         """Points a source at its new place. Its text, and all that refers to it, go along."""
@@ -113,6 +146,8 @@ class Library:
         source, new = self._sources.named(name), source_path(path)
         if source.kind == "pack":
             raise RefusedError(f'"{source.name}" is a pack. Import it from its new place.')
+        if source.kind == "site":
+            raise RefusedError(f'"{source.name}" is a site. Add its new address, and remove it.')
         if self._kind_of(new) != source.kind:
             raise StrongroomError(f'"{source.name}" is a {source.kind}, and {new} is not.')
         self._relocator.move_source(source, new)
@@ -139,6 +174,44 @@ class Library:
         )
         self.indexer.wake(rows[0][0] if len(rows) == 1 else None)
 
+    def unlock(self, path: str, password: str) -> None:
+        """Reads a protected file with a password, and keeps that if it fits. Raises if not."""
+        file = self._file_holding(path)
+        if file is None:
+            raise NotFoundError(f"{path} is not in the library.")
+        limits = limits_from(self._config.current.library)
+        options = replace(limits.options, password=password)
+        with closing(Worker()) as worker:
+            arguments = (file.on_disk, options, {path.removeprefix(file.path)})
+            read = worker.stream(
+                read_batches, *arguments, seconds=limits.seconds, memory_bytes=limits.memory_bytes
+            )
+            problems = [batch.header.problem for batch in read]
+        if locked := [each for each in problems if each and each.reason == "needs-password"]:
+            raise RefusedError(locked[0].detail)
+        self._passwords.set(file.path, password)
+        self.retry(path)
+
+    def original(self, path: str) -> Original:
+        """What a child process needs to open a document's own bytes."""
+        if (file := self._file_holding(path)) is None:
+            return Original(path)
+        inner = path.removeprefix(file.path)
+        member = INSIDE + inner.removeprefix(INSIDE).partition(INSIDE)[0]
+        key = self._corpus.db.value(
+            "SELECT key FROM entries WHERE file_id = ? AND member = ?", (file.id, member)
+        )
+        return Original(file.on_disk + inner, key or "", self._passwords.of(file.path))
+
+    def look_again(self, name: str) -> None:
+        """Has the window's indexer look at a source now, even a site that it crawled today."""
+        self._sites.asked.add(self._sources.named(name).id)
+        self.indexer.wake(name)
+
+    def contents(self, name: str) -> list[ContentsNode]:
+        """A source's documents as a tree."""
+        return contents_of(self._corpus.db, self._sources.named(name))
+
     def recheck_access(self) -> None:
         """Has the next refresh try every file, to find those that the user may no longer read."""
         self._corpus.db.rows("UPDATE sources SET access_checked = 0")
@@ -154,9 +227,9 @@ class Library:
             self._jobs.embed_and_ocr(names, stop, Priority.ASKED)
 
     def apply_policy(self) -> None:
-        """Acts on a change of library.allowed_folders or library.packs. Otherwise it is free."""
+        """Acts on a change of the allowed folders or sites, or the packs. Otherwise it is free."""
         settings = self._config.current.library
-        stated = [settings.allowed_folders, settings.packs]
+        stated = [settings.allowed_folders, settings.packs, settings.allowed_sites]
         policy = json.dumps(stated) if any(stated) else None
         keys = ("library.allowed_folders", "library.packs")
         if policy == self._corpus.get_state("policy") or all(
@@ -165,8 +238,9 @@ class Library:
             return
 
         def work(cancel: CancelToken) -> None:
-            if settings.allowed_folders:
+            if settings.allowed_folders or self._sources.all("site"):
                 self._sync.drop_forbidden(cancel)
+                self._sites.drop_stale_copies()
             self.packs.keep_current(cancel)
             if not self._config.problem:
                 self._corpus.set_state("policy", policy)
@@ -232,6 +306,17 @@ class Library:
             raise RefusedError(f'"{source.name}" is there because library.packs lists it.')
         return source
 
+    def _file_holding(self, path: str) -> _DiskFile | None:
+        """The file that a document is, or lies in."""
+        db = self._corpus.db
+        for source, holder in product(self._sources.all(), holders_of(path)):
+            where = "source_id = ? AND path = ?"
+            if id_ := db.value(
+                f"SELECT id FROM files WHERE {where}", (source.id, os.fsencode(holder))
+            ):
+                return _DiskFile(id_, holder, on_disk(db.path.parent, source, holder))
+        return None
+
     def _names(self, name: str | None) -> set[str] | None:
         return None if name is None else {self._sources.named(name).name}
 
@@ -255,7 +340,7 @@ class Library:
         return "folder" if stat.S_ISDIR(mode) else "file"
 
     def _already_added(self, path: str, name: str | None) -> SourceRow | None:
-        for source in self._sources.all("folder", "file"):
+        for source in self._sources.all("folder", "file", "site"):
             is_named = name is None or clean_name(name).casefold() == source.name.casefold()
             if is_named and Path(source.path) == Path(path):
                 return source

@@ -14,7 +14,7 @@ from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.storage.database import Database
 from strongroom_core.library.store.corpus import Corpus
 
-SourceKind = Literal["folder", "file", "pack", "help"]
+SourceKind = Literal["folder", "file", "site", "pack", "help"]
 
 HELP = "help"
 _NAME_CHARS = 100
@@ -39,6 +39,11 @@ class SourceRow:
     checksum: str | None
     embedder: str | None
 
+    @property
+    def can_be_read(self) -> bool:
+        """Whether its files are within reach. A site's always are, in its copy."""
+        return not self.note or self.kind == "site"
+
 
 class Sources:
     def __init__(self, corpus: Corpus, app_db: Database) -> None:
@@ -54,7 +59,7 @@ class Sources:
         return [
             SourceRow(id_, name, kind, path, tuple(json.loads(excludes)), json.loads(mounts), *rest)
             for id_, name, kind, path, excludes, mounts, *rest in rows
-            if kind in (kinds or ("folder", "file", "pack"))
+            if kind in (kinds or ("folder", "file", "site", "pack"))
         ]
 
     def named(self, name: str) -> SourceRow:

@@ -13,7 +13,7 @@ from strongroom_core.library.store.corpus import Corpus
 from strongroom_core.models.embedding.embedders import Embedders
 
 ADVICE: dict[UnreadReason, str] = {
-    "needs-password": "Save a copy without its password in the same folder.",
+    "needs-password": "Enter its password on the Library page, or save a copy without one.",
     "needs-ocr": "Scans are read last, by Tesseract. If it is missing, have it installed.",
     "damaged": "Open it in its own program and save it again, or fetch a new copy.",
     "too-large": "Split it, or raise the limit under Library in Settings.",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.library.ingest.excludes import Excludes
+from strongroom_core.library.excludes import Excludes
 from strongroom_core.library.paths import is_inside
 from strongroom_core.library.readers.disk import real_path, system_path, without_prefix
 

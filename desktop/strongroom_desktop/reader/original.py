@@ -6,6 +6,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from strongroom_core.base import NotFoundError, StrongroomError
+from strongroom_core.library import is_address
 from strongroom_desktop.shared.shell import Shell
 
 # A list of what is safe, since the list of what a system will run has no end.
@@ -41,6 +42,9 @@ def is_safe_to_open(file: Path) -> bool:
 
 
 async def open_original(shell: Shell, path: str) -> None:
+    if is_address(path):
+        await show_in_folder(shell, path)
+        return
     file = await shell.call(file_holding, path)
     if await shell.call(is_safe_to_open, file):
         _hand_over(file)
@@ -50,6 +54,9 @@ async def open_original(shell: Shell, path: str) -> None:
 
 
 async def show_in_folder(shell: Shell, path: str) -> None:
+    if is_address(path):
+        QDesktopServices.openUrl(QUrl(path.partition("!/")[0]))
+        return
     file = await shell.call(file_holding, path)
     _hand_over(file if await shell.call(file.is_dir) else file.parent)
 

@@ -1,4 +1,4 @@
-"""Adds folders, files and packs, whether they were chosen in a dialog or dropped."""
+"""Adds folders, files, sites and packs, whether they were chosen in a dialog or dropped."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +23,17 @@ async def add_file(shell: Shell, parent: QWidget) -> None:
         await add_paths(shell, [file])
 
 
+async def add_site(shell: Shell, parent: QWidget) -> None:
+    allowed = shell.runtime.config.current.library.allowed_sites
+    if not allowed:
+        text = "Only sites that IT has listed in the policy can be added, and it lists none."
+        await dialogs.tell(parent, "Add a site", text)
+    elif typed := await dialogs.ask_text(
+        parent, "Add a site, with the pages below it", "Address", allowed[0], "Add", allowed
+    ):
+        await _add(shell, typed if "://" in typed else f"https://{typed}")
+
+
 async def import_pack(shell: Shell, parent: QWidget) -> None:
     if file := await dialogs.choose_file(parent, "Import a pack", [PACKS, "All files (*)"]):
         await _import(shell, file)
@@ -37,7 +48,7 @@ async def add_paths(shell: Shell, paths: Sequence[Path]) -> None:
             shell.failed.emit(error)
 
 
-async def _add(shell: Shell, path: Path) -> None:
+async def _add(shell: Shell, path: Path | str) -> None:
     source = await shell.call(lambda: shell.runtime.library.add(path))
     shell.toast(f"Added {source.name}. You can search while it is being read.")
 

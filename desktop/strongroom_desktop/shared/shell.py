@@ -100,7 +100,7 @@ class Shell(QObject):
         """The finder that all readers share, since it keeps a child process."""
         from strongroom_core.library import PageFinder
 
-        return PageFinder()
+        return PageFinder(lambda path: self.runtime.library.original(path))
 
     @property
     def is_working(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, copy_metadata
@@ -18,6 +19,10 @@ def every_module(package_folder):
     """Commands, tools, actions, formats and pages are found at run time, not by an import."""
     files = (file.relative_to(package_folder.parent) for file in package_folder.rglob("*.py"))
     return [".".join(file.parent.joinpath(file.stem).parts) for file in files if file.stem[0] != "_"]
+
+
+def mspack_library():
+    return Path(find_spec("pylibmspack").origin).parent.glob(".libs/*mspack.*")
 
 
 def windows_details():
@@ -57,6 +62,8 @@ found = Analysis(
     datas=[
         *collect_data_files("strongroom_resources"),
         *collect_data_files("chardet"),
+        # Loaded by its path. See readers/mspack.py.
+        *((str(each), "pylibmspack/.libs") for each in mspack_library()),
         *collect_data_files("docx"),
         # It opens templates as parts/../templates, so that folder must exist.
         *collect_data_files("docx", include_py_files=True, includes=["parts/__init__.py"]),

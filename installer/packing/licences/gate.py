@@ -11,7 +11,8 @@ from packing.steps import BuildError
 _ACCEPTED = set(
     """0BSD Apache-2.0 BSD-2-Clause BSD-3-Clause BSD-3-Clause-Open-MPI BSL-1.0 bzip2-1.0.6 CC0-1.0
     HPND ICU ISC MIT MIT-0 MPL-2.0 PSF-2.0 Python-2.0 Unicode-3.0 Unicode-DFS-2016 Unlicense X11
-    Zlib blessing LGPL-2.1-only LGPL-2.1-or-later LGPL-3.0-only
+    Zlib blessing LGPL-2.1-only LGPL-2.1-or-later LGPL-3.0-only LGPL-3.0-or-later
+    IJG libpng-2.0 libtiff curl
     LicenseRef-MicrosoftVisualCpp2015-2022Runtime""".split()
 )
 # Each says that a program which includes the component may have any licence.

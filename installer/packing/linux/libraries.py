@@ -14,6 +14,8 @@ _PACKAGES = {
     "libGL": "libgl1",
     "libX11": "libx11-6",
     "libX11-xcb": "libx11-xcb1",
+    "libarchive": "libarchive13",
+    "libz": "zlib1g",
     "libdbus-1": "libdbus-1-3",
     "libfontconfig": "libfontconfig1",
     "libfreetype": "libfreetype6",
@@ -42,6 +44,8 @@ def system_needs(bundle: Path) -> list[str]:
     libraries = list(bundle.rglob("*.so*"))
     headers = output_of("objdump", "--private-headers", bundle / "strongroom", *libraries)
     outside = set(re.findall(r"NEEDED\s+(\S+)", headers)) - {file.name for file in libraries}
+    # It is loaded by name, so no header asks for it.
+    outside.add("libarchive.so")
     packages = {name: _PACKAGES.get(name.partition(".so")[0], "") for name in outside}
     if unknown := sorted(name for name, package in packages.items() if not package):
         raise BuildError(f"The bundle needs libraries that it lacks: {', '.join(unknown)}.")

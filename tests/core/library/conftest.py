@@ -17,7 +17,7 @@ def reads(monkeypatch, tmp_path):
     log = tmp_path / "read.log"
     log.touch()
     monkeypatch.setenv("READ_LOG", str(log))
-    monkeypatch.setattr(read, "read_batches", parsers.obedient)
+    monkeypatch.setattr(read, "read_changes", parsers.obedient)
 
     def since():
         names = sorted(log.read_text(encoding="utf-8").splitlines())

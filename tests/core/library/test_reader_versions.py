@@ -20,7 +20,7 @@ def upgrade(monkeypatch, reads):
     def to(reader, behaviour):
         monkeypatch.setenv("BETTER_READER", f"{reader}:{behaviour}")
         monkeypatch.setattr(format_module, "formats", better_readers.improved_formats)
-        monkeypatch.setattr(read, "read_batches", better_readers.read_better)
+        monkeypatch.setattr(read, "read_changes", better_readers.read_better)
         reads()
 
     return to

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from strongroom_core.base.errors import NotFoundError, StrongroomError
-from strongroom_core.library.ingest.excludes import Excludes
+from strongroom_core.library.excludes import Excludes
 from support.files import make_docx, make_pdf, make_zip
 from support.indexing import found, problems
 

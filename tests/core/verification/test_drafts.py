@@ -174,6 +174,8 @@ def test_an_interrupted_command_prints_the_verdicts_so_far(library, check, monke
         if arguments[1] == 0:
             signal.raise_signal(signal.SIGINT)
 
+    # A shell that starts the tests in the background has them ignore the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     monkeypatch.setattr(DraftCheck, "record", interrupted)
     done = check(f"{TRUE} {ALSO_TRUE} {TRUE}")
     assert (done.status, done.json["error"]) == (1, "Stopped.")

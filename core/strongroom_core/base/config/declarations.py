@@ -44,7 +44,7 @@ class Declaration:
 
     @property
     def policy_only(self) -> bool:
-        return self.section == "managed"
+        return self.section == "managed" or self.key == "library.allowed_sites"
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """The kinds of request that Strongroom makes. All share one set of TLS, proxy and key rules."""
 
 import json
-from collections.abc import Callable, Generator, Iterator
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.network.errors import NetworkError
@@ -14,8 +15,21 @@ from strongroom_core.base.network.routes import host_of, proxy_for
 from strongroom_core.base.secrets.api_keys import Key, Keys
 from strongroom_core.base.storage.files import replacing
 
+if TYPE_CHECKING:
+    from strongroom_core.base.network.transport import Exchange
+
 MAX_REPLY_BYTES = 64 * 2**20
 _FILE_SILENCE_SECONDS = 30
+_PAGE_SECONDS = 300
+
+
+class Reply(NamedTuple):
+    """`headers` are in lower case. One that is too large or too slow is not whole, and is empty."""
+
+    status: int
+    headers: dict[str, str]
+    body: bytes
+    is_whole: bool = True
 
 
 class Network:
@@ -83,6 +97,29 @@ class Network:
         with replacing(file) as draft, draft.open("wb") as written, closing(chunks):
             written.writelines(chunks)
 
+    def get_page(self, url: str, headers: Mapping[str, str], max_bytes: int) -> Reply:
+        """Gets a page without any key, whatever its status, and follows no redirect. Blocks."""
+        exchange = self._exchange(url, None, _FILE_SILENCE_SECONDS, None)
+        exchange.headers, exchange.takes_any_status = headers, True
+        deadline, body = time.monotonic() + _PAGE_SECONDS, bytearray()
+        with exchange.response(None, follow_redirects=False) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > max_bytes or time.monotonic() > deadline:
+                    return Reply(response.status_code, dict(response.headers), b"", is_whole=False)
+            return Reply(response.status_code, dict(response.headers), bytes(body))
+
+    def _exchange(
+        self, url: str, key: Key | None, silence: float, incoming: Incoming | None
+    ) -> "Exchange":
+        from strongroom_core.base.network.transport import Exchange
+
+        settings = self._config.current.model
+        proxy = proxy_for(url, settings)
+        login = self.keys.get(proxy) if "@" in proxy else None
+        secret, password = key.secret if key else "", login.secret if login else ""
+        return Exchange(self._pool, url, settings, secret, password, silence, incoming)
+
     async def _read_all(
         self, url: str, body: object, key: Key | None, silence: float, max_bytes: int
     ) -> bytes:
@@ -104,13 +141,7 @@ class Network:
         follow_redirects: bool = False,
     ) -> Generator[bytes, None, None]:
         """Sends the request when it is first iterated, and yields the reply's body. Blocks."""
-        from strongroom_core.base.network.transport import Exchange
-
-        settings = self._config.current.model
-        proxy = proxy_for(url, settings)
-        login = self.keys.get(proxy) if "@" in proxy else None
-        secret, password = key.secret if key else "", login.secret if login else ""
-        exchange = Exchange(self._pool, url, settings, secret, password, silence, incoming)
+        exchange = self._exchange(url, key, silence, incoming)
         with exchange.response(body, follow_redirects) as response:
             size = 0
             for chunk in response.iter_bytes():

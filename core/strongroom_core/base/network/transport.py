@@ -8,7 +8,7 @@ import logging
 import ssl
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,6 +47,8 @@ class Exchange:
     proxy_password: str = field(repr=False)
     silence: float
     incoming: Incoming | None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    takes_any_status: bool = False
     proxy_schemes: dict[str, str] = field(default_factory=dict)
     logs_in: bool = False
     untrusted: ssl.SSLCertVerificationError | None = None
@@ -65,7 +67,7 @@ class Exchange:
             client, response = self._send(request, follow_redirects)
             _log.debug("Status %d after %.2f s", response.status_code, time.monotonic() - began)
             try:
-                if not response.is_success:
+                if not (response.is_success or self.takes_any_status):
                     raise _status_error(response, self.url, self.secret)
                 yield response
             finally:
@@ -78,7 +80,7 @@ class Exchange:
             raise _transport_error(error, self, response is not None) from None
 
     def _request(self, body: object) -> httpx.Request:
-        headers = {"User-Agent": f"Strongroom/{__version__}", **_HEADERS}
+        headers = {"User-Agent": f"Strongroom/{__version__}", **_HEADERS, **self.headers}
         if self.secret:
             headers |= routes.key_headers(self.url, self.secret, self.settings)
         extensions = {

@@ -97,6 +97,9 @@ class Keys:
         self._seen |= {value}
         self._keyring.write(name, value)
 
+    def delete_secret(self, name: str) -> None:
+        self._forget(name)
+
     def check(self) -> KeyringState:
         try:
             self._keyring.check()

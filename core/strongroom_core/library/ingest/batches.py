@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import zstandard
@@ -17,7 +17,7 @@ from strongroom_core.library.readers.document import (
     ReaderVersion,
 )
 from strongroom_core.library.readers.format import ReadOptions
-from strongroom_core.library.readers.read import INSIDE, read_file
+from strongroom_core.library.readers.read import INSIDE, Entry, EntryEnd, FoundDocument, walk
 from strongroom_core.library.store.analyser import (
     LANGUAGE_PASSAGES,
     IndexTerms,
@@ -28,6 +28,7 @@ from strongroom_core.library.store.documents import SEGMENT_PASSAGES
 
 # A huge document crosses the pipe in parts, so that no step holds up the parent for long.
 _BATCH_PASSAGES = 8 * SEGMENT_PASSAGES
+_BATCH_ENTRIES = 1000
 _TITLE_CHARS = 300
 _PEOPLE_CHARS = 20_000
 _LABEL_CHARS = 40
@@ -56,6 +57,7 @@ class DocumentHeader(NamedTuple):
     reader: ReaderVersion | None
     properties: Properties
     language: str
+    has_unread_pictures: bool
     is_document: bool = True
 
     @property
@@ -91,27 +93,56 @@ class PassageBatch(NamedTuple):
         return self.offset + len(self.spans) == self.header.passage_count
 
 
+class KnownEntries(NamedTuple):
+    entries: list[Entry]
+
+
 def read_batches(
     path: str, options: ReadOptions, only: Collection[str] | None = None
 ) -> Iterator[PassageBatch]:
     """Reads every document in a file, or those whose `inner` is in `only`."""
-    empty: PassageBatch | None = None
-    for full_path, digest, document in read_file(path, options):
-        inner = full_path[len(path) :]
+    holders = {holder for inner in only or () for holder in holders_of(inner)}
+    for found in walk(path, options, wanted=lambda inner: only is None or inner in holders):
+        if isinstance(found, Entry | EntryEnd):
+            continue
+        if only is None or found[0][len(path) :] in only:
+            yield from _batches_of(path, found)
+
+
+def read_changes(
+    path: str, options: ReadOptions, known: Iterable[int]
+) -> Iterator[PassageBatch | Entry | EntryEnd | KnownEntries]:
+    """As `read_batches`, with the entries. Those whose marks are `known` are only listed."""
+    unchanged = KnownEntries([])
+    for found in walk(path, options, frozenset(known)):
+        if isinstance(found, Entry) and found.is_known:
+            unchanged.entries.append(found)
+            if len(unchanged.entries) == _BATCH_ENTRIES:
+                yield unchanged
+                unchanged = KnownEntries([])
+        elif isinstance(found, Entry | EntryEnd):
+            yield found
+        else:
+            yield from _batches_of(path, found)
+    if unchanged.entries:
+        yield unchanged
+
+
+def holders_of(path: str) -> Iterator[str]:
+    """The path of each container that it lies in, and its own."""
+    steps = path.split(INSIDE)
+    return (INSIDE.join(steps[:count]) for count in range(1, len(steps) + 1))
+
+
+def _batches_of(path: str, found: FoundDocument) -> Iterator[PassageBatch]:
+    full_path, digest, document = found
+    inner = full_path[len(path) :]
+    for batch in to_batches(document, digest, file_name(shown_path(path) + inner), inner):
+        header = batch.header
         # An archive is no document itself, but an empty file is.
-        if empty:
-            is_document = not inner.startswith(empty.header.inner + INSIDE)
-            yield empty._replace(header=empty.header._replace(is_document=is_document))
-        empty = None
-        if only is None or inner in only:
-            name = file_name(shown_path(path) + inner)
-            for batch in to_batches(document, digest, name, inner):
-                if batch.header.passage_count or batch.header.problem:
-                    yield batch
-                else:
-                    empty = batch
-    if empty:
-        yield empty
+        if document.has_members and not (header.passage_count or header.problem):
+            batch = batch._replace(header=header._replace(is_document=False))
+        yield batch
 
 
 def to_batches(
@@ -145,6 +176,7 @@ def to_batches(
         scans=tuple(document.scans),
         reader=document.reader,
         properties=Properties(date, *(_line(each, _PEOPLE_CHARS) for each in people)),
+        has_unread_pictures=document.has_unread_pictures,
         language=document_language(text[s.start : s.end] for s in spans[:LANGUAGE_PASSAGES]),
     )
     for offset in range(0, len(spans) or 1, _BATCH_PASSAGES):

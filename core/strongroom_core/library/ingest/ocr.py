@@ -1,4 +1,4 @@
-"""Reads scans with Tesseract, after everything else."""
+"""Reads scans with Tesseract after everything else, and last the pictures beside typed text."""
 
 import json
 import logging
@@ -19,12 +19,15 @@ from strongroom_core.base.concurrency.worker import Worker, WorkerFailed
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.events import Events, Progress
 from strongroom_core.library.ingest.batches import PassageBatch, read_batches
+from strongroom_core.library.ingest.file_writer import FileWriter
 from strongroom_core.library.ingest.read import Limits, limits_from, stat_readable
 from strongroom_core.library.ingest.scan import FileStat
-from strongroom_core.library.ingest.write import ContentWriter, FileWriter
+from strongroom_core.library.ingest.write import ContentWriter
+from strongroom_core.library.passwords import Passwords
 from strongroom_core.library.paths import shown_path
 from strongroom_core.library.readers.document import Problem
 from strongroom_core.library.readers.ocr import Ocr, find_ocr
+from strongroom_core.library.sites.copy import on_disk
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.library.store.corpus import Corpus
 
@@ -32,12 +35,16 @@ _log = logging.getLogger(__name__)
 # A long scan needs longer: it gets the time limit once more for each of these.
 _BYTES_PER_TIME_LIMIT = 1_000_000
 _INTERVAL_SECONDS = 60
+_WAITING = """SELECT file_id, path, 0 AS has_text FROM problems WHERE reason = 'needs-ocr'
+    UNION ALL SELECT file_id, path, 1
+    FROM contents CROSS JOIN documents ON content_id = contents.id WHERE has_unread_pictures"""
 
 
 class _ScannedFile(NamedTuple):
     source: SourceRow
     file_id: int
     path: str
+    on_disk: str
     stamp: str
     scanned: set[str]
 
@@ -53,6 +60,7 @@ class OcrJob:
     _corpus: Corpus
     _config: Config
     _events: Events
+    _passwords: Passwords
 
     def run(
         self, sources: list[SourceRow], cancel: CancelToken, after_some: Callable[[], None]
@@ -60,9 +68,7 @@ class OcrJob:
         """Reads the scans. OCR can take days, so `after_some` is called often, and at the end."""
         settings = self._config.current
         ocr = find_ocr(settings.ocr)
-        if ocr is None or not self._corpus.db.value(
-            "SELECT 1 FROM problems WHERE reason = 'needs-ocr'"
-        ):
+        if ocr is None or not self._corpus.db.value(f"SELECT 1 FROM ({_WAITING})"):
             return
         setup = _setup(ocr)
         groups = self._waiting(sources, setup)
@@ -89,7 +95,7 @@ class OcrJob:
 
         self._events.publish(Progress("ocr", subject, 0, len(groups)))
         pool: Pool[list[_ScannedFile], _OcrResult] = Pool(
-            lambda worker, copies: _recognise(worker, copies, limits),
+            lambda worker, copies: _recognise(worker, copies, limits, self._passwords),
             min(len(groups), usable_cores()),
             low_priority=True,
         )
@@ -101,18 +107,19 @@ class OcrJob:
 
     def _waiting(self, sources: list[SourceRow], setup: str) -> list[list[_ScannedFile]]:
         """Files that this set-up has not been tried on, identical ones together, small first."""
-        reachable = {source.id: source for source in sources if not source.note}
+        reachable = {source.id: source for source in sources if source.can_be_read}
         groups: defaultdict[object, dict[int, _ScannedFile]] = defaultdict(dict)
         for source_id, file_id, raw, stamp, digest, scanned in self._corpus.db.rows(
-            """SELECT files.source_id, files.id, files.path, stamp, digest, problems.path
-            FROM problems JOIN files ON files.id = file_id
-            WHERE reason = 'needs-ocr' AND stamp IS NOT NULL AND access = 'open' AND ocr IS NOT ?
-            ORDER BY size""",
+            f"""SELECT files.source_id, files.id, files.path, stamp, digest, waiting.path
+            FROM ({_WAITING}) AS waiting JOIN files ON files.id = file_id
+            WHERE stamp IS NOT NULL AND access = 'open' AND ocr IS NOT ?
+            ORDER BY has_text, size""",
             (setup,),
         ):
             if source := reachable.get(source_id):
                 path = os.fsdecode(raw)
-                file = _ScannedFile(source, file_id, path, stamp, set())
+                place = on_disk(self._corpus.db.path.parent, source, path)
+                file = _ScannedFile(source, file_id, path, place, stamp, set())
                 file = groups[digest or file_id].setdefault(file_id, file)
                 file.scanned.add(scanned[len(shown_path(path)) :])
         return [list(group.values()) for group in groups.values()]
@@ -148,18 +155,21 @@ def _setup(ocr: Ocr) -> str:
     return json.dumps([ocr.program, ocr.languages, zlib.crc32(ocr.installed_languages())])
 
 
-def _recognise(worker: Worker, copies: list[_ScannedFile], limits: Limits) -> Iterator[_OcrResult]:
+def _recognise(
+    worker: Worker, copies: list[_ScannedFile], limits: Limits, passwords: Passwords
+) -> Iterator[_OcrResult]:
     batches: list[PassageBatch] = []
     problem = None
     unchanged = _unchanged(copies)
     if file := next((each for each in copies if each.file_id in unchanged), None):
         _log.debug("Reading %s by OCR", file.path)
         seconds = limits.seconds * (1 + unchanged[file.file_id].size // _BYTES_PER_TIME_LIMIT)
+        options = replace(limits.options, password=passwords.of(shown_path(file.path)))
         try:
             batches.extend(
                 worker.stream(
                     read_batches,
-                    *(file.path, limits.options, file.scanned),
+                    *(file.on_disk, options, file.scanned),
                     seconds=seconds,
                     memory_bytes=limits.memory_bytes,
                 )
@@ -174,6 +184,6 @@ def _unchanged(files: list[_ScannedFile]) -> dict[int, FileStat]:
     found = {}
     for file in files:
         with suppress(OSError):
-            if (disk := stat_readable(file.path)).stamp == file.stamp:
+            if (disk := stat_readable(file.on_disk)).stamp == file.stamp:
                 found[file.file_id] = disk
     return found

@@ -1,16 +1,16 @@
 """Reads new and changed files in child processes, and stores them as they arrive."""
 
 import hashlib
-import json
 import logging
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import apsw
-import zstandard
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.concurrency.pool import Pool, usable_cores
@@ -19,24 +19,29 @@ from strongroom_core.base.concurrency.worker import Worker, WorkerFailed
 from strongroom_core.base.config.declared.library import LibrarySettings
 from strongroom_core.base.events import Events, Progress
 from strongroom_core.library.ingest.batches import (
-    DocumentHeader,
+    KnownEntries,
     PassageBatch,
-    read_batches,
-    to_batches,
+    read_changes,
 )
+from strongroom_core.library.ingest.earlier_ocr import with_earlier_ocr
+from strongroom_core.library.ingest.file_writer import FileWriter
 from strongroom_core.library.ingest.scan import FileStat, file_stat, why_away
-from strongroom_core.library.ingest.write import ContentWriter, FileWriter
+from strongroom_core.library.ingest.write import ContentWriter
+from strongroom_core.library.passwords import Passwords
+from strongroom_core.library.paths import shown_path
 from strongroom_core.library.readers.disk import system_path
-from strongroom_core.library.readers.document import Block, Document, Problem, ReaderVersion
+from strongroom_core.library.readers.document import Problem, ReaderVersion
 from strongroom_core.library.readers.format import MEGABYTE, ReadOptions
+from strongroom_core.library.readers.read import Entry, EntryEnd
+from strongroom_core.library.sites.copy import on_disk
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.library.store.corpus import Corpus
-from strongroom_core.library.store.documents import blocks_from
 
 _log = logging.getLogger(__name__)
 # Starting a child costs about as much as reading this much.
 _BYTES_PER_CHILD = 500_000
 _FILES_PER_CHILD = 50
+_MOST_FAILED_ENTRIES = 50
 _LISTED_ONLY = Problem("unreadable", "Its folder lists it, but the system cannot open it.")
 _BEING_WRITTEN = Problem("unreadable", "It is still being written.")
 
@@ -74,13 +79,20 @@ class _Outcome(NamedTuple):
     reader: ReaderVersion | None = None
 
 
+# A problem is that of the entry that was being read.
+_Message = PassageBatch | Entry | EntryEnd | KnownEntries | Problem | _Outcome
+
+
 class ReadJob:
     """Reads a list of files. `lost` has the sources that went away meanwhile, with the reason.
 
     With `again`, the files are not new or changed, but have a better reader.
     """
 
-    def __init__(self, corpus: Corpus, events: Events, limits: Limits, again: bool) -> None:
+    def __init__(
+        self, corpus: Corpus, events: Events, limits: Limits, passwords: Passwords, again: bool
+    ) -> None:
+        self._passwords = passwords
         self.lost: dict[int, str] = {}
         self.passages = 0
         self._corpus = corpus
@@ -108,34 +120,68 @@ class ReadJob:
                 if self._done[name] < total:
                     self._events.publish(Progress("reading", name, self._done[name], total, True))
 
-    def _read(self, worker: Worker, file: ChangedFile) -> Iterator[PassageBatch | _Outcome]:
+    def _read(self, worker: Worker, file: ChangedFile) -> Iterator[_Message]:
         if file.source.id in self.lost:
             return
         if self._again and not self._is_as_scanned(file):
             yield _Outcome(False)
             return
         _log.debug("Reading %s", file.path)
-        options, seconds, memory = self._limits
         digest, problem, reader = "", None, None
-        read = worker.stream(read_batches, file.path, options, seconds=seconds, memory_bytes=memory)
         try:
-            for batch in _with_earlier_ocr(self._corpus, read):
-                header = batch.header
-                if not header.inner:
+            for message in with_earlier_ocr(self._corpus, self._past_failures(worker, file)):
+                if isinstance(message, PassageBatch) and not (header := message.header).inner:
                     digest, reader = header.digest, header.reader
                     if header.is_unread and not header.needs_ocr:
                         problem = header.problem
                         continue
-                yield batch
+                yield message
         except WorkerFailed as failure:
             problem = Problem(failure.reason, str(failure))
         outcome = self._diagnose(file, digest, problem) if problem else _Outcome(True, digest)
         yield outcome._replace(reader=reader)
 
+    def _past_failures(self, worker: Worker, file: ChangedFile) -> Iterator[_Message]:
+        """Reads what changed in a file. After an entry that kills the child, it goes on."""
+        options, seconds, memory = self._limits
+        options = replace(options, password=self._passwords.of(shown_path(file.path)))
+        known = self._known_marks(file)
+        for failures in count(1):
+            entry = None
+            try:
+                for message in worker.stream(
+                    read_changes,
+                    self._on_disk(file),
+                    options,
+                    known,
+                    seconds=seconds,
+                    memory_bytes=memory,
+                ):
+                    if isinstance(message, Entry):
+                        entry = message
+                        known.append(entry.mark)
+                    elif isinstance(message, EntryEnd):
+                        entry = None
+                    yield message
+                return
+            except WorkerFailed as failure:
+                if entry is None or failures > _MOST_FAILED_ENTRIES:
+                    raise
+                yield Problem(failure.reason, str(failure))
+
+    def _known_marks(self, file: ChangedFile) -> "array[int]":
+        """The entries that need no reading. Where the file is being retried, the failed ones do."""
+        marks = self._corpus.db.value(
+            """SELECT group_concat(mark) FROM files JOIN entries ON file_id = files.id
+            WHERE source_id = ? AND path = ? AND NOT (has_failed AND stamp IS NULL)""",
+            (file.source.id, os.fsencode(file.path)),
+        )
+        return array("q", map(int, marks.split(",")) if marks else ())
+
     def _is_as_scanned(self, file: ChangedFile) -> bool:
         """Whether it is unchanged. A change is left to the next scan, which applies the policy."""
         try:
-            status = call_unless_stalled(lambda _: system_path(file.path).stat())
+            status = call_unless_stalled(lambda _: system_path(self._on_disk(file)).stat())
         except OSError:
             self._is_away(file.source)
             return False
@@ -144,10 +190,10 @@ class ReadJob:
     def _diagnose(self, file: ChangedFile, digest: str, problem: Problem) -> _Outcome:
         """Decides whether a failure is final: only if the file was there, and did not change."""
         try:
-            if stat_readable(file.path).stamp != file.disk.stamp:
+            if stat_readable(self._on_disk(file)).stamp != file.disk.stamp:
                 return _Outcome(False, problem=_BEING_WRITTEN)
             if file.digest and not digest:
-                digest = _digest(file.path)
+                digest = _digest(self._on_disk(file))
         except OSError as error:
             if self._is_away(file.source):
                 return _Outcome(False)
@@ -156,12 +202,15 @@ class ReadJob:
             problem = Problem("unreadable", f"{error.strerror or error}.")
         return _Outcome(problem.reason != "unreadable", digest, problem)
 
+    def _on_disk(self, file: ChangedFile) -> str:
+        return on_disk(self._corpus.db.path.parent, file.source, file.path)
+
     def _is_away(self, source: SourceRow) -> bool:
-        if note := why_away(source):
+        if note := "" if source.kind == "site" else why_away(source):
             self.lost[source.id] = note
         return bool(note)
 
-    def _store(self, results: list[tuple[ChangedFile, PassageBatch | _Outcome]]) -> None:
+    def _store(self, results: list[tuple[ChangedFile, _Message]]) -> None:
         with self._contents.transaction() as connection:
             for file, message in results:
                 self._store_one(connection, file, message)
@@ -174,17 +223,22 @@ class ReadJob:
         for name in names:
             self._report(name)
 
-    def _store_one(
-        self, connection: apsw.Connection, file: ChangedFile, message: PassageBatch | _Outcome
-    ) -> None:
+    def _store_one(self, connection: apsw.Connection, file: ChangedFile, message: _Message) -> None:
         key = (file.source.id, file.path)
         writer = self._writers.pop(key, None) or FileWriter(
             self._contents, file.source, file.path, file.disk
         )
-        if isinstance(message, PassageBatch):
-            writer.store(connection, message)
+        if not isinstance(message, _Outcome):
             self._writers[key] = writer
-            self.passages += len(message.spans)
+            if isinstance(message, PassageBatch):
+                writer.store(connection, message)
+                self.passages += len(message.spans)
+            elif isinstance(message, KnownEntries):
+                writer.keep_entries(connection, message.entries)
+            elif isinstance(message, Entry):
+                writer.begin_entry(message)
+            else:
+                writer.end_entry(connection, message if isinstance(message, Problem) else None)
             return
         self._done[file.source.name] += 1
         if message.problem:
@@ -228,72 +282,3 @@ def _is_listed(path: str) -> bool:
         return call_unless_stalled(lambda _: file in file.parent.iterdir())
     except OSError:
         return False
-
-
-class _EarlierOcr(NamedTuple):
-    """An earlier reading of a scan. `scans` is None where its pages were not recorded."""
-
-    blocks: list[Block]
-    pages: int | None
-    scans: list[int] | None
-    problem: Problem | None
-
-
-def _with_earlier_ocr(corpus: Corpus, read: Iterable[PassageBatch]) -> Iterator[PassageBatch]:
-    """Passes the batches on, adding the earlier OCR text to a scan that is read again."""
-    earlier = None
-    pending: list[PassageBatch] = []
-    for batch in read:
-        if not batch.offset:
-            earlier, pending = _earlier(corpus, batch.header), []
-        if earlier is None:
-            yield batch
-            continue
-        pending.append(batch)
-        if batch.is_last:
-            header, document = batch.header, _merged(pending, earlier)
-            yield from to_batches(document, header.digest, header.title, header.inner)
-
-
-def _earlier(corpus: Corpus, header: DocumentHeader) -> _EarlierOcr | None:
-    if not header.needs_ocr:
-        return None
-    with corpus.db.read():
-        for content_id, pages, scans, reason, detail in corpus.db.rows(
-            """SELECT id, pages, scans, reason, detail FROM contents
-            WHERE digest = ? AND fingerprint IS NOT NULL AND NOT packed
-            ORDER BY reason IS 'needs-ocr', id DESC LIMIT 1""",
-            (header.digest,),
-        ):
-            problem = Problem(reason, detail) if reason else None
-            return _EarlierOcr(
-                corpus.documents.blocks(content_id), pages, json.loads(scans), problem
-            )
-    return None
-
-
-def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
-    """The new reading, with what OCR saw: the earlier lines of a scan that are not typed there."""
-    header = read[0].header
-    segments = (zstandard.decompress(text).decode() for part in read for *_, text in part.segments)
-    blocks = blocks_from(read[0].layout, "".join(segments))
-    typed: defaultdict[int | None, set[str]] = defaultdict(set)
-    for block in blocks:
-        typed[block.page].update(block.text.split("\n"))
-    scans = set(header.scans)
-    for block in earlier.blocks:
-        if block.page in scans or not scans:
-            lines = (line for line in block.text.split("\n") if line not in typed[block.page])
-            blocks.append(block._replace(text="\n".join(lines)))
-    was_waiting = earlier.problem is not None and earlier.problem.reason == "needs-ocr"
-    has_new_scans = earlier.scans is not None and not scans.issubset(earlier.scans)
-    return Document(
-        header.type,
-        header.title if header.titled else "",
-        sorted(blocks, key=lambda block: block.page or 0),
-        header.pages or earlier.pages,
-        header.problem if was_waiting or has_new_scans else earlier.problem,
-        list(header.scans),
-        header.reader,
-        header.properties,
-    )

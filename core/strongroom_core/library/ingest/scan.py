@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from strongroom_core.base.concurrency.timeout import call_unless_stalled
 from strongroom_core.library.allowed_folders import AllowedFolders
-from strongroom_core.library.ingest.excludes import Excludes
+from strongroom_core.library.excludes import Excludes
 from strongroom_core.library.paths import is_inside
 from strongroom_core.library.readers.disk import (
     is_placeholder,
@@ -21,6 +21,7 @@ from strongroom_core.library.readers.disk import (
     try_opening,
 )
 from strongroom_core.library.readers.document import Problem
+from strongroom_core.library.readers.formats.unsupported import IWORK
 from strongroom_core.library.readers.web_assets import web_assets
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.library.store.documents import REFUSED
@@ -193,6 +194,8 @@ class Scanner:
                         continue
                     if _is_link(own):
                         self._follow(path)
+                    elif stat.S_ISDIR(own.st_mode) and _is_iwork_package(path):
+                        self._scan.unfollowed[path] = Problem("unsupported", IWORK)
                     elif stat.S_ISDIR(own.st_mode):
                         folders.append((path, relative, status.st_dev))
                     elif stat.S_ISREG(own.st_mode):
@@ -277,8 +280,10 @@ class Scanner:
     def _drop_web_assets(self) -> None:
         scan = self._scan
         start = len(os.path.join(self.source.path, ""))  # noqa: PTH118
+        top = f"{PurePath(self.source.path).name}/" if self.source.path.endswith(".docset") else ""
         paths = {
-            path[start:].replace(os.sep, "/"): path for path in (*scan.files, *scan.inaccessible)
+            top + path[start:].replace(os.sep, "/"): path
+            for path in (*scan.files, *scan.inaccessible)
         }
         for asset in web_assets(paths):
             path = paths[asset]
@@ -293,6 +298,12 @@ class Scanner:
     def _note_error(self, path: str, error: OSError) -> None:
         problem = Problem("unreadable", f"{error.strerror or error}.")
         self._scan.inaccessible[path] = REFUSED if is_refusal(error) else problem
+
+
+def _is_iwork_package(folder: str) -> bool:
+    return folder.endswith((".pages", ".numbers", ".key")) and any(
+        (system_path(folder) / part).exists() for part in ("Index", "Index.zip", "QuickLook")
+    )
 
 
 def _identity(status: os.stat_result) -> str:

@@ -17,6 +17,7 @@ from strongroom_core.base.events import Events, Progress
 from strongroom_core.base.storage.database import Database
 from strongroom_core.library.allowed_folders import AllowedFolders
 from strongroom_core.library.ingest.batches import read_batches
+from strongroom_core.library.ingest.file_writer import FileWriter
 from strongroom_core.library.ingest.read import ChangedFile, ReadJob, limits_from
 from strongroom_core.library.ingest.scan import (
     FileStat,
@@ -26,10 +27,13 @@ from strongroom_core.library.ingest.scan import (
     away_note,
     file_stat,
 )
-from strongroom_core.library.ingest.write import ContentWriter, FileWriter
+from strongroom_core.library.ingest.write import ContentWriter
+from strongroom_core.library.passwords import Passwords
 from strongroom_core.library.paths import shown_path
 from strongroom_core.library.readers.disk import is_refusal
 from strongroom_core.library.readers.format import ReadOptions, current_version
+from strongroom_core.library.sites.addresses import refusal
+from strongroom_core.library.sites.copy import SiteCopy
 from strongroom_core.library.sources import HELP, SourceRow, Sources
 from strongroom_core.library.store.corpus import Corpus
 from strongroom_core.library.store.documents import REFUSED
@@ -69,6 +73,7 @@ class SourceSync:
     _sources: Sources
     _config: Config
     _events: Events
+    _passwords: Passwords
 
     def run(self, sources: list[SourceRow], cancel: CancelToken) -> None:
         update_keywords(self._corpus, cancel)
@@ -140,7 +145,9 @@ class SourceSync:
         """Drops what was read before the policy forbade it, and reads nothing."""
         allowed = AllowedFolders(self._config.current.library.allowed_folders)
         for source in self._sources.all():
-            if scan := source.kind != "pack" and self._scan(source, cancel):
+            if source.kind == "site":
+                self._scan(source, cancel)
+            elif scan := source.kind != "pack" and self._scan(source, cancel):
                 deleted: list[DeletedFile] = []
                 self._compare(source, scan, [], deleted)
                 self._drop([file for file in deleted if file.path in scan.unfollowed])
@@ -150,7 +157,7 @@ class SourceSync:
                 or allowed.names(source.path)
                 or allowed.permits(source.real_path or source.path)
             ):
-                self._forbid(source, allowed)
+                self._forbid(source, "library.allowed_folders", allowed.refusal)
 
     def _drop(self, files: list[DeletedFile]) -> None:
         for start in range(0, len(files), _FILES_PER_DROP):
@@ -159,16 +166,18 @@ class SourceSync:
                 connection.executemany("DELETE FROM files WHERE id = ?", ids)
                 self._corpus.set_state("unerased", 1)
 
-    def _forbid(self, source: SourceRow, allowed: AllowedFolders) -> None:
+    def _forbid(self, source: SourceRow, setting: str, why: str) -> None:
         """Empties a forbidden source. A policy that cannot be read erases nothing."""
-        problem = self._config.load_error_affecting("library.allowed_folders")
+        problem = self._config.load_error_affecting(setting)
         if not problem:
             self._sources.empty(source)
-        note = problem or f"It is not indexed. {allowed.refusal}"
+        note = problem or f"It is not indexed. {why}"
         self._sources.update(source, note=note, waiting=0, checksum=None)
 
     def _scan(self, source: SourceRow, cancel: CancelToken, try_all: bool = False) -> Scan | None:
         """Lists a source, and withholds or gives back its documents to match."""
+        if source.kind == "site":
+            return self._scan_copy(source)
         db, settings = self._corpus.db, self._config.current.library
         allowed = AllowedFolders(settings.allowed_folders)
         began = time.time()
@@ -195,11 +204,25 @@ class SourceSync:
         finally:
             self._events.publish(Progress("scanning", source.name, 0, 0, finished=True))
         if scan is None:
-            self._forbid(source, allowed)
+            self._forbid(source, "library.allowed_folders", allowed.refusal)
             return None
         self._update_access(source, scan)
         if try_all:
             db.rows("UPDATE sources SET access_checked = ? WHERE id = ?", (began, source.id))
+        return scan
+
+    def _scan_copy(self, source: SourceRow) -> Scan | None:
+        """Lists a site as its copy has it. A page that could not be fetched keeps its text."""
+        if why := refusal(source.path, self._config.current.library.allowed_sites):
+            self._forbid(source, "library.allowed_sites", why)
+            return None
+        copy, scan = SiteCopy(self._corpus.db.path.parent, source), Scan(source.path)
+        for path, page in copy.pages.items():
+            if copy.file(path).exists():
+                scan.files[path] = file_stat(copy.file(path).stat())
+            if page.problem:
+                scan.unfollowed[path] = page.problem
+        self._record_scan_problems(source, scan)
         return scan
 
     def _update_access(self, source: SourceRow, scan: Scan) -> None:
@@ -298,7 +321,7 @@ class SourceSync:
     ) -> int:
         """Reads and stores the files. Returns how many passages they have."""
         limits = limits_from(self._config.current.library)
-        job = ReadJob(self._corpus, self._events, limits, again)
+        job = ReadJob(self._corpus, self._events, limits, self._passwords, again)
         job.run(files, cancel, may_continue)
         for source in self._sources.all():
             if note := job.lost.get(source.id):
@@ -333,7 +356,7 @@ def count_outdated(db: Database) -> Counter[int]:
 
 def _outdated_files(db: Database, sources: list[SourceRow]) -> list[ChangedFile]:
     """The outdated files that can be reached, as they were last scanned, the smallest first."""
-    reachable = {source.id: source for source in sources if not source.note}
+    reachable = {source.id: source for source in sources if source.can_be_read}
     query = f"SELECT source_id, path, stamp, digest {_OUTDATED} ORDER BY size"
     return [
         ChangedFile(reachable[source_id], os.fsdecode(raw), FileStat.from_stamp(stamp), digest)

@@ -2,16 +2,13 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
 import apsw
 
-from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.ingest.batches import (
     Copy,
     DocumentHeader,
@@ -19,15 +16,10 @@ from strongroom_core.library.ingest.batches import (
     spans_fingerprint,
 )
 from strongroom_core.library.ingest.chunk import embedded_text
-from strongroom_core.library.ingest.scan import FileStat
-from strongroom_core.library.paths import shown_path
-from strongroom_core.library.readers.document import Problem, ReaderVersion
-from strongroom_core.library.readers.read import INSIDE
-from strongroom_core.library.sources import SourceRow
+from strongroom_core.library.readers.document import ReaderVersion
 from strongroom_core.library.store.analyser import IndexTerms
 from strongroom_core.library.store.corpus import Corpus
 
-_KEPT = " The text of an earlier reading is kept."
 _PASSAGES_PER_LOOKUP = 2048
 
 
@@ -67,14 +59,21 @@ class ContentWriter:
         reader = header.reader or ReaderVersion()
         rows = self._corpus.db.rows(
             """SELECT id, first_passage, packed, fingerprint = ?1, reason, reader_version < ?4,
+                has_unread_pictures,
                 passage_count AND ?2 =
                 coalesce((SELECT type FROM documents WHERE content_id = contents.id), ?2)
             FROM contents WHERE digest = ?3 AND fingerprint IS NOT NULL
-            ORDER BY reason, id DESC""",
+            ORDER BY reason, has_unread_pictures, id DESC""",
             (header.fingerprint, header.type, header.digest, reader.version),
         )
-        for content_id, first, was_packed, has_text, reason, is_older, is_comparable in rows:
+        for content_id, first, was_packed, has_text, reason, is_older, waits, is_comparable in rows:
             if has_text and self._has_spans(first, header):
+                # OCR may have found no word in its pictures.
+                if by_ocr or (is_older and not packed):
+                    self._corpus.db.rows(
+                        "UPDATE contents SET has_unread_pictures = ? WHERE id = ?",
+                        (header.has_unread_pictures, content_id),
+                    )
                 if not packed and (was_packed or is_older):
                     self._corpus.db.rows(
                         "UPDATE contents SET packed = 0, reader = ?, reader_version = ?, scans = ?"
@@ -83,6 +82,8 @@ class ContentWriter:
                     )
                 return Content(content_id, first, is_new=False)
             is_as_good = reason is None or (header.problem is not None and not by_ocr)
+            if by_ocr and waits:
+                continue
             if is_comparable and is_as_good and not (is_older or packed or was_packed):
                 return Content(content_id, first, is_new=False)
         return None
@@ -114,11 +115,12 @@ class ContentWriter:
         first, reader = after - count, header.reader or ReaderVersion()
         connection.execute(
             """INSERT INTO contents(digest, title, titled, pages, first_passage, passage_count,
-            packed, reason, detail, reader, reader_version, scans, language)
-            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            packed, reason, detail, reader, reader_version, scans, language, has_unread_pictures)
+            VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
                 *(header.digest, header.title, header.titled, header.pages, first, count),
                 *(packed, *problem, *reader, json.dumps(header.scans), header.language),
+                header.has_unread_pictures,
             ),
         )
         content = Content(connection.last_insert_rowid(), first, is_new=True)
@@ -226,136 +228,3 @@ def _passage_ranges(connection: apsw.Connection, content_id: int) -> Iterator[tu
     ids = range(first, first + count)
     for start in range(0, count, _PASSAGES_PER_LOOKUP):
         yield title, ids[start : start + _PASSAGES_PER_LOOKUP]
-
-
-@dataclass
-class FileWriter:
-    """Writes one file. Its earlier documents stay until it has been read to the end."""
-
-    _contents: ContentWriter
-    _source: SourceRow
-    _file: str
-    _disk: FileStat
-    by_ocr: bool = False
-
-    def __post_init__(self) -> None:
-        self._path = shown_path(self._file)
-        self._file_id: int | None = None
-        self._is_known = False
-        self._content: Content | None = None
-        self._documents: set[str] = set()
-        self._unread: set[str] = set()
-        self._failed: set[str] = set()
-        self._readers: dict[str, int] = {}
-
-    def store(self, connection: apsw.Connection, batch: PassageBatch) -> None:
-        header = batch.header
-        self.record_reader(header.reader)
-        if not header.is_document:
-            return
-        if header.problem and not header.needs_ocr:
-            self._failed.add(self._path + header.inner)
-        if not batch.offset:
-            self._content = self._contents.find(header, by_ocr=self.by_ocr)
-            if self._content is None and (fuller := self._contents.find_fuller(header)):
-                self._content = fuller
-                self._link(connection, fuller, header)
-                if header.problem:
-                    reason, detail = header.problem
-                    self.record_problem(connection, Problem(reason, detail + _KEPT), header)
-                return
-            if self._content is None and not header.is_unread:
-                self._content = self._contents.begin(connection, batch)
-        if self._content is None:
-            assert header.problem
-            self.record_problem(connection, header.problem, header)
-            return
-        if not self._content.is_new:
-            if not batch.offset:
-                self._link(connection, self._content, header)
-            return
-        # A copy that was being read at the same time may have been finished first.
-        twin = batch.offset and batch.is_last and self._contents.find(header, by_ocr=self.by_ocr)
-        if not twin:
-            self._contents.fill(connection, self._content, batch)
-        if batch.is_last:
-            self._link(connection, twin or self._content, header)
-
-    def record_reader(self, reader: ReaderVersion | None) -> None:
-        if reader:
-            self._readers[reader.name] = reader.version
-
-    def record_problem(
-        self, connection: apsw.Connection, problem: Problem, header: DocumentHeader | None = None
-    ) -> None:
-        path = self._path + (header.inner if header else "")
-        self._unread.add(path)
-        self._failed.add(path)
-        file_id = self._ensure_row(connection)
-        connection.execute(
-            """REPLACE INTO unread(source_id, file_id, path, reason, detail, modified,
-            date, author, sender, recipients) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            (
-                *(self._source.id, file_id, path, problem.reason, shown_path(problem.detail)),
-                *(self._disk.modified, *(header.properties if header else Properties())),
-            ),
-        )
-
-    def finish(self, connection: apsw.Connection, digest: str) -> None:
-        """Marks the file as read, and drops the documents that it no longer holds."""
-        file_id = self._ensure_row(connection)
-        earlier = connection.execute("SELECT digest FROM files WHERE id = ?", (file_id,)).get
-        disk, readers = self._disk, json.dumps(self._readers, sort_keys=True)
-        connection.execute(
-            "UPDATE files SET size = ?, stamp = ?, digest = ?, readers = ?, ocr = NULL, "
-            "file_key = coalesce(nullif(?, ''), file_key) WHERE id = ?",
-            (disk.size, disk.stamp, digest or None, readers, disk.file_key, file_id),
-        )
-        if not self._is_known:
-            return
-        if digest == earlier:
-            self._keep_what_failed(connection, file_id)
-        for table, kept in (("documents", self._documents), ("unread", self._unread)):
-            rows = connection.execute(
-                f"SELECT rowid, path FROM {table} WHERE file_id = ?", (file_id,)
-            )
-            stale = [(rowid,) for rowid, path in rows if path not in kept]
-            connection.executemany(f"DELETE FROM {table} WHERE rowid = ?", stale)
-
-    def _keep_what_failed(self, connection: apsw.Connection, file_id: int) -> None:
-        """Keeps the earlier text of what could not be read. The same bytes make it still true."""
-        with_kept_text = set()
-        for (path,) in connection.execute(
-            "SELECT path FROM documents WHERE file_id = ?", (file_id,)
-        ):
-            steps = path.split(INSIDE)
-            holders = (INSIDE.join(steps[:count]) for count in range(1, len(steps) + 1))
-            if path not in self._documents and (failed := self._failed.intersection(holders)):
-                self._documents.add(path)
-                with_kept_text |= failed
-        connection.executemany(
-            "UPDATE unread SET detail = detail || ? WHERE source_id = ? AND path = ?",
-            [(_KEPT, self._source.id, path) for path in with_kept_text],
-        )
-
-    def _link(self, connection: apsw.Connection, content: Content, header: DocumentHeader) -> None:
-        path, file_id = self._path + header.inner, self._ensure_row(connection)
-        copy = Copy(path, header.type, self._disk.modified, header.properties)
-        self._contents.link(connection, content, self._source.id, file_id, copy)
-        self._documents.add(path)
-        if self.by_ocr:
-            connection.execute(
-                "DELETE FROM unread WHERE source_id = ? AND path = ?", (self._source.id, path)
-            )
-
-    def _ensure_row(self, connection: apsw.Connection) -> int:
-        if self._file_id is None:
-            key = (self._source.id, os.fsencode(self._file))
-            known = connection.execute(
-                "SELECT id FROM files WHERE source_id = ? AND path = ?", key
-            ).get
-            self._is_known = known is not None
-            if known is None:
-                connection.execute("INSERT INTO files(source_id, path) VALUES(?, ?)", key)
-            self._file_id = known or connection.last_insert_rowid()
-        return self._file_id

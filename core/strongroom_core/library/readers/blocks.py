@@ -1,5 +1,6 @@
 """Builds blocks the same way for every format."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -7,10 +8,25 @@ from strongroom_core.library.readers.document import Block
 
 # Merged cells are laid out up to this column, so a few bytes cannot ask for a vast grid.
 _WIDEST_MERGE = 256
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_EXPONENT = re.compile(r"[-+−]?[0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*")
+_LETTER_MARK = re.compile("[a-z](?:,[a-z])*|TM|SM")
+_WORD_END = re.compile(r"[^\W\d_]{3}$")
 
 
 def one_line(text: str) -> str:
     return " ".join(text.replace("\xad", "").split())
+
+
+def raised(before: str, text: str) -> str:
+    """A superscript, written so that it does not join what stands `before` it.
+
+    10³ is no 103, and a footnote's mark is no part of its word. m2 and 1st stay as they are.
+    """
+    follows_word = bool(_WORD_END.search(before[-5:]))
+    if _EXPONENT.fullmatch(text) and (follows_word or before[-1:].isdecimal()):
+        return " " * follows_word + text.translate(_RAISED)
+    return f" {text}" if follows_word and _LETTER_MARK.fullmatch(text) else text
 
 
 def heading(text: str, level: int, page: int | None = None) -> list[Block]:

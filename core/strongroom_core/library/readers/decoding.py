@@ -1,6 +1,8 @@
 """The one place where bytes become text."""
 
+import re
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
@@ -14,6 +16,10 @@ _DECLARABLE = _USUAL | EncodingEra.LEGACY_ISO
 # chosen for Windows-1252 that has just a few letters or signs such as ö, ± or a curly apostrophe.
 _LEFT_OUT = [
     f"cp{page}" for page in (437, 737, 775, 850, 852, *range(855, 859), *range(860, 866), 869)
+]
+_OF_NAMES = [
+    *("utf-8", "cp850", "cp866", "cp737", "cp862", "cp874", "cp1251", "cp932", "cp949"),
+    *("gb18030", "big5"),
 ]
 _HEAD_BYTES = 4096
 _BLOCK_BYTES = 128
@@ -41,6 +47,17 @@ def encoding_of(data: bytes, declared: str | None = None, *, is_markup: bool = F
 
 def decode(data: bytes, declared: str | None = None) -> str:
     return data.decode(encoding_of(data, declared), errors="replace")
+
+
+def archive_names(names: Sequence[bytes]) -> list[str]:
+    """Decodes an archive's names together. Windows writes them in the code page of DOS."""
+    if not names:
+        return []
+    joined = b"\n".join(names)
+    codec = _detect(joined, include_encodings=_OF_NAMES, no_match_encoding="cp850")["encoding"]
+    # A few accents among ASCII letters are too little to go by, and are nearly always Western.
+    is_western = not re.search(rb"[\x80-\xff]{3}", joined) and codec != "utf-8"
+    return [name.decode("cp850" if is_western else codec or "cp850", "replace") for name in names]
 
 
 @lru_cache(maxsize=64)

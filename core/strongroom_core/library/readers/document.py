@@ -43,6 +43,13 @@ class Problem(NamedTuple):
     detail: str
 
 
+class Symbol(NamedTuple):
+    """A name that a documentation set's index says is defined at this anchor of a page."""
+
+    name: str
+    anchor: str
+
+
 class ReaderVersion(NamedTuple):
     """What made a text. The default stands for text from before this was recorded."""
 
@@ -56,8 +63,9 @@ class Document:
 
     `title` is empty where the file states none.
     `scans` are the pages whose words are in a picture, where other pages can be typed.
+    It `has_unread_pictures` if some stand beside typed text, and OCR has yet to look at them.
     `page_labels` are the numbers printed on pages, where they differ from the count.
-    `reader` is filled in by `read_file`, unless no format fits.
+    `reader` is filled in by `read_file`, unless no format fits, and so is `has_members`.
     """
 
     type: str
@@ -69,6 +77,8 @@ class Document:
     reader: ReaderVersion | None = None
     properties: Properties = field(default_factory=Properties)
     page_labels: dict[int, str] = field(default_factory=dict)
+    has_members: bool = False
+    has_unread_pictures: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,10 @@ class PageImage:
 
 CUT_OFF = Problem("damaged", "It is cut off before its end.")
 NEEDS_PASSWORD = Problem("needs-password", "It is protected by a password.")
+WRONG_PASSWORD = Problem("needs-password", "The password does not open it.")
+CANNOT_UNLOCK = Problem(
+    "needs-password", "It is encrypted in a way that cannot be opened here. Save a plain copy."
+)
 
 
 class UnreadError(Exception):

@@ -5,17 +5,24 @@ Each module in formats/ defines one FORMAT.
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import IO, Self
+from typing import IO, NoReturn, Self, cast
 from zipfile import BadZipFile, ZipFile
 
 from olefile import OleFileIO
 
 from strongroom_core.base.discovery import modules_in
 from strongroom_core.library.readers.decoding import decode, encoding_of
-from strongroom_core.library.readers.document import CUT_OFF, Document, ReaderVersion, UnreadError
+from strongroom_core.library.readers.document import (
+    CUT_OFF,
+    Document,
+    Problem,
+    ReaderVersion,
+    Symbol,
+    UnreadError,
+)
 from strongroom_core.library.readers.ocr import Ocr
 
 MEGABYTE = 1_000_000
@@ -23,7 +30,7 @@ MEGABYTE = 1_000_000
 TREE_BYTES = 150 * MEGABYTE
 # Raise it when code that the formats share, such as the chunker, would store the same bytes
 # differently. That raises the version of every reader.
-SHARED_VERSION = 3
+SHARED_VERSION = 4
 
 _HEAD_BYTES = 4096
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -39,13 +46,17 @@ _IDLE_NULS = re.compile(r"^\0++|(?<!\0)\0++$|(?:[^\0]\0(?!\0)){4,}+", re.MULTILI
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Limits on reading. All members of a file share `max_unpacked_bytes` and `max_members`."""
+    """Limits on reading. All members of a file share `max_unpacked_bytes` and `max_members`.
+
+    `password` is tried on whatever in the file needs one.
+    """
 
     max_file_bytes: int = 1000 * MEGABYTE
     max_unpacked_bytes: int = 8000 * MEGABYTE
     max_depth: int = 8
     max_members: int = 200_000
     ocr: Ocr | None = None
+    password: str = field(default="", repr=False)
 
     def check_size(self, size: int) -> None:
         if size > self.max_file_bytes:
@@ -62,43 +73,78 @@ class ReadOptions:
 class Member:
     """Names a file's bytes without reading them. `size` is 0 where only unpacking tells.
 
-    `date` is the time that an archive keeps with it.
+    `date` is the time that an archive keeps with it. One with a `stamp`, which changes whenever
+    its bytes do, is an entry: it is not read again while that stays the same. `key` leads its
+    container straight back to it. `place` is where a set's table of contents has it.
     """
 
     name: str
     size: int
     open: Callable[[], IO[bytes] | io.BufferedIOBase]
     date: float | None = None
+    stamp: str = ""
+    key: str = ""
+    place: tuple[tuple[int, str], ...] = ()
+    symbols: Sequence[Symbol] = ()
+    is_on_disk: bool = False
 
     @classmethod
     def of(cls, name: str, data: bytes) -> Self:
         return cls(name, len(data), lambda: io.BytesIO(data))
 
+    @classmethod
+    def refused(cls, name: str, problem: Problem) -> Self:
+        """One that is known to be there, and cannot be read."""
+
+        def refuse() -> NoReturn:
+            raise UnreadError(*problem)
+
+        return cls(name, 0, refuse)
+
 
 class File:
-    """A file's bytes. Only the head is read until a format asks for more, so a video is free."""
+    """A file's bytes. Only the head is read until a format asks for more, so a video is free.
 
-    def __init__(self, member: Member, options: ReadOptions) -> None:
+    A container lists its members from the one with `first_key`, if it gives keys.
+    """
+
+    def __init__(self, member: Member, options: ReadOptions, first_key: str = "") -> None:
         self.name = member.name.rpartition("/")[2]
         self.extension = self.name.rpartition(".")[2].lower() if "." in self.name else ""
-        self._member = member
+        self.member = member
         self.options = options
+        self.first_key = first_key
+        self._stream: IO[bytes] | None = None
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+
+    def stream(self) -> IO[bytes]:
+        """The bytes from their start, for reading forwards. Going back may unpack them again."""
+        if self._stream is None:
+            self._stream = cast("IO[bytes]", self.member.open())
+        else:
+            self._stream.seek(0)
+        return self._stream
+
+    def seekable(self) -> IO[bytes]:
+        """The bytes for reading in any order. Only a file on disk need not fit in memory."""
+        return self.stream() if self.member.is_on_disk else io.BytesIO(self.data)
 
     @cached_property
     def head(self) -> bytes:
-        self.options.check_size(self._member.size)
-        with self._member.open() as stream:
-            return stream.read(_HEAD_BYTES)
+        return self.stream().read(_HEAD_BYTES)
 
     @cached_property
     def data(self) -> bytes:
+        self.options.check_size(self.member.size)
         if len(self.head) < _HEAD_BYTES:
             return self.head
-        buffer = io.BytesIO()
-        with self._member.open() as stream:
-            while chunk := stream.read(MEGABYTE):
-                buffer.write(chunk)
-                self.options.check_size(buffer.tell())
+        buffer, stream = io.BytesIO(), self.stream()
+        while chunk := stream.read(MEGABYTE):
+            buffer.write(chunk)
+            self.options.check_size(buffer.tell())
         return buffer.getvalue()
 
     @cached_property
@@ -128,7 +174,7 @@ class File:
     @cached_property
     def zip(self) -> ZipFile:
         try:
-            archive = ZipFile(io.BytesIO(self.data))
+            archive = ZipFile(self.seekable())
         except BadZipFile as error:
             raise UnreadError(*CUT_OFF) from error
         # The list of files is at the end. In a file that was cut, an inner ZIP's may be found.
@@ -180,12 +226,18 @@ class Format:
     # Whether the content shows this format.
     recognises: Callable[[File], bool] = lambda file: False
     is_text: bool = False
+    # Asked first, because it can look like another: a locked workbook, an iWork package.
+    is_first: bool = False
     # Asked last, because other formats are special cases of it: ZIP, plain text.
     is_general: bool = False
     # A text of more bytes than this is read as plain text.
     largest: int | None = None
     # Attachments or archive members, which become documents of their own.
     members: Callable[[File], Iterable[Member]] = lambda file: ()
+    # It has no text of its own, and is never held whole: limits on size apply to its members.
+    is_container: bool = False
+    # On disk it may grow without end, as a mailbox does, so each member has the limits to itself.
+    limits_each_member: bool = False
     # Raise it whenever the same bytes would be read differently, and its files are read again.
     version: int = 1
     # Stored with each text, so it never changes. By default it is the first extension.
@@ -196,18 +248,23 @@ class Format:
         return ReaderVersion(self.name or self.extensions[0], self.version + SHARED_VERSION - 1)
 
     def fits(self, file: File) -> bool:
-        return self.largest is None or len(file.data) <= self.largest
+        return self.largest is None or (file.member.size or len(file.data)) <= self.largest
 
 
 @cache
 def formats() -> list[Format]:
-    return [module.FORMAT for module in modules_in("strongroom_core.library.readers.formats")]
+    found = (module.FORMAT for module in modules_in("strongroom_core.library.readers.formats"))
+    return sorted(found, key=lambda each: not each.is_first)
 
 
 def current_version(reader_name: str) -> int:
     """The version that a reader has now. One that is not known has changed with the shared code."""
     readers = (each.reader for each in formats())
     return next((each.version for each in readers if each.name == reader_name), SHARED_VERSION)
+
+
+def reader_versions() -> str:
+    return " ".join(f"{name} {version}" for name, version in sorted(f.reader for f in formats()))
 
 
 def format_of(file: File) -> Format:

@@ -7,12 +7,13 @@ at the marks.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from strongroom_core.library.readers import blocks
-from strongroom_core.library.readers.document import Block, Document
+from strongroom_core.library.readers.document import Block, Document, Symbol
 from strongroom_core.library.readers.figures import (
     DECORATION_USES,
     figure,
@@ -32,7 +33,9 @@ _EDGES = re.compile(f"\n?{_EDGE}+\n?")
 
 _NAVIGATION = (
     "[role=navigation], [role=search], .navheader, .navfooter, .breadcrumb, .headerlink,"
-    " .mw-editsection, .linenos"
+    " .mw-editsection, .linenos, .sphinxsidebar, .md-sidebar, .md-header, .md-skip,"
+    " .md-content__button, .topNav, .subNav, .bottomNav, .skipNav, .skip-nav, .rst-footer-buttons,"
+    " .rst-versions, .viewcode-link, .navbox, .md-source-file"
 )
 _SIDE_BOXES = frozenset(("admonition", "note", "tip", "important", "caution", "warning"))
 _NEVER_TEXT = ("script", "style", "template", "del", "select", "iframe", "rt")
@@ -43,8 +46,7 @@ _BOXES = (
     *("center", "button", "text", "table", "td", "th"),
 )
 _WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre", "img", "svg", "sup"))
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-_EXPONENT = re.compile(r"[-+−]?[0-9]{1,3}")
+_WHOLE = frozenset((*_HEADINGS, "table", "pre", "p", "dt"))
 # XHTML may close these in their own tag. Read as HTML, they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
 
@@ -58,7 +60,10 @@ _POINTS_PER_PIXEL = 0.75
 _Held = dict[str, list[Block]]
 
 
-def read_html(source: str, *, marks_figures: bool = False) -> Document:
+def read_html(
+    source: str, *, marks_figures: bool = False, symbols: Sequence[Symbol] = ()
+) -> Document:
+    """Each of the `symbols` becomes a heading where the page defines it."""
     if "xhtml" in source[:500]:
         source = _SELF_CLOSED.sub("", source)
     for control in _CONTROLS:
@@ -66,9 +71,28 @@ def read_html(source: str, *, marks_figures: bool = False) -> Document:
     source = _ESCAPED_CONTROL.sub(" ", source)
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     stated = tree.head.css_first("title") if tree.head else None
+    if symbols and tree.body:
+        _name_definitions(tree, tree.body, symbols)
     found = _blocks(tree.body, marks_figures) if tree.body else []
     title = title_of(stated.text() if stated else "", blocks.first_heading(unmarked(found[:9])))
     return Document("html", title, found, properties=labelled_properties(_meta_fields(tree)))
+
+
+def _name_definitions(tree: LexborHTMLParser, body: LexborNode, symbols: Sequence[Symbol]) -> None:
+    places = {
+        unquote(node.attrs.get(attribute) or ""): node
+        for attribute in ("name", "id")
+        for node in reversed(body.css(f"[{attribute}]"))
+    }
+    for name, anchor in dict.fromkeys(symbols):
+        if anchor and (node := places.get(anchor)):
+            # A heading cannot stand within another, nor in a table's cell or in code.
+            holders = [each for each in _ancestors(node) if each.tag in _WHOLE]
+            node = holders[-1] if holders else node
+            if node.tag != "table" and not (node.tag in _HEADINGS and name in node.text()):
+                heading = tree.create_node("h6")
+                heading.insert_child(name)
+                node.insert_before(heading)
 
 
 def _meta_fields(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
@@ -137,10 +161,9 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
 
 
 def _raise(node: LexborNode) -> None:
-    """Keeps an exponent or a footnote's number from joining the figure before it: 10³ is no 103."""
     before, text = node.prev, node.text()
-    if before and _EXPONENT.fullmatch(text) and before.text()[-1:].isdecimal():
-        node.insert_before(text.translate(_RAISED))
+    if before and (raised := blocks.raised(before.text(), text)) != text:
+        node.insert_before(raised)
         _drop([node])
 
 

@@ -3,28 +3,36 @@
 import mimetypes
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from email import message_from_bytes
 from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesHeaderParser
 from email.policy import Compat32
+from functools import lru_cache
 from itertools import pairwise
 
 from strongroom_core.base.documents.properties import Properties
-from strongroom_core.library.readers import blocks
+from strongroom_core.library.readers import blocks, tnef
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.document import CUT_OFF, NEEDS_PASSWORD, Block, Document
 from strongroom_core.library.readers.format import Member
 from strongroom_core.library.readers.html import read_html
 from strongroom_core.library.readers.metadata import own_date
 from strongroom_core.library.readers.ocr import picture_kind
+from strongroom_core.library.readers.signed import signed_content
 from strongroom_core.library.readers.titles import title_of
 
 _SHOWN = ("From", "To", "Cc", "Bcc", "Date")
 _ENCODED_WORDS = re.compile(r"(?:=\?[\w*.:-]++\?[bqBQ]\?[ ->@-~]*+\?=(?:\s++(?==\?))?)++", re.ASCII)
 _LINK = re.compile(r"(?:https?://|mailto:|cid:)\S+")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
+_WRAPPERS = ("pkcs7-mime", "x-pkcs7-mime", "ms-tnef", "vnd.ms-tnef")
+_WRAPPER_NAMES = ("smime.p7m", "winmail.dat")
+_MOST_WRAPPINGS = 4
+_MIME_HEADER = re.compile(rb"[\w-]+: ")
+_SUBJECT = re.compile(rb"(?:[^\r\n].*+\n)*?((?i:subject):.*+(?:\n[ \t].*+)*+)")
 _ENCRYPTED = NEEDS_PASSWORD._replace(detail="It is encrypted for its recipients.")
 # An inline picture below this size is a logo or an emoticon.
 _DECORATION_BYTES = 10_000
@@ -38,7 +46,7 @@ class _AnyHeaders(Compat32):
 
 
 def read_mail(data: bytes, kind: str) -> Document:
-    message = message_from_bytes(data, policy=_AnyHeaders())
+    message = _parsed(data)
     subject = header(message["Subject"])
     body = _body(message)
     document = Document(kind, blocks=blocks.heading(subject, 1))
@@ -65,12 +73,43 @@ def read_mail(data: bytes, kind: str) -> Document:
 
 
 def attachments(data: bytes) -> Iterator[Member]:
-    return _attachments(message_from_bytes(data, policy=_AnyHeaders()))
+    return _attachments(_parsed(data))
+
+
+@lru_cache(maxsize=1)
+def _parsed(data: bytes) -> Message:
+    message = message_from_bytes(data, policy=_AnyHeaders())
+    _unwrap(message, _MOST_WRAPPINGS)
+    return message
+
+
+def _unwrap(part: Message, depth: int) -> None:
+    """Puts in place of each signed part, and of each winmail.dat, the mail that it holds."""
+    is_wrapper = part.get_content_subtype() in _WRAPPERS or part.get_filename() in _WRAPPER_NAMES
+    if is_wrapper and depth:
+        data = _content(part)
+        inner = None
+        with suppress(Exception):  # Then it stays an attachment, and is listed as damaged.
+            inner = tnef.as_mail(data) if tnef.is_tnef(data) else signed_content(data)
+        if inner and _MIME_HEADER.match(inner):
+            for name in ("Content-Type", "Content-Transfer-Encoding", "Content-Disposition"):
+                del part[name]
+            part["Content-Type"] = "multipart/mixed"
+            part.set_payload([message_from_bytes(inner, policy=_AnyHeaders())])
+            depth -= 1
+    if part.get_content_maintype() == "multipart":
+        for each in _parts(part):
+            _unwrap(each, depth)
 
 
 def name_of(data: bytes) -> str:
     """A message's subject, fit to be part of a file name."""
-    subject = header(BytesHeaderParser(policy=_AnyHeaders()).parsebytes(data[:50_000])["Subject"])
+    found = _SUBJECT.match(data, 0, 50_000)
+    line = BytesHeaderParser(policy=_AnyHeaders()).parsebytes(found[1] if found else b"")
+    return subject_name(header(line["Subject"]))
+
+
+def subject_name(subject: str) -> str:
     return subject.replace("/", "-").replace("\\", "-")[:80].strip() or "No subject"
 
 

@@ -1,4 +1,4 @@
-"""Reads scans with the site's Tesseract. Pictures and text travel through pipes, never files."""
+"""Reads scans with Tesseract, built in or the site's. No picture or text passes through a file."""
 
 import os
 import re
@@ -9,8 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from strongroom_core.base.paths import install_folder
+from strongroom_core.library.readers import tesseract
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.document import UnreadError, UnreadReason
+from strongroom_core.library.readers.hyphens import with_breaks_marked
+from strongroom_core.library.readers.native import carried_library
 
 if TYPE_CHECKING:
     from strongroom_core.base.config.declared.library import OcrSettings
@@ -47,7 +51,7 @@ class Ocr:
     languages: str
 
     def read(self, picture: bytes) -> list[str]:
-        """The text of each page of a picture file."""
+        """The text of each page of a picture file, for `with_words_joined`."""
         from strongroom_core.library.readers.png import for_tesseract
 
         # Page segmentation mode 1 also reads a page that was scanned sideways or upside down.
@@ -72,7 +76,8 @@ class Ocr:
             # pixRead is where Tesseract decodes the picture. Other failures are its own.
             reason: UnreadReason = "damaged" if "pixRead" in complaint else "needs-ocr"
             raise UnreadError(reason, f"Tesseract could not read it: {complaint[:200]}")
-        return decode(done.stdout, "utf-8").removesuffix("\f").split("\f")
+        text = decode(done.stdout, "utf-8").replace("\r\n", "\n")
+        return with_breaks_marked(text).removesuffix("\f").split("\f")
 
     def installed_languages(self) -> bytes:
         """Tesseract's list of its languages. Empty if it does not run."""
@@ -88,8 +93,41 @@ class Ocr:
             return b""
 
 
+@dataclass(frozen=True)
+class BuiltInOcr(Ocr):
+    """`program` is only a name here. `folder` has a file for each language."""
+
+    folder: Path
+
+    def read(self, picture: bytes) -> list[str]:
+        from strongroom_core.library.readers.png import for_tesseract
+
+        if not self.has_languages:
+            detail = f"A language of ocr.languages ({self.languages}) is not in {self.folder}."
+            raise UnreadError("needs-ocr", detail)
+        kind = picture_kind(picture[:4096])
+        pages = tesseract.recognise(for_tesseract(picture, kind), kind, self.folder, self.languages)
+        return list(map(with_breaks_marked, pages))
+
+    def installed_languages(self) -> bytes:
+        return " ".join(sorted(file.stem for file in self.folder.glob("*.traineddata"))).encode()
+
+    @property
+    def has_languages(self) -> bool:
+        return set(self.languages.encode().split(b"+")) <= set(self.installed_languages().split())
+
+
 def find_ocr(settings: "OcrSettings") -> Ocr | None:
-    """The stated program, or else Tesseract on PATH or where its installer puts it."""
+    """The stated program, else the built-in Tesseract, else one that may have more languages."""
+    folder = install_folder() / "tessdata"
+    if settings.program or not (folder.is_dir() and carried_library(tesseract.LIBRARY)):
+        return _program(settings)
+    own = BuiltInOcr("The built-in Tesseract", settings.languages, folder)
+    return own if own.has_languages else _program(settings) or own
+
+
+def _program(settings: "OcrSettings") -> Ocr | None:
+    """The stated one, or else Tesseract on PATH or where its installer puts it."""
     program = shutil.which(settings.program or "tesseract")
     if not program and not settings.program:
         folders = [

@@ -1,7 +1,6 @@
-"""Rewrites an Outlook message as ordinary mail, so that one reader serves both."""
+"""Rewrites an Outlook message as ordinary mail, so that one reader serves MSG, PST and TNEF."""
 
-import io
-import struct
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.header import Header
@@ -14,18 +13,19 @@ from email.utils import format_datetime
 from enum import IntEnum
 
 from compressed_rtf import decompress
-from olefile import OleFileIO
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.office.rtf import read_rich_text
 
 
-class _Tag(IntEnum):
+class Tag(IntEnum):
     """Property numbers from Microsoft's MS-OXPROPS."""
 
     SUBJECT = 0x0037
     SENT = 0x0039
+    START = 0x0060
+    END = 0x0061
     RECIPIENT_KIND = 0x0C15
     SENDER_NAME = 0x0C1A
     SENDER_ADDRESS = 0x0C1F
@@ -40,123 +40,132 @@ class _Tag(IntEnum):
     FILE_NAME = 0x3707
     CONTENT_ID = 0x3712
     SMTP_ADDRESS = 0x39FE
+    PHONE = 0x3A08
+    COMPANY = 0x3A16
+    JOB = 0x3A17
+    MOBILE = 0x3A1C
     INTERNET_CODE_PAGE = 0x3FDE
     CODE_PAGE = 0x3FFD
     SENDER_SMTP_ADDRESS = 0x5D01
 
 
-_EMBEDDED = "__substg1.0_3701000D"
+WIDE, NARROW, BINARY = 0x1F, 0x1E, 0x102
+_OF_CONTACTS = {"Company": Tag.COMPANY, "Job": Tag.JOB, "Phone": Tag.PHONE, "Mobile": Tag.MOBILE}
 _TIME_ZERO = datetime(1601, 1, 1, tzinfo=UTC)
 _CHARSETS = {65001: "utf-8", 20866: "koi8-r", 50220: "iso-2022-jp", 28592: "iso8859-2"}
 
 
-def as_mail(data: bytes) -> bytes:
-    ole = OleFileIO(io.BytesIO(data))
-    storage = _Storage(ole, (), 32, ole.listdir(streams=False, storages=True))
-    message = _message(storage)
-    message["Delivery-Date"] = storage.time(_Tag.DELIVERED)
-    return message.as_bytes()
+class Item:
+    """A message, recipient or attachment. `values` are by tag and type."""
 
+    def __init__(self) -> None:
+        self.numbers: dict[int, int] = {}
+        self.values: dict[tuple[int, int], bytes] = {}
 
-class _Storage:
-    """A message, recipient or attachment: a folder of properties."""
+    def binary(self, tag: Tag, kind: int = BINARY) -> bytes:
+        return self.values.get((tag, kind), b"")
 
-    def __init__(
-        self, ole: OleFileIO, path: tuple[str, ...], header_bytes: int, folders: list[list[str]]
-    ) -> None:
-        self._ole, self._folders = ole, folders
-        self.path = path
-        table = self._stream("__properties_version1.0")[header_bytes:]
-        entries = struct.iter_unpack("<HH4xq", table[: len(table) // 16 * 16])
-        self.numbers = {
-            tag: value & 0xFFFFFFFF if kind == 3 else value for kind, tag, value in entries
-        }
+    def recipients(self) -> Sequence["Item"]:
+        return ()
 
-    def inside(self, prefix: str, header_bytes: int = 8) -> list["_Storage"]:
-        return [
-            _Storage(self._ole, tuple(folder), header_bytes, self._folders)
-            for folder in self._folders
-            if tuple(folder[:-1]) == self.path and folder[-1].startswith(prefix)
-        ]
+    def attachments(self) -> Sequence["Item"]:
+        return ()
 
-    def binary(self, tag: _Tag, kind: str = "0102") -> bytes:
-        return self._stream(f"__substg1.0_{tag:04X}{kind}")
+    def embedded(self) -> "Item | None":
+        """The message that an attachment is."""
+        return None
 
-    def charset(self, tag: _Tag) -> str | None:
+    def put(self, tag: int, kind: int, data: bytes) -> None:
+        if kind in (WIDE, NARROW, BINARY):
+            self.values[tag, kind] = data
+        elif len(data) <= 8:
+            self.numbers[tag] = int.from_bytes(data, "little")
+
+    def charset(self, tag: Tag) -> str | None:
         code_page = self.numbers.get(tag)
         return _CHARSETS.get(code_page, f"cp{code_page}") if code_page else None
 
-    def text(self, *tags: _Tag, charset: str | None) -> str:
+    def text(self, *tags: Tag, charset: str | None) -> str:
         """The first of these that is set. `charset` is that of a message not saved as Unicode."""
         for tag in tags:
-            if wide := self.binary(tag, "001F"):
+            if wide := self.binary(tag, WIDE):
                 return decode(wide, "utf-16-le").rstrip("\0")
-            if narrow := self.binary(tag, "001E").rstrip(b"\0"):
+            if narrow := self.binary(tag, NARROW).rstrip(b"\0"):
                 return decode(narrow, charset)
         return ""
 
-    def time(self, tag: _Tag) -> str:
+    def time(self, tag: Tag) -> str:
         """As a mail's header has it. Empty if it is not set, or is no time."""
         with suppress(OverflowError):
             if ticks := self.numbers.get(tag):
                 return format_datetime(_TIME_ZERO + timedelta(microseconds=ticks // 10))
         return ""
 
-    def _stream(self, name: str) -> bytes:
-        path = [*self.path, name]
-        return bytes(self._ole.openstream(path).read()) if self._ole.exists(path) else b""
+
+def as_mail(item: Item) -> bytes:
+    message = _message(item, 0)
+    message["Delivery-Date"] = item.time(Tag.DELIVERED)
+    return message.as_bytes()
 
 
-def _message(storage: _Storage) -> Message:
-    charset = storage.charset(_Tag.CODE_PAGE)
+def _message(storage: Item, depth: int) -> Message:
+    charset = storage.charset(Tag.CODE_PAGE)
     # A fixed boundary keeps the bytes, and so the digest, of an attached message the same.
-    message = MIMEMultipart(boundary=f"=_level_{len(storage.path)}_=")
+    message = MIMEMultipart(boundary=f"=_level_{depth}_=")
     for name, value in _headers(storage, charset).items():
         if value:
             message[name] = Header(blocks.one_line(value), "utf-8").encode()
-    if sent := storage.time(_Tag.SENT):
+    if sent := storage.time(Tag.SENT):
         message["Date"] = sent
     message.attach(_body(storage, charset))
-    for attachment in storage.inside("__attach_"):
-        message.attach(_attachment(attachment, charset))
+    if lines := [f"{label}: {value}" for label, value in _details(storage, charset) if value]:
+        message.attach(MIMEText("\n".join(lines), "plain", "utf-8"))
+    for attachment in storage.attachments():
+        message.attach(_attachment(attachment, charset, depth))
     return message
 
 
-def _headers(storage: _Storage, charset: str | None) -> dict[str, str]:
-    def person(owner: _Storage, name: _Tag, *addresses: _Tag) -> str:
+def _headers(storage: Item, charset: str | None) -> dict[str, str]:
+    def person(owner: Item, name: Tag, *addresses: Tag) -> str:
         shown, address = owner.text(name, charset=charset), owner.text(*addresses, charset=charset)
         return f"{shown} <{address}>" if "@" in address and address != shown else shown
 
-    recipients = storage.inside("__recip_")
-    sender = person(storage, _Tag.SENDER_NAME, _Tag.SENDER_SMTP_ADDRESS, _Tag.SENDER_ADDRESS)
-    headers = {"Subject": storage.text(_Tag.SUBJECT, charset=charset), "From": sender}
+    recipients = storage.recipients()
+    sender = person(storage, Tag.SENDER_NAME, Tag.SENDER_SMTP_ADDRESS, Tag.SENDER_ADDRESS)
+    headers = {"Subject": storage.text(Tag.SUBJECT, charset=charset), "From": sender}
     for kind, name in enumerate(("To", "Cc", "Bcc"), 1):
         headers[name] = ", ".join(
-            person(each, _Tag.NAME, _Tag.SMTP_ADDRESS, _Tag.ADDRESS)
+            person(each, Tag.NAME, Tag.SMTP_ADDRESS, Tag.ADDRESS)
             for each in recipients
-            if each.numbers.get(_Tag.RECIPIENT_KIND, 1) & 3 == kind
+            if each.numbers.get(Tag.RECIPIENT_KIND, 1) & 3 == kind
         )
     return headers
 
 
-def _body(storage: _Storage, charset: str | None) -> Message:
-    if (plain := storage.text(_Tag.BODY, charset=charset)).strip():
+def _details(storage: Item, charset: str | None) -> Iterator[tuple[str, str]]:
+    """What a meeting or a contact says outside its body."""
+    yield from (("Start", storage.time(Tag.START)), ("End", storage.time(Tag.END)))
+    yield from ((label, storage.text(tag, charset=charset)) for label, tag in _OF_CONTACTS.items())
+
+
+def _body(storage: Item, charset: str | None) -> Message:
+    if (plain := storage.text(Tag.BODY, charset=charset)).strip():
         return MIMEText(plain, "plain", "utf-8")
-    page = decode(storage.binary(_Tag.HTML_BODY), storage.charset(_Tag.INTERNET_CODE_PAGE))
-    if page := page or storage.text(_Tag.HTML_BODY, charset=charset):
+    page = decode(storage.binary(Tag.HTML_BODY), storage.charset(Tag.INTERNET_CODE_PAGE))
+    if page := page or storage.text(Tag.HTML_BODY, charset=charset):
         return MIMEText(page, "html", "utf-8")
-    rich = storage.binary(_Tag.RICH_BODY)
+    rich = storage.binary(Tag.RICH_BODY)
     found = read_rich_text(decompress(rich)) if rich else []
     return MIMEText("\n\n".join(block.text for block in found), "plain", "utf-8")
 
 
-def _attachment(storage: _Storage, charset: str | None) -> Message:
-    for embedded in storage.inside(_EMBEDDED, header_bytes=24):
-        if embedded.numbers:  # Otherwise it is an OLE object, not a message.
-            return MIMEMessage(_message(embedded))
-    part = MIMEApplication(storage.binary(_Tag.CONTENT))
-    name = storage.text(_Tag.FILE_NAME, _Tag.SHORT_FILE_NAME, _Tag.NAME, charset=charset)
+def _attachment(storage: Item, charset: str | None, depth: int) -> Message:
+    if embedded := storage.embedded():
+        # In an MSG file, it lies two folders down.
+        return MIMEMessage(_message(embedded, depth + 2))
+    part = MIMEApplication(storage.binary(Tag.CONTENT))
+    name = storage.text(Tag.FILE_NAME, Tag.SHORT_FILE_NAME, Tag.NAME, charset=charset)
     part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
-    if storage.text(_Tag.CONTENT_ID, charset=charset):
+    if storage.text(Tag.CONTENT_ID, charset=charset):
         part["Content-ID"] = "<inline>"
     return part

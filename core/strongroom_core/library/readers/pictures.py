@@ -10,9 +10,9 @@ from pypdfium2 import raw
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.library.readers.document import UnreadError
 from strongroom_core.library.readers.ocr import picture_kind, picture_size
+from strongroom_core.library.readers.originals import Original, original_bytes
 from strongroom_core.library.readers.pdf.read import open_pdf
 from strongroom_core.library.readers.png import from_bitmap
-from strongroom_core.library.readers.read import member_bytes
 
 # In pixels. Small print can be read at the first, and a file of up to the second is sent as it is.
 DRAWN_SIDE, MAX_SIDE = 1280, 4096
@@ -20,9 +20,9 @@ MAX_BYTES = 4_000_000
 _MEDIA_TYPES = {"png": "image/png", "jpg": "image/jpeg"}
 
 
-def picture_of(path: str, digest: str, number: int) -> tuple[str, bytes]:
+def picture_of(original: Original, digest: str, number: int) -> tuple[str, bytes]:
     """The media type and bytes of a PDF's page or a picture file, if it still has that digest."""
-    data = member_bytes(path)
+    path, data = original.path, original_bytes(original)
     if hashlib.sha256(data).hexdigest() != digest:
         raise StrongroomError(f"{path} has changed since it was indexed, so it is not shown.")
     kind, sides = picture_kind(data[:4096]), picture_size(data)
@@ -32,7 +32,7 @@ def picture_of(path: str, digest: str, number: int) -> tuple[str, bytes]:
         limits = f"{MAX_SIDE:,} pixels a side and {MAX_BYTES // 10**6} MB"
         raise StrongroomError(f"{path} is too large to show. The limits for a PNG are {limits}.")
     try:
-        with closing(_as_pdf(data) if kind == "jpg" else open_pdf(data)) as pdf:
+        with closing(_as_pdf(data) if kind == "jpg" else open_pdf(data, original.password)) as pdf:
             if not 1 <= number <= len(pdf):
                 raise NotFoundError(f"{path} has no page {number}.")
             pdf.init_forms()

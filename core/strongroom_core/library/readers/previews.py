@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.library.readers.document import SOFT_HYPHEN, PageBox, PageImage
+from strongroom_core.library.readers.originals import Original
 
 _SECONDS = 30
 _MEMORY_BYTES = 3 * 10**9
@@ -18,7 +19,8 @@ _SIGNS = {sign: f"[{group}]" for group in _LOOKALIKES for sign in group}
 class _PdfiumProcess:
     """A child process for PDFium, which a bad file can hang or crash."""
 
-    def __init__(self) -> None:
+    def __init__(self, original: Callable[[str], Original] = Original) -> None:
+        self._original = original
         self._worker = Worker()
 
     def close(self) -> None:
@@ -34,7 +36,7 @@ class Previews(_PdfiumProcess):
         `boxes` cover as much of `highlight` as is on this page, and `term_boxes` each word that
         begins with one of `terms`. Blocks; raises StrongroomError if the page cannot be drawn.
         """
-        arguments = (path, page, scale, highlight, tuple(terms))
+        arguments = (self._original(path), page, scale, highlight, tuple(terms))
         return self._worker.call(_draw, *arguments, seconds=_SECONDS, memory_bytes=_MEMORY_BYTES)
 
     def picture(self, path: str, digest: str, page: int) -> tuple[str, bytes]:
@@ -42,33 +44,35 @@ class Previews(_PdfiumProcess):
 
         Blocks; raises StrongroomError if the file is out of reach, or no longer has that digest.
         """
-        arguments = (path, digest, page)
+        arguments = (self._original(path), digest, page)
         return self._worker.call(_picture, *arguments, seconds=_SECONDS, memory_bytes=_MEMORY_BYTES)
 
 
 class PageFinder(_PdfiumProcess):
     def find(self, path: str, page: int, size: tuple[int, int], typed: str) -> list[list[PageBox]]:
         """Finds typed text in reading order, with a box for each line, on a picture of `size`."""
-        arguments = (path, page, size, typed)
+        arguments = (self._original(path), page, size, typed)
         return self._worker.call(_find, *arguments, seconds=_SECONDS, memory_bytes=_MEMORY_BYTES)
 
 
-def _draw(path: str, page: int, scale: float, highlight: str, terms: tuple[str, ...]) -> PageImage:
+def _draw(
+    original: Original, page: int, scale: float, highlight: str, terms: tuple[str, ...]
+) -> PageImage:
     from strongroom_core.library.readers.pdf.render import draw_page
 
-    return draw_page(path, page, scale, highlight, terms)
+    return draw_page(original, page, scale, highlight, terms)
 
 
-def _picture(path: str, digest: str, page: int) -> tuple[str, bytes]:
+def _picture(original: Original, digest: str, page: int) -> tuple[str, bytes]:
     from strongroom_core.library.readers.pictures import picture_of
 
-    return picture_of(path, digest, page)
+    return picture_of(original, digest, page)
 
 
-def _find(path: str, page: int, size: tuple[int, int], typed: str) -> list[list[PageBox]]:
+def _find(original: Original, page: int, size: tuple[int, int], typed: str) -> list[list[PageBox]]:
     from strongroom_core.library.readers.pdf.render import locate
 
-    return locate(path, page, size, literal_pattern(typed))
+    return locate(original, page, size, literal_pattern(typed))
 
 
 def literal_pattern(typed: str, *, unhyphenated: bool = False) -> re.Pattern[str]:

@@ -7,6 +7,8 @@ web page are taken for the user's own.
 import re
 from collections.abc import Collection, Iterator
 
+from strongroom_core.library.readers.docsets import PAGES
+
 _PAGE = re.compile(r"\.(?:html?|xhtml)$")
 # Each follows the folder at the top of the site.
 _SITE_MARKER = re.compile(
@@ -43,7 +45,18 @@ def web_assets(paths: Collection[str]) -> set[str]:
     if not pages:
         return set()
     sites = _Sites({path.lower() for path in paths}, pages)
-    return {path for path in paths if sites.is_asset(path.lower())}
+    return {path for path in paths if sites.is_asset(path.lower()) or _serves_docset(path)}
+
+
+def is_asset_name(path: str) -> bool:
+    """Whether it is a script, style, font or picture, where it is known to lie in a site."""
+    return any(kind.search(path.lower()) for kind in (_CODE, _PICTURE))
+
+
+def _serves_docset(path: str) -> bool:
+    _, is_inside, inner = path.partition(".docset/")
+    is_page = f".docset/{inner}".startswith(PAGES) and not is_asset_name(inner)
+    return bool(is_inside) and not is_page
 
 
 class _Sites:

@@ -35,7 +35,7 @@ from strongroom_core.base.text.scripts import UNSPACED, is_unspaced
 from strongroom_core.base.text.stems import TOKENIZER
 
 # Raise it whenever `prepare` would give other words, and the keyword index is made again.
-VERSION = 4
+VERSION = 5
 
 # Each character of an unspaced script is indexed as a word, and a word is then found as a phrase.
 # This stands for punctuation between two such characters, so that they do not read as one word.
@@ -346,6 +346,8 @@ def _parts_in(text: str) -> list[str]:
     others = "".join(_not_ascii(text))
     numbers = number_spellings(with_ascii_digits(text) if any(map(str.isdecimal, others)) else text)
     parts += dict.fromkeys(number.word for number in numbers)
+    if "\xad" in others:
+        parts += (_spaced(word.replace("\xad", " ")) for word in text.split() if "\xad" in word)
     if _UMLAUT.search(others):
         parts += [HAS_UMLAUT, *map(_spelt_out_chunk, filter(_UMLAUT.search, _CHUNK.findall(text)))]
     return parts

@@ -16,7 +16,8 @@ from strongroom_core.library.readers.disk import system_path
 from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.format import MEGABYTE, File, Member, ReadOptions, format_of
 from strongroom_core.library.readers.ocr import find_ocr
-from strongroom_core.library.readers.read import member_bytes, read_file
+from strongroom_core.library.readers.originals import Original, original_bytes
+from strongroom_core.library.readers.read import read_file
 from strongroom_core.verification.drafts.markdown import from_blocks, from_text
 
 # About 300 pages.
@@ -76,7 +77,7 @@ def _read(path: str, options: ReadOptions) -> Draft:
         raise StrongroomError(f"{name} cannot be checked. {problem or 'It holds no text.'}")
     _require_length(name, sum(len(block.text) for block in document.blocks))
     draft = Draft(name, "", shown_path(path), digest, problem=problem)
-    file = File(Member.of(name, member_bytes(path)), options)
+    file = File(Member.of(name, original_bytes(Original(path))), options)
     if document.type in ("txt", "md"):
         # Its own text, since the blocks have lost the lists and the emphasis.
         return replace(draft, text=from_text(file.text()))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from strongroom_core.base import Progress, counted
 from strongroom_desktop.pages.library.problems import ProblemList
 from strongroom_desktop.pages.library.source_card import SourceCard
-from strongroom_desktop.shared.add_sources import add_file, add_folder, import_pack
+from strongroom_desktop.shared.add_sources import add_file, add_folder, add_site, import_pack
 from strongroom_desktop.shared.embedding_status import EmbeddingStatus
 from strongroom_desktop.shared.navigation import LibraryTarget
 from strongroom_desktop.shared.page import Page
@@ -113,6 +113,7 @@ class LibraryPage(Page):
         shell = self.shell
         return [
             Choice("Add a single file…", lambda: shell.run(add_file(shell, self))),
+            Choice("Add an intranet site…", lambda: shell.run(add_site(shell, self))),
             Choice("Import a pack…", lambda: shell.run(import_pack(shell, self))),
             None,
             Choice("Look for changes now", lambda: self.runtime.library.indexer.wake()),

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QStackedWidget
 from strongroom_core.library import file_name
 from strongroom_desktop.reader.original import show_in_folder
 from strongroom_desktop.shared.shell import Shell
+from strongroom_desktop.widgets import dialogs
 from strongroom_desktop.widgets.buttons import Button
-from strongroom_desktop.widgets.fields import SearchField
+from strongroom_desktop.widgets.fields import LineField, SearchField
 from strongroom_desktop.widgets.labels import ElidedLabel, Label
 from strongroom_desktop.widgets.layout import STRETCH, column, panel, row
 from strongroom_desktop.widgets.panels import Card, EmptyState
@@ -29,6 +30,10 @@ REASONS = {
     "unreadable": "Cannot be opened",
     "unsupported": "Unknown format",
 }
+PASSWORD_NOTE = (
+    "The password is kept in your keyring. The file's text is then stored like any other's, with "
+    "no password: it can be searched, shown to the model and put into a pack."
+)
 COLUMNS: list[TableColumn["ListedProblem"]] = [
     TableColumn("File", lambda each: file_name(each.path), 260, tooltip=lambda each: each.path),
     TableColumn(
@@ -54,9 +59,11 @@ class ProblemList(QStackedWidget):
         self._table.chosen.connect(self._explain)
         self._path = ElidedLabel(look="strong", middle=True)
         self._why = Label(look="muted", wrap=True, selectable=True)
+        self._unlock = Button("Enter password…", lambda: shell.run(self._ask_password()), "primary")
         self._detail = Card(
             row(
                 (column(self._path, self._why, gap=2), 1),
+                self._unlock,
                 Button("Show in folder", self._show),
                 Button("Try again", self._retry, icon="refresh"),
             )
@@ -95,6 +102,20 @@ class ProblemList(QStackedWidget):
     def _explain(self, problem: "ListedProblem") -> None:
         self._path.setText(problem.path)
         self._why.setText(f"{problem.detail} {problem.advice}")
+        self._unlock.setVisible(problem.reason == "needs-password")
+
+    async def _ask_password(self) -> None:
+        if not (problem := self._table.current()):
+            return
+        field, shell = LineField("Password", "Password"), self._shell
+        field.setEchoMode(LineField.EchoMode.Password)
+        title, note = (
+            f"Password for {file_name(problem.path)}",
+            Label(PASSWORD_NOTE, "small", wrap=True),
+        )
+        if await dialogs.show(dialogs.Dialog(self, title, field, note, accept="Read it")):
+            await shell.call(shell.runtime.library.unlock, problem.path, field.text())
+            shell.toast("The password fits. The file is being read.")
 
     def _show(self) -> None:
         if problem := self._table.current():

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from strongroom_core import upkeep
 from strongroom_core.base import counted
+from strongroom_desktop.pages.library.contents import show_contents
 from strongroom_desktop.reader.original import show_in_folder
 from strongroom_desktop.shared.add_sources import PACKS
 from strongroom_desktop.shared.navigation import SearchTarget
@@ -23,7 +24,7 @@ from strongroom_desktop.widgets.theme import GAP, Tone
 if TYPE_CHECKING:
     from strongroom_core.library import Source
 
-ICONS = {"folder": "folder", "file": "document", "pack": "pack"}
+ICONS = {"folder": "folder", "file": "document", "site": "web", "pack": "pack"}
 EXCLUDES_HINT = "One pattern on each line, such as *.log, drafts or archive/2019."
 
 
@@ -66,14 +67,21 @@ class SourceCard(Card):
 
     def _choices(self) -> list[Choice | None]:
         shell, source = self._shell, self._source
-        own = source.kind != "pack"
+        own, is_site = source.kind != "pack", source.kind == "site"
         return [
             Choice("Browse its documents", lambda: shell.go(SearchTarget(f'in:"{source.name}" '))),
-            Choice("Show in folder", lambda: shell.run(show_in_folder(shell, source.path))),
-            Choice("Look for changes now", lambda: shell.runtime.library.indexer.wake(source.name)),
+            Choice("Contents…", lambda: shell.run(show_contents(shell, self, source.name))),
+            Choice(
+                "Open in the browser" if is_site else "Show in folder",
+                lambda: shell.run(show_in_folder(shell, source.path)),
+            ),
+            Choice(
+                "Look for changes now",
+                lambda: shell.run(shell.call(shell.runtime.library.look_again, source.name)),
+            ),
             None,
             Choice("Rename…", lambda: shell.run(self._rename()), enabled=not source.listed),
-            Choice("It has moved…", lambda: shell.run(self._move()), enabled=own),
+            Choice("It has moved…", lambda: shell.run(self._move()), enabled=own and not is_site),
             Choice("Leave files out…", lambda: shell.run(self._exclude()), enabled=own),
             Choice("Save as a pack…", lambda: shell.run(self._pack()), enabled=own),
             None,

@@ -10,7 +10,8 @@ from email.message import EmailMessage
 import pytest
 
 from strongroom_core.base.errors import NotFoundError
-from strongroom_core.library.readers.read import ReadOptions, member_bytes, read_file
+from strongroom_core.library.readers.originals import Original, original_bytes
+from strongroom_core.library.readers.read import ReadOptions, read_file
 from support.files import make_docx, make_eml, make_zip
 from support.reading import read_all, read_one, texts
 
@@ -34,9 +35,9 @@ def test_members_are_documents_with_paths_that_lead_back_to_their_bytes(tmp_path
     ]
     assert texts(documents["all.zip!/in/m.eml!/a (2).txt"]) == ["second"]
     for path, digest, _ in read_file((folder / "all.zip").as_posix(), ReadOptions()):
-        assert hashlib.sha256(member_bytes(path)).hexdigest() == digest
+        assert hashlib.sha256(original_bytes(Original(path))).hexdigest() == digest
     with pytest.raises(NotFoundError, match="no longer there"):
-        member_bytes(f"{folder / 'all.zip'}!/gone.txt")
+        original_bytes(Original(f"{folder / 'all.zip'}!/gone.txt"))
 
 
 def test_gzip_and_tar(tmp_path):

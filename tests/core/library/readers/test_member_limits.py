@@ -1,4 +1,4 @@
-import pytest
+import gzip
 
 from support.files import make_eml, make_zip
 from support.reading import read_all, texts
@@ -9,14 +9,10 @@ def mailbox(count):
     return b"".join(envelope + make_eml(f"Note {n}", f"valve {n}") + b"\n" for n in range(count))
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [("a.zip", make_zip({f"{n}.txt": f"valve {n}" for n in range(11)})), ("a.mbox", mailbox(11))],
-    ids=["zip", "mbox"],
-)
-def test_the_members_before_the_limit_are_read(tmp_path, name, content):
-    documents = read_all(tmp_path, name, content, max_members=10)
-    problem = documents.pop(name).problem
+def test_the_members_before_the_limit_are_read(tmp_path):
+    content = make_zip({f"{n}.txt": f"valve {n}" for n in range(11)})
+    documents = read_all(tmp_path, "a.zip", content, max_members=10)
+    problem = documents.pop("a.zip").problem
     assert [texts(each)[-1] for each in documents.values()] == [f"valve {n}" for n in range(10)]
     assert problem.reason == "too-large"
     assert "first 10 files" in problem.detail
@@ -32,8 +28,11 @@ def test_a_zip_that_states_too_large_a_size_is_read_up_to_the_limit(tmp_path):
     assert "first 3 files" in problem.detail
 
 
-def test_the_members_before_the_limit_on_size_are_read(tmp_path):
+def test_a_mailbox_has_the_limits_for_each_message_unless_it_is_packed(tmp_path):
     content = mailbox(10)
-    documents = read_all(tmp_path, "a.mbox", content, max_unpacked_bytes=len(content) // 2)
-    assert documents.pop("a.mbox").problem.reason == "too-large"
-    assert 3 < len(documents) < 10
+    limits = {"max_unpacked_bytes": len(content) // 2, "max_file_bytes": len(content) // 2}
+    documents = read_all(tmp_path, "a.mbox", content, max_members=3, **limits)
+    assert len(documents) == 11 and not any(each.problem for each in documents.values())
+    documents = read_all(tmp_path, "a.mbox.gz", gzip.compress(content), **limits)
+    assert documents["a.mbox.gz!/a.mbox"].problem.reason == "too-large"
+    assert 4 < len(documents) < 11

@@ -5,12 +5,13 @@ from pydantic import Field
 from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolOutput, tool
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.paths import absolute
+from strongroom_core.library.sites.addresses import is_address
 from strongroom_core.work.proposals.actions.index_source import AddSource, RefreshSource
 from strongroom_core.work.workspace.names import name_key
 
 
 class IndexSourceArguments(Arguments):
-    source: str = Field(description="Its name, or a full path")
+    source: str = Field(description="Its name, a full path or a URL")
 
 
 @tool(
@@ -21,6 +22,8 @@ class IndexSourceArguments(Arguments):
 )
 def index_source(context: ToolContext, arguments: IndexSourceArguments) -> ToolOutput:
     wanted, sources = arguments.source.strip('"'), context.view.library().sources()
+    if is_address(wanted):
+        return context.propose(AddSource(path=wanted))
     is_path = wanted.isprintable() and (Path(wanted).is_absolute() or wanted[:2] in ("~/", "~\\"))
     for source in sources:
         is_same_path = is_path and Path(source.path) == Path(absolute(wanted))

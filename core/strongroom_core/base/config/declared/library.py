@@ -14,6 +14,11 @@ class LibrarySettings(Section):
         title="Folders that may be indexed",
         description="Only these folders, and folders inside them, can be read. Empty allows all.",
     )
+    allowed_sites: tuple[str, ...] = Field(
+        (),
+        title="Sites that may be indexed",
+        description="Origins such as https://wiki.site.example. Empty allows none.",
+    )
     packs: tuple[str, ...] = Field(
         (),
         title="Site packs",
@@ -56,7 +61,7 @@ class LibrarySettings(Section):
         8000,
         ge=1,
         title="Largest unpacked archive",
-        description="Megabytes that one archive or mailbox may unpack to.",
+        description="Megabytes that one archive, one mail or a site's copy may unpack to.",
     )
 
 
@@ -64,7 +69,7 @@ class OcrSettings(Section):
     program: str = Field(
         "",
         title="Tesseract program",
-        description="Its full path. Empty looks on PATH and in its usual folder.",
+        description="Its full path. Empty takes the built-in one, or one on PATH.",
     )
     languages: str = Field(
         "eng", title="Languages", description="Tesseract's names joined by +, such as eng+deu."

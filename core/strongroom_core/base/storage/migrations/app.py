@@ -9,6 +9,7 @@ from strongroom_core.base.storage.migrations import (
     app_5,
     app_6,
     app_7,
+    app_8,
 )
 
 STEPS: tuple[Migration, ...] = (
@@ -19,4 +20,5 @@ STEPS: tuple[Migration, ...] = (
     app_5.TABLES,
     app_6.TABLES,
     app_7.TABLES,
+    app_8.TABLES,
 )

@@ -3,6 +3,7 @@
 from strongroom_core.base.storage.migrations import (
     Migration,
     corpus_3,
+    corpus_4,
 )
 
 _FIRST_TABLES = """
@@ -191,4 +192,5 @@ STEPS: tuple[Migration, ...] = (
     # Format 1 made each table when it was first used, so some may be missing.
     _FIRST_TABLES + _VERSIONS_AND_ACCESS,
     corpus_3.TABLES,
+    corpus_4.TABLES,
 )

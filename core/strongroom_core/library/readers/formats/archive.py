@@ -8,10 +8,19 @@ import re
 import tarfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO
+from typing import IO, cast
 from zipfile import ZipInfo
 
-from strongroom_core.library.readers.document import NEEDS_PASSWORD, Document, UnreadError
+from strongroom_core.library.readers.archives import documents_among
+from strongroom_core.library.readers.decoding import archive_names
+from strongroom_core.library.readers.document import (
+    CANNOT_UNLOCK,
+    NEEDS_PASSWORD,
+    WRONG_PASSWORD,
+    Document,
+    Problem,
+    UnreadError,
+)
 from strongroom_core.library.readers.format import File, Format, Member
 from strongroom_core.library.readers.metadata import own_date
 
@@ -27,8 +36,7 @@ _UNPACKERS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     "bz2": bz2.open,
     "xz": lzma.open,
 }
-# What file managers and Office leave behind.
-_LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)")
+_IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
 
 
 def _kind(file: File) -> str:
@@ -39,44 +47,64 @@ def _read(file: File) -> Document:
     return Document(_kind(file))
 
 
-def _members(file: File) -> list[Member]:
+def _members(file: File) -> Iterator[Member]:
     kind = _kind(file)
     if kind in _UNPACKERS:
         name = re.sub(rf"\.{kind}$", "", re.sub(r"(?i)\.tgz$", ".tar", file.name), flags=re.I)
         date = own_date(int.from_bytes(file.head[4:8], "little")) if kind == "gz" else None
-        return [Member(name, 0, lambda: _UNPACKERS[kind](io.BytesIO(file.data)), date)]
-    found = _zipped(file) if kind == "zip" else _tarred(file)
-    return [member for member in found if not _LITTER.search(member.name)]
+        return iter([Member(name, 0, lambda: _UNPACKERS[kind](file.stream()), date)])
+    return documents_among(_zipped(file) if kind == "zip" else _tarred(file))
 
 
 def _zipped(file: File) -> Iterator[Member]:
-    for entry in file.zip.infolist():
-        if not entry.is_dir():
-            # As text, since its fields need not make a date.
-            date = own_date("{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time))
-            yield Member(entry.filename, entry.file_size, partial(_unzip, file, entry), date)
+    entries = [entry for entry in file.zip.infolist() if not entry.is_dir()]
+    # Python takes a name that is not flagged as UTF-8 for code page 437.
+    unflagged = [e for e in entries if not (e.flag_bits & _HAS_UTF8_NAME or e.filename.isascii())]
+    written = [entry.orig_filename.encode("cp437") for entry in unflagged]
+    names = dict(zip(map(id, unflagged), archive_names(written), strict=True))
+    for entry in entries:
+        # As text, since its fields need not make a date.
+        time = "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time)
+        yield Member(
+            names.get(id(entry), entry.filename),
+            entry.file_size,
+            partial(_unzip, file, entry),
+            own_date(time),
+            stamp=f"{entry.file_size} {entry.CRC} {time}",
+        )
 
 
 def _unzip(file: File, entry: ZipInfo) -> IO[bytes]:
-    if entry.flag_bits & 1:
+    is_locked, password = entry.flag_bits & _IS_ENCRYPTED, file.options.password
+    if is_locked and not password:
         raise UnreadError(*NEEDS_PASSWORD)
     try:
-        return file.zip.open(entry)
-    except NotImplementedError as error:
-        raise UnreadError(
-            "unsupported", "It is packed by a method other than ZIP's usual."
-        ) from error
+        return file.zip.open(entry, pwd=password.encode())
+    except RuntimeError as error:
+        if not isinstance(error, NotImplementedError) and entry.compress_type < 99:
+            raise UnreadError(*WRONG_PASSWORD) from error
+        other = Problem("unsupported", "It is packed by a method other than ZIP's usual.")
+        raise UnreadError(*(CANNOT_UNLOCK if is_locked else other)) from error
 
 
 def _tarred(file: File) -> Iterator[Member]:
     def content(entry: tarfile.TarInfo) -> IO[bytes]:
-        return io.BytesIO(file.data[entry.offset_data : entry.offset_data + entry.size])
+        return cast("IO[bytes]", archive.extractfile(entry))
 
-    with tarfile.open(fileobj=io.BytesIO(file.data), mode="r:") as archive:
-        for entry in archive:
-            if entry.isfile():
-                name = entry.name.removeprefix("./")
-                yield Member(name, entry.size, partial(content, entry), own_date(entry.mtime))
+    # It stays open for its members, and closes with the file.
+    archive = tarfile.TarFile(fileobj=file.stream())
+    for count, entry in enumerate(archive):
+        if entry.isfile():
+            name, date = entry.name.removeprefix("./"), own_date(entry.mtime)
+            # It has no stamp: a TAR keeps no checksum, and a build may give all files one date.
+            yield Member(name, entry.size, partial(content, entry), date)
+        # Listing a compressed TAR unpacks it.
+        if not file.member.is_on_disk:
+            file.options.check_unpacked(entry.offset_data + entry.size)
+        if count > 2 * file.options.max_members:
+            raise UnreadError(
+                "too-large", f"It holds more than {file.options.max_members:,} files."
+            )
 
 
 FORMAT = Format(
@@ -85,5 +113,6 @@ FORMAT = Format(
     lambda file: bool(_kind(file)),
     is_general=True,
     members=_members,
+    is_container=True,
     version=2,
 )

@@ -1,4 +1,4 @@
-"""A mail message (EML), and a web page saved in the same form (MHTML)."""
+"""A mail message (EML, EMLX), and a web page saved in the same form (MHTML)."""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ _HEADERS = re.compile(
     rb"(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?"
     rb"(?:received: (?:from|by) .*\.|message-id:\s*<|mime-version: 1|return-path: <)"
 )
+# Apple Mail puts the message's length before it, and its own notes after.
+_APPLE = re.compile(rb"(\d{1,10}) *\r?\n(?=[\w-]+: )")
 _WEB_PAGE = ("mhtml", "mht")
 
 
@@ -21,6 +23,8 @@ def _kind(file: File) -> str:
 
 def _data(file: File) -> bytes:
     """The message's bytes, without the byte order mark that a text editor may have added."""
+    if apple := _APPLE.match(file.head):
+        return file.data[apple.end() : apple.end() + int(apple[1])]
     return file.data if file.head[:1].isascii() else file.text().encode()
 
 
@@ -38,7 +42,7 @@ def _members(file: File) -> Iterable[Member]:
 
 FORMAT = Format(
     _read,
-    ("eml", *_WEB_PAGE),
+    ("eml", "emlx", *_WEB_PAGE),
     lambda file: bool(_HEADERS.match(file.opening)),
     is_text=True,
     members=_members,

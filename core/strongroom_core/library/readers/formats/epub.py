@@ -15,7 +15,7 @@ def _read(file: File) -> Document:
     from strongroom_core.library.readers.office.anydoc_model import read_blocks
 
     found = read_blocks(file.data, "epub")
-    stated, properties = epub_summary(file)
+    stated, properties, _ = epub_summary(file)
     title = title_of(stated, blocks.first_heading(found))
     return Document("epub", title, found, properties=properties)
 

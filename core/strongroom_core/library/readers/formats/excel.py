@@ -2,7 +2,11 @@
 
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.package import embedded_files, is_package
+from strongroom_core.library.readers.office.embedded import (
+    embedded_files,
+)
+from strongroom_core.library.readers.office.extras import with_extras
+from strongroom_core.library.readers.office.package import is_package
 from strongroom_core.library.readers.office.summary import office_summary
 
 
@@ -21,7 +25,9 @@ def _read(file: File) -> Document:
         kind, sheets = "xlsx", xlsx.read_sheets(file)
     found = [block for sheet in sheets for block in sheet.to_blocks()]
     margins = dict.fromkeys(block for sheet in sheets for block in sheet.margins)
-    return Document(kind, blocks=[*found, *margins], properties=office_summary(file).properties)
+    _, properties, keywords = office_summary(file)
+    document = Document(kind, blocks=[*found, *margins], properties=properties)
+    return with_extras(document, file, keywords)
 
 
 FORMAT = Format(

@@ -21,7 +21,7 @@ def _recognises(file: File) -> bool:
 def _read(file: File) -> Document:
     from strongroom_core.library.readers.html import read_html
 
-    return read_html(file.text(is_markup=True), marks_figures=True)
+    return read_html(file.text(is_markup=True), marks_figures=True, symbols=file.member.symbols)
 
 
 FORMAT = Format(

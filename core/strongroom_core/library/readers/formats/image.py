@@ -6,6 +6,7 @@ from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Document, Problem
 from strongroom_core.library.readers.format import File, Format
+from strongroom_core.library.readers.hyphens import with_words_joined
 from strongroom_core.library.readers.metadata import own_date
 from strongroom_core.library.readers.ocr import KINDS, is_icon, picture_kind
 
@@ -30,6 +31,7 @@ def _read(file: File) -> Document:
         return document
     for document.pages, text in enumerate(file.options.ocr.read(file.data), 1):
         document.blocks += blocks.paragraphs(text, document.pages)
+    document.blocks = with_words_joined(document.blocks)
     return document
 
 

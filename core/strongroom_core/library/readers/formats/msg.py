@@ -8,14 +8,14 @@ from strongroom_core.library.readers.format import File, Format, Member
 
 def _read(file: File) -> Document:
     from strongroom_core.library.readers.mail import read_mail
-    from strongroom_core.library.readers.outlook import as_mail
+    from strongroom_core.library.readers.msg import as_mail
 
     return read_mail(as_mail(file.data), "msg")
 
 
 def _members(file: File) -> Iterable[Member]:
     from strongroom_core.library.readers.mail import attachments
-    from strongroom_core.library.readers.outlook import as_mail
+    from strongroom_core.library.readers.msg import as_mail
 
     return attachments(as_mail(file.data))
 

@@ -1,10 +1,14 @@
 """OpenDocument: ODT, ODS, ODP and ODG."""
 
 from strongroom_core.library.readers import blocks
-from strongroom_core.library.readers.document import NEEDS_PASSWORD, Document
+from strongroom_core.library.readers.document import CANNOT_UNLOCK, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.package import parsed, read_pictures
+from strongroom_core.library.readers.office.embedded import (
+    opendocument_objects,
+)
+from strongroom_core.library.readers.office.extras import read_pictures, with_extras
+from strongroom_core.library.readers.office.package import parsed
 from strongroom_core.library.readers.office.summary import opendocument_summary
 from strongroom_core.library.readers.titles import title_of
 
@@ -22,7 +26,7 @@ def _read(file: File) -> Document:
 
     document = Document(_kind(file) or "")
     if parsed(file, "META-INF/manifest.xml").findall(".//{*}encryption-data"):
-        return Document(document.type, problem=NEEDS_PASSWORD)
+        return Document(document.type, problem=CANNOT_UNLOCK)
     content = parsed(file, "content.xml")
     (body,) = content.findall("{*}body/*")
     if document.type == "odt":
@@ -33,7 +37,7 @@ def _read(file: File) -> Document:
     else:
         for document.pages, slide in enumerate(body.iterfind("{*}page"), 1):
             document.blocks += opendocument.blocks_of(slide, document.pages)
-    stated, document.properties = opendocument_summary(file)
+    stated, document.properties, keywords = opendocument_summary(file)
     words = unmarked(document.blocks)
     opening = "" if document.type == "ods" else blocks.first_heading(words)
     document.title = title_of(stated, opendocument.styled_title(content) or opening)
@@ -43,7 +47,13 @@ def _read(file: File) -> Document:
     if not document.pages:
         margins = parsed(file, "styles.xml").findall(".//{*}master-page")
         document.blocks += dict.fromkeys(unmarked(opendocument.blocks_of(margins)))
-    return document
+    return with_extras(document, file, keywords) if words else document
 
 
-FORMAT = Format(_read, tuple(_KINDS.values()), lambda file: bool(_kind(file)), version=3)
+FORMAT = Format(
+    _read,
+    tuple(_KINDS.values()),
+    lambda file: bool(_kind(file)),
+    members=opendocument_objects,
+    version=3,
+)

@@ -13,13 +13,13 @@ def _recognises(file: File) -> bool:
 def _read(file: File) -> Document:
     from strongroom_core.library.readers.pdf.read import read_pdf
 
-    return read_pdf(file.data, file.options.ocr)
+    return read_pdf(file.data, file.options.ocr, file.options.password)
 
 
 def _members(file: File) -> list[Member]:
     from strongroom_core.library.readers.pdf.read import attachments
 
-    return attachments(file.data)
+    return attachments(file.data, file.options.password)
 
 
 FORMAT = Format(_read, ("pdf",), _recognises, members=_members, version=4)

@@ -11,7 +11,11 @@ from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.package import embedded_files, is_package, read_pictures
+from strongroom_core.library.readers.office.embedded import (
+    embedded_files,
+)
+from strongroom_core.library.readers.office.extras import read_pictures, with_extras
+from strongroom_core.library.readers.office.package import is_package
 from strongroom_core.library.readers.office.summary import office_summary
 from strongroom_core.library.readers.titles import title_of
 
@@ -41,10 +45,11 @@ def _read(file: File) -> Document:
     found.sort(key=lambda block: block.page or 0)
     words, margins = unmarked(found), oxide_model.margins(slides)
     # The stated title is nearly always the template's, so the first slide's is taken.
-    title, properties = title_of("", blocks.first_heading(words)), office_summary(file).properties
+    title = title_of("", blocks.first_heading(words))
+    _, properties, keywords = office_summary(file)
     shown = with_captions(found) + margins if words else margins
     document = Document(kind, title, shown, len(slides), properties=properties)
-    return document if words else read_pictures(document, file)
+    return with_extras(document, file, keywords) if words else read_pictures(document, file)
 
 
 def _comments(ole: OleFileIO) -> list[Block]:

@@ -3,6 +3,10 @@
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import CUT_OFF, Document
 from strongroom_core.library.readers.format import File, Format
+from strongroom_core.library.readers.office.embedded import (
+    rtf_objects,
+)
+from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.summary import rtf_summary
 from strongroom_core.library.readers.titles import title_of
 
@@ -14,9 +18,12 @@ def _read(file: File) -> Document:
     groups = file.data.replace(b"\\\\", b"").replace(b"\\{", b"").replace(b"\\}", b"")
     is_whole = groups.count(b"{") <= groups.count(b"}") or b"\\bin" in groups
     problem = None if is_whole else CUT_OFF
-    stated, properties = rtf_summary(file)
+    stated, properties, keywords = rtf_summary(file)
     title = title_of(stated, blocks.first_heading(found))
-    return Document("rtf", title, found, problem=problem, properties=properties)
+    document = Document("rtf", title, found, problem=problem, properties=properties)
+    return with_extras(document, file, keywords)
 
 
-FORMAT = Format(_read, ("rtf",), lambda file: file.opening.startswith(b"{\\rtf"), version=2)
+FORMAT = Format(
+    _read, ("rtf",), lambda file: file.opening.startswith(b"{\\rtf"), members=rtf_objects, version=2
+)

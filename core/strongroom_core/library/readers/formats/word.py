@@ -3,10 +3,14 @@
 from typing import Literal
 
 from strongroom_core.library.readers import blocks
-from strongroom_core.library.readers.document import Document
+from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
-from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.package import embedded_files, is_package, read_pictures
+from strongroom_core.library.readers.format import File, Format, Member, format_of
+from strongroom_core.library.readers.office.embedded import (
+    embedded_files,
+)
+from strongroom_core.library.readers.office.extras import read_pictures, with_extras
+from strongroom_core.library.readers.office.package import is_package, linked
 from strongroom_core.library.readers.office.summary import office_summary
 from strongroom_core.library.readers.titles import title_of
 
@@ -22,14 +26,26 @@ def _read(file: File) -> Document:
     sections = oxide_model.parse(file.data, kind)["sections"]
     oxide_model.choose_figures(sections)
     body = [block for section in sections for block in oxide_model.blocks_of(section["elements"])]
-    words = unmarked(body)
-    stated, properties = office_summary(file)
+    inserted = _inserted(file)
+    words = unmarked(body + inserted)
+    stated, properties, keywords = office_summary(file)
     title = title_of(stated, oxide_model.largest_line(sections) or blocks.first_heading(words))
     margins = oxide_model.margins(sections)
     if not words:
         return read_pictures(Document(kind, title, margins, properties=properties), file)
     body = anydoc_model.numbered(charts.with_word_charts(body, file), file.data, kind)
-    return Document(kind, title, with_captions(body) + margins, properties=properties)
+    found = with_captions(body) + inserted + margins
+    return with_extras(Document(kind, title, found, properties=properties), file, keywords)
+
+
+def _inserted(file: File) -> list[Block]:
+    """The chunks of other formats that Word would merge in. Their place in the text is not kept."""
+    found = []
+    for part in linked(file, "word/document.xml", "/aFChunk"):
+        chunk = File(Member.of(part, file.zip.read(part)), file.options)
+        file.options.check_unpacked(chunk.unzipped_size)
+        found += format_of(chunk).read(chunk).blocks
+    return found
 
 
 FORMAT = Format(

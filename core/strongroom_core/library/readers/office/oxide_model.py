@@ -122,10 +122,12 @@ def _blocks(node: OxideNode, page: int | None) -> Iterator[Block]:
 
 
 def _text(node: OxideNode) -> str:
-    return "".join(
-        "\n" if inline["type"] == "line_break" else inline.get("text") or ""
-        for inline in node.get("content") or ()
-    )
+    parts: list[str] = []
+    for inline in node.get("content") or ():
+        text = "\n" if inline["type"] == "line_break" else inline.get("text") or ""
+        is_raised = str(inline.get("vertical_align")).lower() == "superscript"
+        parts.append(blocks.raised("".join(parts[-5:]), text) if is_raised else text)
+    return "".join(parts)
 
 
 def _table(rows: list[list[OxideNode]], page: int | None) -> list[Block]:

@@ -1,4 +1,4 @@
-"""The title, date and author in an office file's properties.
+"""The title, date, author and keywords in an office file's properties.
 
 The date is that of the last saving, which the file itself had until it was copied. That of its
 creation is the second choice, because a template or an earlier document hands it down.
@@ -18,7 +18,7 @@ from strongroom_core.library.readers.metadata import author_of, own_date
 from strongroom_core.library.readers.office.package import find_part, local_name, parsed
 
 # Property numbers from Microsoft's MS-OLEPS.
-_CODE_PAGE, _TITLE, _AUTHOR, _CREATED, _SAVED = 1, 2, 4, 12, 13
+_CODE_PAGE, _TITLE, _AUTHOR, _KEYWORDS, _CREATED, _SAVED = 1, 2, 4, 5, 12, 13
 _RTF_PAGE = re.compile(rb"\\ansicpg(\d+)")
 _RTF_TIME = re.compile(rb"\\yr(\d+)\s*\\mo(\d+)\s*\\dy(\d+)\s*(?:\\hr(\d+)\s*\\min(\d+))?")
 # A character by its number with the stand-in that follows it, a run of bytes, or a control word.
@@ -31,6 +31,7 @@ _RTF_ESCAPE = re.compile(rb"\\'(\w\w)|\\(.)|[\r\n]")
 class Summary(NamedTuple):
     title: str = ""
     properties: Properties = Properties()
+    keywords: str = ""
 
 
 def office_summary(file: File) -> Summary:
@@ -59,7 +60,8 @@ def _unless_broken(read: Callable[[File], Summary], file: File) -> Summary:
 def _of_package(file: File) -> Summary:
     texts = _texts(parsed(file, find_part(file, "", "/core-properties", "docProps/core.xml")))
     date = own_date(*texts["modified"], *texts["created"])
-    return Summary(" ".join(texts["title"]), Properties(date, author_of(*texts["creator"])))
+    properties = Properties(date, author_of(*texts["creator"]))
+    return Summary(" ".join(texts["title"]), properties, ", ".join(texts["keywords"]))
 
 
 def _of_opendocument(file: File) -> Summary:
@@ -67,7 +69,7 @@ def _of_opendocument(file: File) -> Summary:
     # Here "creator" is whoever saved it last.
     author = author_of(*texts["initial-creator"]) or author_of(*texts["creator"])
     date = own_date(*texts["date"], *texts["creation-date"])
-    return Summary(" ".join(texts["title"]), Properties(date, author))
+    return Summary(" ".join(texts["title"]), Properties(date, author), ", ".join(texts["keyword"]))
 
 
 def _of_epub(file: File) -> Summary:
@@ -90,13 +92,13 @@ def _of_compound_file(file: File) -> Summary:
     values = file.ole.getproperties("\x05SummaryInformation")
     page = values.get(_CODE_PAGE, 0) & 0xFFFF
     charset = {1200: "utf-16-le", 10000: "mac-roman", 65001: "utf-8"}.get(page, f"cp{page}")
-    title, author = (
+    title, author, keywords = (
         (decode(value, charset) if isinstance(value, bytes) else value or "").strip("\0")
-        for value in map(values.get, (_TITLE, _AUTHOR))
+        for value in map(values.get, (_TITLE, _AUTHOR, _KEYWORDS))
     )
     seconds = (values.get(number) or 0 for number in (_SAVED, _CREATED))
     moments = (datetime(1601, 1, 1, tzinfo=UTC) + timedelta(seconds=each) for each in seconds)
-    return Summary(title, Properties(own_date(*moments), author_of(author)))
+    return Summary(title, Properties(own_date(*moments), author_of(author)), keywords)
 
 
 def _of_rtf(file: File) -> Summary:
@@ -111,8 +113,10 @@ def _of_rtf(file: File) -> Summary:
 
     times = filter(None, (_RTF_TIME.search(group(name)) for name in (b"revtim", b"creatim")))
     written = ("{}-{:02}-{:02} {:02}:{:02}".format(*map(int, each.groups(0))) for each in times)
-    title, author = (_rtf_text(group(name), charset) for name in (b"title", b"author"))
-    return Summary(title, Properties(own_date(*written), author_of(author)))
+    title, author, keywords = (
+        _rtf_text(group(name), charset) for name in (b"title", b"author", b"keywords")
+    )
+    return Summary(title, Properties(own_date(*written), author_of(author)), keywords)
 
 
 def _rtf_text(source: bytes, charset: str | None) -> str:

@@ -8,14 +8,16 @@ from functools import partial
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-# Stands for a hyphen at a line's end, which may or may not belong to the word.
-LINE_END_HYPHEN = "\ufffe"
+from strongroom_core.library.readers.hyphens import LINE_END_HYPHEN
+
 # Chinese and Japanese are broken into lines anywhere, even within a word.
 _WIDE = "[\u3001-\u9fff\uff01-\uff5e]"
 UNSPACED_BREAK = re.compile(f"(?<={_WIDE}) ?\r?\n(?={_WIDE})")
 
 # PDFium also puts one of these where it took a hyphen from the end of a line.
 _CONTROL = re.compile("[\ufffe\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+# TeX's fonts keep ff, fi, fl, ffi and ffl among the controls, and may not say what they are.
+_TEX_LIGATURE = re.compile("[\x0b\x0c\x0e\x0f\x1b-\x1f](?=[a-z]{2})|[\x0b\x1b](?<=[a-z].)")
 # Some fonts map their space to a tab or to half of a line break.
 _LIKE_SPACE = re.compile(r"\r(?!\n)|\n(?<!\r\n)")
 # Ligatures, and the shapes that Arabic letters take within a word.
@@ -33,6 +35,7 @@ def printed_text(letters: pdfium.PdfTextPage) -> str:
     if len(text) != count:  # That quick way drops some controls, and joins surrogate pairs.
         codes = (raw.FPDFText_GetUnicode(letters, index) for index in range(count))
         text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
+    text = _TEX_LIGATURE.sub(partial(_ligature, letters), text)
     text = _CONTROL.sub(
         lambda found: LINE_END_HYPHEN if raw.FPDFText_IsHyphen(letters, found.start()) else " ",
         text,
@@ -55,6 +58,12 @@ def as_stored(printed: str) -> str:
 
 def without_printers_forms(text: str) -> str:
     return _PRINTERS_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+
+
+def _ligature(letters: pdfium.PdfTextPage, found: re.Match[str]) -> str:
+    is_unmapped = raw.FPDFText_HasUnicodeMapError(letters, found.start()) == 1
+    is_bitmap_font = raw.FPDFText_GetFontInfo(letters, found.start(), None, 0, None) <= 1
+    return chr(0xFB00 + (ord(found[0]) - 0x0B) % 16) if is_unmapped and is_bitmap_font else found[0]
 
 
 def _in_order(letters: pdfium.PdfTextPage, pair: re.Match[str]) -> str:

@@ -36,6 +36,7 @@ class Figure(NamedTuple):
     look: Hashable
     caption: str
     above: str
+    picture: Box | None = None
 
 
 def figures_on(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> list[Figure]:
@@ -50,16 +51,23 @@ def figures_on(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> list[Figure
     return [found[box] for box in sorted(found, key=lambda box: -box.top)]
 
 
-def with_figures(blocks: list[Block], figures: Mapping[int, list[Figure]]) -> list[Block]:
-    """The blocks with a marker for each figure. `figures` has an entry for every typed page."""
+def without_decoration(figures: Mapping[int, list[Figure]]) -> dict[int, list[Figure]]:
+    """Less those that repeat. `figures` has an entry for every typed page."""
     uses = Counter(each.look for on_page in figures.values() for each in on_page)
     too_many = max(min(DECORATION_USES, len(figures)), 2)
+    return {
+        page: [each for each in on_page if each.caption or uses[each.look] < too_many]
+        for page, on_page in figures.items()
+    }
+
+
+def with_figures(blocks: list[Block], figures: Mapping[int, list[Figure]]) -> list[Block]:
+    """The blocks with a marker for each figure."""
     marked: list[Block] = []
     for page, group in groupby(blocks, lambda block: block.page):
         on_page = list(group)
         for each in figures.get(page or 0, ()):
-            if each.caption or uses[each.look] < too_many:
-                on_page = _with_marker(on_page, each, page)
+            on_page = _with_marker(on_page, each, page)
         marked += on_page
     return marked
 
@@ -88,7 +96,8 @@ def _as_figure(drawing: Drawing, edges: Box, letters: pdfium.PdfTextPage) -> Fig
     above = lines(middle if box.left > middle else edges.left, box.top, box.right, edges.top)
     above = above or lines(edges.left, box.top, edges.right, edges.top)
     look = (round(box.width), round(box.height), drawing.size)
-    return Figure(look, caption, next((x for x in reversed(above) if len(x) >= _SHORTEST_LINE), ""))
+    line = next((x for x in reversed(above) if len(x) >= _SHORTEST_LINE), "")
+    return Figure(look, caption, line, box if drawing.kind == "picture" else None)
 
 
 def _overlap(one: Box, other: Box) -> bool:

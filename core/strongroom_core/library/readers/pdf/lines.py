@@ -7,22 +7,27 @@ measured at its ends, and word by word only where it may be a row of a table.
 import ctypes
 import math
 import re
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from heapq import nlargest
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from strongroom_core.base.text.units import CURRENCY_SIGNS
-from strongroom_core.library.readers.pdf.characters import LINE_END_HYPHEN, as_stored
+from strongroom_core.library.readers.hyphens import LINE_END_HYPHEN
+from strongroom_core.library.readers.pdf.characters import as_stored
+from strongroom_core.library.readers.pdf.words import mended, needs_mending
 
 # In ems. A space is a quarter of one, and 0.6 in a typewriter's font.
 _CELL_GAP, _FIGURE_GAP, _TYPEWRITER_GAP = 0.8, 0.45, 0.7
 # Prose takes less than this for each character. A line that takes more may have a gap.
 _PROSE_PITCH = 0.475
 _LONGEST_HEADING = 160
+_PROBED_LINES, _SHORTEST_PAIR, _PROSE_SPACES, _FEWEST_ROWS = 2, 50, 3, 3
 _LINE = re.compile(rf"[^\s{LINE_END_HYPHEN}][^\r{LINE_END_HYPHEN}]*{LINE_END_HYPHEN}?")
 _WORD = re.compile(r"\S+")
 _SIGNS = frozenset(f"${CURRENCY_SIGNS}")
@@ -89,7 +94,7 @@ class Ruler:
     """Measures a page as it is read, so turned if its text is. `printed` is its printed_text."""
 
     def __init__(self, page: pdfium.PdfPage, letters: pdfium.PdfTextPage, printed: str) -> None:
-        self._page, self._printed = letters.raw, printed
+        self._letters, self._page, self._printed = letters, letters.raw, printed
         self._box, self._matrix = (ctypes.c_float * 4)(), (ctypes.c_float * 6)()
         self._x, self._y = (ctypes.c_double * 1)(), (ctypes.c_double * 1)()
         self._name = ctypes.create_string_buffer(128)
@@ -120,13 +125,35 @@ class Ruler:
             else:
                 lines.append(line)
                 spans.append([(start, start + len(text))])
+        has_columns, has_broken_words = (
+            self._has_columns(lines, spans),
+            needs_mending(self._printed),
+        )
         for line, own in zip(lines, spans, strict=True):
             if line.size:
-                self._look_closer(line, own)
+                self._look_closer(line, own, has_columns)
+            for start, end in own if has_broken_words else ():
+                for old, new in mended(self._letters, self._printed[start:end], start):
+                    line.text = line.text.replace(old, new, 1)
+                    line.cells = [c._replace(text=c.text.replace(old, new, 1)) for c in line.cells]
+                    line.words = [w._replace(text=w.text.replace(old, new, 1)) for w in line.words]
             if (stored := as_stored(line.text)) != line.text:
                 line.text = stored.strip()
                 line.cells, line.words = _as_stored(line.cells), _as_stored(line.words)
-        return [line for line in lines if line.text]
+        lines = [line for line in lines if line.text]
+        return _by_column(lines) if has_columns else lines
+
+    def _has_columns(self, lines: list[Line], spans: list[list[tuple[int, int]]]) -> bool:
+        """Whether some of its longest lines are prose on both sides of a gap."""
+        longest = nlargest(
+            _PROBED_LINES, zip(lines, spans, strict=True), lambda each: len(each[0].text)
+        )
+        probed = (
+            cells_of(self._words(own), line.size, _CELL_GAP)
+            for line, own in longest
+            if line.size and len(line.text) > _SHORTEST_PAIR and not self._has_right_to_left
+        )
+        return any(map(_is_prose, probed))
 
     def _down(self, x: float, y: float) -> float:
         return x * self._up - y * self._across
@@ -151,10 +178,10 @@ class Ruler:
             return Line(text)
         return Line(text, min(left, right), max(left, right), base, size)
 
-    def _look_closer(self, line: Line, spans: list[tuple[int, int]]) -> None:
+    def _look_closer(self, line: Line, spans: list[tuple[int, int]], has_columns: bool) -> None:
         """Finds the font of what may be a heading, and the cells of what may be a row."""
         text, first, last = line.text, spans[0][0], spans[-1][1] - 1
-        is_loose = line.right - line.left > _PROSE_PITCH * line.size * len(text)
+        is_loose = has_columns or line.right - line.left > _PROSE_PITCH * line.size * len(text)
         may_be_row = (is_loose or _FIGURE.fullmatch(text.rpartition(" ")[2])) and " " in text
         may_be_heading = len(text) <= _LONGEST_HEADING and not text[0].islower()
         if not (may_be_row or may_be_heading):
@@ -221,6 +248,40 @@ def cells_of(
             cell = f"{cell} {text}"
         before, right = text, end
     return [*cells, Piece(cell, left, right)]
+
+
+def _is_prose(cells: list[Piece]) -> bool:
+    return len(cells) > 1 and all(cell.text.count(" ") >= _PROSE_SPACES for cell in cells)
+
+
+def _by_column(lines: list[Line]) -> list[Line]:
+    """Puts columns of prose that were drawn row by row one after the other."""
+    ordered: list[Line] = []
+    at = 0
+    while at < len(lines):
+        first, end = lines[at], at + 1
+        starts = [cell.left - 2 * first.size for cell in first.cells[1:]]
+        while _is_prose(first.cells) and end < len(lines) and _fits(lines[end], starts):
+            end += 1
+        run, at = lines[at:end], end
+        columns: list[list[Line]] = [[] for _ in range(len(starts) + 1)]
+        for line in run:
+            for text, left, right in line.cells or [Piece(line.text, line.left, line.right)]:
+                columns[bisect(starts, left)].append(Line(text, left, right, line.base, line.size))
+        # The cells of a table each begin anew, and the lines of a column run on.
+        is_prose = sum(_is_prose(line.cells) for line in run) >= _FEWEST_ROWS and all(
+            2 * sum(line.text[:1].islower() for line in column) >= len(column) for column in columns
+        )
+        ordered += chain(*columns) if is_prose else run
+    return ordered
+
+
+def _fits(line: Line, starts: list[float]) -> bool:
+    """Whether each of its parts lies within one of the columns."""
+    parts = line.cells or [Piece(line.text, line.left, line.right)]
+    columns = [bisect(starts, part.left) for part in parts]
+    ends = [bisect(starts, part.right - 2 * line.size) for part in parts]
+    return bool(line.size) and columns == ends and len(set(columns)) == len(columns)
 
 
 def _as_stored(pieces: list[Piece]) -> list[Piece]:

@@ -12,82 +12,149 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from strongroom_core.base.documents.properties import Properties
-from strongroom_core.library.readers import blocks
+from strongroom_core.library.readers import blocks, extras
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.document import (
+    CANNOT_UNLOCK,
     NEEDS_PASSWORD,
+    WRONG_PASSWORD,
     Block,
     Document,
     Problem,
     UnreadError,
 )
 from strongroom_core.library.readers.format import Member
+from strongroom_core.library.readers.hyphens import LINE_END_HYPHEN, with_words_joined
 from strongroom_core.library.readers.metadata import author_of, own_date
 from strongroom_core.library.readers.ocr import Ocr
-from strongroom_core.library.readers.pdf.characters import LINE_END_HYPHEN, printed_text
-from strongroom_core.library.readers.pdf.figures import Figure, figures_on, with_figures
-from strongroom_core.library.readers.pdf.hyphens import with_words_joined
+from strongroom_core.library.readers.pdf.characters import printed_text
+from strongroom_core.library.readers.pdf.figures import (
+    Figure,
+    figures_on,
+    with_figures,
+    without_decoration,
+)
+from strongroom_core.library.readers.pdf.garbage import (
+    has_broken_words,
+    is_garbage,
+    with_words_from,
+)
 from strongroom_core.library.readers.pdf.layout import Bookmark, lay_out
 from strongroom_core.library.readers.pdf.lines import Ruler
 from strongroom_core.library.readers.pdf.margins import Page
 from strongroom_core.library.readers.pdf.scans import is_scan, read_scan
+from strongroom_core.library.readers.pdf.xfa import form_blocks
 from strongroom_core.library.readers.titles import title_of
 
 # D:20230215213507-05'00'. All after the year may be left out.
 _DATE = re.compile(r"(?:D:)?(\d{4}(?:\d\d){0,5})(?:(Z|[-+]\d\d)'?(\d\d)?'?)?")
 
 
-def open_pdf(source: bytes | IO[bytes]) -> pdfium.PdfDocument:
-    try:
-        return pdfium.PdfDocument(source)
-    except pdfium.PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise UnreadError(*NEEDS_PASSWORD) from error
-        raise UnreadError("damaged", "The PDF is cut off or corrupt.") from error
+def open_pdf(source: bytes | IO[bytes], password: str = "") -> pdfium.PdfDocument:
+    """The password is that of the whole file on disk, and may not be this member's."""
+    for tried in dict.fromkeys(["", password]):
+        try:
+            return pdfium.PdfDocument(source, password=tried or None)
+        except pdfium.PdfiumError as error:
+            if error.err_code == raw.FPDF_ERR_SECURITY:
+                raise UnreadError(*CANNOT_UNLOCK) from error
+            if error.err_code != raw.FPDF_ERR_PASSWORD:
+                raise UnreadError("damaged", "The PDF is cut off or corrupt.") from error
+    raise UnreadError(*(WRONG_PASSWORD if password else NEEDS_PASSWORD))
 
 
-def read_pdf(data: bytes, ocr: Ocr | None) -> Document:
-    with closing(open_pdf(data)) as pdf:
-        pdf.init_forms()
-        document = Document("pdf", pages=len(pdf), properties=_properties(pdf))
-        pages: dict[int, Page] = {}
-        untyped: dict[int, list[Block]] = defaultdict(list)
-        unread: dict[Problem, list[int]] = defaultdict(list)
-        figures: dict[int, list[Figure]] = {}
+class _Pages:
+    """What the pages hold, by their numbers."""
+
+    def __init__(self, pdf: pdfium.PdfDocument, ocr: Ocr | None) -> None:
+        self._pdf, self._ocr = pdf, ocr
+        self.typed: dict[int, Page] = {}
+        self.untyped: dict[int, list[Block]] = defaultdict(list)
+        self.unread: dict[Problem, list[int]] = defaultdict(list)
+        self.figures: dict[int, list[Figure]] = {}
+        self.scans: list[int] = []
         for number in range(1, len(pdf) + 1):
             try:
                 with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as letters:
-                    ruler = Ruler(page, letters, printed_text(letters))
-                    pages[number] = Page(ruler.lines(), ruler.height)
-                    for note in dict.fromkeys(_notes(page)):
-                        untyped[number] += blocks.paragraphs(note, number)
-                    typed = "\n".join(line.text for line in pages[number].lines)
-                    if is_scan(page, letters, typed):
-                        document.scans.append(number)
-                        untyped[number] += blocks.paragraphs(read_scan(page, typed, ocr), number)
-                    else:
-                        figures[number] = figures_on(page, letters)
+                    self._read(number, page, letters)
             except UnreadError as error:
-                unread[error.problem].append(number)
+                self.unread[error.problem].append(number)
             except pdfium.PdfiumError:
-                unread[Problem("damaged", "It is corrupt there.")].append(number)
-        layout = lay_out(pages, _outline(pdf))
+                self.unread[Problem("damaged", "It is corrupt there.")].append(number)
+        self.figures = without_decoration(self.figures)
+
+    def read_pictures(self) -> bool:
+        """Adds the words in the pictures beside typed text. False if some have to wait."""
+        for number, figures in self.figures.items():
+            for box in filter(None, (each.picture for each in figures)):
+                try:
+                    with closing(self._pdf[number - 1]) as page:
+                        seen = read_scan(page, self._text(number), self._ocr, box)
+                except UnreadError:
+                    return False
+                self.untyped[number] += extras.picture_text(seen, number)
+        return True
+
+    def _read(self, number: int, page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> None:
+        ruler = Ruler(page, letters, printed_text(letters))
+        self.typed[number] = Page(ruler.lines(), ruler.height)
+        typed, untyped = self._text(number), self.untyped[number]
+        for note in dict.fromkeys(_notes(page)):
+            untyped += blocks.paragraphs(note, number)
+        untyped += extras.links(_addresses(page), typed, number)
+        if is_scan(page, letters, typed):
+            self.scans.append(number)
+            untyped += blocks.paragraphs(read_scan(page, typed, self._ocr), number)
+        elif is_garbage(typed):
+            seen = self._seen(number, page)
+            # A list of codes also reads like no language, but OCR sees the same codes.
+            if 4 * len(set(seen.split()) & set(typed.split())) < len(set(typed.split())):
+                self.typed[number].lines.clear()
+                untyped[:0] = blocks.paragraphs(seen, number)
+        else:
+            self.figures[number] = figures_on(page, letters)
+            if has_broken_words(typed):
+                seen = self._seen(number, page)
+                for line in self.typed[number].lines:
+                    line.text = with_words_from(seen, line.text)
+
+    def _seen(self, number: int, page: pdfium.PdfPage) -> str:
+        if not self._ocr:
+            raise UnreadError("needs-ocr", "Its text is not what the page shows.")
+        return read_scan(page, "", self._ocr)
+
+    def _text(self, number: int) -> str:
+        return "\n".join(line.text for line in self.typed[number].lines)
+
+
+def read_pdf(data: bytes, ocr: Ocr | None, password: str = "") -> Document:
+    with closing(open_pdf(data, password)) as pdf:
+        pdf.init_forms()
+        pages = _Pages(pdf, ocr)
+        document = Document("pdf", pages=len(pdf), properties=_properties(pdf), scans=pages.scans)
+        document.has_unread_pictures = not pages.read_pictures()
+        # A form with fields on its pages is drawn there too, and has been read.
+        if len(pdf) == 1 and not any(_notes(pdf[0])) and (form := form_blocks(pdf)):
+            pages.typed[1], pages.untyped[1] = Page([], 1), form
+        layout = lay_out(pages.typed, _outline(pdf))
         visible = layout.title.replace(f"{LINE_END_HYPHEN} ", "-").replace(LINE_END_HYPHEN, "-")
         document.title = title_of(pdf.get_metadata_value("Title"), visible)
         document.page_labels = _own_labels(_stated_labels(pdf)) or _own_labels(layout.labels)
-    found = [block for n in pages for block in (*layout.blocks[n], *untyped[n])]
-    document.blocks = with_figures(with_words_joined(found), figures)
-    if unread:
-        reason = next(iter(unread)).reason
-        details = (f"{_page_list(pages)}: {why.detail}" for why, pages in unread.items())
+        keywords = extras.keywords(pdf.get_metadata_value("Keywords"), page=len(pdf))
+    found = [block for n in pages.typed for block in (*layout.blocks[n], *pages.untyped[n])]
+    document.blocks = with_figures(with_words_joined(found), pages.figures)
+    document.blocks += keywords if document.blocks else []
+    if pages.unread:
+        reason = next(iter(pages.unread)).reason
+        details = (f"{_page_list(where)}: {why.detail}" for why, where in pages.unread.items())
         document.problem = Problem(reason, " ".join(details))
     elif b" obj" in data.rpartition(b"%%EOF")[2]:
         document.problem = Problem("damaged", "The PDF is cut off, so pages may be incomplete.")
     return document
 
 
-def attachments(data: bytes) -> list[Member]:
-    with closing(open_pdf(data)) as pdf:
+def attachments(data: bytes, password: str) -> list[Member]:
+    with closing(open_pdf(data, password)) as pdf:
         files = [_member(pdf.get_attachment(index)) for index in range(pdf.count_attachments())]
         # Opening every page again is slow, and few PDFs hold any file.
         if b"/EmbeddedFile" in data:
@@ -150,6 +217,16 @@ def _notes(page: pdfium.PdfPage) -> Iterator[str]:
             yield _field(page.pdf.formenv, annotation)
         elif kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
             yield _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+
+
+def _addresses(page: pdfium.PdfPage) -> Iterator[str]:
+    for kind, annotation in _annotations(page):
+        if kind == raw.FPDF_ANNOT_LINK:
+            action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+            if action and (size := raw.FPDFAction_GetURIPath(page.pdf, action, None, 0)):
+                buffer = ctypes.create_string_buffer(size)
+                raw.FPDFAction_GetURIPath(page.pdf, action, buffer, size)
+                yield buffer.value.decode(errors="replace")
 
 
 def _files_in_comments(pdf: pdfium.PdfDocument) -> Iterator[Member]:

@@ -10,14 +10,14 @@ from pypdfium2 import raw
 
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.library.readers.document import SOFT_HYPHEN, PageBox, PageImage, UnreadError
+from strongroom_core.library.readers.hyphens import LINE_END_HYPHEN
+from strongroom_core.library.readers.originals import Original, open_original
 from strongroom_core.library.readers.pdf.characters import (
-    LINE_END_HYPHEN,
     UNSPACED_BREAK,
     printed_text,
     without_printers_forms,
 )
 from strongroom_core.library.readers.pdf.read import open_pdf
-from strongroom_core.library.readers.read import open_document
 
 _MAX_PIXELS = 30e6
 # Enough letters that a part of a passage is unlikely to be elsewhere on the page by chance.
@@ -25,19 +25,19 @@ _MATCH_LETTERS = 24
 
 
 def draw_page(
-    path: str, number: int, scale: float, highlight: str, terms: tuple[str, ...]
+    original: Original, number: int, scale: float, highlight: str, terms: tuple[str, ...]
 ) -> PageImage:
-    with _opened(path) as pdf:
+    with _opened(original) as pdf:
         if not 1 <= number <= len(pdf):
-            raise NotFoundError(f"{path} has no page {number}. It may have changed.")
+            raise NotFoundError(f"{original.path} has no page {number}. It may have changed.")
         pdf.init_forms()
         return _draw(pdf[number - 1], scale, highlight, terms)
 
 
 def locate(
-    path: str, number: int, size: tuple[int, int], pattern: re.Pattern[str]
+    original: Original, number: int, size: tuple[int, int], pattern: re.Pattern[str]
 ) -> list[list[PageBox]]:
-    with _opened(path) as pdf:
+    with _opened(original) as pdf:
         page = pdf[number - 1]
         letters, picture = page.get_textpage(), pdfium.PdfPosConv(page, (0, 0, *size, 0))
         text, indexes = _as_stored(letters)
@@ -48,13 +48,13 @@ def locate(
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[pdfium.PdfDocument]:
+def _opened(original: Original) -> Iterator[pdfium.PdfDocument]:
     """Opens the file for one call only: on Windows an open file cannot be replaced."""
     try:
-        with open_document(path) as file, closing(open_pdf(file)) as pdf:
+        with open_original(original) as file, closing(open_pdf(file, original.password)) as pdf:
             yield pdf
     except UnreadError as error:
-        raise StrongroomError(f"{path} cannot be shown. {error.problem.detail}") from error
+        raise StrongroomError(f"{original.path} cannot be shown. {error.problem.detail}") from error
 
 
 def _draw(page: pdfium.PdfPage, scale: float, highlight: str, terms: tuple[str, ...]) -> PageImage:

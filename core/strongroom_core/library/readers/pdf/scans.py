@@ -6,6 +6,7 @@ from pypdfium2 import raw
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import UnreadError
 from strongroom_core.library.readers.ocr import Ocr
+from strongroom_core.library.readers.pdf.drawings import Box
 
 # Headers, footers and page numbers lie within this share of the page from its top and bottom.
 _MARGIN = 0.12
@@ -31,19 +32,26 @@ def is_scan(page: pdfium.PdfPage, letters: pdfium.PdfTextPage, text: str) -> boo
     pictures = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE]
     if not text.strip():
         return bool(pictures) or sum(map(_segments, objects)) > _MANY_SHAPES
+    if not body and sum(count for count in map(_segments, objects) if count > 5) > _MANY_SHAPES:
+        return True
     share = sum(map(_area, pictures)) / ((right - left) * (top - bottom))
     return bool(share > (0.35 if body else 0.1)) and not any(map(_is_ocr_layer, objects))
 
 
-def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr | None) -> str:
-    """The lines that OCR sees on the page, less those that are typed there."""
+def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr | None, box: Box | None = None) -> str:
+    """The lines that OCR sees on the page or in a `box`, less those that are typed there."""
     from strongroom_core.library.readers.png import from_bitmap
 
     if not ocr:
         raise UnreadError("needs-ocr", "Scanned, with no text.")
     width, height = page.get_size()
     scale = min(_DPI / 72, (_MAX_PIXELS / (width * height)) ** 0.5)
-    text = "\n".join(ocr.read(from_bitmap(page.render(scale=scale, grayscale=True))))
+    crop = [0.0] * 4
+    if box and not page.get_rotation():
+        left, bottom, right, top = page.get_bbox()
+        sides = (box.left - left, box.bottom - bottom, right - box.right, top - box.top)
+        crop = [max(0, side) for side in sides]
+    text = "\n".join(ocr.read(from_bitmap(page.render(scale=scale, crop=crop, grayscale=True))))
     known = {blocks.one_line(line) for line in typed.split("\n")} - {""}
     return "\n".join(line for line in text.split("\n") if blocks.one_line(line) not in known)
 

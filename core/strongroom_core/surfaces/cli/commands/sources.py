@@ -19,7 +19,9 @@ _PROBLEMS_SHOWN = 10
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("add", add, "Add a folder or file to the library, and index it")
+    parser = commands.add(
+        "add", add, "Add a folder, file or intranet site to the library, and index it"
+    )
     parser.add_argument("path", metavar="PATH")
     parser.add_argument("--name", help="what to call the source; by default the folder's name")
     parser.add_argument(

@@ -9,6 +9,7 @@ from strongroom_core.base.errors import RefusedError, StrongroomError
 from strongroom_core.base.events import Surface
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.allowed_folders import AllowedFolders
+from strongroom_core.library.sites.addresses import allowed_start, is_address
 from strongroom_core.library.status import Source
 from strongroom_core.work.proposals.action import Action, Preview, Stores
 
@@ -24,6 +25,13 @@ class AddSource(Action):
     path: str
 
     def preview(self, stores: Stores) -> Preview:
+        if is_address(self.path):
+            start = allowed_start(self.path, stores.config.current.library.allowed_sites)
+            text = (
+                f"{start} and the pages below it are fetched now and once a day, and can then be "
+                "searched and shown to the model. You can remove it again on the Library page."
+            )
+            return Preview(f"Add the site {start} to the library", text)
         allowed = AllowedFolders(stores.config.current.library.allowed_folders)
         if not allowed.names(self.path):
             raise RefusedError(f"{self.path} cannot be read. {allowed.refusal}")

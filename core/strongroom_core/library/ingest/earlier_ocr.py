@@ -1,0 +1,93 @@
+"""Gives a scan that is read again the text that OCR saw before."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import zstandard
+
+from strongroom_core.library.ingest.batches import (
+    DocumentHeader,
+    PassageBatch,
+    to_batches,
+)
+from strongroom_core.library.readers.document import Block, Document, Problem
+from strongroom_core.library.store.corpus import Corpus
+from strongroom_core.library.store.documents import blocks_from
+
+T = TypeVar("T")
+
+
+class _EarlierOcr(NamedTuple):
+    """An earlier reading of a scan. `scans` is None where its pages were not recorded."""
+
+    blocks: list[Block]
+    pages: int | None
+    scans: list[int] | None
+    problem: Problem | None
+
+
+def with_earlier_ocr(corpus: Corpus, read: Iterable[T]) -> Iterator[T | PassageBatch]:
+    """Passes the batches on, adding the earlier OCR text to a scan that is read again."""
+    earlier = None
+    pending: list[PassageBatch] = []
+    for batch in read:
+        if not isinstance(batch, PassageBatch):
+            yield batch
+            continue
+        if not batch.offset:
+            earlier, pending = _earlier(corpus, batch.header), []
+        if earlier is None:
+            yield batch
+            continue
+        pending.append(batch)
+        if batch.is_last:
+            header, document = batch.header, _merged(pending, earlier)
+            yield from to_batches(document, header.digest, header.title, header.inner)
+
+
+def _earlier(corpus: Corpus, header: DocumentHeader) -> _EarlierOcr | None:
+    # A page whose typed text is wrong has no lines to add. It waits for OCR again.
+    if not header.needs_ocr or (header.type == "pdf" and not header.scans):
+        return None
+    with corpus.db.read():
+        for content_id, pages, scans, reason, detail in corpus.db.rows(
+            """SELECT id, pages, scans, reason, detail FROM contents
+            WHERE digest = ? AND fingerprint IS NOT NULL AND NOT packed
+            ORDER BY reason IS 'needs-ocr', id DESC LIMIT 1""",
+            (header.digest,),
+        ):
+            problem = Problem(reason, detail) if reason else None
+            return _EarlierOcr(
+                corpus.documents.blocks(content_id), pages, json.loads(scans), problem
+            )
+    return None
+
+
+def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
+    """The new reading, with what OCR saw: the earlier lines of a scan that are not typed there."""
+    header = read[0].header
+    segments = (zstandard.decompress(text).decode() for part in read for *_, text in part.segments)
+    blocks = blocks_from(read[0].layout, "".join(segments))
+    typed: defaultdict[int | None, set[str]] = defaultdict(set)
+    for block in blocks:
+        typed[block.page].update(block.text.split("\n"))
+    scans = set(header.scans)
+    for block in earlier.blocks:
+        if block.page in scans or not scans:
+            lines = (line for line in block.text.split("\n") if line not in typed[block.page])
+            blocks.append(block._replace(text="\n".join(lines)))
+    was_waiting = earlier.problem is not None and earlier.problem.reason == "needs-ocr"
+    has_new_scans = earlier.scans is not None and not scans.issubset(earlier.scans)
+    return Document(
+        header.type,
+        header.title if header.titled else "",
+        sorted(blocks, key=lambda block: block.page or 0),
+        header.pages or earlier.pages,
+        header.problem if was_waiting or has_new_scans else earlier.problem,
+        list(header.scans),
+        header.reader,
+        header.properties,
+        has_unread_pictures=header.has_unread_pictures,
+    )
