@@ -1,6 +1,7 @@
 """Builds small real files, as bytes."""
 
 import io
+import random
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -150,6 +151,15 @@ def make_docx(*paragraphs):
             f"<w:body>{body}</w:body></w:document>",
         }
     )
+
+
+def make_locked_docx(text, password):
+    from msoffcrypto.format.ooxml import OOXMLFile
+
+    # It writes a package of less than 4 KB wrongly.
+    filler, locked = random.Random(0).randbytes(6000).hex(), io.BytesIO()
+    OOXMLFile(io.BytesIO(make_docx(text, filler))).encrypt(password, locked)
+    return locked.getvalue()
 
 
 def _word_block(block):

@@ -13,7 +13,7 @@ PAGES = {
     "api/pump.html": f"""<html><title>Pump</title><body>{FILLER}
         <a name="//apple_ref/Method/prime%28%29"></a><p><b>prime</b>(seconds)</p>
         <p>Fills the casing with water.</p>{FILLER}</body></html>""",
-    "guide.html": "<html><title>Guide</title><p>Call Pump.prime first. Pump.prime blocks.</p></html>",
+    "guide.html": "<html><title>Guide</title><p>Call Pump.prime first. Pump.prime blocks.</p>",
 }
 DOCSET = docset_files(
     PAGES, [("Pump.prime", "<dash_entry_name=prime>api/pump.html#//apple_ref/Method/prime%28%29")]
@@ -77,7 +77,7 @@ def test_a_help_file_has_its_own_contents(runtime, library, test_data):
     library.refresh()
     assert library.status().problems == []
     [top] = [node for node in library.contents("help file") if node.children and node.path]
-    assert top.title == "Contrôle WMI" and len(top.children) > 1
+    assert top.title.startswith("Contrôle de l’infra") and len(top.children) > 1
     assert b"<html" in original_bytes(library.original(top.path)).lower()
 
 

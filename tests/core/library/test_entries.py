@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from functools import cache
 
 import pytest
 
@@ -17,9 +18,13 @@ ENVELOPE = b"From a@site.example Mon Jan  1 00:00:00 2024\n"
 PDF = make_pdf("The quotation")
 
 
+@cache
+def mail(subject):
+    return ENVELOPE + make_eml(subject, f"About {subject}", [("q.pdf", PDF)]) + b"\n"
+
+
 def mailbox(*subjects):
-    mails = (make_eml(each, f"About {each}", [("q.pdf", PDF)]) for each in subjects)
-    return b"".join(ENVELOPE + mail + b"\n" for mail in mails)
+    return b"".join(map(mail, subjects))
 
 
 @pytest.fixture

@@ -1,24 +1,15 @@
-import io
-
 import pytest
-from msoffcrypto.format.ooxml import OOXMLFile
 
 from strongroom_core.base.errors import RefusedError
-from support.files import make_docx, make_zip
+from support.files import make_locked_docx, make_zip
 from support.reading import read_one
-
-
-def locked(data, password):
-    out = io.BytesIO()
-    OOXMLFile(io.BytesIO(data)).encrypt(password, out)
-    return out.getvalue()
 
 
 def test_a_password_is_tried_kept_in_the_keyring_and_forgotten_with_its_source(
     runtime, library, add_documents, private_keyring
 ):
     def packed(text):
-        return {"a.zip": make_zip({"b.docx": locked(make_docx(text), "Größe 7")})}
+        return {"a.zip": make_zip({"b.docx": make_locked_docx(text, "Größe 7")})}
 
     add_documents(packed("The valve"))
     [problem] = library.status().problems
@@ -30,9 +21,9 @@ def test_a_password_is_tried_kept_in_the_keyring_and_forgotten_with_its_source(
     add_documents(packed("The gland"))
     assert runtime.search.documents("gland")
     home = b"".join(file.read_bytes() for file in runtime.paths.home.glob("*.*"))
-    assert "Größe 7".encode() not in home and "Größe 7" in private_keyring.secrets.values()
+    assert "Größe 7".encode() not in home and "Größe 7" in private_keyring.stored.values()
     library.remove("docs")
-    assert not private_keyring.secrets
+    assert not private_keyring.stored
 
 
 @pytest.mark.parametrize(

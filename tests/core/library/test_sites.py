@@ -76,7 +76,7 @@ def test_only_what_lies_below_and_is_allowed_is_fetched(site, added, runtime):
 def test_the_policy_alone_allows_a_site(site, elsewhere, library, runtime):
     with pytest.raises(RefusedError, match="allowed_sites"):
         library.add(elsewhere.url)
-    with pytest.raises(RefusedError, match="only in the policy|pinned"):
+    with pytest.raises(RefusedError, match=r"only in the policy|pinned"):
         runtime.config.set("library.allowed_sites", [elsewhere.url])
     with pytest.raises(StrongroomError, match="password"):
         library.add(site.url.replace("//", "//ann:secret@"))

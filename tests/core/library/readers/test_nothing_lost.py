@@ -32,7 +32,7 @@ def test_columns_drawn_by_row_are_read_by_column_and_a_table_is_not(tmp_path):
     def page(left, right):
         rows = enumerate(zip(left, right, strict=True))
         return [
-            Set(t, x, 100 + 14 * n) for n, row in rows for t, x in zip(row, (50, 320), strict=True)
+            Set(t, 100 + 14 * n, x) for n, row in rows for t, x in zip(row, (50, 320), strict=True)
         ]
 
     left = [f"and the left side goes on to line {n} of it" for n in "abcd"]
@@ -131,7 +131,7 @@ def test_an_embedded_document_is_whole_again(tmp_path, test_data, kind):
 def test_contacts(tmp_path):
     card = (
         "BEGIN:VCARD\r\nFN;CHARSET=UTF-8;ENCODING=QUOTED-PRINTABLE:J=C3=B6rg M=\r\n=C3=BCller\r\n"
-        "item1.TEL;TYPE=work:+49 30 1234\r\nADR:;;Weg 1\\, Hof;Bonn\r\nPHOTO:AAAA\r\n BBBB\r\nEND:VCARD"
+        "a.TEL;TYPE=work:+49 30 1234\r\nADR:;;Weg 1\\, Hof;Bonn\r\nPHOTO:A\r\n B\r\nEND:VCARD"
     )
     lines = ["Jörg Müller", "Phone: +49 30 1234\nAddress: Weg 1, Hof, Bonn"]
     assert texts(read_one(tmp_path, "a.vcf", card)) == lines
