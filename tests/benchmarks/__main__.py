@@ -15,6 +15,7 @@ SECTIONS = (
     "across_languages",
     "queries",
     "indexing",
+    "containers",
     "embedding",
     "window",
     "reading",

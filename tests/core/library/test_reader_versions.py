@@ -97,7 +97,7 @@ def test_the_same_text_in_other_passages_replaces_the_old(add_documents, runtime
 @pytest.mark.parametrize(
     ("reader", "behaviour", "failures"),
     [
-        ("md", "dies", {"a.md": "crashed", "box.zip": "crashed"}),
+        ("md", "dies", {"a.md": "crashed", "member.md": "crashed"}),
         ("md", "raises", {"a.md": "damaged", "member.md": "damaged"}),
         ("md", "stops early", {"a.md": "damaged", "member.md": "damaged"}),
         ("md", "finds nothing", {}),

@@ -141,7 +141,10 @@ class FileWriter:
     def finish(self, connection: apsw.Connection, digest: str) -> None:
         """Marks the file as read, and drops the documents that it no longer holds."""
         file_id = self._ensure_row(connection)
-        earlier = connection.execute("SELECT digest FROM files WHERE id = ?", (file_id,)).get
+        is_unchanged = connection.execute(
+            "SELECT digest = ? OR stamp = ? FROM files WHERE id = ?",
+            (digest, self._disk.stamp, file_id),
+        ).get
         if self._is_known:
             self._drop_stale_entries(connection, file_id)
         disk, readers = self._disk, json.dumps(self._readers, sort_keys=True)
@@ -152,7 +155,7 @@ class FileWriter:
         )
         if not self._is_known:
             return
-        if digest == earlier:
+        if is_unchanged:
             self._keep_what_failed(connection, file_id)
         for table, kept in (("documents", self._documents), ("unread", self._unread)):
             rows = connection.execute(

@@ -35,8 +35,10 @@ _NAVIGATION = (
     "[role=navigation], [role=search], .navheader, .navfooter, .breadcrumb, .headerlink,"
     " .mw-editsection, .linenos, .sphinxsidebar, .md-sidebar, .md-header, .md-skip,"
     " .md-content__button, .topNav, .subNav, .bottomNav, .skipNav, .skip-nav, .rst-footer-buttons,"
-    " .rst-versions, .viewcode-link, .navbox, .md-source-file"
+    " .rst-versions, .viewcode-link, .navbox, .md-source-file,"
+    " div.navbar, .bs-sidebar, #mkdocs_search_modal, #mkdocs_keyboard_modal, .table-tabs"
 )
+_NEEDS_SCRIPTS = re.compile(r"(?is).{0,200}javascript.{0,200}")
 _SIDE_BOXES = frozenset(("admonition", "note", "tip", "important", "caution", "warning"))
 _NEVER_TEXT = ("script", "style", "template", "del", "select", "iframe", "rt")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -214,6 +216,7 @@ def _stands_alone(picture: LexborNode) -> bool:
 def _drop_navigation(body: LexborNode) -> None:
     _drop(body.css("nav"))
     _drop([node for node in body.css(_NAVIGATION) if node.tag != "body"])
+    _drop([node for node in body.css("noscript") if _NEEDS_SCRIPTS.fullmatch(node.text())])
     # Where a page marks its main part, a footer beside that part is the whole site's.
     node = body.css_first("main, [role=main]")
     while node and node.tag != "body" and (parent := node.parent):

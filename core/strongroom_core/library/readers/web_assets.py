@@ -27,6 +27,7 @@ _SAVED_FOLDER = re.compile(
 _ASSET_FOLDERS = {
     *("_static", "_images", "_astro", "_next", "_", "assets", "static", "static.files", "search"),
     *("css", "styles", "js", "scripts", "img", "images", "icons", "fonts", "fontawesome"),
+    "webfonts",
     *("resources", "resource-files", "script-dir", "script-files", "gitbook", "pagefind"),
 }
 _DOWNLOAD_FOLDERS = {"_downloads", "downloads"}
@@ -34,7 +35,8 @@ _CODE = re.compile(r"\.(?:m?js|css|map|wasm|webmanifest|ico|woff2?|ttf|otf|eot)(
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp)$")
 _DATA = re.compile(r"\.(?:json|xml|pf_\w+|pagefind)$")
 _SITE_INDEX = re.compile(
-    r"(?:genindex(?:-[^.]+)?|search)\.html|objects\.inv|sitemap\.xml(?:\.gz)?"
+    r"(?:genindex(?:-[^.]+)?|search|404|all\w+-(?:index|frame|noframe)|index-all|help-doc"
+    r"|overview-(?:tree|frame))\.html|objects\.inv|sitemap\.xml(?:\.gz)?"
     r"|(?:element|package)-list|(?:\w+-)?search[-_]?index[^.]*\.(?:json|zip)"
 )
 
@@ -96,6 +98,9 @@ class _Sites:
             # Sphinx's copy of a page's markup, such as _sources/intro.rst.txt.
             stem = re.sub(r"(?:\.\w+)?\.txt$", "", inner.removeprefix("_sources/"))
             return not self._page_stems.isdisjoint([top + stem, f"{top}{stem}/index"])
+        is_javadoc = not self._paths.isdisjoint([f"{top}element-list", f"{top}package-list"])
+        if is_javadoc and (folders[:1] == ["legal"] or name == "package-tree.html"):
+            return True
         if folders and folders[0] in _ASSET_FOLDERS:
             return any(kind.search(name) for kind in (_CODE, _PICTURE, _DATA))
         if not folders:

@@ -28,6 +28,20 @@ def test_a_broken_word_is_found_whole_and_by_halves_where_it_may_be_two(runtime,
         assert runtime.search.documents(word), word
 
 
+def test_half_a_ligature_is_mended_by_how_the_document_spells(tmp_path):
+    text = "The ef ects and effects of ice in the office, of each of icer and officer"
+    mended = "The effects and effects of ice in the office, of each officer and officer"
+    assert texts(read_one(tmp_path, "a.pdf", make_pdf(text))) == [mended]
+
+
+def test_words_from_right_to_left_keep_their_order_in_an_english_line(qapp, tmp_path):
+    from PySide6.QtGui import QPdfWriter, QTextDocument
+
+    line = "The Hebrew name is המשאבה הראשית and it is quoted here."
+    QTextDocument(line).print_(QPdfWriter(str(tmp_path / "made.pdf")))
+    assert texts(read_one(tmp_path, "a.pdf", (tmp_path / "made.pdf").read_bytes()))[0] == line
+
+
 def test_columns_drawn_by_row_are_read_by_column_and_a_table_is_not(tmp_path):
     def page(left, right):
         rows = enumerate(zip(left, right, strict=True))

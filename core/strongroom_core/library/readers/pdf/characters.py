@@ -23,6 +23,8 @@ _LIKE_SPACE = re.compile(r"\r(?!\n)|\n(?<!\r\n)")
 # Ligatures, and the shapes that Arabic letters take within a word.
 _PRINTERS_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
 _ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
+# Where the text turns back to run from right to left, PDFium drops the space.
+_TURN = re.compile("(?<=[A-Za-z])(?=[\u05d0-\u05ea\u0621-\u064a])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -53,7 +55,7 @@ def as_stored(printed: str) -> str:
         return printed
     if _SURROGATE.search(printed):
         printed = printed.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
-    return without_printers_forms(printed).replace("\xad", "")
+    return _TURN.sub(" ", without_printers_forms(printed)).replace("\xad", "")
 
 
 def without_printers_forms(text: str) -> str:

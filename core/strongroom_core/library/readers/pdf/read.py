@@ -43,6 +43,7 @@ from strongroom_core.library.readers.pdf.layout import Bookmark, lay_out
 from strongroom_core.library.readers.pdf.lines import Ruler
 from strongroom_core.library.readers.pdf.margins import Page
 from strongroom_core.library.readers.pdf.scans import is_scan, read_scan
+from strongroom_core.library.readers.pdf.words import with_ligatures_whole
 from strongroom_core.library.readers.pdf.xfa import form_blocks
 from strongroom_core.library.readers.titles import title_of
 
@@ -142,7 +143,7 @@ def read_pdf(data: bytes, ocr: Ocr | None, password: str = "") -> Document:
         document.page_labels = _own_labels(_stated_labels(pdf)) or _own_labels(layout.labels)
         keywords = extras.keywords(pdf.get_metadata_value("Keywords"), page=len(pdf))
     found = [block for n in pages.typed for block in (*layout.blocks[n], *pages.untyped[n])]
-    document.blocks = with_figures(with_words_joined(found), pages.figures)
+    document.blocks = with_figures(with_words_joined(with_ligatures_whole(found)), pages.figures)
     document.blocks += keywords if document.blocks else []
     if pages.unread:
         reason = next(iter(pages.unread)).reason
