@@ -9,7 +9,13 @@ from pathlib import Path
 import pytest
 
 from support.files import Scan, make_pdf
-from support.packaged import Program, checks_of, index_and_search, misses_of
+from support.packaged import (
+    Program,
+    checks_of,
+    index_and_search,
+    misses_of,
+    read_documentation_sets,
+)
 
 PROGRAM = Path(os.environ["STRONGROOM_TEST_PROGRAM"])
 
@@ -45,7 +51,8 @@ def test_scans_are_read_with_no_tesseract_on_the_system(program, tmp_path):
     assert program("search", '"valve was replaced"')["hits"][0]["name"] == "scan.pdf"
 
 
-def test_it_finds_what_other_programs_missed(program, test_data):
+def test_it_finds_what_other_programs_missed(program, test_data, tmp_path):
+    read_documentation_sets(program, tmp_path / "sets")
     assert misses_of(program, test_data) == []
 
 

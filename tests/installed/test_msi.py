@@ -14,7 +14,15 @@ from packing.windows.msi import write_msi
 
 from strongroom_core import __version__
 from support.model_server import ModelServer
-from support.packaged import Program, checks_of, index_and_search, misses_of, store_a_key_and_ask
+from support.packaged import (
+    Program,
+    checks_of,
+    index_and_search,
+    misses_of,
+    read_documentation_sets,
+    store_a_key_and_ask,
+)
+from support.site_server import SiteServer, page
 
 MSI = result("windows", ".msi")
 POLICY = r"HKLM\Software\Policies\Strongroom"
@@ -115,10 +123,6 @@ def test_the_installed_program_does_the_job(computer, endpoint):
     assert states["Search by meaning"] is True and states["Checking claims"] is True
 
 
-def test_it_reads_scans_archives_mail_and_help_files(computer, test_data):
-    assert misses_of(computer.strongroom, test_data) == []
-
-
 def test_it_obeys_group_policy_before_the_installer(computer):
     computer.wine.run("reg", "add", POLICY, "/v", "model.name", "/d", "large", "/f")
     computer.wine.run("reg", "add", POLICY, "/v", "ai.enabled", "/t", "REG_DWORD", "/d", "0", "/f")
@@ -152,6 +156,19 @@ def test_the_windowed_program_runs_a_flow_with_no_console(computer, tmp_path):
     program = wine.windows_path(computer.installed / "strongroom-window.exe")
     assert computer.wine.run("start", "/wait", program, "flows", "run-due").returncode == 0
     assert [note["name"] for note in computer.strongroom("notes", "list")] == ["New"]
+
+
+def test_it_reads_scans_archives_mail_and_help_files(computer, test_data, tmp_path):
+    read_documentation_sets(computer.strongroom, tmp_path / "sets")
+    assert misses_of(computer.strongroom, test_data) == []
+
+
+def test_it_reads_a_site_that_group_policy_allows(computer):
+    with SiteServer({"/": page("Start", "The cistern is drained.")}) as site:
+        allowed = ("/v", "library.allowed_sites", "/t", "REG_MULTI_SZ", "/d", site.url)
+        computer.wine.run("reg", "add", POLICY, *allowed, "/f")
+        computer.strongroom("add", site.url)
+    assert computer.strongroom("search", "cistern")["hits"][0]["path"] == site.url
 
 
 def test_a_downgrade_is_refused(computer, older_msi):

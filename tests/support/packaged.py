@@ -12,6 +12,7 @@ from typing import Any
 
 import psutil
 
+from support.documentation import docset_files, make_zim
 from support.files import make_docx, make_eml, make_pdf, make_pptx, make_xlsx
 from support.killing import kill_tree
 
@@ -101,6 +102,18 @@ def misses_of(program, test_data):
             case["file"] in hit["path"].replace("\\", "/") for hit in json.loads(line)["hits"]
         )
     ]
+
+
+def read_documentation_sets(program, folder):
+    page = "<html><title>Pump</title><p id='prime'>Fills the casing.</p></html>"
+    files = docset_files({"pump.html": page}, [("Pump.prime", "pump.html#prime")])
+    files["wiki.zim"] = make_zim({"Gland": ("text/html", b"<html><p>Pack the gland.</p></html>")})
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    program("add", program.spell(folder))
+    for query, name in (("Pump.prime", "pump.html"), ("gland", "Gland.html")):
+        assert program("search", query, "--mode", "keyword")["hits"][0]["name"] == name
 
 
 def check_a_draft(program, export):

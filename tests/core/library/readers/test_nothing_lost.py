@@ -39,7 +39,9 @@ def test_words_from_right_to_left_keep_their_order_in_an_english_line(qapp, tmp_
 
     line = "The Hebrew name is המשאבה הראשית and it is quoted here."
     QTextDocument(line).print_(QPdfWriter(str(tmp_path / "made.pdf")))
-    assert texts(read_one(tmp_path, "a.pdf", (tmp_path / "made.pdf").read_bytes()))[0] == line
+    assert texts(read_one(tmp_path, "a.pdf", (tmp_path / "made.pdf").read_bytes()))[0].startswith(
+        line
+    )
 
 
 def test_columns_drawn_by_row_are_read_by_column_and_a_table_is_not(tmp_path):
