@@ -21,6 +21,8 @@ _PART = re.compile(
 _NAMED = re.compile(rf"(?:{_PART.pattern}) +(?:\d+[A-Z]?|[IVX]+|[A-Z])\b", re.I)
 _NUMBERED = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
 _WORD = re.compile(r"[^\W\d_]{2}")
+# Chinese and Japanese have no spaces to count, so their prose is known by its stops and commas.
+_UNSPACED_PROSE = re.compile("。|^(?=.{26}).{4,}[，、]")
 _CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\d+$")
 # It names a kind of document, which many others share.
 _FORM = re.compile(r"form \S+|(?:table of )?contents|united states\b.*commission.*", re.I)
@@ -142,7 +144,7 @@ def _reads_as_heading(text: str) -> bool:
     most = _SENTENCE_WORDS * (4 if is_numbered else 2 if text[-1] == ":" else 1)
     is_sentence = text[-1] in ".:" and text.count(" ") >= most
     is_note = is_caption(text) or _CONTENTS_ENTRY.search(text) or is_unit_line(text[:24])
-    return not (is_sentence or is_note)
+    return not (is_sentence or is_note or _UNSPACED_PROSE.search(text))
 
 
 def _style(line: Line, text: str, body: float) -> Style:
