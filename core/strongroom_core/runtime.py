@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from strongroom_core.base.errors import StorageError
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from strongroom_core.base.storage.database import Database
     from strongroom_core.base.storage.lease import Lease
     from strongroom_core.base.storage.locks import Locks
+    from strongroom_core.library.display import Display
     from strongroom_core.library.library import Library
     from strongroom_core.library.readers.previews import Previews
     from strongroom_core.library.store.keywords import KeywordIndex
@@ -54,6 +57,7 @@ if TYPE_CHECKING:
     from strongroom_core.work.flows.flows import Flows
     from strongroom_core.work.jobs.permissions import Permissions
     from strongroom_core.work.proposals.apply import Proposals
+    from strongroom_core.work.workspace.cases import Case
     from strongroom_core.work.workspace.exports.drafts import DraftExports
     from strongroom_core.work.workspace.watches import Watches
     from strongroom_core.work.workspace.workspace import Workspace
@@ -101,6 +105,15 @@ class Runtime:
         from strongroom_core.records.logs import log_error
 
         return log_error(self.paths, error, lambda text: self.redactor.text(text))
+
+    def export_case(self, case: Case, folder: Path) -> None:
+        from strongroom_core.agent.report import conversation_report
+        from strongroom_core.work.case_export import CaseExport
+
+        conversation = partial(conversation_report, self.sessions)
+        with closing(self.library.new_display()) as display:
+            parts = self.workspace, self.library, display, self.redactor, conversation
+            CaseExport(*parts, self.config.current.banner.text).write(case, folder)
 
     def guard_home(self) -> None:
         """Raises if this home is on a network drive, and another computer is using it."""
@@ -269,6 +282,12 @@ class Runtime:
         previews = Previews(lambda path: self.library.original(path))
         self._closers.callback(previews.close)
         return previews
+
+    @part
+    def display(self) -> Display:
+        display = self.library.new_display()
+        self._closers.callback(display.close)
+        return display
 
     @part
     def keywords(self) -> KeywordIndex:

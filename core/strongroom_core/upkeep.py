@@ -78,5 +78,6 @@ def rename_source(runtime: Runtime, name: str, new_name: str) -> str:
         runtime.sessions.rename_source(old, new)
         runtime.flows.rename_source(old, new)
         runtime.watches.rename_source(old, new)
+        runtime.workspace.cases.rename_source(old, new)
 
     return runtime.library.rename(name, new_name, rename_uses).name

@@ -86,17 +86,18 @@ class Agent:
         attachment: str = "",
         job: JobName | None = None,
         plan: str = "",
+        replaces: bool = False,
     ) -> Turn:
         """Answers a question in a conversation, or in a new one, and returns the stored turn.
 
         Raises if the question is refused or the conversation is busy, having stored nothing. Any
         later failure is the turn's ending. Cancelling `stop` keeps what has arrived, and the
         verdicts that were reached. Only a whole answer is checked, unless its job has done that.
-        With no `job`, it is picked from the question.
+        With no `job`, it is picked from the question. It `replaces` the last turn if asked to.
         """
         with ExitStack() as lock:
             picked = job or (pick_job(question) if toolset == "analyst" else "answer")
-            asked = Question(question.strip(), attachment, picked, job is not None, plan)
+            asked = Question(question.strip(), attachment, picked, job is not None, plan, replaces)
             stop = stop or CancelToken()
             carry = self._carry if toolset == "analyst" else converse
             state = await to_thread(self._begin, lock, asked, session, surface, toolset, emit, stop)
@@ -168,7 +169,7 @@ class Agent:
         return RunState(
             spec,
             turn,
-            earlier,
+            earlier[:-1] if question.replaces else earlier,
             self._model,
             self._toolbox,
             self._toolbox.context(surface, session, scope, question.attachment),

@@ -61,10 +61,21 @@ if TYPE_CHECKING:
     from strongroom_core.base.storage.database import DamagedDatabaseError
     from strongroom_core.base.storage.files import replacing
     from strongroom_core.base.storage.locks import Locks
-    from strongroom_core.base.text.citation_markers import CODE, MARKER, are_years, numbers_in
+    from strongroom_core.base.text.citation_markers import (
+        CODE,
+        MARKER,
+        are_years,
+        cited_numbers,
+        numbers_in,
+        resolve,
+        split_at_markers,
+    )
     from strongroom_core.base.text.dates import first_day_of, last_day_of
     from strongroom_core.base.text.markdown_sentences import sentences
+    from strongroom_core.base.text.offset_map import OffsetMap
     from strongroom_core.base.text.quotations import find_exact
+    from strongroom_core.base.text.sentences import sentence_spans
+    from strongroom_core.base.text.table_rows import is_figure, is_number_column
     from strongroom_core.base.text.wording import counted
 else:
     __getattr__ = LazyExports()

@@ -16,6 +16,8 @@ Topic = Literal[
     "flows",
     "activity",
     "watches",
+    "highlights",
+    "cases",
 ]
 Surface = Literal["window", "cli", "flows", "mcp"]
 _log = logging.getLogger(__name__)

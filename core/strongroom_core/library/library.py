@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.concurrency.timeout import call_unless_stalled
@@ -50,6 +50,9 @@ from strongroom_core.library.store.maintenance import collect_garbage, is_erasur
 from strongroom_core.library.store.vectors import VectorIndex
 from strongroom_core.models.embedding.embedders import Embedders
 
+if TYPE_CHECKING:
+    from strongroom_core.library.display import Display
+
 
 class _DiskFile(NamedTuple):
     id: int
@@ -83,7 +86,7 @@ class Library:
         self._passwords = passwords = Passwords(app_db, network.keys)
         self._sync = sync = SourceSync(corpus, sources, config, events, passwords)
         embed, ocr = EmbedJob(corpus, embedders, events), OcrJob(corpus, config, events, passwords)
-        self.packs = Packs(corpus, sources, lock, config, sync, embedders, events)
+        self.packs = Packs(corpus, sources, lock, config, sync, embedders, events, self.new_display)
         self._sites = sites = Sites(corpus, sources, sync, config, network, events)
         self._jobs = IndexingJobs(
             corpus, sources, lock, sync, embed, ocr, self.packs, relocator, sites
@@ -202,6 +205,12 @@ class Library:
             "SELECT key FROM entries WHERE file_id = ? AND member = ?", (file.id, member)
         )
         return Original(file.on_disk + inner, key or "", self._passwords.of(file.path))
+
+    def new_display(self) -> "Display":
+        """One that the caller must close."""
+        from strongroom_core.library.display import Display
+
+        return Display(self._corpus.db, self.original)
 
     def look_again(self, name: str) -> None:
         """Has the window's indexer look at a source now, even a site that it crawled today."""

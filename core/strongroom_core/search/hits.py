@@ -10,7 +10,7 @@ from strongroom_core.library.store.analyser import fold, words
 from strongroom_core.search.backend import Candidate, UnreadMatch
 from strongroom_core.search.notes import NoteMatch
 from strongroom_core.search.query import Query
-from strongroom_core.search.results import Hit, Sort
+from strongroom_core.search.results import NOTE, Hit, Kind, Sort
 from strongroom_core.search.snippets import Snippets
 from strongroom_core.search.sorting import row_key
 
@@ -66,8 +66,9 @@ def _as_hit(found: _Found, query: Query) -> Hit:
     passage = Passage(row.path, row.title, "", None, "", 0, 0, "")
     if isinstance(found, UnreadMatch):
         return Hit(passage, row, 0, "", [], kind="unread", problem=found.problem)
+    kind: Kind = "note" if row.type == NOTE else "highlight"
     snippet, marks = Snippets(query).of(_MARKUP.sub("", _likely_part(found.text, query)))
-    return Hit(replace(passage, text=snippet), row, 0, snippet, marks, kind="note")
+    return Hit(replace(passage, text=snippet), row, 0, snippet, marks, kind=kind)
 
 
 def _likely_part(text: str, query: Query) -> str:

@@ -14,9 +14,9 @@ from strongroom_core.search.query import without_quotes
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Sort = Literal["relevance", "date", "name"]
-Kind = Literal["document", "unread", "note"]
+Kind = Literal["document", "unread", "note", "highlight"]
 Mark = tuple[int, int]
-NOTE = "note"
+NOTE, HIGHLIGHT = "note", "highlight"
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class DocumentRow:
 
     @property
     def name(self) -> str:
-        """The file's name, or the note's."""
-        return self.title if self.path == f"{NOTE}:{self.title}" else file_name(self.path)
+        """The file's name, or the title of a note or highlight."""
+        is_own = self.path.startswith((f"{NOTE}:", f"{HIGHLIGHT}:")) and not self.digest
+        return self.title if is_own else file_name(self.path)
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Hit:
 
     `more` counts its other passages that match. Those that were asked for are in `others`.
     A file that was not read has an empty passage, and its `problem` says why.
-    A note's path is "note:" and its name.
+    A note's path is "note:" and its name, and a highlight's is "highlight:" and its id.
     """
 
     passage: Passage

@@ -21,11 +21,20 @@ if TYPE_CHECKING:
     from strongroom_core.work.flows.runs import FlowRun, LogLine
     from strongroom_core.work.proposals.actions.extract_table import ExtractTable
     from strongroom_core.work.proposals.actions.save_flow import SaveFlow
+    from strongroom_core.work.proposals.actions.save_note import SaveNote
     from strongroom_core.work.proposals.proposal import STATE_SENTENCES, Proposal, ProposalState
-    from strongroom_core.work.workspace.exports.report import Report, inert_cell, to_markdown
+    from strongroom_core.work.workspace.cases import Case, CaseItem, ItemKind
+    from strongroom_core.work.workspace.exports.html import inert_parser, table_html
+    from strongroom_core.work.workspace.exports.report import (
+        Report,
+        escape,
+        inert_cell,
+        to_markdown,
+    )
     from strongroom_core.work.workspace.exports.results import MAX_EXPORTED_HITS
+    from strongroom_core.work.workspace.highlights import Highlight, quotation
     from strongroom_core.work.workspace.names import name_key
-    from strongroom_core.work.workspace.notes import Note, text_digest
+    from strongroom_core.work.workspace.notes import Note, citation_number, quoted, text_digest
     from strongroom_core.work.workspace.table import (
         Cell,
         Column,
@@ -35,6 +44,7 @@ if TYPE_CHECKING:
         tally_of,
     )
     from strongroom_core.work.workspace.tags import clean_tag, tag_filter
+    from strongroom_core.work.workspace.verdicts import doubts
     from strongroom_core.work.workspace.watches import Watch
 else:
     __getattr__ = LazyExports()

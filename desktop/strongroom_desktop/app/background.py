@@ -43,7 +43,8 @@ def _warm_up(runtime: Runtime) -> None:
         runtime.search.warm()
     for name in PAGES:
         import_page(name)
-    import_under_lock("strongroom_desktop.reader.pane")
+    import_under_lock("strongroom_desktop.reader.reader")
+    runtime.display.warm()
     to_html("")
     # A full collection would walk all those modules, with every thread stopped.
     gc.freeze()

@@ -22,7 +22,7 @@ class ReaderControls(QWidget):
     page_wanted = Signal(int)
     zoomed = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, *before: QWidget) -> None:
         super().__init__()
         self.page = 1
         self._labels: Mapping[int, str] = {}
@@ -52,7 +52,7 @@ class ReaderControls(QWidget):
             IconButton("plus", "Zoom in", partial(self.zoomed.emit, 1)),
         ]
         finding: list[Item] = [(self.find_field, 100), 8, self._matches, 2, *self._steps]
-        self.setLayout(row(*finding, STRETCH, self._paging, *zooming, gap=0))
+        self.setLayout(row(*before, 4, *finding, STRETCH, self._paging, *zooming, gap=0))
 
     def show_matches(self, current: int | None, total: int | None, counting: bool = False) -> None:
         """Shows the count of matches. No `total` means that nothing was looked for."""

@@ -1,32 +1,47 @@
-"""An open document: its pages or its text, and the matches in it."""
+"""An open document in whichever view suits it, with its matches, highlights and selection."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from strongroom_core.base import Span
-from strongroom_core.library import literal_pattern
+from strongroom_desktop.reader.collecting import Selection, SelectionBar
 from strongroom_desktop.reader.controls import ReaderControls
-from strongroom_desktop.reader.layout_chunks import quoted_in
+from strongroom_desktop.reader.layout_chunks import ChunkedRendition, quoted_in
 from strongroom_desktop.reader.load import NOTHING, LoadedDocument
-from strongroom_desktop.reader.matching import by_words, literally, matches
-from strongroom_desktop.reader.page_view import PageRequest, PageView
-from strongroom_desktop.reader.text_view import TextView
+from strongroom_desktop.reader.matching import by_words, literally, matches, without_flood
+from strongroom_desktop.reader.selection import extended, sentence_at, started
+from strongroom_desktop.reader.views.page_view import PageView
+from strongroom_desktop.reader.views.sheet_view import SheetView
+from strongroom_desktop.reader.views.text_view import TextView
+from strongroom_desktop.reader.views.view import ReaderMarks, View
+from strongroom_desktop.shared.clipboard import stored_text_data
 from strongroom_desktop.shared.navigation import ReaderRequest
 from strongroom_desktop.shared.shell import Shell
+from strongroom_desktop.widgets.buttons import Choice, pop_up
 from strongroom_desktop.widgets.layout import holds_focus
 
-MOST_TERMS_ON_A_PAGE = 60
+if TYPE_CHECKING:
+    from strongroom_core.work import Highlight
+
+_Key, _Modifier = Qt.Key, Qt.KeyboardModifier
+_ARROWS = {_Key.Key_Left: -1, _Key.Key_Right: 1, _Key.Key_Up: -1, _Key.Key_Down: 1}
 
 
 class DocumentView(QStackedWidget):
-    """Shows a document as pages or as text.
+    """Shows a document as it looks, or as its stored text. `offset` is the place in view.
 
     `fell_back` says why a PDF's pages could not be drawn, and its stored text is shown.
+    `matched` gives the matches and the number of the current one.
     """
 
     fell_back = Signal(str)
+    followed = Signal(str, bool)
+    matched = Signal(object, object)
 
     def __init__(self, shell: Shell, controls: ReaderControls) -> None:
         super().__init__()
@@ -36,34 +51,60 @@ class DocumentView(QStackedWidget):
         self._marks: list[Span] = []
         self._match: int | None = None
         self._counting = False
-        # What the marks are matches of, if they came from Find and not from a search.
-        self._typed = ""
-        self._offset = 0
-        self.text, self.pages = TextView(), PageView(shell)
-        self.addWidget(self.text)
-        self.addWidget(self.pages)
+        self._highlights: dict[Span, Highlight] = {}
+        self._selection: Span | None = None
+        self.offset, self.is_as_text = 0, False
+        self.text, self.pages, self.sheets = TextView(shell), PageView(shell), SheetView()
+        self.bar = SelectionBar(shell, self, self._selected)
+        for view in (self.text, self.pages, self.sheets):
+            self.addWidget(view)
+            view.moved.connect(self._on_moved)
+            view.selected.connect(self._on_selected)
+        for view in (self.text, self.pages):
+            view.installEventFilter(self)
+            view.clicked.connect(self._on_clicked)
+            view.followed.connect(self.followed)
+            view.turned.connect(lambda step: self.turn_to(controls.page + step, at_end=step < 0))
+        for area in (self.text, self.pages, self.sheets.grid):
+            area.verticalScrollBar().valueChanged.connect(self._place_bar)
         self.setFocusProxy(self.text)
-        self.text.moved.connect(self._on_text_moved)
+        self.bar.highlighted.connect(self.select)
         self.pages.failed.connect(self._fall_back)
-        self.pages.turned.connect(lambda step: self.turn_to(controls.page + step, at_end=step < 0))
+        as_text = "Show as text", lambda: self.show_as(text=True)
+        self.pages.refused.connect(lambda why: shell.toast(why, as_text))
         controls.stepped.connect(self.step)
         controls.page_wanted.connect(self.turn_to)
         controls.zoomed.connect(self.zoom)
         controls.find_field.textChanged.connect(lambda: self._look_for_matches(jump=True))
 
     @property
-    def shows_pages(self) -> bool:
-        return self.currentWidget() is self.pages
+    def _view(self) -> View:
+        return cast("View", self.currentWidget())
 
-    def show_document(self, request: ReaderRequest, loaded: LoadedDocument) -> None:
+    def show_document(
+        self, request: ReaderRequest, loaded: LoadedDocument, offset: int = 0
+    ) -> None:
+        """Opens at the anchor, the offset or the passage, whichever is given first."""
         self._request, self._loaded = request, loaded
-        self._marks, self._match, self._typed = [], None, ""
-        self._offset = loaded.passage[0] if loaded.passage else 0
+        self._marks, self._match, self._highlights = [], None, {}
+        self.offset = offset or (loaded.passage[0] if loaded.passage else 0)
         self._controls.set_page_labels(loaded.chunked.page_labels)
-        self.show_as(pages=loaded.is_pdf)
+        self.show_as(text=not loaded.shows_passage)
         if loaded.page:
             self.turn_to(loaded.page)
-        self.mark(request)
+        if request.anchor:
+            self.go_to_anchor(request.anchor)
+        self._controls.find_field.blockSignals(True)
+        self._controls.find_field.clear()
+        self._controls.find_field.blockSignals(False)
+        self._look_for_matches(jump=False, may_move=not (offset or request.anchor))
+
+    def show_rendition(self, loaded: LoadedDocument) -> None:
+        """Takes the same document, now with its rendition, and keeps the place."""
+        self._loaded = loaded
+        self.show_as(text=not loaded.shows_passage)
+        if self._request.anchor:
+            self.go_to_anchor(self._request.anchor)
 
     def mark(self, request: ReaderRequest) -> None:
         """Highlights another query, without moving in the document."""
@@ -71,114 +112,230 @@ class DocumentView(QStackedWidget):
         self._controls.find_field.clear()
         self._look_for_matches(jump=False)
 
-    def show_as(self, *, pages: bool) -> None:
-        offset, loaded = self._offset, self._loaded
-        shown, had_focus = self.pages if pages else self.text, holds_focus(self)
+    def show_highlights(self, highlights: Sequence["Highlight"]) -> None:
+        found = (each for each in highlights if not each.caveat)
+        self._highlights = {(each.passage.start, each.passage.end): each for each in found}
+        self._draw_marks()
+        self._place_bar()
+
+    def show_as(self, *, text: bool) -> None:
+        offset, loaded, had_focus = self.offset, self._loaded, holds_focus(self)
+        self.is_as_text, self._selection = text, None
+        rendered = None if text else loaded.rendered
+        shown: QWidget = self.text
+        self.pages.show_document(
+            loaded.document if loaded.is_pdf and not text else None, loaded.chunked
+        )
+        if loaded.is_pdf and not text:
+            shown = self.pages
+        elif rendered and rendered.sheets:
+            shown = self.sheets
         self.setCurrentWidget(shown)
         self.setFocusProxy(shown)
+        if rendered and rendered.sheets:
+            self.sheets.show_document(rendered.sheets, rendered.chunks.offsets)
+        if shown is self.text and rendered:
+            self.text.show_document(rendered.chunks, rendered.pictures)
+        else:
+            self.text.show_document(loaded.chunked)
         if had_focus:
             shown.setFocus()
-        if pages:
-            self._draw((loaded.chunked.page_at(offset) if offset or loaded.passage else 1) or 1)
-        else:
-            self.pages.show_page(None)
-            self.text.show_document(loaded.chunked, loaded.passage, is_excerpt=loaded.is_excerpt)
-            self.text.bring_into_view(offset)
-            self.text.show_marks(self._marks, self._current())
+        self.bar.hide()
+        self._view.scroll_to(offset)
+        self._draw_marks()
+
+    def go_to(self, offset: int) -> None:
+        self._match = None
+        self._view.scroll_to(offset)
+
+    def go_to_anchor(self, anchor: str) -> None:
+        rendered = self._loaded.rendered
+        if anchor.startswith("page=") and anchor[5:9].isdecimal():
+            self.turn_to(int(anchor[5:13]) if anchor[5:].isdecimal() else 1)
+        elif rendered and (offset := rendered.chunks.anchors.get(anchor)) is not None:
+            if self.is_as_text:
+                self.go_to(rendered.chunks.stored_offset(offset))
+            else:
+                self.text.scroll_to_shown(offset, 20)
 
     def zoom(self, steps: int) -> None:
-        (self.pages if self.shows_pages else self.text).zoom(steps)
+        self._view.zoom(steps)
+        self._place_bar()
 
     def step(self, direction: int) -> None:
-        if not self._marks:
-            return
-        if self._match is None:
-            self._match = bisect_left(self._marks, (self._offset, 0)) - (direction < 0)
-        else:
-            self._match += direction
-        self._match %= len(self._marks)
+        if self._marks and self._match is None:
+            self.go_to_match(bisect_left(self._marks, (self.offset, 0)) - (direction < 0))
+        elif self._marks and self._match is not None:
+            self.go_to_match(self._match + direction)
+
+    def go_to_match(self, number: int) -> None:
+        self._match = number % len(self._marks)
         self._count()
-        start = self._marks[self._match][0]
-        if self.shows_pages:
-            self._offset = start
-            self._draw(self._loaded.chunked.page_at(start) or 1)
-        else:
-            self.text.bring_into_view(start)
-            self.text.show_marks(self._marks, self._current())
+        self.select(None)
+        self._view.bring_into_view(self._marks[self._match][0])
+        self._draw_marks()
 
     def turn_to(self, page: int, at_end: bool = False) -> None:
-        if not 1 <= page <= (self._loaded.pages or 0):
-            self._controls.show_page(self._controls.page, self._loaded.pages)
+        loaded, rendered = self._loaded, None if self.is_as_text else self._loaded.rendered
+        if not 1 <= page <= (loaded.pages or 0):
+            self._controls.show_page(self._controls.page, loaded.pages)
             return
-        self._offset, self._match = self._loaded.chunked.span_of_page(page)[0], None
-        if self.shows_pages:
-            self._draw(page, at_end)
+        self._match = None
+        if self._view is self.pages:
+            self.pages.turn_to(page, at_end=at_end)
+        elif rendered and rendered.chunks.is_paged:
+            self.text.scroll_to_shown(rendered.chunks.span_of_page(page)[0])
         else:
-            self.text.scroll_to(self._offset)
-            self._controls.show_page(page, self._loaded.pages)
+            self._view.scroll_to(loaded.chunked.span_of_page(page)[0])
+        self._controls.show_page(page, loaded.pages)
+
+    def select(self, span: Span | None) -> None:
+        self._selection = span
+        self._view.select(span)
+        self._place_bar()
+
+    def reveal(self, span: Span) -> None:
+        self._view.bring_into_view(span[0])
+        self.select(span)
+
+    def select_sentence(self) -> None:
+        """Selects the sentence at the current match or in view, and after that the next one."""
+        near = self._selection[1] if self._selection else self._place_of_interest()
+        if span := sentence_at(self._loaded.chunked.text, near):
+            self.setFocus()
+            self.reveal(span)
+
+    def copy(self) -> None:
+        if self._selection:
+            data = stored_text_data(self._loaded.chunked.parts(self._selection))
+            QGuiApplication.clipboard().setMimeData(data)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        text, direction = self._loaded.chunked.text, _ARROWS.get(_Key(event.key()), 0)
+        if event.matches(QKeySequence.StandardKey.Copy) and self._selection:
+            self.copy()
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.select((0, len(text)))
+        elif direction and event.modifiers() & _Modifier.ShiftModifier:
+            span = self._selection or (self._place_of_interest(),) * 2
+            if event.modifiers() & _Modifier.AltModifier:
+                span = started(text, span, direction)
+            else:
+                by_sentence = event.key() in (_Key.Key_Up, _Key.Key_Down)
+                span = extended(text, span, direction, by_sentence=by_sentence)
+            if span[1] > span[0]:
+                self._view.bring_into_view(span[1] - 1)
+                self.select(span)
+        else:
+            return False
+        return True
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        copy = Choice("Copy", self.copy, enabled=bool(self._selection))
+        pop_up(self, event.globalPos(), [copy, *self.bar.choices()])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_bar()
+
+    def drop_selection(self) -> bool:
+        """Returns whether there was one."""
+        had_one = self._selection is not None
+        self.select(None)
+        return had_one
+
+    def _place_of_interest(self) -> int:
+        start, end = self._loaded.passage or (0, 0)
+        inside = (
+            mark
+            for mark, _ in self._marks
+            if start <= mark < end and abs(mark - self.offset) < end - start
+        )
+        return (self._current() or (next(inside, self.offset),))[0]
+
+    def _selected(self) -> Selection | None:
+        document, span = self._loaded.document, self._selection
+        return Selection(document, span, self._highlights.get(span)) if document and span else None
+
+    def _place_bar(self) -> None:
+        if self._selection:
+            self.bar.follow(self._view.selection_area())
+        else:
+            self.bar.hide()
+
+    def _on_selected(self, span: Span | None) -> None:
+        """A page's selection is drawn again, since it shows the words that would be taken."""
+        self._selection = span
+        if self._view is self.pages:
+            self.pages.select(span)
+        self._place_bar()
+
+    def _on_clicked(self, offset: int) -> None:
+        self.select(next((span for span in self._highlights if span[0] <= offset < span[1]), None))
 
     def _current(self) -> Span | None:
         return None if self._match is None else self._marks[self._match]
 
-    def _draw(self, page: int, at_end: bool = False, *, keep_place: bool = False) -> None:
-        chunked = self._loaded.chunked
-        start, end = chunked.span_of_page(page)
-        first, last = self._loaded.passage or (0, 0)
-        before, after = (bisect_left(self._marks, (edge, 0)) for edge in (start, end))
-        terms = dict.fromkeys(chunked.text[a:b] for a, b in self._marks[before:after])
-        words, repeat = chunked.text[max(first, start) : min(last, end)], None
-        if self._loaded.is_excerpt and words:
-            repeat = len(literal_pattern(words).findall(chunked.text, start, max(first, start)))
-        request = PageRequest(
-            self._request.path,
-            page,
-            words,
-            () if self._typed else tuple(terms)[:MOST_TERMS_ON_A_PAGE],
-            self._typed if terms else "",
-            None if self._match is None else self._match - before,
-            at_end,
-            repeat,
+    def _draw_marks(self) -> None:
+        loaded, highlights = self._loaded, list(self._highlights)
+        marks = ReaderMarks(
+            loaded.passage, loaded.is_excerpt, self._marks, self._current(), highlights
         )
-        self._controls.show_page(page, self._loaded.pages)
-        self.pages.show_page(request, keep_place=keep_place)
+        self._view.show_marks(marks)
+        self.matched.emit(self._marks, self._match)
 
     def _fall_back(self, why: str) -> None:
-        self.show_as(pages=False)
+        self.show_as(text=True)
         self.fell_back.emit(why)
 
-    def _on_text_moved(self, offset: int) -> None:
-        if not self.shows_pages:
-            self._offset = offset
-            self._controls.show_page(self._loaded.chunked.page_at(offset), self._loaded.pages)
+    def _on_moved(self, offset: int) -> None:
+        if self.sender() is self.currentWidget():
+            self.offset, loaded = offset, self._loaded
+            page = self.pages.page if self._view is self.pages else loaded.chunked.page_at(offset)
+            if self._view is self.text and self.text.page:
+                page = self.text.page
+            self._controls.show_page(page, loaded.pages)
 
-    def _look_for_matches(self, *, jump: bool) -> None:
-        self._shell.run(self._find(jump), owner=self, key="matches")
+    def _look_for_matches(self, *, jump: bool, may_move: bool = True) -> None:
+        self._shell.run(self._find(jump, may_move), owner=self, key="matches")
 
-    async def _find(self, jump: bool) -> None:
+    async def _find(self, jump: bool, may_move: bool) -> None:
         typed, loaded = self._controls.find_field.text().strip(), self._loaded
-        query = self._request.query.strip()
-        self._marks, self._match, self._typed = [], None, typed
+        query, text = self._request.query.strip(), loaded.chunked.text
+        self._marks, self._match = [], None
         self._controls.show_matches(None, None)
         if not (typed or query):
-            text, quote = loaded.chunked.text, self._request.quote
+            quote = self._request.quote
             self._show_marks(quoted_in(text, loaded.passage, quote) if loaded.passage else [])
-            self._show_first_mark()
+            self._show_first_mark(may_move)
             return
         if typed:
-            pdf = self._request.path if loaded.is_pdf else ""
-            matcher = literally(self._shell, loaded.chunked, typed, pdf)
+            matcher = literally(self._shell, loaded, typed)
         else:
             matcher = by_words(self._shell, loaded.chunked, query)
-        is_first = True
-        async for marks, is_all in matches(self._shell, loaded.chunked, matcher, self._offset):
-            self._show_marks(marks)
+        async for marks, is_all in matches(self._shell, loaded.chunked, matcher, self.offset):
+            shown = await self._shell.call(self._worth_showing, marks, bool(typed))
+            self._show_marks(shown)
             self._counting = not is_all
             self._count(always=bool(typed))
-            if jump and typed and marks and self._match is None:
+            if jump and typed and shown and self._match is None:
                 self.step(1)
-            elif is_first:
-                self._show_first_mark()
-            is_first = False
+            else:
+                self._show_first_mark(may_move)
+            may_move = False
+
+    def _worth_showing(self, marks: list[Span], is_typed: bool) -> list[Span]:
+        loaded = self._loaded
+        chunks = loaded.rendered.chunks if loaded.rendered and not self.is_as_text else None
+        # Such as the name that a documentation set's index puts above a definition.
+        marks = (
+            list(filter(chunks.shown_spans, marks))
+            if isinstance(chunks, ChunkedRendition)
+            else marks
+        )
+        return marks if is_typed else without_flood(loaded.chunked.text, marks, loaded.passage)
 
     def _count(self, *, always: bool = False) -> None:
         total = len(self._marks) if self._marks or always else None
@@ -187,15 +344,14 @@ class DocumentView(QStackedWidget):
     def _show_marks(self, marks: list[Span]) -> None:
         current = self._current()
         self._marks = marks
-        self._match = bisect_left(marks, current) if current else None
-        if self.shows_pages:
-            self._draw(self._controls.page, keep_place=True)
-        else:
-            self.text.show_marks(marks, current)
+        self._match = (
+            min(bisect_left(marks, current), len(marks) - 1) if current and marks else None
+        )
+        self._draw_marks()
 
-    def _show_first_mark(self) -> None:
-        """Scrolls to the first highlight, since a passage can be taller than the reader."""
+    def _show_first_mark(self, may_move: bool) -> None:
+        """Scrolls to the first mark, since a passage can be taller than the reader."""
         start, end = self._loaded.passage or (0, 0)
         first = next((mark for mark, _ in self._marks if start <= mark < end), None)
-        if first is not None and not self.shows_pages:
-            self.text.bring_into_view(first)
+        if first is not None and may_move:
+            self._view.bring_into_view(first)

@@ -1,13 +1,18 @@
 """Fetches what the reader shows, and works out what to say about it. Runs on a worker thread."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from textwrap import shorten
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from strongroom_core.base import NotFoundError, Passage, Properties, Span, locate
+from strongroom_core.base import NotFoundError, Passage, Properties, Span, StrongroomError, locate
 from strongroom_core.library import BLOCK_SEPARATOR, Block
 from strongroom_core.runtime import Runtime
-from strongroom_desktop.reader.layout_chunks import ChunkedText
+from strongroom_desktop.reader.layout_chunks import ChunkedRendition, ChunkedText, Chunks
+from strongroom_desktop.reader.outline import MOST_ENTRIES, OutlineEntry, outline_of
+from strongroom_desktop.reader.views.pictures import Pictures
+from strongroom_desktop.reader.views.sheet_view import SheetCells, sheets_of
 from strongroom_desktop.shared.navigation import ReaderRequest
 from strongroom_desktop.widgets.words import day, document_name, source_name
 
@@ -24,6 +29,14 @@ _READING_CHARS = 300
 _RECIPIENTS_CHARS = 1000
 
 
+class Rendered(NamedTuple):
+    """A rendition, made ready to be laid out."""
+
+    chunks: ChunkedRendition
+    pictures: Pictures
+    sheets: list[SheetCells]
+
+
 @dataclass(frozen=True)
 class LoadedDocument:
     """A document ready to be shown.
@@ -31,6 +44,8 @@ class LoadedDocument:
     `has_file` is false where the path is only a name: in a pack, the manual, or gone.
     `is_excerpt` says that `passage` is some words of a passage, such as a claim's evidence.
     `page` is where to open it if no passage says. `byline` has its own date and people.
+    `document` is None where only a cited passage is left. One that `has_rendition` gets either
+    `rendered` or `why_as_text` from `with_rendition`.
     """
 
     title: str
@@ -45,6 +60,19 @@ class LoadedDocument:
     is_excerpt: bool = False
     page: int | None = None
     byline: str = ""
+    document: "StoredDocument | None" = None
+    outline: Sequence[OutlineEntry] = ()
+    has_rendition: bool = False
+    rendered: Rendered | None = None
+    why_as_text: str = ""
+
+    @property
+    def shows_passage(self) -> bool:
+        """Whether its rendition, if it has one, has the words that are to be marked."""
+        if self.rendered is None or self.passage is None:
+            return True
+        is_figure = self.chunked.text.startswith("[Figure", self.passage[0])
+        return is_figure or self.rendered.chunks.offsets.shown_share(self.passage) >= 0.5
 
 
 NOTHING = LoadedDocument("", "", ChunkedText("", []), None)
@@ -80,19 +108,47 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
     location = (
         f"{document.path} (in the pack {document.source})" if document.packed else document.path
     )
+    chunked = ChunkedText(document.text, document.blocks, document.page_labels)
     return LoadedDocument(
         document_name(document.title, document.path),
         "Strongroom manual" if is_manual else location,
-        ChunkedText(document.text, document.blocks, document.page_labels),
+        chunked,
         passage,
         document.pages,
-        is_pdf=document.type == "pdf" and not document.packed,
+        is_pdf=runtime.display.has_pages(document),
         has_file=not (document.packed or is_manual),
         is_in_library=not is_manual,
         warning=warning,
         is_excerpt=passage is not None and _is_excerpt(passage, document),
         byline=_byline(document.properties),
+        document=document,
+        outline=_outline(chunked),
+        has_rendition=bool(document.text) and runtime.display.has_rendition(document),
     )
+
+
+def with_rendition(runtime: Runtime, loaded: LoadedDocument) -> LoadedDocument:
+    assert loaded.document
+    try:
+        placed = runtime.display.rendition(loaded.document)
+    except StrongroomError as error:
+        return replace(loaded, why_as_text=str(error))
+    chunks = ChunkedRendition(placed)
+    rendered = Rendered(chunks, Pictures(placed.rendition.pictures), sheets_of(placed))
+    first = placed.rendition.blocks[:2]
+    # A mail's header has all that the byline has.
+    has_header = any(block.box and block.box.look == "header" for block in first)
+    return replace(
+        loaded,
+        rendered=rendered,
+        outline=_outline(chunks) or loaded.outline,
+        byline="" if has_header else loaded.byline,
+        pages=max(loaded.pages or 0, chunks.page_at(chunks.length) or 0) or None,
+    )
+
+
+def _outline(chunks: Chunks) -> list[OutlineEntry]:
+    return list(islice(outline_of(chunks), MOST_ENTRIES))
 
 
 def _byline(stated: Properties) -> str:

@@ -1,14 +1,17 @@
 """Finds matches in a document, beginning with the part in view."""
 
 import asyncio
+import re
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from functools import cache
 from itertools import pairwise
 from time import monotonic
 
 from strongroom_core.base import Span, StrongroomError
-from strongroom_core.library import literal_pattern
 from strongroom_desktop.reader.layout_chunks import ChunkedText
+from strongroom_desktop.reader.literal import literal_pattern
+from strongroom_desktop.reader.load import LoadedDocument
 from strongroom_desktop.shared.shell import Shell
 
 PART_CHARS = 20_000
@@ -17,6 +20,10 @@ PAUSE_SECONDS = 0.25
 REPORT_SECONDS = 0.5
 # A match that begins in one part may end this far into the next, besides its own length.
 OVERHANG_CHARS = 1000
+# A word that is marked more often than this, apart from the rest of a phrase, floods the page.
+MOST_LONE_MARKS = 8
+LONGEST_GAP, _STEM_CHARS = 8, 5
+_WITHIN_PHRASE = re.compile(r"[._:/-]{0,2}|\s(?:(?:of|the|and|for|in|to)\s)?")
 
 # Gives the matches that begin in a part of the document's text.
 Matcher = Callable[[Span], list[Span]]
@@ -33,19 +40,37 @@ def by_words(shell: Shell, chunked: ChunkedText, query: str) -> Matcher:
     return match
 
 
-def literally(shell: Shell, chunked: ChunkedText, typed: str, pdf: str) -> Matcher:
-    """Matches text as it is typed.
+def without_flood(text: str, marks: list[Span], passage: Span | None) -> list[Span]:
+    """Joins marks that stand together. Where some do, a common word is not marked on its own."""
+    groups: list[list[Span]] = []
+    for mark in marks:
+        gap = (groups[-1][-1][1], mark[0]) if groups else (0, LONGEST_GAP + 1)
+        if gap[1] - gap[0] <= LONGEST_GAP and _WITHIN_PHRASE.fullmatch(text, *gap):
+            groups[-1].append(mark)
+        else:
+            groups.append([mark])
+    words = [frozenset(text[a:b].casefold()[:_STEM_CHARS] for a, b in group) for group in groups]
+    uses, longest = Counter(words), max(map(len, words), default=0)
+    start, end = passage or (0, 0)
+    return [
+        (group[0][0], group[-1][1])
+        for group, own in zip(groups, words, strict=True)
+        if len(own) == longest or uses[own] <= MOST_LONE_MARKS or start <= group[0][0] < end
+    ]
 
-    `pdf` is the document's path if it is one, since its text lacks hyphens that end a line.
-    """
+
+def literally(shell: Shell, loaded: LoadedDocument, typed: str) -> Matcher:
+    """Matches text as it is typed. A PDF's stored text lacks the hyphens that end its lines."""
+    chunked, pdf = loaded.chunked, loaded.document if loaded.is_pdf else None
 
     @cache
     def is_broken_on(page: int) -> bool:
         stored = literal_pattern(typed).findall(chunked.text, *chunked.span_of_page(page))
         try:
-            return len(shell.page_finder.find(pdf, page, (1, 1), typed)) > len(stored)
+            printed = shell.runtime.display.page_text(pdf, page) if pdf else ""
         except StrongroomError:
             return False
+        return len(literal_pattern(typed).findall(printed)) > len(stored)
 
     def match(part: Span) -> list[Span]:
         start, end = part

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # window.json stores a page by its name, and a kind of work by its position here.
 PageName = Literal["search", "ask", "check", "library", "work", "flows", "activity", "settings"]
-WorkKind = Literal["proposal", "note", "table", "tag"]
+WorkKind = Literal["proposal", "note", "table", "tag", "highlight", "case"]
 PAGES: tuple[PageName, ...] = get_args(PageName)
 WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)
 
@@ -30,20 +30,26 @@ class SearchTarget(Target):
 
 @dataclass(frozen=True)
 class AskTarget(Target):
-    """A stored conversation, or else a new one: limited to a document, or with a question sent."""
+    """A stored conversation, or else a new one: limited to documents, or with a question sent.
+
+    `draft` is left in the question box, and `reading` is opened beside it.
+    """
 
     page = "ask"
     session: str | None = None
-    document: str | None = None
+    documents: tuple[str, ...] = ()
     question: str | None = None
+    draft: str = ""
+    reading: "ReaderRequest | None" = None
 
 
 @dataclass(frozen=True)
 class CheckTarget(Target):
-    """Files that were dropped to be checked, or none to have one chosen."""
+    """Files that were dropped to be checked, or a text, or neither to have a file chosen."""
 
     page = "check"
     files: tuple[Path, ...] = ()
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,11 +60,12 @@ class LibraryTarget(Target):
 
 @dataclass(frozen=True)
 class WorkTarget(Target):
-    """A note, table or tag by its name, or a proposal by its id."""
+    """A note, table, tag or case by its name, or a proposal by its id. A note may be new."""
 
     page = "work"
     kind: WorkKind
     name: str = ""
+    is_new: bool = False
 
     @staticmethod
     def from_subject(subject: str) -> "WorkTarget | None":
@@ -86,6 +93,7 @@ def page_of(destination: Destination) -> PageName:
 class ReaderRequest:
     """What the reader is to show. It marks `query` throughout, and `quote` inside the passage.
 
+    It opens at `anchor` or `offset`, or else at the passage or where it was last left.
     With `only_if_open`, a reader that is closed stays so.
     """
 
@@ -93,6 +101,8 @@ class ReaderRequest:
     passage: Passage | None = None
     query: str = ""
     quote: str = ""
+    anchor: str = ""
+    offset: int = 0
     takes_focus: bool = field(default=True, compare=False)
     only_if_open: bool = field(default=False, compare=False)
 

@@ -70,5 +70,9 @@ class Page(LiveWidget):
         """Puts the cursor where someone who has just come to the page would want it."""
         self.setFocus()
 
+    def print(self) -> bool:
+        """Begins to print what the page shows, and returns whether there is anything."""
+        return False
+
     def reveal(self, target: Any) -> None:
         """Shows what `shell.go` pointed to. Each page takes its own subclass of `Target`."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Literal
 
 from PySide6.QtCore import QEvent
@@ -9,8 +10,8 @@ from PySide6.QtGui import QFont, QSyntaxHighlighter, QTextCharFormat
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from strongroom_core.base import NotFoundError, StrongroomError, Surface
-from strongroom_core.work import STATE_SENTENCES, Proposal, ProposalState
+from strongroom_core.base import NotFoundError, StrongroomError, Surface, tally
+from strongroom_core.work import STATE_SENTENCES, Proposal, ProposalState, Report, SaveNote, doubts
 from strongroom_desktop.shared.extraction_jobs import ExtractionJobsView, report_end
 from strongroom_desktop.shared.navigation import WorkTarget
 from strongroom_desktop.shared.page import LiveWidget
@@ -19,11 +20,13 @@ from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.buttons import Button
 from strongroom_desktop.widgets.fields import TextField
 from strongroom_desktop.widgets.labels import Badge, Label
-from strongroom_desktop.widgets.layout import Item, column, panel, row
+from strongroom_desktop.widgets.layout import Item, column, panel, row, scrolling
+from strongroom_desktop.widgets.markdown import MarkdownView
 from strongroom_desktop.widgets.panels import Card, InlineNotice
 from strongroom_desktop.widgets.theme import Tone
 
 MOST_LINES = 10
+_LABEL = re.compile(r"[A-Z][A-Za-z ]{1,24}:(?= |$)")
 # Only doubts stand out. Support does not, since a note's own text could spell that out too.
 _DOUBT = re.compile(r"\((contradicted|unconfirmed)\)|\b(Contradicted|Unconfirmed):(?= “)")
 
@@ -37,6 +40,10 @@ class _PreviewColours(QSyntaxHighlighter):
             style = _style("accent", "selected") if text[0] == "+" else _style("muted", "hover")
             style.setFontStrikeOut(text[0] == "-")
             self.setFormat(0, self.currentBlock().length(), style)
+        if label := not self.is_diff and _LABEL.match(text):
+            strong = QTextCharFormat()
+            strong.setFontWeight(QFont.Weight.DemiBold)
+            self.setFormat(0, label.end(), strong)
         for doubt in _DOUBT.finditer("" if self.is_diff and text[:1] == "-" else text):
             tone = "error" if "ontradicted" in doubt[0] else "warning"
             style = _style(tone, f"{tone}_soft")
@@ -83,6 +90,14 @@ class PreviewView(TextField):
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 26)
 
 
+def _capped(view: MarkdownView) -> QWidget:
+    """As tall as the text, up to twice the lines of a plain preview, and then it scrolls."""
+    area, most = scrolling(column(view)), view.fontMetrics().lineSpacing() * 2 * MOST_LINES
+    sized = view.document().documentLayout().documentSizeChanged
+    sized.connect(lambda size: area.setFixedHeight(min(round(size.height()) + 4, most)))
+    return area
+
+
 STATE_BADGES: dict[ProposalState, tuple[str, Tone | Literal["plain"]]] = {
     "pending": ("Waiting", "info"),
     "applied": ("Applied", "success"),
@@ -105,6 +120,11 @@ class ProposalCard(LiveWidget):
         )
         self._badge = Badge()
         self._preview = PreviewView(fills_page)
+        self._note = MarkdownView("Preview of the note", grows=not fills_page)
+        self._note.opened.connect(shell.open_passage)
+        self._note_holder = self._note if fills_page else _capped(self._note)
+        self._shown_note: Report | None = None
+        self._checks = Label(look="muted", wrap=True)
         self._notice = InlineNotice()
         self._state = Label(look="muted", wrap=True)
         # The Work page shows every job above its tabs.
@@ -116,7 +136,9 @@ class ProposalCard(LiveWidget):
         self._buttons = [self._undo, self._open, self._reject, self._approve]
         items: list[Item] = [
             row((self._summary, 1), self._badge),
+            self._checks,
             (self._preview, 1),
+            (self._note_holder, 1),
             *filter(None, [self._jobs]),
             self._notice,
             row((self._state, 1), *self._buttons),
@@ -127,13 +149,14 @@ class ProposalCard(LiveWidget):
 
     async def load(self) -> None:
         try:
-            proposal, self._result = await self.shell.call(self._fetch)
+            proposal, self._result, note = await self.shell.call(self._fetch)
         except NotFoundError:
             self._card.hide()
             return
         self._summary.setText(proposal.summary)
         self._badge.set(*STATE_BADGES[proposal.state])
         self._preview.show_change(proposal.preview, proposal.is_diff)
+        self._show_note(note)
         self._state.setText(STATE_SENTENCES[proposal.state])
         kind, name = (self._result.kind, self._result.name) if self._result else ("", "")
         is_applied = proposal.state == "applied"
@@ -146,9 +169,29 @@ class ProposalCard(LiveWidget):
             self._jobs.follow(name if is_applied and kind == "table" else "")
         self._card.show()
 
-    def _fetch(self) -> tuple[Proposal, WorkTarget | None]:
-        proposals = self.runtime.proposals
-        return proposals.get(self._id), WorkTarget.from_subject(proposals.action(self._id).subject)
+    def _fetch(self) -> tuple[Proposal, WorkTarget | None, Report | None]:
+        """The report is of a new note, or of what is added to one. Other changes are diffs."""
+        proposal, action = (
+            self.runtime.proposals.get(self._id),
+            self.runtime.proposals.action(self._id),
+        )
+        note = None
+        if isinstance(action, SaveNote) and (action.append or not proposal.is_diff):
+            note = self.runtime.workspace.checked_report(action.note.report)
+        return proposal, WorkTarget.from_subject(action.subject), note
+
+    def _show_note(self, note: Report | None) -> None:
+        claims = () if note is None or note.is_unsourced else note.claims
+        if note and note != self._shown_note:
+            self._note.set_claims(note.markdown, claims, note.sources)
+        self._shown_note = note
+        doubted = doubts(note.markdown, claims) if note else ()
+        self._checks.say(
+            "\n".join([f"Claims: {tally(claims)}.", *islice(doubted, MOST_LINES)]) if claims else ""
+        )
+        self._checks.set_look("warning" if any(claim.is_doubted for claim in claims) else "muted")
+        self._preview.setVisible(note is None)
+        self._note_holder.setVisible(note is not None)
 
     def _show(self, button: QWidget, shown: bool) -> None:
         button.setVisible(shown)
@@ -156,8 +199,10 @@ class ProposalCard(LiveWidget):
 
     async def _apply(self) -> None:
         # This task has no owner: the work goes on when the card is gone.
-        shell, proposal_id = self.shell, self._id
+        shell, proposal_id, target = self.shell, self._id, self._result
         if await self._decide("approve"):
+            if target and target.kind in ("note", "table"):
+                shell.add_to_case("note" if target.kind == "note" else "table", target.name)
             await report_end(shell, shell.runtime.proposals.follow_up(proposal_id, "window"))
 
     async def _decide(self, verb: Literal["approve", "reject", "undo"]) -> bool:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from datetime import timedelta
-from functools import cached_property
+from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -23,7 +23,7 @@ from strongroom_desktop.shared.window_state import WindowState
 from strongroom_desktop.widgets.buttons import ClickHandler
 
 if TYPE_CHECKING:
-    from strongroom_core.library import PageFinder
+    from strongroom_core.work import Case, Highlight, ItemKind
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -44,6 +44,7 @@ class Shell(QObject):
     comparison_wanted = Signal(object)
     toast_wanted = Signal(str, object)
     failed = Signal(object)
+    case_changed = Signal()
     _published = Signal(object)
 
     def __init__(self, runtime: Runtime) -> None:
@@ -54,6 +55,8 @@ class Shell(QObject):
         self.closing = threading.Event()
         # The path of the document that a reader showed last.
         self.open_path = ""
+        # The case that is being worked in, which new work joins.
+        self.case: Case | None = None
         self._tasks = Tasks()
         self._calls = 0
         self._imported: asyncio.Future[None] | None = None
@@ -95,13 +98,6 @@ class Shell(QObject):
         finally:
             self._calls -= 1
 
-    @cached_property
-    def page_finder(self) -> "PageFinder":
-        """The finder that all readers share, since it keeps a child process."""
-        from strongroom_core.library import PageFinder
-
-        return PageFinder(lambda path: self.runtime.library.original(path))
-
     @property
     def is_working(self) -> bool:
         """Whether any `call` is under way."""
@@ -115,12 +111,40 @@ class Shell(QObject):
         """Opens the reader beside the current page."""
         self.reader_wanted.emit(ReaderRequest(passage.path, passage, quote=quote))
 
+    def open_highlight(self, highlight: "Highlight") -> None:
+        """It must be placed. One that was not found opens nothing that looks like its words."""
+        if highlight.caveat:
+            self.toast(
+                f"{highlight.caveat}.",
+                ("Open the document", partial(self.open_document, highlight.passage.path)),
+            )
+        else:
+            self.open_passage(highlight.passage)
+
     def open_document(self, path: str) -> None:
         self.reader_wanted.emit(ReaderRequest(path))
 
     def compare(self, target: CompareTarget) -> None:
         """Shows two documents side by side, in the place of the current page."""
         self.comparison_wanted.emit(target)
+
+    def work_in(self, case: "Case | None") -> None:
+        self.window_state.set("case", case and case.id)
+        if case != self.case:
+            self.case = case
+            self.case_changed.emit()
+
+    @property
+    def case_sources(self) -> tuple[str, ...]:
+        return self.case.sources if self.case else ()
+
+    def add_to_case(self, kind: "ItemKind", name: str) -> None:
+        """Has new work join the case that is being worked in, if there is one."""
+        if case := self.case:
+            from strongroom_core.work import CaseItem
+
+            item = CaseItem(kind, name)
+            self.run(self.call(lambda: self.runtime.workspace.cases.add(case, [item])))
 
     def close_reader(self) -> None:
         self.reader_wanted.emit(None)
@@ -173,8 +197,6 @@ class Shell(QObject):
         with suppress(TimeoutError):
             await asyncio.wait_for(self._calls_ended(), GRACE_SECONDS)
         await self._tasks.cancel_all(GRACE_SECONDS)
-        if "page_finder" in vars(self):
-            self.page_finder.close()
 
     async def _calls_ended(self) -> None:
         """Waits for pending calls: the user's last edit may still be on its way to the disk."""

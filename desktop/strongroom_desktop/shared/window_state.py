@@ -8,7 +8,7 @@ from typing import Any
 
 from strongroom_core.base import StrongroomError, replacing
 
-_MOST_RECENT = 20
+_MOST_RECENT, _MOST_PLACES = 20, 200
 # A longer query is a pasted text or list.
 _RECENT_CHARS = 1000
 
@@ -51,6 +51,18 @@ class WindowState:
             dropped = {(kind, each) for each in (text, *self.recent(kind)[_MOST_RECENT:])}
             others = [entry for entry in self._recent if entry[:2] not in dropped]
             self._set_recent([(kind, text, time.time()), *others])
+
+    def place(self, path: str) -> int:
+        """The offset at which a document was last left."""
+        places = (text.partition(" ") for text in self.recent("places"))
+        return next((int(at) for at, _, own in places if own == path and at.isdecimal()), 0)
+
+    def set_place(self, path: str, offset: int) -> None:
+        if offset != self.place(path):
+            places = self.recent("places")
+            dropped = {*(t for t in places if t.partition(" ")[2] == path), *places[_MOST_PLACES:]}
+            others = [e for e in self._recent if e[0] != "places" or e[1] not in dropped]
+            self._set_recent([("places", f"{offset} {path}", time.time()), *others])
 
     def forget_recent(self, kind: str) -> None:
         self._set_recent([entry for entry in self._recent if entry[0] != kind])

@@ -4,6 +4,7 @@ import asyncio
 import re
 import sys
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
@@ -139,9 +140,19 @@ async def choose_save(
 
     dialog.filterSelected.connect(follow)
     follow(filters[0])
-    stem = re.sub(r'[\\/:*?"<>|\s]+', " ", name)[:80].strip(" .")
-    dialog.selectFile(f"{stem}.{dialog.defaultSuffix()}")
+    dialog.selectFile(f"{_as_file_name(name)}.{dialog.defaultSuffix()}")
     return await _chosen(dialog)
+
+
+def free_path(folder: Path, name: str) -> Path:
+    """A place in the folder that nothing has yet. It is disk work."""
+    stem = _as_file_name(name) or "Untitled"
+    places = (folder / (f"{stem} {number}" if number > 1 else stem) for number in count(1))
+    return next(place for place in places if not place.exists())
+
+
+def _as_file_name(name: str) -> str:
+    return re.sub(r'[\\/:*?"<>|\s]+', " ", name)[:80].strip(" .")
 
 
 def _file_dialog(parent: QWidget | None, title: str, mode: QFileDialog.FileMode) -> QFileDialog:

@@ -18,6 +18,7 @@ FILE_KINDS = (
     FileKind("Web pages", "web", ("html", "mhtml")),
     FileKind("Images", "image", ("png", "jpg", "tiff", "bmp", "gif", "webp")),
     FileKind("Notes", "note", ("note",)),
+    FileKind("Highlights", "highlight", ("highlight",)),
 )
 
 

@@ -34,6 +34,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QTextBrowser, QToolTip
 
 from strongroom_core.base import Claim, Passage, tally
+from strongroom_core.work import inert_parser
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.marks import (
     STYLES,
@@ -109,16 +110,6 @@ def _render_heading(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str
     return f'<p class="{min(token.tag, "h3")}">' if token.nesting > 0 else "</p>"
 
 
-def inert_parser() -> "MarkdownIt":
-    """A Markdown parser with no HTML, images or links, so that Qt has nothing to load."""
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
-    # A link stays as it was typed, so where it leads is in plain sight and nothing follows it.
-    parser.enable(["table", "strikethrough"]).disable(["image", "link", "autolink", "reference"])
-    return parser
-
-
 @cache
 def _parser() -> "MarkdownIt":
     parser = inert_parser()
@@ -131,6 +122,7 @@ def to_html(markdown: str) -> str:
     body: str = _parser().render(markdown)
     # Qt pads only table cells.
     body = body.replace("<pre>", '<table width="100%"><tr><td class="code"><pre>')
+    body = body.replace('style="text-align:right"', 'align="right" style="text-align:right"')
     return re.sub("\n?</code></pre>", "</code></pre></td></tr></table>", body)
 
 

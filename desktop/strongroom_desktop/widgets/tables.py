@@ -81,6 +81,7 @@ class _Model(QAbstractTableModel, Generic[T]):
 def style_table(view: QTableView, name: str) -> None:
     """Gives the usual look and keys to a table with a model of its own."""
     view.setAccessibleName(name)
+    view.setProperty("look", "rows")
     view.setShowGrid(False)
     view.setWordWrap(False)
     view.setTabKeyNavigation(False)

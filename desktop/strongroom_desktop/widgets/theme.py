@@ -37,6 +37,8 @@ class Colours:
     on_fill: str
     passage: str
     mark: str
+    highlight: str
+    keyword: str
     info: str
     info_soft: str
     success: str
@@ -63,6 +65,8 @@ LIGHT = Colours(
     on_fill="#ffffff",
     passage="#fff7dc",
     mark="#ffe08a",
+    highlight="#e6dcff",
+    keyword="#8a2fb5",
     info="#2455c3",
     info_soft="#edf2fd",
     success="#17693c",
@@ -88,6 +92,8 @@ DARK = Colours(
     on_fill="#ffffff",
     passage="#332f1f",
     mark="#6a5413",
+    highlight="#43356b",
+    keyword="#d9a7f5",
     info="#8fb3ff",
     info_soft="#202a3e",
     success="#74d19c",
@@ -98,10 +104,11 @@ DARK = Colours(
     error_soft="#3b2224",
 )
 # A PDF page is white in both themes. These are multiplied into it, as a highlighter pen is.
-PAGE_PASSAGE, PAGE_MARK = "#fff4c9", "#ffd966"
+PAGE_PASSAGE, PAGE_MARK, PAGE_SELECTION = "#fff4c9", "#ffd966", "#a9c8ff"
 
 _SHEET = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
 _current = LIGHT
+_chosen = ""
 
 
 def colours() -> Colours:
@@ -147,12 +154,17 @@ def follow_system(app: QApplication) -> None:
     if base.family() == "Sans Serif" and QFontDatabase.hasFamily("Inter"):
         base.setFamily("Inter")  # The desktop named no font of its own.
     app.setFont(base)
+    app.styleHints().colorSchemeChanged.connect(lambda: choose(_chosen))
+    choose(_chosen)
 
-    def follow(scheme: Qt.ColorScheme) -> None:
-        use(app, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
 
-    app.styleHints().colorSchemeChanged.connect(follow)
-    follow(app.styleHints().colorScheme())
+def choose(look: str) -> None:
+    """Turns the window "light" or "dark". With anything else, it is as the system is."""
+    global _chosen
+    _chosen, app = look, QApplication.instance()
+    assert isinstance(app, QApplication)
+    is_dark = look != "light" and app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    use(app, DARK if look == "dark" or is_dark else LIGHT)
 
 
 def use(app: QApplication, chosen: Colours) -> None:

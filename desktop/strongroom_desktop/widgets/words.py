@@ -18,9 +18,10 @@ def document_name(title: str, path: str) -> str:
 
 
 def source_name(passage: Passage) -> str:
-    """Such as "NIKE_2021_10K.pdf p. 30"."""
+    """Such as "NIKE_2021_10K.pdf p. 30", or "Lease.docx (comment)"."""
     name = file_name(passage.path) or passage.title or "Calculation"
-    return f"{name} p.\xa0{passage.page_name}" if passage.page else name
+    place = f"{name} p.\xa0{passage.page_name}" if passage.page else name
+    return f"{place} ({passage.aside})" if passage.aside else place
 
 
 def day(seconds: float) -> str:

@@ -28,7 +28,7 @@ from strongroom_desktop.window.notifier import Notifier
 from strongroom_desktop.window.page_loader import build_page, import_page, is_imported
 from strongroom_desktop.window.page_with_reader import PageWithReader
 from strongroom_desktop.window.sidebar import Sidebar
-from strongroom_desktop.window.status_bar import CoverageIndicator, EndpointIndicator
+from strongroom_desktop.window.status_bar import CaseIndicator, CoverageIndicator, EndpointIndicator
 from strongroom_desktop.window.tab_order import order_tab_stops
 from strongroom_desktop.window.toast import Toast
 
@@ -45,6 +45,8 @@ class MainWindow(QMainWindow):
         self.shell = shell
         self.painted, self.closed = asyncio.Event(), asyncio.Event()
         self.setWindowTitle("Strongroom")
+        if look := shell.window_state.get("look"):
+            theme.choose(look)
         theme.apply_style_sheet(self)
         self._pages: dict[str, PageWithReader] = {}
         self._wanted: PageName | None = None
@@ -56,6 +58,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(body)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addWidget(CoverageIndicator(shell), 1)
+        self.statusBar().addPermanentWidget(CaseIndicator(shell))
         self.statusBar().addPermanentWidget(EndpointIndicator(shell))
         add_menus(shell, self, lambda: self.current)
         self._toast = Toast(self._stack)
@@ -109,6 +112,8 @@ class MainWindow(QMainWindow):
         self._sidebar.set_narrow(self.width() < ROOM_FOR_PAGE_NAMES)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        # What is in view keeps its place, and saves what was typed, as it is hidden.
+        self._stack.hide()
         self.shell.window_state.set(
             "geometry", bytes(self.saveGeometry().toBase64().data()).decode()
         )

@@ -1,4 +1,4 @@
-"""How much of the library can be searched, and how the model server is doing."""
+"""How much of the library can be searched, the open case, and how the model server is doing."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,12 +8,13 @@ from strongroom_desktop.shared.navigation import MODEL_SETTINGS, LibraryTarget
 from strongroom_desktop.shared.page import LiveWidget
 from strongroom_desktop.shared.progress import describe, unread_counts
 from strongroom_desktop.shared.shell import Shell
-from strongroom_desktop.widgets.buttons import Button
+from strongroom_desktop.widgets.buttons import Button, Choice
 from strongroom_desktop.widgets.labels import ElidedLabel, tip
 from strongroom_desktop.widgets.layout import restyle, row
 
 if TYPE_CHECKING:
     from strongroom_core.models import EndpointStatus
+    from strongroom_core.work import Case
 
 
 class CoverageIndicator(LiveWidget):
@@ -48,6 +49,37 @@ class CoverageIndicator(LiveWidget):
 
     def _open(self) -> None:
         self.shell.go(LibraryTarget("problems") if self._unread else "library")
+
+
+class CaseIndicator(LiveWidget):
+    """Names the case that is being worked in, and changes to another."""
+
+    topics = ("cases",)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._cases: list[Case] = []
+        self._button = Button("No case", kind="status", icon="case", menu=self._choices)
+        self.setLayout(row(self._button))
+        self._button.hide()
+        shell.case_changed.connect(self._dress)
+
+    async def load(self) -> None:
+        self._cases = await self.shell.call(lambda: self.runtime.workspace.cases.list())
+        chosen = self.shell.window_state.get("case")
+        self.shell.work_in(next((case for case in self._cases if case.id == chosen), None))
+        self._dress()
+
+    def _dress(self) -> None:
+        case = self.shell.case
+        self._button.set_text(f"Case: {case.name[:40]}" if case else "No case")
+        self._button.setVisible(bool(self._cases or case))
+        restyle(self._button, "active", case is not None)
+
+    def _choices(self) -> list[Choice | None]:
+        shell = self.shell
+        cases = [Choice(c.name, partial(shell.work_in, c), c == shell.case) for c in self._cases]
+        return [Choice("No case", partial(shell.work_in, None), not shell.case), None, *cases]
 
 
 class EndpointIndicator(LiveWidget):

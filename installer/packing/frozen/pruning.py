@@ -6,7 +6,7 @@ MODULES = [
     # Ways to download or install.
     *("ensurepip", "huggingface_hub", "pip", "pkg_resources", "setuptools", "_distutils_hack"),
     # Tests, and what libraries import for their own command lines.
-    *("_pytest", "hypothesis", "openpyxl", "pygments", "pytest", "trustme", "PyInstaller"),
+    *("_pytest", "hypothesis", "openpyxl", "pytest", "trustme", "PyInstaller"),
     *("mcp.cli", "numpy.f2py", "numpy.testing", "pydoc_data", "apsw.shell"),
     *("zstandard._cffi", "zstandard.backend_cffi"),
     # GPL, or with a library that is.
@@ -20,7 +20,7 @@ _FILES = re.compile(
       PySide6/(Qt/)?translations/
     | /plugins/(egldeviceintegrations|generic|networkinformation|tls|wayland-[^/]+)/
     | /plugins/xcbglintegrations/
-    | /plugins/imageformats/(?!(lib)?qsvg\.)
+    | /plugins/imageformats/(?!(lib)?q(svg|jpeg|gif|tiff|webp)\.)
     | /plugins/platforms/(?!(lib)?q(xcb|windows|offscreen)\.)
     | /plugins/platformthemes/libqgtk3
     | virtualkeyboard

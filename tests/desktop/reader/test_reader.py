@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtGui import QDesktopServices, QTextCursor, QTextDocument
+from strongroom_desktop.reader.typesetting import Typeset
 
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
 from strongroom_desktop.reader.layout_chunks import ChunkedText
-from strongroom_desktop.reader.typesetting import Typeset
 from support.files import make_pdf, make_zip
 
 MANUAL = make_pdf("Contents of the manual", "The relief valve opens at seven bar", "A spare valve")

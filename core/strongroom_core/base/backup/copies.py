@@ -29,6 +29,8 @@ _IN_LIST = "IN (SELECT value FROM json_each(?))"
 _OLDEST = "oldest"
 _PREFIX = ".backup-"
 _LOCK = "backup"
+# The tables of the user's own work, each with its key.
+_WORK = {"notes": "key", "saved_tables": "id", "highlights": "id", "cases": "id"}
 _BUSY = "A backup or restore is running. Try again when it has finished."
 _WAIT_SECONDS = 30
 
@@ -133,7 +135,7 @@ class Copies:
                 erase_conversations(copy, sessions)
 
     def erase_deleted_work(self, live: Database) -> None:
-        """Erases the notes and tables that `live` no longer has from the copies of upgrades.
+        """Erases the work that `live` no longer has from the copies of upgrades.
 
         Not from the others: what a restore replaced is kept so that it can be had back. Nor from
         one that is older than a damaged file: it may be all that is left of what that has lost.
@@ -143,7 +145,7 @@ class Copies:
         damaged_at = max((_made(each) for each in damaged if each not in upgrades), default=0)
         for folder in (each for each in upgrades if _made(each) > damaged_at):
             with suppress(DamagedDatabaseError), self._opened(folder) as copy:
-                for table, key in (("notes", "key"), ("saved_tables", "id")):
+                for table, key in _WORK.items():
                     kept = live.value(f"SELECT json_group_array({key}) FROM {table}")
                     with copy.write() as connection:
                         if connection.table_exists("main", table):

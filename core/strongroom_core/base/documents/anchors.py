@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from typing import NamedTuple
+from zlib import crc32
 
 from strongroom_core.base.documents.passage import REDACTED, Passage, Span
 from strongroom_core.base.text.figure_markers import without_markers
@@ -11,6 +12,9 @@ from strongroom_core.base.text.quotations import find_exact
 # An inexact match is looked for by this many shingles (slices) of the quotation, and needs half.
 _SHINGLES = 16
 _SHORTEST_SHINGLE = 8
+_CONTEXT_CHARS = 24
+# A selection as long as this is known by its own words, wherever it has moved to.
+_DISTINCT_CHARS = 60
 
 
 class Location(NamedTuple):
@@ -19,6 +23,45 @@ class Location(NamedTuple):
     start: int
     end: int
     is_exact: bool
+
+
+class TextContext(NamedTuple):
+    """Checksums of the text on each side of a selection, too short to give a secret away."""
+
+    before: int
+    after: int
+
+
+def context_of(text: str, span: Span) -> TextContext:
+    start, end = span
+    before = "".join(text[max(start - 8 * _CONTEXT_CHARS, 0) : start].split())[-_CONTEXT_CHARS:]
+    after = "".join(text[end : end + 8 * _CONTEXT_CHARS].split())[:_CONTEXT_CHARS]
+    return TextContext(*(crc32(each.encode()) & 0xFFFF for each in (before, after)))
+
+
+def locate_selection(passage: Passage, context: TextContext, text: str, digest: str) -> Span | None:
+    """Where a selection's very words are now, or None if it is not sure that these are they.
+
+    A few words, such as "30 days", may stand in another clause after their own has been changed.
+    So they must still have the same text on one side.
+    """
+    made = passage.start, passage.end
+    if _is_in_place(passage, text[slice(*made)]) and context_of(text, made) == context:
+        return made
+    if REDACTED in passage.text:
+        found = locate(passage, text)
+        spans = [(found.start, found.end)] if found and found.is_exact else []
+    else:
+        spans = [s for s in find_exact(passage.text, text) if not _splits_a_number(text, *s)]
+
+    def fit(span: Span) -> tuple[int, int]:
+        sides = zip(context_of(text, span), context, strict=True)
+        return sum(now == then for now, then in sides), -abs(span[0] - passage.start)
+
+    if (best := max(spans, key=fit, default=None)) is None:
+        return None
+    is_distinct = len(passage.text) >= _DISTINCT_CHARS or digest == passage.digest
+    return best if fit(best)[0] or (is_distinct and len(spans) == 1) else None
 
 
 def locate(passage: Passage, text: str, near: int | None = None) -> Location | None:

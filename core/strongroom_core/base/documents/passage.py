@@ -2,10 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 # What stands in stored text where a secret was.
 REDACTED = "[redacted]"
 FROM_PICTURE = "read from a picture"
+
+Aside = Literal["footnote", "comment", "speaker notes"]
+# The heading under which each is stored, apart from what the document itself says.
+ASIDES: dict[Aside, str] = {
+    "footnote": "(Footnotes)",
+    "comment": "(Comments)",
+    "speaker notes": "(Speaker notes)",
+}
 
 # The start and end of a stretch of text.
 Span = tuple[int, int]
@@ -83,6 +92,11 @@ class Passage:
     def section(self) -> str:
         """The nearest heading above it."""
         return self.headings[-1]
+
+    @property
+    def aside(self) -> Aside | None:
+        """What it is, if it is no part of the document's main text."""
+        return next((aside for aside, heading in ASIDES.items() if heading in self.headings), None)
 
     @property
     def page_name(self) -> str:

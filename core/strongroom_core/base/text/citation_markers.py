@@ -1,7 +1,7 @@
 """The numbers in square brackets by which Markdown text cites its sources."""
 
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 
 _LONGEST_RANGE = 50
 _YEARS = range(1800, 2200)
@@ -37,6 +37,17 @@ def resolve(markdown: str, numbers: Mapping[int, int]) -> str:
         return match[0] if are_years(cited, numbers) else "".join(map(one, cited))
 
     return rewrite_prose(markdown, lambda prose: MARKER.sub(group, prose))
+
+
+def split_at_markers(text: str, known: Container[int]) -> Iterator[str | int]:
+    """Yields the words, and in their place the numbers of each marker that cites `known` ones."""
+    done = 0
+    for marker in MARKER.finditer(text):
+        if all(number in known for number in numbers_in(marker[0])):
+            yield text[done : marker.start()]
+            yield from numbers_in(marker[0])
+            done = marker.end()
+    yield text[done:]
 
 
 def are_years(numbers: list[int], known: Container[int]) -> bool:

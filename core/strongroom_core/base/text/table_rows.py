@@ -10,6 +10,9 @@ from strongroom_core.base.text.units import normalise
 _HEADER_ROWS = 7
 _NAME_CHARS = 120
 _FIGURE = re.compile(r"[^\w\t]*(?:[A-Z]{1,3}\W{1,2})?(\d[\d.,'’ ]*)[^\w\t]*(?:[^\W\d]{1,3})?\W*")
+_AFTER_VALUE = re.compile(
+    r"(?<=\S) ?(?:[\[\u2e02]\d|\**\([a-z]{3}| [mb]illion| thousand).*|\u2e04\d+\u2e03"
+)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -38,6 +41,14 @@ def is_figure(cell: str) -> bool:
     """Whether a cell is a number other than a year."""
     found = _FIGURE.fullmatch(cell)
     return bool(found) and not is_year(found[1].strip(" ,.") if found else "")
+
+
+def is_number_column(cells: Sequence[str]) -> bool:
+    """Whether most of its filled cells are numbers, whatever citation or verdict follows them."""
+    values = [
+        _AFTER_VALUE.sub("", cell.strip("* ")) for cell in cells if any(map(str.isalnum, cell))
+    ]
+    return 3 * sum(map(is_figure, values)) > 2 * len(values)
 
 
 def has_figure(row: str) -> bool:

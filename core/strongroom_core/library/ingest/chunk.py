@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from strongroom_core.base.documents.passage import ASIDES
 from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.library.ingest.table_headers import TableHeaders
@@ -102,9 +103,13 @@ def _sections(
             is_under = previous.level < block.level or block.page is not None
             leads_in = previous.kind == "heading" and is_under
             leads_in = leads_in or (previous.kind == "furniture" and first == index - 1)
+            leads_in = leads_in and block.text not in ASIDES.values()
             if block.page != previous.page or index in left_out or (is_heading and not leads_in):
                 yield first, index, heading
                 first = index
+            if block.page != previous.page and above and above[-1][1] in ASIDES.values():
+                above.pop()
+                heading = " > ".join(name for _, name in above if name)
         if index in left_out:
             first = index + 1
         if is_heading:

@@ -1,8 +1,8 @@
-"""Writes a source, with its text and vectors, into one file."""
+"""Writes a source, with its text, vectors and renditions, into one file."""
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,9 +18,16 @@ from strongroom_core.library.packs.format import (
 )
 from strongroom_core.library.sources import SourceRow
 from strongroom_core.library.store.corpus import Corpus
+from strongroom_core.library.store.documents import StoredDocument
 
 
-def build_pack(corpus: Corpus, events: Events, source: SourceRow, file: Path) -> None:
+def build_pack(
+    corpus: Corpus,
+    events: Events,
+    source: SourceRow,
+    file: Path,
+    rendition: Callable[[StoredDocument], bytes],
+) -> None:
     refuse_to_overwrite(file, PACK_MAGIC, "a pack")
     is_new = not file.exists()
     with corpus.db.read():
@@ -44,7 +51,9 @@ def build_pack(corpus: Corpus, events: Events, source: SourceRow, file: Path) ->
             entries=len(contents) + len(unread),
         )
         try:
-            write_pack(file, manifest, _entries(corpus, events, source, contents, unread))
+            write_pack(
+                file, manifest, _entries(corpus, events, source, contents, unread, rendition)
+            )
         finally:
             total = len(contents)
             events.publish(Progress("pack", source.name, total, total, finished=True))
@@ -58,7 +67,8 @@ def _entries(
     source: SourceRow,
     contents: list[tuple[int, int, int, str, int, int]],
     unread: list[tuple[str, str, str]],
-) -> Iterator[tuple[PackEntry, bytes]]:
+    rendition: Callable[[StoredDocument], bytes],
+) -> Iterator[tuple[PackEntry, bytes, bytes]]:
     for done, (content_id, titled, first, reader, version, embedded) in enumerate(contents):
         if done % 100 == 0:
             events.publish(Progress("pack", source.name, done, len(contents)))
@@ -81,9 +91,13 @@ def _entries(
             page_labels=document.page_labels,
         )
         ids = range(first, first + embedded)
-        yield entry, b"".join(map(corpus.vectors.quantised(ids).__getitem__, ids))
+        yield (
+            entry,
+            b"".join(map(corpus.vectors.quantised(ids).__getitem__, ids)),
+            rendition(document),
+        )
     for path, *problem in unread:
-        yield PackEntry.model_validate({"paths": [(path, "", 0)], "problem": problem}), b""
+        yield PackEntry.model_validate({"paths": [(path, "", 0)], "problem": problem}), b"", b""
 
 
 def _share(file: Path) -> None:

@@ -2,7 +2,8 @@
 
     MAGIC | version | manifest | one zstd stream of entries | SHA-256 of all that
 
-The manifest and each entry are JSON, after their length. An entry's vectors follow it likewise.
+The manifest and each entry are JSON, after their length. An entry's vectors follow it likewise,
+and from version 2 what shows the document: a PDF's own bytes, or a rendition.
 """
 
 import hashlib
@@ -35,13 +36,14 @@ from strongroom_core.library.readers.document import (
 )
 
 PACK_MAGIC = b"Strongroom pack\n"
-VERSION = 1
+VERSION = 2
 SCALE_BYTES = 4
 _NUMBER = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
 _MANIFEST_BYTES = 100_000
 # Real packs unpack to about three times their size, and ones full of logs to thirty.
 _UNPACKED_TIMES = 200
+_LARGEST_PART = 500_000_000
 _UNPACKED_ALLOWANCE = 200_000_000
 
 Small = Annotated[int, Field(ge=0, le=10**9)]
@@ -78,23 +80,26 @@ class PackEntry(BaseModel):
 
 
 class Unpacked(NamedTuple):
-    """A batch of a text. The last has its `copies` and `vectors`."""
+    """A batch of a text. The last has its `copies`, `vectors` and `rendition`."""
 
     batch: PassageBatch
     copies: list[Copy]
     vectors: list[bytes]
+    rendition: bytes = b""
 
 
 def cuts_of(ends: Sequence[int]) -> int:
     return zlib.crc32(json.dumps(list(ends)).encode())
 
 
-def write_pack(file: Path, manifest: Manifest, entries: Iterable[tuple[PackEntry, bytes]]) -> None:
+def write_pack(
+    file: Path, manifest: Manifest, entries: Iterable[tuple[PackEntry, bytes, bytes]]
+) -> None:
     with replacing(file) as draft, draft.open("r+b") as out:
         out.write(PACK_MAGIC + _NUMBER.pack(VERSION) + _framed(manifest.model_dump_json().encode()))
         with zstandard.ZstdCompressor(level=9).stream_writer(out, closefd=False) as stream:
-            for entry, vectors in entries:
-                stream.write(_framed(entry.model_dump_json().encode()) + _framed(vectors))
+            for entry, *parts in entries:
+                stream.write(b"".join(map(_framed, [entry.model_dump_json().encode(), *parts])))
         out.seek(0)
         out.write(hashlib.file_digest(out, "sha256").digest())
 
@@ -107,7 +112,7 @@ def is_pack(path: str) -> bool:
 def peek(path: str) -> tuple[Manifest, str]:
     """The manifest and the stated checksum, neither verified yet."""
     with _opened(path) as file:
-        manifest = _read_manifest(file, path)
+        _, manifest = _read_manifest(file, path)
         file.seek(-_CHECKSUM_BYTES, io.SEEK_END)
         return manifest, file.read().hex()
 
@@ -118,16 +123,18 @@ def unpack(path: str, checksum: str) -> Iterator[Unpacked | None]:
         size = file.seek(0, io.SEEK_END)
         yield from _verify(file, size - _CHECKSUM_BYTES, checksum)
         file.seek(0)
-        manifest = _read_manifest(file, path)
+        version, manifest = _read_manifest(file, path)
         stream = zstandard.ZstdDecompressor().stream_reader(file, closefd=False)
         budget = size * _UNPACKED_TIMES + _UNPACKED_ALLOWANCE
         for _ in range(manifest.entries):
             text = _read_framed(stream, budget)
             vectors = _read_framed(stream, budget - len(text))
             budget -= len(text) + len(vectors)
-            yield from _unpack_entry(
-                PackEntry.model_validate_json(text), vectors, manifest.dimensions
-            )
+            rendition = _read_framed(stream, min(budget, _LARGEST_PART)) if version > 1 else b""
+            budget -= len(rendition)
+            entry = PackEntry.model_validate_json(text)
+            for each in _unpack_entry(entry, vectors, manifest.dimensions):
+                yield each._replace(rendition=rendition) if each.batch.is_last else each
 
 
 def _unpack_entry(entry: PackEntry, vectors: bytes, dimensions: int) -> Iterator[Unpacked]:
@@ -171,15 +178,16 @@ def _verify(file: IO[bytes], size: int, checksum: str) -> Iterator[None]:
         raise ValueError("its checksum does not match")
 
 
-def _read_manifest(file: IO[bytes], path: str) -> Manifest:
+def _read_manifest(file: IO[bytes], path: str) -> tuple[int, Manifest]:
     if file.read(len(PACK_MAGIC)) != PACK_MAGIC:
         raise StrongroomError(f"{path} is not a Strongroom pack. Nothing was changed.")
-    if _NUMBER.unpack(_read(file, _NUMBER.size))[0] > VERSION:
+    (version,) = _NUMBER.unpack(_read(file, _NUMBER.size))
+    if version > VERSION:
         raise StrongroomError(
             f"{path} was built by a newer version of Strongroom. Install that version to import "
             "it. Nothing was changed."
         )
-    return Manifest.model_validate_json(_read_framed(file, _MANIFEST_BYTES))
+    return version, Manifest.model_validate_json(_read_framed(file, _MANIFEST_BYTES))
 
 
 @contextmanager

@@ -93,6 +93,11 @@ class PackLoader:
                 takes_vectors = bool(arrived) and self._admit_vectors(manifest)
                 for unpacked in arrived:
                     self._store(connection, unpacked, takes_vectors)
+                    if unpacked.rendition:
+                        connection.execute(
+                            "REPLACE INTO packed_renditions(pack, digest, data) VALUES(?, ?, ?)",
+                            (checksum, unpacked.batch.header.digest, unpacked.rendition),
+                        )
             self._events.publish(Progress("pack", manifest.name, self._done, manifest.entries))
 
         pool: Pool[str, Unpacked | None] = Pool(
@@ -114,7 +119,7 @@ class PackLoader:
         return has_vectors_of(corpus, identity, dimensions)
 
     def _store(self, connection: apsw.Connection, unpacked: Unpacked, takes_vectors: bool) -> None:
-        batch, copies, vectors = unpacked
+        batch, copies, vectors, _ = unpacked
         header = batch.header
         self._done += batch.is_last
         if header.is_unread and header.problem:

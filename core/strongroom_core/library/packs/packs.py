@@ -1,22 +1,43 @@
 """Builds and imports packs under the lock, and follows the library.packs setting."""
 
 import os
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.errors import BusyError, NotFoundError, StorageError, StrongroomError
 from strongroom_core.base.events import Events
+from strongroom_core.base.text.wording import counted
 from strongroom_core.library.allowed_folders import AllowedFolders
 from strongroom_core.library.ingest.sync import SourceSync
 from strongroom_core.library.lock import INDEXING, Priority, PriorityLock
 from strongroom_core.library.paths import absolute, source_path
 from strongroom_core.library.sources import Sources
 from strongroom_core.library.store.corpus import Corpus
+from strongroom_core.library.store.documents import StoredDocument
 from strongroom_core.library.store.maintenance import collect_garbage
 from strongroom_core.models.embedding.embedders import Embedders
+
+if TYPE_CHECKING:
+    from strongroom_core.library.display import Display
+
+
+class BuiltPack(NamedTuple):
+    """`as_text` are the documents whose pages could not be packed."""
+
+    file: Path
+    as_text: list[str]
+
+    @property
+    def caveat(self) -> str:
+        why = "their files are changed, out of reach or too large"
+        count = counted(len(self.as_text), "document")
+        return f"The pack has only the text of {count}: {why}." if self.as_text else ""
 
 
 @dataclass
@@ -30,8 +51,9 @@ class Packs:
     _sync: SourceSync
     _embedders: Embedders
     _events: Events
+    _new_display: "Callable[[], Display]"
 
-    def build(self, name: str, file: str | Path) -> Path:
+    def build(self, name: str, file: str | Path, *, text_only: bool = False) -> BuiltPack:
         """Packs the source as it is now, with its vectors, less what the user may not read."""
         from strongroom_core.library.packs.build import build_pack
 
@@ -41,8 +63,19 @@ class Packs:
         if source.kind != "pack":
             self._lock.run(INDEXING, Priority.ASKED, partial(self._sync.check_access, source))
         file = Path(absolute(file))
-        build_pack(self._corpus, self._events, self._sources.named(name), file)
-        return file
+        as_text: list[str] = []
+
+        def rendition(document: StoredDocument) -> bytes:
+            try:
+                return b"" if text_only else display.for_pack(document)
+            except StrongroomError:
+                as_text.append(document.path)
+                return b""
+
+        # Its own, so that the reader is not kept waiting.
+        with closing(self._new_display()) as display:
+            build_pack(self._corpus, self._events, self._sources.named(name), file, rendition)
+        return BuiltPack(file, as_text)
 
     def import_(self, file: str | Path) -> str:
         """Imports a pack. Returns the name of the source that it became."""

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from strongroom_core.base.documents.passage import ASIDES, Aside
 from strongroom_core.library.readers.document import Block
 
 # Merged cells are laid out up to this column, so a few bytes cannot ask for a vast grid.
 _WIDEST_MERGE = 256
+_SLIDE_ASIDE_LEVEL = 9
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _EXPONENT = re.compile(r"[-+−]?[0-9]{1,3}(?:[,–-] ?[0-9]{1,3})*")
 _LETTER_MARK = re.compile("[a-z](?:,[a-z])*|TM|SM")
@@ -32,6 +34,12 @@ def raised(before: str, text: str) -> str:
 def heading(text: str, level: int, page: int | None = None) -> list[Block]:
     text = one_line(text)
     return [Block("heading", text, level, page)] if text else []
+
+
+def aside(kind: Aside, found: list[Block], page: int | None = None) -> list[Block]:
+    """Notes or comments under their heading, which on a slide is below the slide's own."""
+    plain = [b._replace(kind="paragraph", level=0) if b.kind == "heading" else b for b in found]
+    return heading(ASIDES[kind], _SLIDE_ASIDE_LEVEL if page else 1, page) + plain if found else []
 
 
 def paragraphs(text: str, page: int | None = None) -> list[Block]:

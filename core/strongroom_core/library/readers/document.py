@@ -1,4 +1,4 @@
-"""What the readers produce: documents, their problems, and pictures of pages."""
+"""What the readers produce: documents and their problems."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -21,9 +21,6 @@ BlockKind = Literal["heading", "paragraph", "table", "code", "furniture"]
 # A document's text is its blocks joined by this. Passages count characters in that text.
 BLOCK_SEPARATOR = "\n\n"
 SOFT_HYPHEN = "\xad"
-
-# Left, top, width and height, in the picture's pixels.
-PageBox = tuple[float, float, float, float]
 
 
 class Block(NamedTuple):
@@ -79,18 +76,6 @@ class Document:
     page_labels: dict[int, str] = field(default_factory=dict)
     has_members: bool = False
     has_unread_pictures: bool = False
-
-
-@dataclass(frozen=True)
-class PageImage:
-    """A drawn page. `pixels` are RGB bytes (Qt's Format_RGB888), `stride` bytes to a row."""
-
-    width: int
-    height: int
-    stride: int
-    pixels: bytes
-    boxes: list[PageBox]
-    term_boxes: list[PageBox]
 
 
 CUT_OFF = Problem("damaged", "It is cut off before its end.")

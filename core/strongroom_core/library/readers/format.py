@@ -5,7 +5,7 @@ Each module in formats/ defines one FORMAT.
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import IO, NoReturn, Self, cast
@@ -24,6 +24,7 @@ from strongroom_core.library.readers.document import (
     UnreadError,
 )
 from strongroom_core.library.readers.ocr import Ocr
+from strongroom_core.library.readers.rendered import Rendition
 
 MEGABYTE = 1_000_000
 # Parsed into a tree, a text takes up to twenty times its size in memory.
@@ -234,6 +235,10 @@ class Format:
     largest: int | None = None
     # Attachments or archive members, which become documents of their own.
     members: Callable[[File], Iterable[Member]] = lambda file: ()
+    # What it looks like. Without this, the reader shows its stored text.
+    render: Callable[[File], Rendition] | None = None
+    # Those of the named files that a container has, even ones that are no documents.
+    assets: Callable[[File, Collection[str]], Iterable[Member]] = lambda file, names: ()
     # It has no text of its own, and is never held whole: limits on size apply to its members.
     is_container: bool = False
     # On disk it may grow without end, as a mailbox does, so each member has the limits to itself.

@@ -40,14 +40,14 @@ _NAVIGATION = (
 )
 _NEEDS_SCRIPTS = re.compile(r"(?is).{0,200}javascript.{0,200}")
 _SIDE_BOXES = frozenset(("admonition", "note", "tip", "important", "caution", "warning"))
-_NEVER_TEXT = ("script", "style", "template", "del", "select", "iframe", "rt")
+NEVER_TEXT = ("script", "style", "template", "del", "select", "iframe", "rt")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BOXES = (
+BOXES = (
     *("p", "div", "li", "dt", "dd", "blockquote", "section", "article", "aside", "header", "hr"),
     *("footer", "main", "figure", "figcaption", "caption", "address", "summary", "form", "legend"),
     *("center", "button", "text", "table", "td", "th"),
 )
-_WANTED = frozenset((*_NEVER_TEXT, *_HEADINGS, *_BOXES, "br", "pre", "img", "svg", "sup"))
+_WANTED = frozenset((*NEVER_TEXT, *_HEADINGS, *BOXES, "br", "pre", "img", "svg", "sup"))
 _WHOLE = frozenset((*_HEADINGS, "table", "pre", "p", "dt"))
 # XHTML may close these in their own tag. Read as HTML, they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
@@ -66,18 +66,22 @@ def read_html(
     source: str, *, marks_figures: bool = False, symbols: Sequence[Symbol] = ()
 ) -> Document:
     """Each of the `symbols` becomes a heading where the page defines it."""
-    if "xhtml" in source[:500]:
-        source = _SELF_CLOSED.sub("", source)
-    for control in _CONTROLS:
-        source = source.replace(control, " ")
-    source = _ESCAPED_CONTROL.sub(" ", source)
-    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    tree = parse_page(source)
     stated = tree.head.css_first("title") if tree.head else None
     if symbols and tree.body:
         _name_definitions(tree, tree.body, symbols)
     found = _blocks(tree.body, marks_figures) if tree.body else []
     title = title_of(stated.text() if stated else "", blocks.first_heading(unmarked(found[:9])))
     return Document("html", title, found, properties=labelled_properties(_meta_fields(tree)))
+
+
+def parse_page(source: str) -> LexborHTMLParser:
+    if "xhtml" in source[:500]:
+        source = _SELF_CLOSED.sub("", source)
+    for control in _CONTROLS:
+        source = source.replace(control, " ")
+    source = _ESCAPED_CONTROL.sub(" ", source)
+    return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _name_definitions(tree: LexborHTMLParser, body: LexborNode, symbols: Sequence[Symbol]) -> None:
@@ -106,24 +110,24 @@ def _meta_fields(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
 
 
 def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
-    _drop_navigation(body)
+    drop_navigation(body)
     nodes = defaultdict(list)
     for node in [node for node in body.traverse() if node.tag in _WANTED]:
         nodes[node.tag].append(node)
-    for tag in _NEVER_TEXT:
+    for tag in NEVER_TEXT:
         _drop(nodes[tag])
     figures = _figures(nodes["img"] + nodes["svg"]) if marks_figures else []
     for node in nodes["sup"]:
         _raise(node)
     for node in nodes["br"]:
         node.insert_before(_LINE)
-    for tag in _BOXES:
+    for tag in BOXES:
         for node in nodes[tag]:
             node.insert_before(_EDGE)
             node.insert_after(_EDGE)
     held: _Held = {}
     # Every table is judged before any is taken out, or a layout would pass for a table of data.
-    for node in [node for node in nodes["table"] if _holds_data(node)]:
+    for node in [node for node in nodes["table"] if holds_data(node)]:
         captions = "\n\n".join(_flat(caption.text()) for caption in node.css("caption"))
         _hold(node, blocks.paragraphs(captions) + blocks.table(_rows(node)), held)
     for node in nodes["pre"]:
@@ -134,7 +138,7 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
             if _HELD not in (text := node.text()):
                 line = _flat(text).removesuffix("¶")
                 # The title of a box would otherwise name all that follows the box.
-                is_title = _is_side_box(node.parent)
+                is_title = is_side_box(node.parent)
                 _hold(
                     node, blocks.paragraphs(line) if is_title else blocks.heading(line, level), held
                 )
@@ -213,7 +217,7 @@ def _stands_alone(picture: LexborNode) -> bool:
     return not any(each.text().strip() for each in beside)
 
 
-def _drop_navigation(body: LexborNode) -> None:
+def drop_navigation(body: LexborNode) -> None:
     _drop(body.css("nav"))
     _drop([node for node in body.css(_NAVIGATION) if node.tag != "body"])
     _drop([node for node in body.css("noscript") if _NEEDS_SCRIPTS.fullmatch(node.text())])
@@ -226,7 +230,7 @@ def _drop_navigation(body: LexborNode) -> None:
         node = parent
 
 
-def _is_side_box(node: LexborNode | None) -> bool:
+def is_side_box(node: LexborNode | None) -> bool:
     classes = (node.attrs.get("class") or "").split() if node else []
     return bool(node and node.tag == "aside") or not _SIDE_BOXES.isdisjoint(classes)
 
@@ -241,7 +245,7 @@ def _drop(nodes: list[LexborNode]) -> None:
         node.decompose(recursive=False)
 
 
-def _holds_data(table: LexborNode) -> bool:
+def holds_data(table: LexborNode) -> bool:
     is_layout = len(table.css("table, pre, h1, h2, h3, h4")) > 1
     return not is_layout and bool(table.css_first(":is(td, th) ~ :is(td, th)"))
 
@@ -249,7 +253,7 @@ def _holds_data(table: LexborNode) -> bool:
 def _rows(table: LexborNode) -> list[list[str]]:
     return blocks.spread(
         [
-            (_flat(cell.text()), _span(cell, "colspan"), _span(cell, "rowspan"))
+            (_flat(cell.text()), span_of(cell, "colspan"), span_of(cell, "rowspan"))
             for cell in row.iter()
             if cell.tag in ("td", "th")
         ]
@@ -257,7 +261,7 @@ def _rows(table: LexborNode) -> list[list[str]]:
     )
 
 
-def _span(cell: LexborNode, name: str) -> int:
+def span_of(cell: LexborNode, name: str) -> int:
     value = cell.attrs.get(name)
     return int(value[:9]) if value and value.isdecimal() else 1
 

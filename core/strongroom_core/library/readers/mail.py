@@ -24,7 +24,7 @@ from strongroom_core.library.readers.ocr import picture_kind
 from strongroom_core.library.readers.signed import signed_content
 from strongroom_core.library.readers.titles import title_of
 
-_SHOWN = ("From", "To", "Cc", "Bcc", "Date")
+SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date")
 _ENCODED_WORDS = re.compile(r"(?:=\?[\w*.:-]++\?[bqBQ]\?[ ->@-~]*+\?=(?:\s++(?==\?))?)++", re.ASCII)
 _LINK = re.compile(r"(?:https?://|mailto:|cid:)\S+")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
@@ -46,7 +46,7 @@ class _AnyHeaders(Compat32):
 
 
 def read_mail(data: bytes, kind: str) -> Document:
-    message = _parsed(data)
+    message = parse_mail(data)
     subject = header(message["Subject"])
     body = _body(message)
     document = Document(kind, blocks=blocks.heading(subject, 1))
@@ -58,7 +58,7 @@ def read_mail(data: bytes, kind: str) -> Document:
         sender = _people(message, "From") or _people(message, "Sender")
         recipients = _people(message, "To", "Cc", "Bcc")
         document.properties = Properties(_date(message), sender, sender, recipients)
-        lines = (f"{name}: {header(message[name])}" for name in _SHOWN if message[name])
+        lines = (f"{name}: {header(message[name])}" for name in SHOWN_HEADERS if message[name])
         document.blocks += blocks.paragraphs("\n".join(lines))
     document.blocks += body
     if names := [member.name for member in _attachments(message) if kind != "mhtml"]:
@@ -73,11 +73,11 @@ def read_mail(data: bytes, kind: str) -> Document:
 
 
 def attachments(data: bytes) -> Iterator[Member]:
-    return _attachments(_parsed(data))
+    return _attachments(parse_mail(data))
 
 
 @lru_cache(maxsize=1)
-def _parsed(data: bytes) -> Message:
+def parse_mail(data: bytes) -> Message:
     message = message_from_bytes(data, policy=_AnyHeaders())
     _unwrap(message, _MOST_WRAPPINGS)
     return message
@@ -87,7 +87,7 @@ def _unwrap(part: Message, depth: int) -> None:
     """Puts in place of each signed part, and of each winmail.dat, the mail that it holds."""
     is_wrapper = part.get_content_subtype() in _WRAPPERS or part.get_filename() in _WRAPPER_NAMES
     if is_wrapper and depth:
-        data = _content(part)
+        data = content_of(part)
         inner = None
         with suppress(Exception):  # Then it stays an attachment, and is listed as damaged.
             inner = tnef.as_mail(data) if tnef.is_tnef(data) else signed_content(data)
@@ -98,7 +98,7 @@ def _unwrap(part: Message, depth: int) -> None:
             part.set_payload([message_from_bytes(inner, policy=_AnyHeaders())])
             depth -= 1
     if part.get_content_maintype() == "multipart":
-        for each in _parts(part):
+        for each in parts_of(part):
             _unwrap(each, depth)
 
 
@@ -135,39 +135,41 @@ def _decoded_words(match: re.Match[str]) -> str:
         return match[0]
 
 
-def _text(part: Message) -> str:
+def text_of(part: Message) -> str:
     # Programs write us-ascii by default, whatever they then send.
     charset = part.get_content_charset()
-    return decode(_content(part), None if charset == "us-ascii" else charset).replace("\r\n", "\n")
+    return decode(content_of(part), None if charset == "us-ascii" else charset).replace(
+        "\r\n", "\n"
+    )
 
 
-def _parts(part: Message) -> list[Message]:
+def parts_of(part: Message) -> list[Message]:
     inner = part.get_payload() if part.is_multipart() else []
     return [each for each in inner if isinstance(each, Message)]
 
 
-def _content(part: Message) -> bytes:
+def content_of(part: Message) -> bytes:
     if part.get_content_type() == "message/rfc822":
-        return b"".join(inner.as_bytes() for inner in _parts(part))
+        return b"".join(inner.as_bytes() for inner in parts_of(part))
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 
 
-def _is_body(part: Message) -> bool:
+def is_body(part: Message) -> bool:
     is_file = part.get_filename() or part.get_content_disposition() == "attachment"
     return part.get_content_type() in ("text/plain", "text/html") and not is_file
 
 
 def _body(part: Message) -> list[Block]:
-    if _is_body(part):
-        text = _text(part)
+    if is_body(part):
+        text = text_of(part)
         is_html = part.get_content_subtype() == "html"
         return read_html(text).blocks if is_html else blocks.paragraphs(text)
     if part.get_content_maintype() != "multipart":
         return []
     if not part.is_multipart():  # Its boundary never came.
-        return blocks.paragraphs(_text(part))
-    versions = [_body(inner) for inner in _parts(part)]
+        return blocks.paragraphs(text_of(part))
+    versions = [_body(inner) for inner in parts_of(part)]
     if part.get_content_subtype() == "alternative":
         return _merged(versions)
     return [block for version in versions for block in version]
@@ -192,10 +194,10 @@ def _word_pairs(text: str) -> set[tuple[str, str]]:
 def _attachments(part: Message) -> Iterator[Member]:
     kind = part.get_content_type()
     if kind.startswith("multipart/"):
-        for inner in _parts(part):
+        for inner in parts_of(part):
             yield from _attachments(inner)
-    elif not _is_body(part) and part.get_content_subtype() not in _SIGNATURES:
-        data = _content(part)
+    elif not is_body(part) and part.get_content_subtype() not in _SIGNATURES:
+        data = content_of(part)
         is_inline_picture = part["Content-ID"] and picture_kind(data)
         if data and not (is_inline_picture and len(data) < _DECORATION_BYTES):
             yield Member.of(header(part.get_filename()) or _default_name(kind, data), data)

@@ -27,20 +27,22 @@ _OPEN_DELETION = re.compile(r"<(?=del\b)(?!(?:(?!<del\b).)*?</del>)", re.DOTALL 
 _BAR = re.compile(r"(?<!\\)\|")
 
 
-def as_html(source: str) -> str:
-    page: str = _parser().render(source)
+def as_html(source: str, *, keeps_pictures: bool = False) -> str:
+    """Unless it `keeps_pictures`, each becomes its description."""
+    page: str = _parser(keeps_pictures).render(source)
     for pattern in (_NOT_A_TAG, _OPEN_COMMENT, _OPEN_DELETION):
         page = pattern.sub("&lt;", page)
     return page
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(keeps_pictures: bool) -> MarkdownIt:
     # At its own limit the parser skips the rest of the file, so that must never be reached.
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 5}).enable("table")
     parser.block.ruler.before("blockquote", "as_paragraph", _as_paragraph)
     parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph", "reference"]})
-    parser.add_render_rule("image", _description)
+    if not keeps_pictures:
+        parser.add_render_rule("image", _description)
     return parser
 
 

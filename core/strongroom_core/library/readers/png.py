@@ -1,4 +1,4 @@
-"""Makes PNG files for Tesseract and for models. Import it late, since it loads numpy and PDFium.
+"""Makes PNG files for Tesseract, models and exports. Import it late: it loads numpy and PDFium.
 
 On Windows Tesseract's image library passes JPEG and PNM through a temporary file, but not PNG.
 """
@@ -7,14 +7,17 @@ import io
 import re
 import struct
 import zlib
+from collections.abc import Iterable
 from contextlib import closing
 
 import numpy as np
 import pypdfium2 as pdfium
 
 from strongroom_core.library.readers.document import CUT_OFF, UnreadError
+from strongroom_core.library.readers.page_image import PageBox, PageImage
 
 _GREY, _COLOUR = 0, 2
+_PEN = (255, 217, 102)
 _PNM_NUMBER = rb"(?:\s|#[^\n]*\n)+(\d+)"
 _PNM_HEADER = re.compile(rb"P(?:4|([56]))%b%b(?(1)%b)\s" % ((_PNM_NUMBER,) * 3))
 _JPEG_METADATA = tuple(bytes([0xFF, marker]) for marker in range(0xE0, 0xF0))
@@ -32,6 +35,16 @@ def from_bitmap(bitmap: pdfium.PdfBitmap) -> bytes:
     pixels = bitmap.to_numpy().reshape(bitmap.height, bitmap.width, -1)
     # PDFium's order is blue, green, red, and perhaps a fourth byte.
     return _encode(pixels if pixels.shape[2] == 1 else pixels[:, :, 2::-1])
+
+
+def marked_page(image: PageImage, boxes: Iterable[PageBox]) -> bytes:
+    """A page with these boxes gone over as by a highlighter pen."""
+    rows = np.frombuffer(image.pixels, np.uint8).reshape(image.height, image.stride)
+    pixels = rows[:, : 3 * image.width].reshape(image.height, image.width, 3).copy()
+    for left, top, width, height in boxes:
+        x, y, right, bottom = (max(round(n), 0) for n in (left, top, left + width, top + height))
+        pixels[y:bottom, x:right] = np.minimum(pixels[y:bottom, x:right], _PEN)
+    return _encode(pixels)
 
 
 def _from_jpeg(data: bytes) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import zstandard
 
-from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.documents.passage import Passage, Span
 from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.base.storage.database import DamagedDatabaseError, Database
@@ -40,6 +40,18 @@ class StoredDocument:
     problem: Problem | None
     packed: bool = False
     properties: Properties = field(default_factory=Properties)
+
+    def span_of_page(self, page: int) -> Span:
+        """The span of a page's text, which is empty for a page without any."""
+        start = end = 0
+        for block in self.blocks:
+            if (block.page or 0) > page:
+                break
+            end += len(block.text) + len(BLOCK_SEPARATOR)
+            start = end if (block.page or 0) < page else start
+        return min(start, len(self.text)), max(
+            end - len(BLOCK_SEPARATOR), min(start, len(self.text))
+        )
 
     @property
     def page_labels(self) -> dict[int, str]:

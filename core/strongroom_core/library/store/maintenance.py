@@ -22,6 +22,9 @@ _STEP_PASSAGES = 64 * SEGMENT_PASSAGES
 # Merging the keyword index rewrites all of it, so it waits for a run that added a good share.
 _OPTIMIZE_PASSAGES = 2000
 _OPTIMIZE_SHARE = 0.25
+_UNUSED_RENDITIONS = (
+    "packed_renditions WHERE pack NOT IN (SELECT checksum FROM sources WHERE checksum NOT NULL)"
+)
 
 
 def has_garbage(corpus: Corpus) -> bool:
@@ -48,6 +51,10 @@ def collect_garbage(corpus: Corpus, cancel: CancelToken) -> None:
             budget = _STEP_PASSAGES
             while budget > 0 and (spent := _clean_up_one(corpus, connection)):
                 budget -= spent
+    if corpus.db.value(f"SELECT 1 FROM {_UNUSED_RENDITIONS} LIMIT 1"):
+        with corpus.db.write() as connection:
+            connection.execute(f"DELETE FROM {_UNUSED_RENDITIONS}")
+            corpus.set_state("unerased", 1)
     # The words that another analyser made go only with the index that holds them.
     update_keywords(corpus, cancel)
     if corpus.get_state("unerased"):

@@ -30,7 +30,8 @@ class Question:
     """`attachment` is what the user had in front of them, such as the flow being edited.
 
     `job` was picked from the request unless it `is_chosen` by the user. `plan` names the research
-    plan that this turn carries out.
+    plan that this turn carries out. One that `replaces` takes the place of the turn before it,
+    which stays in the transcript.
     """
 
     text: str
@@ -38,6 +39,7 @@ class Question:
     job: JobName = "answer"
     is_chosen: bool = False
     plan: str = ""
+    replaces: bool = False
     kind: Literal["question"] = "question"
 
     def redacted(self, redactor: BuiltInRedactor) -> Self:

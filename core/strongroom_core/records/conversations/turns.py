@@ -29,7 +29,8 @@ UNFINISHED = TurnResult(
 class Turn:
     """`passages` holds every passage given so far in the conversation, by its number.
 
-    `index` counts the turns before it, in one that was read from the transcript.
+    `index` counts the turns before it, in one that was read from the transcript. `replaced` is the
+    last turn with an answer whose place it took.
     """
 
     session: str
@@ -38,6 +39,7 @@ class Turn:
     entries: list[TranscriptEntry] = field(default_factory=list)
     ending: TurnResult = UNFINISHED
     index: int = field(default=0, compare=False)
+    replaced: "Turn | None" = field(default=None, compare=False)
 
     def add(self, entry: TranscriptEntry) -> None:
         if isinstance(entry, TurnResult):
@@ -125,7 +127,12 @@ def turns_of(
     # A long conversation repeats its passages, so one copy of each is kept.
     first: dict[Passage, Passage] = {}
     for entry in entries:
-        if isinstance(entry, Question):
+        if isinstance(entry, Question) and entry.replaces and turns:
+            earlier = turns.pop()
+            answered = earlier if earlier.ending.stop == "answered" else earlier.replaced
+            earlier.replaced = None
+            turns.append(Turn(session, entry, passages, index=earlier.index, replaced=answered))
+        elif isinstance(entry, Question):
             turns.append(Turn(session, entry, passages, index=turns[-1].index + 1 if turns else 0))
         elif turns:
             turns[-1].add(with_passages(entry, lambda passage: first.setdefault(passage, passage)))

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import count, takewhile
 from typing import TYPE_CHECKING
 
 from strongroom_core.base.concurrency.cancel import CancelToken
@@ -18,8 +19,9 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.events import Events
 from strongroom_core.base.storage.database import Database
+from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.markdown_sentences import Sentence, claims_in
-from strongroom_core.work.workspace.exports.report import Report, closed
+from strongroom_core.work.workspace.exports.report import Report, closed, escape
 from strongroom_core.work.workspace.names import clean_name, name_key
 from strongroom_core.work.workspace.store import Store
 from strongroom_core.work.workspace.verdicts import (
@@ -72,6 +74,27 @@ class NoteListing:
 def source_line(number: int, passage: Passage) -> str:
     """Names a note's source in plain text."""
     return f"[{number}] {passage.label}" + ("" if passage.is_calculation else f" ({passage.path})")
+
+
+def citation_number(known: Mapping[int, Passage], passage: Passage, text: str) -> int:
+    """The number by which a note cites a passage. A new one is no number that its text has."""
+    taken = {*known, *cited_numbers(text)}
+    own = (number for number, each in known.items() if each == passage)
+    return next(own, 0) or next(n for n in count(max(known, default=0) + 1) if n not in taken)
+
+
+def quoted(passage: Passage, number: int) -> str:
+    """Markdown that quotes a passage and cites it. Rows of a table stay a table."""
+    lines = passage.text_with_header.split("\n")
+    above = list(takewhile(lambda line: "\t" not in line, lines))
+    rows = [line.split("\t") for line in lines[len(above) :]]
+    if len(rows) < 2 or len(rows[-1]) < 2 or len(above) > passage.table_header.count("\n"):
+        return f"> “{escape(passage.text)}” [{number}]"
+    width = max(map(len, rows))
+    cells = [[*map(escape, row), *[""] * (width - len(row))] for row in rows]
+    body = ([f"{row[0]} [{number}]", *row[1:]] for row in cells[1:])
+    table = "\n".join(f"| {' | '.join(row)} |" for row in (cells[0], ["---"] * width, *body))
+    return "\n\n".join([*map(escape, above), table])
 
 
 def text_digest(text: str) -> str:
@@ -193,16 +216,42 @@ class Notes(Store):
             claims[each.start, each.end] = claim.redacted(self._redactor().text)
         return replace(note, stored_claims=tuple(claims.values()))
 
-    def edit(self, old_name: str, old_digest: str, name: str, text: str) -> None:
+    def cite(self, name: str, passage: Passage, comment: str = "") -> None:
+        """Adds a quotation with its citation to the end of a note, which is made if need be."""
+        with self._db.write():
+            note = self.find(name) or Note(name, "", {})
+            number = citation_number(note.citations, passage, note.text)
+            earlier = f"{closed(note.text.rstrip())}\n\n" if note.text.strip() else ""
+            added = "\n\n".join(filter(None, [quoted(passage, number), escape(comment)]))
+            cited = note.citations | {number: passage}
+            self.edit(note.name, text_digest(note.text), note.name, earlier + added, cited)
+
+    def free_name(self, wanted: str) -> str:
+        """The name, with a number after it if a note has it already."""
+        names = (f"{wanted} {number}" if number > 1 else wanted for number in count(1))
+        return next(name for name in names if not self.find(name))
+
+    def edit(
+        self,
+        old_name: str,
+        old_digest: str,
+        name: str,
+        text: str,
+        citations: Mapping[int, Passage] | None = None,
+    ) -> None:
         """Saves what a user typed over the note that they opened. A new one has no `old_name`.
 
-        Claims that the edit did not touch keep their verdicts.
+        Claims that the edit did not touch keep their verdicts. `citations` are any new ones.
         """
         _require_size(text)
         # Splitting a long note takes a while, so it is done before the database is locked.
         opened, claims = self.find(old_name), None
-        if opened and opened.stored_claims is not None:
-            claims = carried_over(opened.text, opened.claims, text, opened.citations)
+        earlier = opened.citations if opened else {}
+        cited = {**earlier, **(citations or {})}
+        # A number that has come to mean other words takes every verdict with it.
+        is_same = all(cited[number].text == each.text for number, each in earlier.items())
+        if opened and opened.stored_claims is not None and is_same:
+            claims = carried_over(opened.text, opened.claims, text, cited)
         with self._db.write():
             current = self.find(old_name)
             if current is not None and text_digest(current.text) == old_digest:
@@ -214,7 +263,7 @@ class Notes(Store):
                 )
             else:
                 self._require_free(name)
-            self.save(name, text, opened.citations if opened else None, claims)
+            self.save(name, text, cited, claims)
 
     def rename(self, name: str, new_name: str) -> None:
         with self._changing() as connection:

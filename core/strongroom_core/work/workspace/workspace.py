@@ -1,4 +1,4 @@
-"""A user's notes, tables and tags, and the one way that they leave as files."""
+"""A user's notes, tables, tags, highlights and cases, and the one way that they leave as files."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ from strongroom_core.base.errors import RefusedError, StorageError, StrongroomEr
 from strongroom_core.base.events import Events
 from strongroom_core.base.storage.database import Database
 from strongroom_core.base.storage.files import replacing
+from strongroom_core.work.workspace.cases import Cases
 from strongroom_core.work.workspace.exports.report import Report, to_markdown
+from strongroom_core.work.workspace.highlights import Highlights
 from strongroom_core.work.workspace.notes import Notes
 from strongroom_core.work.workspace.number_columns import with_numbers
 from strongroom_core.work.workspace.table import Cell, Column, Row, Table
@@ -99,6 +101,8 @@ class Workspace:
         self.notes = Notes(db, documents, events, erase, redactor, verifier)
         self.tables = Tables(db, documents, events, erase)
         self.tags = Tags(db, documents, events, erase)
+        self.highlights = Highlights(db, documents, events, erase, library, redactor)
+        self.cases = Cases(db, documents, events, erase)
         self._db = db
         self._config = config
         self._library = library
@@ -132,6 +136,8 @@ class Workspace:
 
     def checked_turn(self, turn: Turn) -> Turn:
         """Returns the turn with no claim left supported by a source that may be out of date."""
+        if turn.replaced:
+            turn = replace(turn, replaced=self.checked_turn(turn.replaced))
         if not (claims := turn.ending.claims):
             return turn
         numbers = {n for claim in claims if claim.verdict == "supported" for n in claim.numbers}
@@ -188,7 +194,7 @@ class Workspace:
         with `force`, which says that the user has agreed. One in a source never is.
         """
         place = _digest(os.fsencode(os.path.normcase(file.resolve())))
-        if file.exists() and self._is_in_a_source(file):
+        if file.exists() and self.is_in_a_source(file):
             raise RefusedError(
                 f"{file} is in one of your sources, whose files Strongroom never changes. "
                 "Export under another name, or to another folder."
@@ -215,7 +221,7 @@ class Workspace:
         exported = self._db.value("SELECT content FROM exports WHERE place = ?", (place,))
         return present in (exported, _digest(content), _digest(b""))
 
-    def _is_in_a_source(self, file: Path) -> bool:
+    def is_in_a_source(self, file: Path) -> bool:
         # Both spellings count: a link inside a source, and a link to something inside one.
         spellings = (file.resolve(), file.parent.resolve() / file.name)
         roots = (Path(source.path).resolve() for source in self._library().sources())

@@ -1,17 +1,19 @@
 """The Ask page: the list of conversations, and the one that is open."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from strongroom_core.agent import conversation_report
 from strongroom_core.base import NotFoundError, RefusedError, Scope
 from strongroom_core.records import Session
+from strongroom_core.work import Report
 from strongroom_desktop.shared.conversation.view import ConversationView
-from strongroom_desktop.shared.export import export_report
+from strongroom_desktop.shared.export import export_report, print_report
 from strongroom_desktop.shared.list_and_detail import ROOM_FOR_LIST
 from strongroom_desktop.shared.navigation import AskTarget
 from strongroom_desktop.shared.page import Page
@@ -76,13 +78,19 @@ class AskPage(Page):
 
     def reveal(self, target: AskTarget) -> None:
         self._open(target.session)
-        if target.document is not None:
-            self._view.limit_to(Scope(paths=(target.document,)))
-        else:
-            self.shell.close_reader()
+        if target.documents:
+            self._view.limit_to(Scope(paths=target.documents))
+        self.shell.reader_wanted.emit(target.reading)
+        if target.draft:
+            self._view.begin_question(target.draft)
         if target.question is not None:
             self._view.ask(target.question)
         self.focus()
+
+    def print(self) -> bool:
+        if session := self._open_session():
+            self.shell.run(self._export(session, print_report))
+        return session is not None
 
     async def load(self) -> None:
         words = self._filter.text()
@@ -174,6 +182,7 @@ class AskPage(Page):
         return [
             Choice("Rename…", lambda: self.shell.run(self._rename(session))),
             Choice("Export…", lambda: self.shell.run(self._export(session))),
+            Choice("Print…", lambda: self.shell.run(self._export(session, print_report))),
             None,
             Choice("Delete…", lambda: self.shell.run(self._delete(session))),
         ]
@@ -183,9 +192,13 @@ class AskPage(Page):
         if title:
             await self.shell.call(self.runtime.sessions.rename, session.id, title)
 
-    async def _export(self, session: Session) -> None:
+    async def _export(
+        self,
+        session: Session,
+        send: Callable[[Shell, QWidget, Report], Awaitable[None]] = export_report,
+    ) -> None:
         report = await self.shell.call(conversation_report, self.runtime.sessions, session.id)
-        await export_report(self.shell, self, report)
+        await send(self.shell, self, report)
 
     async def _delete(self, session: Session) -> None:
         text = f"“{session.title}” will be erased. Notes and tables made from it are kept."

@@ -100,7 +100,9 @@ class CheckPage(Page):
         views.get(self._view, self).setFocus()
 
     def reveal(self, target: CheckTarget) -> None:
-        if len(target.files) > 1:
+        if target.text:
+            self.shell.run(self._take(target.text))
+        elif len(target.files) > 1:
             self._notice.say("Drop one draft at a time. Nothing was added to your library.")
         else:
             self.shell.run(self._open(target.files[0]) if target.files else self._choose())
@@ -148,6 +150,10 @@ class CheckPage(Page):
     async def _open(self, file: Path) -> None:
         if await self._may_discard():
             self._start(lambda: self.runtime.drafts.read(file), is_edited=False)
+
+    async def _take(self, text: str) -> None:
+        if await self._may_discard():
+            self._start(lambda: pasted(text), is_edited=False)
 
     async def _close(self) -> None:
         if await self._may_discard():

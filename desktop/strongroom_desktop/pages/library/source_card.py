@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
 
 from strongroom_core import upkeep
 from strongroom_core.base import counted
@@ -65,6 +66,9 @@ class SourceCard(Card):
         kept = " What was read before can still be searched." if source.documents else ""
         self._note.say(source.note and source.note + kept)
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._shell.run(show_contents(self._shell, self, self._source.name))
+
     def _choices(self) -> list[Choice | None]:
         shell, source = self._shell, self._source
         own, is_site = source.kind != "pack", source.kind == "site"
@@ -112,8 +116,8 @@ class SourceCard(Card):
     async def _pack(self) -> None:
         shell, name = self._shell, self._source.name
         if file := await dialogs.choose_save(self, "Save as a pack", name, [PACKS]):
-            await shell.call(shell.runtime.library.packs.build, name, file)
-            shell.toast(f"Saved {file.name}.")
+            built = await shell.call(shell.runtime.library.packs.build, name, file)
+            shell.toast(f"Saved {file.name}. {built.caveat}".strip())
 
     async def _remove(self) -> None:
         shell, name = self._shell, self._source.name

@@ -45,6 +45,11 @@ class FilterChip(Button):
         if self.value not in ("", *options):
             self.choose("")
 
+    def set_anything(self, anything: str) -> None:
+        """Renames the choice that narrows nothing."""
+        self._anything = anything
+        self.choose(self.value, self.filters)
+
     def choose(self, value: str, filters: str = "") -> None:
         self.value, self.filters = value, filters
         self.set_brief(self._is_brief)
@@ -87,6 +92,13 @@ class FilterBar(LiveWidget):
         self.setLayout(row(*self._chips, STRETCH, gap=6))
         self._tag.hide()
         self._folder.hide()
+        shell.case_changed.connect(self._follow_case)
+        self._follow_case()
+
+    def _follow_case(self) -> None:
+        self._source.set_anything(
+            "The case's sources" if self.shell.case_sources else "All sources"
+        )
 
     async def load(self) -> None:
         sources = await self.shell.call(lambda: self.runtime.library.sources())
@@ -104,7 +116,9 @@ class FilterBar(LiveWidget):
     @property
     def scope(self) -> Scope:
         source, tag = self._source.value, self._tag.value
-        return Scope(sources=(source,) if source else (), tags=(tag,) if tag else ())
+        return Scope(
+            sources=(source,) if source else self.shell.case_sources, tags=(tag,) if tag else ()
+        )
 
     @property
     def prefix(self) -> str:

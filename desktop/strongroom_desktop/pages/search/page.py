@@ -1,6 +1,7 @@
 """The Search page: results as you type, with the reader following the cursor."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from strongroom_core.base import Scope, counted
+from strongroom_core.base import NotFoundError, Scope, counted
 from strongroom_desktop.pages.search import actions
 from strongroom_desktop.pages.search.actions import Wanted
 from strongroom_desktop.pages.search.counts import CountLines, narrowings
@@ -49,7 +50,7 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 
 
 class SearchPage(Page):
-    topics = ("library", "tags", "notes")
+    topics = ("library", "tags", "notes", "highlights")
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -309,7 +310,9 @@ class SearchPage(Page):
 
         hit = self._list.current()
         self._welcome.show_hit(hit)
-        if hit and hit.kind != "document":
+        if hit and hit.kind == "highlight":
+            self.shell.run(self._read_highlight(hit), owner=self, key="highlight")
+        elif hit and hit.kind != "document":
             self._reading = None
             if self.isVisible():
                 self.shell.close_reader()
@@ -319,6 +322,19 @@ class SearchPage(Page):
             # With filters alone, no passage is better than another.
             passage = hit.passage if parse(typed).wanted else None
             self._read(ReaderRequest(hit.passage.path, passage, typed, takes_focus=False))
+
+    async def _read_highlight(self, hit: "Hit") -> None:
+        highlights, number = (
+            self.runtime.workspace.highlights,
+            int(hit.passage.path.partition(":")[2]),
+        )
+        with suppress(NotFoundError):
+            [found] = await self.shell.call(lambda: highlights.placed([highlights.get(number)]))
+            if self._list.current() is hit and found.caveat:
+                self._read(None)
+                self._welcome.show_lost(found)
+            elif self._list.current() is hit:
+                self._read(ReaderRequest(found.passage.path, found.passage, takes_focus=False))
 
     def _read(self, reading: ReaderRequest | None) -> None:
         if reading != self._reading and self.isVisible():
@@ -348,6 +364,9 @@ class SearchPage(Page):
             return [copy_path] if hit.problem else [*fold]
         chosen = [each for each in self._list.selected() if each.kind == "document"]
         paths = list(dict.fromkeys(p for each in chosen for p in (each.passage.path, *each.copies)))
+        asked = tuple(dict.fromkeys(each.passage.path for each in chosen)) or (path,)
+        about = f"these {len(asked):,} documents" if len(asked) > 1 else "this document"
+        reading = ReaderRequest(path, hit.passage, takes_focus=False) if len(asked) == 1 else None
         copies = [
             Choice(
                 f"Copy at {copy}",
@@ -357,7 +376,9 @@ class SearchPage(Page):
         ]
         return [
             *fold,
-            Choice("Ask about this document", partial(shell.go, AskTarget(document=path))),
+            Choice(
+                f"Ask about {about}", partial(shell.go, AskTarget(documents=asked, reading=reading))
+            ),
             copy_path,
             Choice(
                 f"Tag {counted(len(paths), 'document')}…",

@@ -4,15 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QFontMetrics,
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QTextCharFormat,
-    QTextLayout,
-    QTextOption,
 )
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -25,6 +22,7 @@ from strongroom_desktop.widgets.file_types import type_icon
 from strongroom_desktop.widgets.icons import paint_icon
 from strongroom_desktop.widgets.layout import reserve_scroll_bar
 from strongroom_desktop.widgets.lists import ListItem, ListView, paint_line, paint_row_background
+from strongroom_desktop.widgets.snippets import SNIPPET_LINES, paint_snippet
 from strongroom_desktop.widgets.tables import Index
 from strongroom_desktop.widgets.words import day
 
@@ -32,7 +30,6 @@ if TYPE_CHECKING:
     from strongroom_core.search import Hit, Results, Search
 
 
-SNIPPET_LINES = 2
 PADDING = 11
 INDENT = 24
 # A snippet's first match stays within this many characters of its start, so that it shows.
@@ -42,8 +39,8 @@ LEAD_CHARS = 44
 def facts(hit: "Hit") -> str:
     if hit.source == "help":
         return "Strongroom manual"
-    if hit.kind == "note":
-        return f"Your note · {day(hit.document.date)}"
+    if hit.kind in ("note", "highlight"):
+        return f"Your {hit.kind} · {day(hit.document.date)}"
     copies = counted(len(hit.copies), "copy", "copies") if hit.copies else ""
     name = file_name(hit.passage.path)
     if name == hit.passage.title:
@@ -108,7 +105,7 @@ class _HitDelegate(QStyledItemDelegate):
         section = hit.passage.section
         if section not in ("", hit.passage.title) and top.width() - taken > 70:
             paint_line(painter, top.adjusted(taken + 8, 0, 0, 0), section, theme.font(), "muted")
-        _paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), hit)
+        paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), *shortened(hit))
         area.setTop(area.top() + line * (SNIPPET_LINES + 1) + 3)
         taken = paint_line(painter, area, self._view.fold_words(hit), small, "accent", right=True)
         paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), facts(hit), small, "muted")
@@ -126,44 +123,7 @@ def _paint_other_passage(painter: QPainter, option: QStyleOptionViewItem, hit: "
     taken = paint_line(painter, area, _page(hit), small, "muted", right=True)
     section = hit.passage.section or hit.passage.title
     paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), section, small, "muted")
-    _paint_snippet(painter, area.adjusted(0, option.fontMetrics.height() + 1, 0, 0), hit)
-
-
-def _paint_snippet(painter: QPainter, area: QRect, hit: "Hit") -> None:
-    text, marks = shortened(hit)
-    layout = _laid_out(text, area.width())
-    if layout.lineCount() == SNIPPET_LINES:
-        units = 2 * layout.lineAt(SNIPPET_LINES - 1).textStart()
-        above = text.encode("utf-16-le")[:units].decode("utf-16-le", "ignore")
-        metrics = QFontMetrics(layout.font())
-        text = above + metrics.elidedText(
-            text[len(above) :], Qt.TextElideMode.ElideRight, area.width() - 1
-        )
-        layout = _laid_out(text, area.width())
-    marked = QTextCharFormat()
-    marked.setBackground(theme.colour("mark"))
-    marked.setForeground(theme.colour("text"))
-    ranges = []
-    for start, end in marks:
-        first, last = (len(text[:edge].encode("utf-16-le")) // 2 for edge in (start, end))
-        ranges.append(QTextLayout.FormatRange())
-        ranges[-1].start, ranges[-1].length, ranges[-1].format = first, last - first, marked
-    painter.setPen(theme.colour("text"))
-    layout.draw(painter, QPointF(area.topLeft()), ranges)
-
-
-def _laid_out(text: str, width: int) -> QTextLayout:
-    layout = QTextLayout(text, theme.font())
-    option = QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout.setTextOption(option)
-    layout.beginLayout()
-    for number in range(SNIPPET_LINES):
-        if (line := layout.createLine()).isValid():
-            line.setLineWidth(width)
-            line.setPosition(QPointF(0, number * (QFontMetrics(layout.font()).height() + 3)))
-    layout.endLayout()
-    return layout
+    paint_snippet(painter, area.adjusted(0, option.fontMetrics.height() + 1, 0, 0), *shortened(hit))
 
 
 class ResultList(ListView["Hit"]):

@@ -10,11 +10,13 @@ from strongroom_desktop.shared.add_sources import add_folder
 from strongroom_desktop.shared.navigation import MANUAL, LibraryTarget, WorkTarget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
+from strongroom_desktop.widgets.marks import one_line
 from strongroom_desktop.widgets.panels import EmptyState
 
 if TYPE_CHECKING:
     from strongroom_core.library import Coverage
     from strongroom_core.search import Hit
+    from strongroom_core.work import Highlight
 
 HOW_TO_READ = (
     "A result opens here, at the passage that matched. The arrow keys move through the results."
@@ -41,13 +43,14 @@ class Welcome(QStackedWidget):
         problems = Button("All problems", lambda: shell.go(LibraryTarget("problems")))
         self._unread = EmptyState("warning", "", "", Button("Show in folder", self._show), problems)
         self._note = EmptyState("note", "", "", Button("Open the note", self.open_note, "primary"))
-        self._resting = QWidget()
-        for state in (self._resting, self._first_start, self._ready, self._unread, self._note):
+        self._lost, self._resting = EmptyState("highlight", ""), QWidget()
+        self.addWidget(self._resting)
+        for state in (self._first_start, self._ready, self._unread, self._note, self._lost):
             self.addWidget(state)
 
     def show_hit(self, hit: "Hit | None") -> None:
         """Shows a note or a file that was not read, or with any other hit nothing of it."""
-        if hit is None or hit.kind == "document":
+        if hit is None or hit.kind in ("document", "highlight"):
             self.setCurrentWidget(self._resting)
             return
         self._path, self._name = hit.passage.path, hit.name
@@ -56,6 +59,12 @@ class Welcome(QStackedWidget):
         else:
             self._note.set(hit.name, hit.snippet)
         self.setCurrentWidget(self._unread if hit.problem else self._note)
+
+    def show_lost(self, highlight: "Highlight") -> None:
+        self._lost.set(
+            highlight.caveat, f"“{one_line(highlight.passage.text)}”\n{highlight.comment}"
+        )
+        self.setCurrentWidget(self._lost)
 
     def open_note(self) -> None:
         self._shell.go(WorkTarget("note", self._name))

@@ -22,7 +22,9 @@ ROW_FOR_HINT = "Name what a document has many of, such as event, requirement or 
 async def new_table(shell: Shell, parent: QWidget, existing: Table | None = None) -> None:
     dialog = _TableDialog(shell, parent, existing)
     if await show(dialog):
-        shell.go(dialog.made)
+        if isinstance(made := dialog.made, WorkTarget) and made.kind == "table":
+            shell.add_to_case("table", made.name)
+        shell.go(made)
 
 
 class _TableDialog(Dialog):

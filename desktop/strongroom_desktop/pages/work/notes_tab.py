@@ -1,91 +1,28 @@
 """Notes: read them with their verdicts and sources, write, check and export them."""
 
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from strongroom_core.base import CancelToken, NotFoundError, Passage, tally
-from strongroom_core.work import Note, Report, name_key, text_digest
+from strongroom_core.work import Note, Report, name_key
+from strongroom_desktop.pages.work.note_editor import NoteEditor
 from strongroom_desktop.pages.work.tab_frame import TabFrame, TabRow
-from strongroom_desktop.shared.export import export_report
+from strongroom_desktop.shared.export import copy_report, export_report, print_report
+from strongroom_desktop.shared.navigation import CheckTarget
 from strongroom_desktop.shared.shell import Shell
-from strongroom_desktop.widgets.buttons import Button, IconButton
+from strongroom_desktop.widgets.buttons import Button, Choice, Choices, IconButton
 from strongroom_desktop.widgets.dialogs import confirm
-from strongroom_desktop.widgets.fields import LineField, TextField
 from strongroom_desktop.widgets.labels import Label
-from strongroom_desktop.widgets.layout import STRETCH, column, panel, row, rule
+from strongroom_desktop.widgets.layout import column, panel, rule
 from strongroom_desktop.widgets.lists import ListItem, ListView
 from strongroom_desktop.widgets.markdown import MarkdownView
-from strongroom_desktop.widgets.panels import EmptyState, InlineNotice
+from strongroom_desktop.widgets.panels import EmptyState
 from strongroom_desktop.widgets.words import source_name, when
-
-# The name and digest of the note as it was opened. Both are empty for a new one.
-OPENED = "work.note.opened"
-
-
-class NoteEditor(QWidget):
-    """Edits a note. `closed` gives the name that the note was saved under, or nothing."""
-
-    closed = Signal(str)
-
-    def __init__(self, shell: Shell) -> None:
-        super().__init__()
-        self._shell = shell
-        self._title = LineField("Title of the note", "Title")
-        self._text = TextField("Text of the note", "Markdown: # heading, **bold**, - list")
-        shell.keep_draft("work.note.title", self._title)
-        shell.keep_draft("work.note.text", self._text)
-        self._notice = InlineNotice()
-        save = Button("Save", self._save, "primary")
-        cancel = Button("Cancel", lambda: shell.run(self._cancel(), owner=self))
-        shortcut = QShortcut(QKeySequence.StandardKey.Save, self, self._save)
-        shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.setLayout(
-            column(self._title, (self._text, 1), self._notice, row(STRETCH, cancel, save))
-        )
-
-    @property
-    def has_draft(self) -> bool:
-        return bool(self._title.text() or self._text.toPlainText())
-
-    def open(self, note: Note | None) -> None:
-        self._shell.window_state.set(
-            OPENED, [note.name, text_digest(note.text)] if note else ["", ""]
-        )
-        self._title.setText(note.name if note else "")
-        self._text.setPlainText(note.text if note else "")
-        self._notice.clear()
-
-    def focus(self) -> None:
-        (self._text if self._title.text() else self._title).setFocus()
-
-    def _save(self) -> None:
-        self._shell.run(self._store(), owner=self, on_error=self._notice.fail)
-
-    async def _store(self) -> None:
-        old_name, digest = self._shell.window_state.get(OPENED, ["", ""])
-        name, text = self._title.text(), self._text.toPlainText()
-        await self._shell.call(
-            lambda: self._shell.runtime.workspace.notes.edit(old_name, digest, name, text)
-        )
-        self._close(name)
-
-    async def _cancel(self) -> None:
-        _, digest = self._shell.window_state.get(OPENED, ["", ""])
-        is_unchanged = text_digest(self._text.toPlainText()) == (digest or text_digest(""))
-        question = "Discard your changes?", "They have not been saved.", "Discard"
-        if is_unchanged or await confirm(self, *question, danger=True):
-            self._close("")
-
-    def _close(self, name: str) -> None:
-        self.open(None)
-        self.closed.emit(name)
-
 
 SOURCES_IN_VIEW = 4
 
@@ -108,7 +45,7 @@ class NotesTab(TabFrame):
         empty = EmptyState(
             "note",
             "No notes yet",
-            "Write one here, or ask for an answer to be saved as a note with its sources.",
+            "Write one here, add words from any document, or save an answer with its sources.",
             Button("Write a note", lambda: self.write(None), "primary"),
         )
         super().__init__(shell, "Notes", empty)
@@ -131,20 +68,40 @@ class NotesTab(TabFrame):
             self._stopper,
             Button("Edit", lambda: self._run(self._edit()), icon="edit"),
             Button("Export", lambda: self._run(self._export()), icon="export"),
-            IconButton("trash", "Delete note", lambda: self._run(self._delete(self.name))),
+            IconButton("more", "Note actions", menu=self._choices),
         ]
         self.set_detail(tools, self._tally, (self._text, 1), self._foot)
         self._editor = NoteEditor(shell)
         self._editor.closed.connect(self._stop_writing)
         self.content.addWidget(self._editor, 1)
-        self._set_writing(self._editor.has_draft)
+        self._set_writing(self._editor.is_unsaved)
 
     def write(self, note: Note | None) -> None:
-        """Opens the editor, unless it already holds something that is not saved."""
-        if not self._editor.has_draft:
-            self._editor.open(note)
-        self._set_writing(True)
-        self._editor.focus()
+        """Opens the editor, unless what it holds cannot be saved."""
+
+        async def write() -> None:
+            if await self._editor.save():
+                self._editor.open(note)
+            self._set_writing(True)
+            self._editor.focus()
+
+        self._stop_checking()
+        self.shell.run(write(), owner=self)
+
+    def reveal(self, name: str) -> None:
+        async def leave_editor() -> None:
+            if await self._editor.save():
+                self._set_writing(False)
+
+        if name and not self._editor.isHidden() and not self._editor.is_editing(name):
+            self.shell.run(leave_editor(), owner=self)
+        super().reveal(name)
+
+    def print(self) -> bool:
+        name = self.name if self._editor.isHidden() else self._editor.name
+        if name:
+            self._run(self._with_report(partial(print_report, self.shell, self), name))
+        return bool(name)
 
     def listing(self) -> list[TabRow]:
         notes = self.runtime.workspace.notes.list()
@@ -227,8 +184,32 @@ class NotesTab(TabFrame):
         self.write(await self.shell.call(self.runtime.workspace.notes.get, self.name))
 
     async def _export(self) -> None:
-        report = await self.shell.call(self.runtime.workspace.note_report, self.name)
-        await export_report(self.shell, self, report)
+        await self._with_report(partial(export_report, self.shell, self), self.name)
+
+    async def _with_report(self, use: Callable[[Report], Awaitable[None]], name: str) -> None:
+        await self._editor.save()
+        await use(await self.shell.call(self.runtime.workspace.note_report, name))
+
+    def _choices(self) -> Choices:
+        copy = partial(copy_report, self.shell)
+        return [
+            Choice("Copy with its sources", lambda: self._run(self._with_report(copy, self.name))),
+            Choice("Print…", self.print),
+            Choice("Check against the whole library", self._check_as_draft),
+            None,
+            Choice("Delete note…", lambda: self._run(self._delete(self.name))),
+        ]
+
+    def _check_as_draft(self) -> None:
+        self.shell.go(CheckTarget(text=self._report.markdown))
+
+    async def _check_written(self, name: str) -> None:
+        """With no source of its own, a note is checked against what a search finds."""
+        note = await self.shell.call(self.runtime.workspace.notes.get, name)
+        if note.citations:
+            await self._run_checks(name, is_asked=True)
+        elif note.text:
+            self.shell.go(CheckTarget(text=note.text))
 
     async def _delete(self, name: str) -> None:
         if await confirm(
@@ -236,10 +217,13 @@ class NotesTab(TabFrame):
         ):
             self.change(lambda: self.runtime.workspace.notes.delete(name))
 
-    def _stop_writing(self, name: str) -> None:
+    def _stop_writing(self, name: str, is_asked: bool) -> None:
         self._set_writing(False)
         self.reveal(name or self.name)
-        if name:
+        self._text.setFocus()
+        if name and is_asked:
+            self._run(self._check_written(name))
+        elif name:
             self._check(name)
 
     def _set_writing(self, writing: bool) -> None:

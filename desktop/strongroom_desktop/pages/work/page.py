@@ -5,6 +5,8 @@ from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
+from strongroom_desktop.pages.work.cases_tab import CasesTab
+from strongroom_desktop.pages.work.highlights_tab import HighlightsTab
 from strongroom_desktop.pages.work.new_table import new_table
 from strongroom_desktop.pages.work.notes_tab import NotesTab
 from strongroom_desktop.pages.work.proposals_tab import ProposalsTab
@@ -24,6 +26,8 @@ TABS: dict[WorkKind, Callable[[Shell], TabFrame]] = {
     "note": NotesTab,
     "table": TablesTab,
     "tag": TagsTab,
+    "highlight": HighlightsTab,
+    "case": CasesTab,
 }
 
 
@@ -38,6 +42,7 @@ class WorkPage(Page):
         tabs: dict[str, QWidget] = {f"{k.title()}s": panel(self._holders[k]) for k in WORK_KINDS}
         self._tabs = Tabs("Kinds of work", tabs)
         self._open_tab(WORK_KINDS[shell.window_state.get("work.tab", 0)])
+        self._tabs.setUsesScrollButtons(True)
         self._tabs.currentChanged.connect(lambda number: self._open_tab(WORK_KINDS[number]))
         header = PageHeader(
             "Work",
@@ -56,8 +61,14 @@ class WorkPage(Page):
     def focus(self) -> None:
         self._tabs.setFocus()
 
+    def print(self) -> bool:
+        return self._open_tab(WORK_KINDS[self._tabs.currentIndex()]).print()
+
     def reveal(self, target: WorkTarget) -> None:
-        self._open_tab(target.kind).reveal(target.name)
+        if target.is_new:
+            self._new_note()
+        else:
+            self._open_tab(target.kind).reveal(target.name)
 
     def _open_tab(self, kind: WorkKind) -> TabFrame:
         if kind not in self._frames:

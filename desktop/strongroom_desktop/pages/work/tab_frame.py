@@ -46,6 +46,10 @@ class TabFrame(LiveWidget):
     async def present(self, name: str) -> None:
         raise NotImplementedError
 
+    def print(self) -> bool:
+        """Begins to print the chosen thing, and returns whether there is one that can be."""
+        return False
+
     def set_detail(self, tools: list[QWidget], *items: Item) -> None:
         top = row(self._full.others, (self.heading, 1), *tools)
         self._full.detail.addLayout(column(top, self.notice, *items, gap=12))

@@ -7,7 +7,7 @@ from strongroom_core.work import Cell, Column, Row, Table, review_tally, tally_o
 from strongroom_desktop.pages.work.grid import Grid
 from strongroom_desktop.pages.work.new_table import new_table
 from strongroom_desktop.pages.work.tab_frame import TabFrame, TabRow
-from strongroom_desktop.shared.export import TABLE_FORMATS, export_table
+from strongroom_desktop.shared.export import TABLE_FORMATS, export_table, print_table
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button, Choice, Choices, ClickHandler, IconButton
 from strongroom_desktop.widgets.dialogs import ask_text, choose_save, confirm
@@ -172,6 +172,11 @@ class TablesTab(TabFrame):
     def _export(self) -> None:
         self.shell.run(export_table(self.shell, self, self.name), on_error=self.notice.fail)
 
+    def print(self) -> bool:
+        if self.name:
+            self.shell.run(print_table(self.shell, self, self.name), on_error=self.notice.fail)
+        return bool(self.name)
+
     async def _export_looks(self, name: str) -> None:
         if file := await choose_save(self, "Export", f"{name} to review", TABLE_FORMATS):
             export = self.runtime.workspace.export_table
@@ -186,6 +191,7 @@ class TablesTab(TabFrame):
         return [
             Choice("Fill from documents…", lambda: run(new_table(self.shell, self, self._table))),
             Choice("Export the rows that need a look…", lambda: run(self._export_looks(name))),
+            Choice("Print…", self.print),
             Choice("Add a row", lambda: self.change(lambda: tables.add_row(name))),
             Choice("Add a column…", lambda: run(self._add_column(name))),
             Choice("Rename…", lambda: run(self._rename(name))),

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from strongroom_core.base import Scope
+from strongroom_core.base import Scope, counted
 from strongroom_core.library import file_name
 from strongroom_desktop.shared.page import LiveWidget
 from strongroom_desktop.shared.shell import Shell
@@ -106,7 +106,8 @@ class ScopeChooser(LiveWidget):
     def show_scope(self, scope: Scope) -> None:
         self.scope = scope
         names = [*scope.sources, *(f"tag {tag}" for tag in scope.tags)]
-        text = ", ".join([*names, *map(file_name, scope.paths)])
+        many = [counted(len(scope.paths), "document")] if len(scope.paths) > 2 else []
+        text = ", ".join([*names, *(many or map(file_name, scope.paths))])
         self._button.set_text(f"Only {text}" if text else "All documents")
         self._button.setAccessibleName("Documents to use")
         self._button.setAccessibleDescription(self._button.text())

@@ -35,6 +35,7 @@ class TranscriptView(QWidget):
     """Shows the turns. Only the latest have widgets, so a long conversation stays quick."""
 
     retried = Signal(object)
+    started = Signal(object)
     edited = Signal(object)
     earlier_wanted = Signal()
 
@@ -71,6 +72,9 @@ class TranscriptView(QWidget):
     def begin(self, question: Question) -> TurnView:
         last = max(self.views, default=-1)
         earlier = self.views[last].turn if self.views else None
+        if question.replaces and self.views:
+            self._drop([last])
+            last -= 1
         view = self._add(last + 1, question, earlier.passages if earlier else {})
         self._anchor = self._bar.maximum
         return view
@@ -119,6 +123,7 @@ class TranscriptView(QWidget):
     def _add(self, number: int, question: Question, passages: dict[int, Passage]) -> TurnView:
         view = TurnView(self._shell, question, passages, has_jobs=self._has_jobs)
         view.retried.connect(self.retried)
+        view.started.connect(self.started)
         view.edited.connect(self.edited)
         self._turns.insertWidget(sum(other < number for other in self.views), view)
         self.views[number] = view

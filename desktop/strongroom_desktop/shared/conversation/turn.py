@@ -44,9 +44,13 @@ NOTE_NAME_CHARS = 60
 
 
 class TurnView(QWidget):
-    """`retried` and `edited` give the question, to be sent again or to be changed first."""
+    """`retried` and `edited` give the question, to be sent again or to be changed first.
+
+    `started` gives the one that carries out a research plan.
+    """
 
     retried = Signal(object)
+    started = Signal(object)
     edited = Signal(object)
 
     def __init__(
@@ -164,7 +168,9 @@ class TurnView(QWidget):
 
     def shows(self, turn: Turn) -> bool:
         shown = self.turn
-        return shown is not None and (shown.entries, shown.ending) == (turn.entries, turn.ending)
+        if shown is None or (turn.ending.stop != "answered" and shown.replaced != turn.replaced):
+            return False
+        return (shown.entries, shown.ending) == (turn.entries, turn.ending)
 
     def offer_retry(self, offered: bool) -> None:
         self._retry.setVisible(offered)
@@ -209,6 +215,8 @@ class TurnView(QWidget):
         self.answer.setVisible(bool(ending.answer))
         if outcome := self._ending_notice(ending):
             self._notices.addWidget(outcome)
+        if turn.replaced and ending.stop != "answered":
+            self._notices.addWidget(self._earlier_answer(turn.replaced))
         self._add_verdicts(turn)
         self._add_sources(turn)
         self._add_plan(turn)
@@ -282,12 +290,20 @@ class TurnView(QWidget):
         if not self.is_checking:
             self._status.say(NEVER_CHECKED if claims is None and turn.claims else "")
 
+    def _earlier_answer(self, turn: Turn) -> QWidget:
+        """An answer stays within reach while what was to replace it has not come."""
+        answer = MarkdownView("Earlier answer", grows=True)
+        claims = verdicts.marked_claims(turn, is_checking=False)
+        answer.set_claims(turn.ending.answer, claims, verdicts.sources_of(turn))
+        answer.opened.connect(self._shell.open_passage)
+        return Fold("The answer that this was to replace", answer)
+
     def _add_plan(self, turn: Turn) -> None:
         subjects = (step.subject for step in turn.steps if step.subject.startswith(PLAN_SUBJECT))
         self.plan_id = self.plan_id or next(subjects, "").removeprefix(PLAN_SUBJECT)
         if self.plan_id and not self._plans.count():
             card = PlanCard(self._shell, self.plan_id)
-            card.started.connect(self.retried)
+            card.started.connect(self.started)
             self._plans.addWidget(card)
 
     def _add_sources(self, turn: Turn) -> None:
@@ -325,7 +341,7 @@ class TurnView(QWidget):
         if (turn := self.turn) is None:
             return
         caveat = turn.ending.error or UNFINISHED.get(turn.ending.stop, "")
-        QGuiApplication.clipboard().setText(verdicts.copied(turn, caveat))
+        QGuiApplication.clipboard().setMimeData(verdicts.copied(turn, caveat))
         self._shell.toast("Copied the answer with its verdicts and sources.")
 
     async def _save(self) -> None:
@@ -333,5 +349,6 @@ class TurnView(QWidget):
         suggested = textwrap.shorten(self._question.text, NOTE_NAME_CHARS, placeholder="")
         if turn and (typed := await dialogs.ask_text(self, "Save as note", "Name", suggested)):
             name = await shell.call(lambda: shell.runtime.workspace.notes.save_answer(turn, typed))
+            shell.add_to_case("note", name)
             opening = ("Open note", partial(shell.go, WorkTarget("note", name)))
             shell.toast(f"Saved “{name}” with its verdicts.", opening)

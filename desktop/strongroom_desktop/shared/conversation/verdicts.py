@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from strongroom_core.agent import annotated
 from strongroom_core.base import VERDICT_WORDS, Claim, Passage, counted, sentences, tally
 from strongroom_core.records import Turn
+from strongroom_desktop.shared.clipboard import rich_data
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
 from strongroom_desktop.widgets.labels import Badge, ElidedLabel, Label
@@ -70,7 +71,7 @@ def correction(turn: Turn) -> str:
     )
 
 
-def copied(turn: Turn, caveat: str) -> str:
+def copied(turn: Turn, caveat: str) -> QMimeData:
     """The answer with its verdicts, the reason for each doubt, and its sources."""
     answer, sources = turn.ending.answer, sources_of(turn)
     doubts = [
@@ -85,7 +86,9 @@ def copied(turn: Turn, caveat: str) -> str:
     ]
     lists = {"In doubt:": doubts, "Sources:": named}
     parts = ["\n".join([title, *lines]) for title, lines in lists.items() if lines]
-    return "\n\n".join(filter(None, [annotated(turn.ending), caveat, *parts])).replace("\xa0", " ")
+    marked, after = annotated(turn.ending), "\n\n".join(filter(None, [caveat, *parts]))
+    text = f"{marked}\n\n{after}".strip().replace("\xa0", " ")
+    return rich_data(text, marked, *filter(None, after.split("\n")))
 
 
 def _mark(claim: Claim) -> Mark:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -26,6 +27,7 @@ NO_MODEL = {
     "analyst": "No model is connected. Until one is, a question shows the best passages.",
     "operator": "The assistant needs a model, and none is connected.",
 }
+EDITING = "This question will replace the last one and its answer."
 WITHOUT_CHECKER = "Only quotations, names and figures can be checked here."
 
 
@@ -55,10 +57,13 @@ class ConversationView(LiveWidget):
         self._stop = CancelToken()
         # What to ask as soon as the running turn has stopped.
         self._next: Question | None = None
+        # Whether the question in the box is to take the place of the last one.
+        self._is_editing = False
         # Goes up whenever what is shown changes hands, so that a slow load knows it is late.
         self._era = 0
         self._transcript = TranscriptView(shell, has_jobs=toolset == "analyst")
         self._transcript.retried.connect(self._ask_again)
+        self._transcript.started.connect(lambda question: self._ask_again(question, replaces=False))
         self._transcript.edited.connect(self._edit)
         self._transcript.earlier_wanted.connect(lambda: self.reload())
         self._stack = QStackedWidget()
@@ -77,6 +82,7 @@ class ConversationView(LiveWidget):
             self._job.hide()
         self._composer.sent.connect(self._send)
         self._composer.stopped.connect(self.stop)
+        shell.case_changed.connect(self._follow_case)
         shell.keep_draft(f"question.{toolset}", self._composer.field)
         foot = column(
             self._model_notice, self._notice, self._composer, margin=(WIDE, 4, WIDE, WIDE)
@@ -91,26 +97,36 @@ class ConversationView(LiveWidget):
     def open(self, session: str | None) -> None:
         """Opens a conversation, or a new one for None. Stops a turn that is running."""
         self.stop()
-        self._next = None
+        self._next, self._is_editing = None, False
         self._set_live(None)
         self.session = session
         self._transcript.clear()
         self._notice.clear()
         self._scope.show_scope(Scope())
+        self._follow_case()
         self._stack.setCurrentIndex(int(session is not None))
         self.reload()
 
-    def ask(self, text: str, job: JobName | None = None, plan: str = "") -> None:
+    def ask(
+        self, text: str, job: JobName | None = None, plan: str = "", *, replaces: bool = False
+    ) -> None:
         """Asks a question as this job, or as the one that its words pick."""
         if self.busy:
             return
-        question = Question(text, job=job or pick_job(text), is_chosen=job is not None, plan=plan)
+        question = Question(text, "", job or pick_job(text), job is not None, plan, replaces)
+        self._is_editing = False
         self._notice.clear()
         self._stack.setCurrentWidget(self._transcript)
         self._stop = CancelToken()
         view = self._transcript.begin(question)
         self._set_live(view)
         self.shell.run(self._answer(question, view, self._stop), owner=self)
+
+    def begin_question(self, text: str) -> None:
+        field = self._composer.field
+        field.selectAll()
+        field.insertPlainText(text)  # Undo brings back what was being typed.
+        field.setFocus()
 
     def stop(self) -> None:
         self._stop.cancel()
@@ -166,14 +182,18 @@ class ConversationView(LiveWidget):
         job = self._job.job
         # A follow-up to a long job is seldom another one.
         self._job.choose(None)
-        self.ask(text, job)
+        self.ask(text, job, replaces=self._is_editing)
 
-    def _ask_again(self, question: Question) -> None:
+    def _follow_case(self) -> None:
+        if self.session is None and self._toolset == "analyst":
+            self._scope.show_scope(Scope(sources=self.shell.case_sources))
+
+    def _ask_again(self, question: Question, *, replaces: bool = True) -> None:
         if self.busy:
-            self._next = question
+            self._next = replace(question, replaces=replaces)
             self.stop()
         else:
-            self.ask(question.text, _chosen_job(question), question.plan)
+            self.ask(question.text, _chosen_job(question), question.plan, replaces=replaces)
 
     async def _answer(self, question: Question, view: TurnView, stop: CancelToken) -> None:
         try:
@@ -198,7 +218,7 @@ class ConversationView(LiveWidget):
                 self.reload()
                 following, self._next = self._next, None
                 if following:
-                    self._ask_again(following)
+                    self._ask_again(following, replaces=following.replaces)
                 self.finished.emit()
 
     async def _run_turn(self, question: Question, view: TurnView, stop: CancelToken) -> Turn:
@@ -206,6 +226,8 @@ class ConversationView(LiveWidget):
             if self._live is not view:
                 return
             if isinstance(event, Started):
+                if self.session is None and self._toolset == "analyst":
+                    self.shell.add_to_case("conversation", event.session)
                 self.session = event.session
                 self.started.emit(event.session)
             self._transcript.take(view, event)
@@ -223,14 +245,18 @@ class ConversationView(LiveWidget):
             attachment=attachment,
             job=_chosen_job(question),
             plan=question.plan,
+            replaces=question.replaces,
         )
 
     def _edit(self, question: Question) -> None:
-        field = self._composer.field
-        field.selectAll()
-        field.insertPlainText(question.text)  # Undo brings back what was being typed.
+        self.begin_question(question.text)
         self._job.choose(_chosen_job(question))
-        field.setFocus()
+        self._is_editing = True
+        self._notice.say(EDITING, "info", ("Ask as a new one", self._stop_editing))
+
+    def _stop_editing(self) -> None:
+        self._is_editing = False
+        self._notice.clear()
 
     def _give_back(self, question: Question, view: TurnView) -> None:
         """Returns a refused question to the box, to be changed and sent again."""

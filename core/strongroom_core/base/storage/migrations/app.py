@@ -10,6 +10,7 @@ from strongroom_core.base.storage.migrations import (
     app_6,
     app_7,
     app_8,
+    app_9,
 )
 
 STEPS: tuple[Migration, ...] = (
@@ -21,4 +22,5 @@ STEPS: tuple[Migration, ...] = (
     app_6.TABLES,
     app_7.TABLES,
     app_8.TABLES,
+    app_9.TABLES,
 )

@@ -4,6 +4,7 @@ from strongroom_core.base.storage.migrations import (
     Migration,
     corpus_3,
     corpus_4,
+    corpus_5,
 )
 
 _FIRST_TABLES = """
@@ -193,4 +194,5 @@ STEPS: tuple[Migration, ...] = (
     _FIRST_TABLES + _VERSIONS_AND_ACCESS,
     corpus_3.TABLES,
     corpus_4.TABLES,
+    corpus_5.TABLES,
 )

@@ -6,7 +6,7 @@ import io
 import lzma
 import re
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import IO, cast
 from zipfile import ZipInfo
@@ -107,6 +107,11 @@ def _tarred(file: File) -> Iterator[Member]:
             )
 
 
+def _assets(file: File, names: Collection[str]) -> Iterator[Member]:
+    listed = {"zip": _zipped, "tar": _tarred}.get(_kind(file))
+    return (member for member in (listed(file) if listed else ()) if member.name in names)
+
+
 FORMAT = Format(
     _read,
     (*_SIGNATURES, "tgz"),
@@ -115,4 +120,5 @@ FORMAT = Format(
     members=_members,
     is_container=True,
     version=2,
+    assets=_assets,
 )

@@ -1,7 +1,7 @@
 """Windows help files, whose pages are their members."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from html.parser import HTMLParser
@@ -80,10 +80,22 @@ def _members(file: File) -> Iterator[Member]:
             yield replace(member, place=places.get(key, ()), symbols=symbols[key])
 
 
+def _assets(file: File, names: Collection[str]) -> Iterator[Member]:
+    from strongroom_core.library.readers.mspack import Chm
+
+    chm = Chm(file.data)
+    spellings = {name.lower(): name for name in chm.files}
+    for name in names:
+        if own := spellings.get(name.lower()):
+            file.options.check_size(chm.files[own][1])
+            yield Member(name, 0, partial(chm.content, own))
+
+
 FORMAT = Format(
     lambda file: Document("chm"),
     ("chm",),
     lambda file: file.head.startswith(b"ITSF"),
     members=_members,
     is_container=True,
+    assets=_assets,
 )

@@ -4,6 +4,7 @@ from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.delimited import split_rows
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
+from strongroom_core.library.readers.rendered import Rendition
 
 
 def _recognises(file: File) -> bool:
@@ -17,4 +18,11 @@ def _read(file: File) -> Document:
     return Document(kind, blocks=blocks.table(split_rows(file.lines)))
 
 
-FORMAT = Format(_read, ("csv", "tsv", "tab"), _recognises, is_text=True, version=2)
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.sheets import render_sheets
+
+    rows = (dict(enumerate(row)) for row in split_rows(file.lines))
+    return render_sheets([("", enumerate(rows))])
+
+
+FORMAT = Format(_read, ("csv", "tsv", "tab"), _recognises, is_text=True, version=2, render=_render)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format, Member
+from strongroom_core.library.readers.rendered import Rendition
 
 # A memo may begin with From and Subject too, but only a program writes these.
 _HEADERS = re.compile(
@@ -40,6 +41,12 @@ def _members(file: File) -> Iterable[Member]:
     return attachments(_data(file)) if _kind(file) == "eml" else ()
 
 
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.message import render_mail
+
+    return render_mail(_data(file), _kind(file))
+
+
 FORMAT = Format(
     _read,
     ("eml", "emlx", *_WEB_PAGE),
@@ -47,4 +54,5 @@ FORMAT = Format(
     is_text=True,
     members=_members,
     version=2,
+    render=_render,
 )

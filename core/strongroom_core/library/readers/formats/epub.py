@@ -4,6 +4,7 @@ from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.summary import epub_summary
+from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
 
 
@@ -20,4 +21,10 @@ def _read(file: File) -> Document:
     return Document("epub", title, found, properties=properties)
 
 
-FORMAT = Format(_read, ("epub",), _recognises)
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.pages import render_epub
+
+    return render_epub(file)
+
+
+FORMAT = Format(_read, ("epub",), _recognises, render=_render)

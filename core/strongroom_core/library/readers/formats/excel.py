@@ -1,5 +1,7 @@
 """Excel workbooks: XLSX, XLSB and XLS. Each sheet is a heading and a table."""
 
+from typing import TYPE_CHECKING
+
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.embedded import (
@@ -8,21 +10,28 @@ from strongroom_core.library.readers.office.embedded import (
 from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.package import is_package
 from strongroom_core.library.readers.office.summary import office_summary
+from strongroom_core.library.readers.rendered import Rendition
+
+if TYPE_CHECKING:
+    from strongroom_core.library.readers.office.worksheet import Worksheet
 
 
 def _recognises(file: File) -> bool:
     return bool({"Workbook", "WORKBOOK", "Book"} & file.parts) or is_package(file, "xl/")
 
 
-def _read(file: File) -> Document:
+def _sheets(file: File) -> "tuple[str, list[Worksheet]]":
     from strongroom_core.library.readers.office import xls, xlsb, xlsx
 
     if not is_package(file, "xl/"):
-        kind, sheets = "xls", xls.read_sheets(file)
-    elif "xl/workbook.bin" in file.parts:
-        kind, sheets = "xlsb", list(xlsb.read_sheets(file))
-    else:
-        kind, sheets = "xlsx", xlsx.read_sheets(file)
+        return "xls", xls.read_sheets(file)
+    if "xl/workbook.bin" in file.parts:
+        return "xlsb", list(xlsb.read_sheets(file))
+    return "xlsx", xlsx.read_sheets(file)
+
+
+def _read(file: File) -> Document:
+    kind, sheets = _sheets(file)
     found = [block for sheet in sheets for block in sheet.to_blocks()]
     margins = dict.fromkeys(block for sheet in sheets for block in sheet.margins)
     _, properties, keywords = office_summary(file)
@@ -30,6 +39,17 @@ def _read(file: File) -> Document:
     return with_extras(document, file, keywords)
 
 
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.sheets import render_sheets
+
+    return render_sheets((each.name, each.filled_rows()) for each in _sheets(file)[1])
+
+
 FORMAT = Format(
-    _read, ("xlsx", "xls", "xlsm", "xlsb"), _recognises, members=embedded_files, version=3
+    _read,
+    ("xlsx", "xls", "xlsm", "xlsb"),
+    _recognises,
+    members=embedded_files,
+    version=3,
+    render=_render,
 )

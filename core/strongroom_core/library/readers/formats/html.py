@@ -4,6 +4,7 @@ import re
 
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import TREE_BYTES, File, Format
+from strongroom_core.library.readers.rendered import Rendition
 
 _OPENING = re.compile(
     rb"(?:<\?xml[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]",
@@ -24,6 +25,18 @@ def _read(file: File) -> Document:
     return read_html(file.text(is_markup=True), marks_figures=True, symbols=file.member.symbols)
 
 
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.pages import render_html
+
+    return render_html(file.text(is_markup=True))
+
+
 FORMAT = Format(
-    _read, ("html", "htm", "xhtml"), _recognises, is_text=True, largest=TREE_BYTES, version=3
+    _read,
+    ("html", "htm", "xhtml"),
+    _recognises,
+    is_text=True,
+    largest=TREE_BYTES,
+    version=3,
+    render=_render,
 )

@@ -13,6 +13,7 @@ from strongroom_core.library.readers.document import (
     UnreadError,
 )
 from strongroom_core.library.readers.format import OLE, File, Format, Member, format_of
+from strongroom_core.library.readers.rendered import Rendition
 
 # Excel encrypts with this when a workbook is only protected against changes.
 _BUILT_IN_PASSWORD = "VelvetSweatshop"
@@ -63,6 +64,19 @@ def _members(file: File) -> Iterable[Member]:
     return format_of(plain).members(plain)
 
 
+def _render(file: File) -> Rendition:
+    plain = _decrypted(file)
+    render = format_of(plain).render
+    return render(plain) if render else Rendition()
+
+
 FORMAT = Format(
-    _read, (), _recognises, is_first=True, members=_members, version=2, name="locked-office"
+    _read,
+    (),
+    _recognises,
+    is_first=True,
+    members=_members,
+    version=3,
+    name="locked-office",
+    render=_render,
 )

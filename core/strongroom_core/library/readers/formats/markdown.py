@@ -6,6 +6,7 @@ from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.metadata import labelled_properties
+from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
 
 _FRONT_MATTER = re.compile(r"---\n(\w+:.{0,4000}?)\n(?:---|\.\.\.)\n", re.DOTALL)
@@ -37,4 +38,12 @@ def _values(written: str) -> list[str]:
     return [item.strip(" \"'") for item in items]
 
 
-FORMAT = Format(_read, ("md", "markdown", "mdown", "mkd"), is_text=True, version=3)
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.pages import render_markdown
+
+    text = file.text()
+    front = _FRONT_MATTER.match(text)
+    return render_markdown(f"```yaml\n{front[1]}\n```\n{text[front.end() :]}" if front else text)
+
+
+FORMAT = Format(_read, ("md", "markdown", "mdown", "mkd"), is_text=True, version=3, render=_render)

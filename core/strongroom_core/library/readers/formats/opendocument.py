@@ -10,6 +10,7 @@ from strongroom_core.library.readers.office.embedded import (
 from strongroom_core.library.readers.office.extras import read_pictures, with_extras
 from strongroom_core.library.readers.office.package import parsed
 from strongroom_core.library.readers.office.summary import opendocument_summary
+from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
 
 _KINDS = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp", b"graphics": "odg"}
@@ -29,6 +30,7 @@ def _read(file: File) -> Document:
         return Document(document.type, problem=CANNOT_UNLOCK)
     content = parsed(file, "content.xml")
     (body,) = content.findall("{*}body/*")
+    asides = opendocument.take_asides(body) if document.type == "odt" else []
     if document.type == "odt":
         document.blocks = anydoc_model.numbered(opendocument.blocks_of(body), file.data, "odt")
     elif document.type == "ods":
@@ -36,7 +38,8 @@ def _read(file: File) -> Document:
             document.blocks += opendocument.sheet_blocks(sheet)
     else:
         for document.pages, slide in enumerate(body.iterfind("{*}page"), 1):
-            document.blocks += opendocument.blocks_of(slide, document.pages)
+            notes = opendocument.take_asides(slide, document.pages)
+            document.blocks += opendocument.blocks_of(slide, document.pages) + notes
     stated, document.properties, keywords = opendocument_summary(file)
     words = unmarked(document.blocks)
     opening = "" if document.type == "ods" else blocks.first_heading(words)
@@ -47,7 +50,22 @@ def _read(file: File) -> Document:
     if not document.pages:
         margins = parsed(file, "styles.xml").findall(".//{*}master-page")
         document.blocks += dict.fromkeys(unmarked(opendocument.blocks_of(margins)))
-    return with_extras(document, file, keywords) if words else document
+    document = with_extras(document, file, keywords) if words else document
+    document.blocks += asides
+    return document
+
+
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.office.opendocument import sheet_rows
+    from strongroom_core.library.readers.rendition.rich_text import render_rich_text
+    from strongroom_core.library.readers.rendition.sheets import render_sheets
+
+    if _kind(file) == "odt":
+        return render_rich_text(file.data, "odt")
+    if _kind(file) == "ods":
+        sheets = parsed(file, "content.xml").iterfind("{*}body/*/{*}table")
+        return render_sheets(map(sheet_rows, sheets))
+    return Rendition(is_paged=True)
 
 
 FORMAT = Format(
@@ -55,5 +73,6 @@ FORMAT = Format(
     tuple(_KINDS.values()),
     lambda file: bool(_kind(file)),
     members=opendocument_objects,
-    version=3,
+    version=4,
+    render=_render,
 )

@@ -17,6 +17,7 @@ from strongroom_core.library.readers.office.embedded import (
 from strongroom_core.library.readers.office.extras import read_pictures, with_extras
 from strongroom_core.library.readers.office.package import is_package
 from strongroom_core.library.readers.office.summary import office_summary
+from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
 
 _SLIDE_LIST, _SLIDE_REFERENCE = 4080, 1011
@@ -35,13 +36,16 @@ def _read(file: File) -> Document:
     kind: Literal["ppt", "pptx"] = "ppt" if "PowerPoint Document" in file.parts else "pptx"
     slides = oxide_model.parse(file.data, kind)["sections"]
     oxide_model.choose_figures(slides)
+    numbered = list(enumerate(slides, 1))
     found = [
-        block
-        for number, slide in enumerate(slides, 1)
-        for part in ("elements", "speaker_notes")
-        for block in oxide_model.blocks_of(slide.get(part), number)
+        b for number, slide in numbered for b in oxide_model.blocks_of(slide["elements"], number)
     ]
-    found += _comments(file.ole) if kind == "ppt" else charts.slide_charts(file)
+    found += [] if kind == "ppt" else charts.slide_charts(file)
+    for number, slide in numbered:
+        notes = oxide_model.blocks_of(slide.get("speaker_notes"), number)
+        found += blocks.aside("speaker notes", notes, number)
+        found += oxide_model.asides(slide["elements"], number)
+    found += _comments(file.ole) if kind == "ppt" else []
     found.sort(key=lambda block: block.page or 0)
     words, margins = unmarked(found), oxide_model.margins(slides)
     # The stated title is nearly always the template's, so the first slide's is taken.
@@ -62,8 +66,9 @@ def _comments(ole: OleFileIO) -> list[Block]:
         records = [slide]
         for kind in _TO_COMMENTS:
             records = [inner for record in records for inner in _children(record, kind)]
-        for text in (text for each in records for text in _children(each, _STRING, _COMMENT_TEXT)):
-            found += blocks.paragraphs(decode(bytes(text), "utf-16-le").replace("\r", "\n"), number)
+        texts = (text for each in records for text in _children(each, _STRING, _COMMENT_TEXT))
+        said = "\n\n".join(decode(bytes(text), "utf-16-le").replace("\r", "\n") for text in texts)
+        found += blocks.aside("comment", blocks.paragraphs(said, number), number)
     return found
 
 
@@ -105,6 +110,17 @@ def _number(data: bytes | memoryview, offset: int) -> int:
     return int.from_bytes(data[offset : offset + 4], "little")
 
 
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.office import render_slides
+
+    return render_slides(file.data, "ppt" if "PowerPoint Document" in file.parts else "pptx")
+
+
 FORMAT = Format(
-    _read, ("pptx", "ppt", "pptm", "ppsx", "pps"), _recognises, members=embedded_files, version=2
+    _read,
+    ("pptx", "ppt", "pptm", "ppsx", "pps"),
+    _recognises,
+    members=embedded_files,
+    version=3,
+    render=_render,
 )

@@ -8,6 +8,7 @@ from strongroom_core.library.readers.office.embedded import (
 )
 from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.summary import rtf_summary
+from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
 
 
@@ -24,6 +25,18 @@ def _read(file: File) -> Document:
     return with_extras(document, file, keywords)
 
 
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.office.rtf import as_typed
+    from strongroom_core.library.readers.rendition.rich_text import render_rich_text
+
+    return render_rich_text(as_typed(file.data[file.data.index(b"{") :]), "rtf")
+
+
 FORMAT = Format(
-    _read, ("rtf",), lambda file: file.opening.startswith(b"{\\rtf"), members=rtf_objects, version=2
+    _read,
+    ("rtf",),
+    lambda file: file.opening.startswith(b"{\\rtf"),
+    members=rtf_objects,
+    version=2,
+    render=_render,
 )

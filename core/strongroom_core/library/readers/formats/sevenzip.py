@@ -91,4 +91,5 @@ FORMAT = Format(
     lambda file: bool(_kind(file)),
     members=lambda file: documents_among(_listed(file)),
     is_container=True,
+    assets=lambda file, names: (each for each in _listed(file) if each.name in names),
 )

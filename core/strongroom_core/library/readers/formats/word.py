@@ -12,6 +12,7 @@ from strongroom_core.library.readers.office.embedded import (
 from strongroom_core.library.readers.office.extras import read_pictures, with_extras
 from strongroom_core.library.readers.office.package import is_package, linked
 from strongroom_core.library.readers.office.summary import office_summary
+from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
 
 
@@ -27,7 +28,8 @@ def _read(file: File) -> Document:
     oxide_model.choose_figures(sections)
     body = [block for section in sections for block in oxide_model.blocks_of(section["elements"])]
     inserted = _inserted(file)
-    words = unmarked(body + inserted)
+    asides = oxide_model.asides([node for section in sections for node in section["elements"]])
+    words = unmarked(body + inserted + asides)
     stated, properties, keywords = office_summary(file)
     title = title_of(stated, oxide_model.largest_line(sections) or blocks.first_heading(words))
     margins = oxide_model.margins(sections)
@@ -35,7 +37,9 @@ def _read(file: File) -> Document:
         return read_pictures(Document(kind, title, margins, properties=properties), file)
     body = anydoc_model.numbered(charts.with_word_charts(body, file), file.data, kind)
     found = with_captions(body) + inserted + margins
-    return with_extras(Document(kind, title, found, properties=properties), file, keywords)
+    document = with_extras(Document(kind, title, found, properties=properties), file, keywords)
+    document.blocks += asides
+    return document
 
 
 def _inserted(file: File) -> list[Block]:
@@ -48,6 +52,17 @@ def _inserted(file: File) -> list[Block]:
     return found
 
 
+def _render(file: File) -> Rendition:
+    from strongroom_core.library.readers.rendition.office import render_word
+
+    return render_word(file.data, "doc" if "WordDocument" in file.parts else "docx")
+
+
 FORMAT = Format(
-    _read, ("docx", "doc", "docm", "dotx"), _recognises, members=embedded_files, version=2
+    _read,
+    ("docx", "doc", "docm", "dotx"),
+    _recognises,
+    members=embedded_files,
+    version=3,
+    render=_render,
 )

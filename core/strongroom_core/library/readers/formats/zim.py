@@ -4,7 +4,8 @@ import io
 import lzma
 import struct
 from array import array
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -58,6 +59,21 @@ class _Zim:
         kind, namespace, cluster, blob = _ENTRY.unpack_from(data)
         path = data[_ENTRY.size :].partition(b"\0")[0].decode(errors="replace")
         return _Entry(self._types[kind], namespace, cluster, blob, path)
+
+    def find(self, key: bytes) -> _Entry | None:
+        """The entry with this namespace and path, by which the entries are sorted."""
+
+        def offset(number: int) -> int:
+            return int.from_bytes(self._read(self._entries_at + 8 * number, 8), "little")
+
+        def key_of(number: int) -> bytes:
+            data = self._read(offset(number), _ENTRY_BYTES)
+            # A redirect has one number where content has two.
+            start = _ENTRY.size - 4 * data.startswith(b"\xff\xff")
+            return data[3:4] + data[start:].partition(b"\0")[0]
+
+        number = bisect_left(range(self.count), key, key=key_of)
+        return self.entry(offset(number)) if number < self.count and key_of(number) == key else None
 
     def content(self, entry: _Entry) -> io.BytesIO:
         if entry.cluster >= self._clusters:
@@ -115,6 +131,15 @@ def _members(file: File) -> Iterator[Member]:
         yield Member(name, 0, partial(zim.content, entry), date, stamp, key=str(offset))
 
 
+def _assets(file: File, names: Collection[str]) -> Iterator[Member]:
+    zim = _Zim(file)
+    for name in names:
+        # In older files a page reaches its pictures through their namespace, as in ../I/a.png.
+        keys = [b"C" + name.encode(), name.removeprefix("../").replace("/", "", 1).encode()]
+        if entry := next(filter(None, map(zim.find, keys)), None):
+            yield Member(name, 0, partial(zim.content, entry))
+
+
 FORMAT = Format(
     lambda file: Document("zim"),
     ("zim",),
@@ -122,4 +147,5 @@ FORMAT = Format(
     members=_members,
     is_container=True,
     limits_each_member=True,
+    assets=_assets,
 )

@@ -85,12 +85,12 @@ def _list(node: anydoc.List) -> Iterator[Block]:
     for number, item in enumerate(node.items, node.start):
         found = list(_blocks(item.blocks))
         if found and node.marker != "bullet" and found[0].kind != "table":
-            label = item.marker_label or _label(number, node.marker)
+            label = item.marker_label or list_label(number, node.marker)
             found[0] = found[0]._replace(text=f"{label.strip()} {found[0].text}")
         yield from found
 
 
-def _label(number: int, style: str) -> str:
+def list_label(number: int, style: str) -> str:
     label = str(number)
     if style.endswith("alpha") and 0 < number < 400:
         label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)

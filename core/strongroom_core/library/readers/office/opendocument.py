@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from xml.etree.ElementTree import Element
 
+from strongroom_core.base.documents.passage import Aside
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Block, UnreadError
 from strongroom_core.library.readers.figures import figure, is_figure_size, is_named_as_decoration
@@ -17,6 +18,11 @@ _NOT_TEXT = {"tracked-changes", "note-citation", "creator", "date", "creator-ini
 _NOT_TEXT |= {"binary-data", "ruby-text", "index-title-template", "content-validations"}
 # These, and drawings, sit within a sentence and are read after it.
 _ASIDES = {"note", "annotation"}
+_ASIDE_TAGS: dict[str, Aside] = {
+    "note": "footnote",
+    "annotation": "comment",
+    "notes": "speaker notes",
+}
 _SPACING = {"s": " ", "tab": "\t", "line-break": "\n"}
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T(\d+)H(\d+)M([\d.]+)S")
 _SHOWN_NUMBER = re.compile(r"(\D*)(\d[\d.,'\s]*(?<=\d))?(.*)")
@@ -32,6 +38,22 @@ def blocks_of(elements: Iterable[Element], page: int | None = None) -> list[Bloc
 
 def sheet_blocks(sheet: Element) -> list[Block]:
     return blocks.heading(_attributes(sheet).get("name", ""), 1) + _table(sheet, None, True)
+
+
+def sheet_rows(sheet: Element) -> tuple[str, Iterator[tuple[int, dict[int, str]]]]:
+    """A sheet's name, and each filled row with its number."""
+    return _attributes(sheet).get("name", ""), _filled_rows(sheet, [])
+
+
+def take_asides(root: Element, page: int | None = None) -> list[Block]:
+    """Empties the notes and comments of a text or a slide, and returns them under headings."""
+    found = []
+    for tag, aside in _ASIDE_TAGS.items():
+        elements = root.findall(f".//{{*}}{tag}")
+        found += blocks.aside(aside, blocks_of(elements, page), page)
+        for element in elements:
+            element[:] = []
+    return found
 
 
 def styled_title(content: Element) -> str:
@@ -95,16 +117,22 @@ def _inline(element: Element, asides: list[Element]) -> Iterator[str]:
 
 def _table(table: Element, page: int | None, is_sheet: bool) -> list[Block]:
     asides = table.findall("{*}shapes")
-    rows: list[dict[int, str]] = []
+    rows = [row for _, row in _filled_rows(table, asides if is_sheet else None)]
+    return worksheet.sparse_table(rows, page) + blocks_of(asides, page)
+
+
+def _filled_rows(
+    table: Element, asides: list[Element] | None
+) -> Iterator[tuple[int, dict[int, str]]]:
     merged: dict[int, str] = {}
-    size = 0
+    size = number = 0
     for element in _table_rows(table):
-        if row := _row(element, merged, asides if is_sheet else None):
-            repeats = int(_attributes(element).get("number-rows-repeated", 1))
+        repeats = int(_attributes(element).get("number-rows-repeated", 1))
+        if row := _row(element, merged, asides):
             if (size := size + repeats * len(row)) > _MAX_CELLS:
                 raise UnreadError("too-large", f"A sheet has more than {_MAX_CELLS:,} cells.")
-            rows += [row] * repeats
-    return worksheet.sparse_table(rows, page) + blocks_of(asides, page)
+            yield from ((number + each, row) for each in range(repeats))
+        number += repeats
 
 
 def _table_rows(parent: Element) -> Iterator[Element]:

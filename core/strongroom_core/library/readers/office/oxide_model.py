@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import office_oxide
 
+from strongroom_core.base.documents.passage import ASIDES, Aside
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import NEEDS_PASSWORD, Block, UnreadError
 from strongroom_core.library.readers.figures import (
@@ -62,7 +63,25 @@ def _pictures(nodes: Iterable[OxideNode]) -> Iterator[OxideNode]:
 
 
 def blocks_of(nodes: Iterable[OxideNode] | None, page: int | None = None) -> list[Block]:
-    return [block for node in nodes or () for block in _blocks(node, page)]
+    """All but the notes and comments."""
+    return [block for node in nodes or () if not aside_of(node) for block in _blocks(node, page)]
+
+
+def aside_of(node: OxideNode) -> Aside | None:
+    """The model gives a comment as an endnote with an author or a name."""
+    if node.get("type") not in ("footnote", "endnote"):
+        return None
+    is_comment = node.get("author") or "comment" in (node.get("marker") or "").lower()
+    return "comment" if is_comment else "footnote"
+
+
+def asides(nodes: list[OxideNode], page: int | None = None) -> list[Block]:
+    """The notes and then the comments, each under their heading."""
+    found = []
+    for kind in ASIDES:
+        held = [block for node in nodes if aside_of(node) == kind for block in _blocks(node, page)]
+        found += blocks.aside(kind, held, page)
+    return found
 
 
 def margins(sections: list[OxideNode]) -> list[Block]:
@@ -80,7 +99,7 @@ def margins(sections: list[OxideNode]) -> list[Block]:
 def largest_line(sections: list[OxideNode]) -> str:
     """The opening paragraph that stands out as a title. The model does not name styles."""
     nodes = (node for section in sections for node in section["elements"])
-    filled = (n for n in nodes if n.get("type") in ("paragraph", "heading") and _text(n).strip())
+    filled = (n for n in nodes if n.get("type") in ("paragraph", "heading") and text_of(n).strip())
     opening = list(islice(filled, _OPENING_PARAGRAPHS))
     sizes = [
         min(run.get("font_size_half_pt") or 0 for run in node["content"] if run.get("text"))
@@ -92,7 +111,7 @@ def largest_line(sections: list[OxideNode]) -> str:
     first = sizes.index(largest)
     # It may run over several paragraphs. Type that comes back further on is that of headings.
     count = len(list(takewhile(largest.__eq__, sizes[first:])))
-    line = " ".join(map(_text, opening[first : first + count]))
+    line = " ".join(map(text_of, opening[first : first + count]))
     is_section = opening[first]["type"] == "heading" or count < sizes.count(largest)
     return "" if is_section or len(line) > _TITLE_CHARS else line
 
@@ -105,9 +124,9 @@ def _cell(cell: OxideNode) -> tuple[str, int, int]:
 def _blocks(node: OxideNode, page: int | None) -> Iterator[Block]:
     match node.get("type"):
         case "heading":
-            yield from blocks.heading(_text(node), node.get("level") or 1, page)
+            yield from blocks.heading(text_of(node), node.get("level") or 1, page)
         case "paragraph":
-            yield from blocks.paragraphs(_text(node).strip(), page)
+            yield from blocks.paragraphs(text_of(node).strip(), page)
         case "code_block":
             yield from blocks.code(node["content"], page)
         case "table":
@@ -116,12 +135,12 @@ def _blocks(node: OxideNode, page: int | None) -> Iterator[Block]:
             yield from figure(node.get("alt_text") or "", page)
         case "image":
             yield from blocks.paragraphs(node.get("alt_text") or "", page)
-        case _:  # Lists and their items, text boxes, notes and comments hold other nodes.
+        case _:  # Lists and their items, text boxes and notes hold other nodes.
             for inner in (node.get("content"), node.get("items"), [node.get("nested")]):
                 yield from blocks_of(filter(None, inner or ()), page)
 
 
-def _text(node: OxideNode) -> str:
+def text_of(node: OxideNode) -> str:
     parts: list[str] = []
     for inline in node.get("content") or ():
         text = "\n" if inline["type"] == "line_break" else inline.get("text") or ""

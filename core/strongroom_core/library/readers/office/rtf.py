@@ -21,9 +21,12 @@ _CHARACTERS = {
 
 
 def read_rich_text(data: bytes) -> list[Block]:
-    if b"\\deleted" in data:
-        data = _without_deletions(data)
-    return read_blocks(_AS_FOOTNOTE.sub(rb"{\\footnote", _controls_as_spaces(data)), "rtf")
+    return read_blocks(_AS_FOOTNOTE.sub(rb"{\\footnote", as_typed(data)), "rtf")
+
+
+def as_typed(data: bytes) -> bytes:
+    """The source without its deleted text, and with spaces for control characters."""
+    return _controls_as_spaces(_without_deletions(data) if b"\\deleted" in data else data)
 
 
 def _controls_as_spaces(data: bytes) -> bytes:

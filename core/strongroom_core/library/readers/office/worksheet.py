@@ -197,13 +197,17 @@ class Worksheet:
         if text and not text.isspace():
             self.rows[row][column] = text
 
-    def to_blocks(self) -> list[Block]:
+    def filled_rows(self) -> list[tuple[int, dict[int, str]]]:
+        """The rows in order, each with its number. A merged label is in each row that it covers."""
         numbers = sorted(self.rows)
         for top, bottom, column in self.merges:
             if (text := self.rows.get(top, {}).get(column)) and is_label(text):
                 for number in numbers[bisect_right(numbers, top) : bisect_right(numbers, bottom)]:
                     self.rows[number][column] = text
-        rows = [self.rows[number] for number in numbers]
+        return [(number, self.rows[number]) for number in numbers]
+
+    def to_blocks(self) -> list[Block]:
+        rows = [row for _, row in self.filled_rows()]
         return blocks.heading(self.name, 1) + sparse_table(rows) + self.notes
 
 

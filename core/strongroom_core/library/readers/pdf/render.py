@@ -1,138 +1,147 @@
-"""Draws a page, and finds where a passage and the search terms are printed on it."""
+"""Draws a page, and finds where each of its characters and links is on the picture."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+import ctypes
+import hashlib
+from array import array
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from strongroom_core.base.errors import NotFoundError, StrongroomError
-from strongroom_core.library.readers.document import SOFT_HYPHEN, PageBox, PageImage, UnreadError
+from strongroom_core.library.readers.document import SOFT_HYPHEN, UnreadError
 from strongroom_core.library.readers.hyphens import LINE_END_HYPHEN
-from strongroom_core.library.readers.originals import Original, open_original
-from strongroom_core.library.readers.pdf.characters import (
-    UNSPACED_BREAK,
-    printed_text,
-    without_printers_forms,
-)
+from strongroom_core.library.readers.originals import Original, open_original, original_bytes
+from strongroom_core.library.readers.page_image import PageBox, PageImage, PageLink
+from strongroom_core.library.readers.pdf.characters import printed_text, without_printers_forms
 from strongroom_core.library.readers.pdf.read import open_pdf
 
 _MAX_PIXELS = 30e6
-# Enough letters that a part of a passage is unlikely to be elsewhere on the page by chance.
-_MATCH_LETTERS = 24
+_PROBE_COLUMNS, _PAPER = 100, 250
+# As shares of the page's width: the margin that stays, and the most that goes, on each side.
+_KEPT_MARGIN, _MOST_TRIMMED = 0.015, 0.14
+_FINE = 1 << 20
+_MOST_LINKS = 5000
+
+_ToPicture = Callable[[raw.FS_RECTF], PageBox]
 
 
-def draw_page(
-    original: Original, number: int, scale: float, highlight: str, terms: tuple[str, ...]
-) -> PageImage:
-    with _opened(original) as pdf:
-        if not 1 <= number <= len(pdf):
-            raise NotFoundError(f"{original.path} has no page {number}. It may have changed.")
-        pdf.init_forms()
-        return _draw(pdf[number - 1], scale, highlight, terms)
+def draw_page(original: Original, number: int, width: int, readable_scale: float) -> PageImage:
+    with _opened(original, number) as (pdf, page):
+        return _draw(pdf, page, width, readable_scale)
 
 
-def locate(
-    original: Original, number: int, size: tuple[int, int], pattern: re.Pattern[str]
-) -> list[list[PageBox]]:
-    with _opened(original) as pdf:
-        page = pdf[number - 1]
-        letters, picture = page.get_textpage(), pdfium.PdfPosConv(page, (0, 0, *size, 0))
-        text, indexes = _as_stored(letters)
-        return [
-            list(_boxes(letters, picture, indexes[match.start()], indexes[match.end() - 1]))
-            for match in pattern.finditer(text)
-        ]
+def page_text(original: Original, number: int) -> str:
+    with _opened(original, number) as (_, page):
+        return "".join(_characters(page.get_textpage()))
+
+
+def checked_bytes(original: Original, digest: str) -> bytes:
+    """The file's bytes, if they are still those that were read."""
+    data = original_bytes(original)
+    if hashlib.sha256(data).hexdigest() != digest:
+        raise StrongroomError(f"{original.path} has changed since it was read.")
+    return data
 
 
 @contextmanager
-def _opened(original: Original) -> Iterator[pdfium.PdfDocument]:
+def _opened(original: Original, number: int) -> Iterator[tuple[pdfium.PdfDocument, pdfium.PdfPage]]:
     """Opens the file for one call only: on Windows an open file cannot be replaced."""
     try:
         with open_original(original) as file, closing(open_pdf(file, original.password)) as pdf:
-            yield pdf
+            if not 1 <= number <= len(pdf):
+                raise NotFoundError(f"{original.path} has no page {number}. It may have changed.")
+            pdf.init_forms()
+            yield pdf, pdf[number - 1]
     except UnreadError as error:
         raise StrongroomError(f"{original.path} cannot be shown. {error.problem.detail}") from error
 
 
-def _draw(page: pdfium.PdfPage, scale: float, highlight: str, terms: tuple[str, ...]) -> PageImage:
-    width, height = page.get_size()
-    scale = min(scale, (_MAX_PIXELS / (width * height)) ** 0.5)
-    bitmap = page.render(scale=scale, rev_byteorder=True, force_bitmap_format=raw.FPDFBitmap_BGR)
-    letters = _Letters(page, bitmap)
+def _draw(
+    pdf: pdfium.PdfDocument, page: pdfium.PdfPage, width: int, readable_scale: float
+) -> PageImage:
+    across, down = page.get_size()
+    lacking = 1 - width / (across * readable_scale) if readable_scale else 0
+    left, right = _blank_margins(page) if lacking > 0 else (0.0, 0.0)
+    trimmed = across * (min(lacking / (left + right), 1) if left + right else 0)
+    left, right = left * trimmed, right * trimmed
+    scale = min(width / (across - left - right), (_MAX_PIXELS / (across * down)) ** 0.5)
+    bitmap = page.render(
+        scale=scale,
+        crop=(left, 0, right, 0),
+        rev_byteorder=True,
+        force_bitmap_format=raw.FPDFBitmap_BGR,
+    )
+    to_picture = _converter(page, across * scale, down * scale, left * scale)
+    letters, box, boxes = page.get_textpage(), raw.FS_RECTF(), array("f")
+    characters = _characters(letters)
+    for index, character in enumerate(characters):
+        is_drawn = not character.isspace() and raw.FPDFText_GetLooseCharBox(letters, index, box)
+        boxes.extend((to_picture(box) if is_drawn else (0, 0, 0, 0)) * len(character))
     return PageImage(
         bitmap.width,
         bitmap.height,
         bitmap.stride,
         bytes(bitmap.buffer),
-        [box for span in letters.passage(highlight) for box in letters.boxes(*span)],
-        [box for term in terms for span in letters.words(term) for box in letters.boxes(*span)],
+        "".join(characters),
+        boxes,
+        list(_links(pdf, page, to_picture)),
     )
 
 
-def _plain(text: str) -> str:
-    """Letters and digits alone: spacing, hyphens and ligatures differ in the stored text."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
-
-
-class _Letters:
-    def __init__(self, page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> None:
-        self._page = page.get_textpage()
-        self._picture = bitmap.get_posconv(page)
-        self._printed = printed_text(self._page)
-        plain = [_plain(character) for character in self._printed]
-        self._text = "".join(plain)
-        self._index = [index for index, letters in enumerate(plain) for _ in letters]
-
-    def passage(self, text: str) -> list[tuple[int, int]]:
-        """The spans of a passage: several if it is not there whole, as across two pages."""
-        wanted = _plain(text)
-        if wanted and (start := self._text.find(wanted)) >= 0:
-            return [(start, start + len(wanted))]
-        spans: list[tuple[int, int]] = []
-        done = 0
-        while done + _MATCH_LETTERS <= len(wanted):
-            start = self._text.find(
-                wanted[done : done + _MATCH_LETTERS], spans[-1][1] if spans else 0
-            )
-            length = 1
-            if start >= 0 and self._begins_word(start):
-                pairs = enumerate(zip(wanted[done:] + "<", self._text[start:] + ">", strict=False))
-                length = next(count for count, (ours, theirs) in pairs if ours != theirs)
-                spans.append((start, start + length))
-            done += length
-        return spans
-
-    def words(self, term: str) -> Iterator[tuple[int, int]]:
-        for match in re.finditer(re.escape(_plain(term)) or "(?!)", self._text):
-            if self._begins_word(match.start()):
-                yield match.span()
-
-    def _begins_word(self, position: int) -> bool:
-        index = self._index[position]
-        before = self._printed[index - 1] if index else " "
-        # Chinese and Japanese put no space before a word.
-        return not before.isalnum() or unicodedata.east_asian_width(before) == "W"
-
-    def boxes(self, start: int, end: int) -> Iterator[PageBox]:
-        return _boxes(self._page, self._picture, self._index[start], self._index[end - 1])
-
-
-def _as_stored(letters: pdfium.PdfTextPage) -> tuple[str, list[int]]:
-    """The page's text, and for each of its characters the number that PDFium knows it by."""
+def _characters(letters: pdfium.PdfTextPage) -> list[str]:
+    """What each of PDFium's characters is in stored text, where a ligature is several."""
     printed = printed_text(letters).replace(LINE_END_HYPHEN, SOFT_HYPHEN)
-    stored = list(map(without_printers_forms, printed))
-    for match in UNSPACED_BREAK.finditer(printed):
-        stored[match.start() : match.end()] = [""] * len(match[0])
-    return "".join(stored), [index for index, each in enumerate(stored) for _ in each]
+    return list(printed if printed.isascii() else map(without_printers_forms, printed))
 
 
-def _boxes(
-    letters: pdfium.PdfTextPage, picture: pdfium.PdfPosConv, first: int, last: int
-) -> Iterator[PageBox]:
-    for number in range(letters.count_rects(first, last - first + 1)):
-        left, bottom, right, top = letters.get_rect(number)
-        (x1, y1), (x2, y2) = picture.to_bitmap(left, top), picture.to_bitmap(right, bottom)
-        yield min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)
+def _blank_margins(page: pdfium.PdfPage) -> tuple[float, float]:
+    """The shares of the width, on the left and on the right, that can go."""
+    probe = page.render(
+        scale=_PROBE_COLUMNS / max(page.get_size()), force_bitmap_format=raw.FPDFBitmap_Gray
+    )
+    pixels = bytes(probe.buffer)
+    inked = [x for x in range(probe.width) if min(pixels[x :: probe.stride]) < _PAPER]
+    blank = (inked[0], probe.width - 1 - inked[-1]) if inked else (0, 0)
+    left, right = (min(max(n / probe.width - _KEPT_MARGIN, 0), _MOST_TRIMMED) for n in blank)
+    return left, right
+
+
+def _converter(page: pdfium.PdfPage, width: float, height: float, cropped: float) -> _ToPicture:
+    """From the page's coordinates, which may be turned or shifted, to the picture's."""
+    fine = pdfium.PdfPosConv(page, (0, 0, _FINE, _FINE, 0))
+    (x0, y0), (x1, y1), (x2, y2) = (
+        (x * width / _FINE, y * height / _FINE)
+        for x, y in (fine.to_bitmap(*point) for point in ((0, 0), (1000, 0), (0, 1000)))
+    )
+    a, b, c, d = (x1 - x0) / 1000, (y1 - y0) / 1000, (x2 - x0) / 1000, (y2 - y0) / 1000
+
+    def convert(box: raw.FS_RECTF) -> PageBox:
+        left, top = box.left, box.top
+        wide, tall = box.right - left, box.bottom - top
+        across, down = a * wide + c * tall, b * wide + d * tall
+        x, y = x0 - cropped + a * left + c * top, y0 + b * left + d * top
+        return min(x, x + across), min(y, y + down), abs(across), abs(down)
+
+    return convert
+
+
+def _links(
+    pdf: pdfium.PdfDocument, page: pdfium.PdfPage, to_picture: _ToPicture
+) -> Iterator[PageLink]:
+    position, link, box = ctypes.c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
+    while position.value < _MOST_LINKS and raw.FPDFLink_Enumerate(page, position, link):
+        if not raw.FPDFLink_GetAnnotRect(link, box):
+            continue
+        action = raw.FPDFLink_GetAction(link)
+        kind = raw.FPDFAction_GetType(action) if action else raw.PDFACTION_GOTO
+        buffer = ctypes.create_string_buffer(4096)
+        if kind == raw.PDFACTION_URI:
+            raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer))
+        elif kind != raw.PDFACTION_GOTO:
+            raw.FPDFAction_GetFilePath(action, buffer, len(buffer))
+        elif target := raw.FPDFLink_GetDest(pdf, link):
+            buffer.value = b"#page=%d" % (raw.FPDFDest_GetDestPageIndex(pdf, target) + 1)
+        if buffer.value:
+            yield PageLink(to_picture(box), buffer.value.decode(errors="replace"))

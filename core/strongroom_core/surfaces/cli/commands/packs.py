@@ -15,6 +15,7 @@ def register(commands: Commands) -> None:
     parser = group.add("build", build, "Bring a source up to date and write it into a pack")
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("--text-only", action="store_true", help="leave out the pages and pictures")
     parser = group.add("import", import_, "Add a pack to the library, in place of an older build")
     parser.add_argument("file", metavar="FILE", type=Path)
 
@@ -24,8 +25,9 @@ def build(runtime: Runtime, options: Namespace, output: Output) -> None:
     with showing_progress(runtime.events, output):
         library.refresh(options.name)
         library.embed_and_ocr(name=options.name)
-        file = library.packs.build(options.name, options.file)
-    if note := library.semantic_note():
+        built = library.packs.build(options.name, options.file, text_only=options.text_only)
+    file = built.file
+    for note in filter(None, [library.semantic_note(), built.caveat]):
         output.message(note)
     for source in library.sources():
         if source.name.casefold() != options.name.casefold():

@@ -109,6 +109,7 @@ def _as_json(results: Results, notes: list[Hit], *, with_passages: bool) -> dict
         "hits": [_hit_json(hit, with_passages) for hit in results.hits],
         "found_notes": [
             {"name": hit.name, "date": _day(hit), "snippet": hit.snippet, "marks": hit.marks}
+            | {"kind": hit.kind}
             for hit in notes
         ],
         "note": results.note,
@@ -156,8 +157,9 @@ def _day(hit: Hit) -> str | None:
 
 
 def _as_text(hit: Hit) -> str:
-    if hit.kind == "note":
-        return "\n  ".join([f"Your note: {hit.name}", *_snippet_lines(hit)])
+    if hit.kind in ("note", "highlight"):
+        name = f"Your note: {hit.name}" if hit.kind == "note" else hit.name
+        return "\n  ".join([name, *_snippet_lines(hit)])
     day, stated = _day(hit), hit.document.properties
     dated = day and (f"changed {day}" if stated.date is None else day)
     lines = [hit.passage.path, *(f"also at {path}" for path in hit.copies)]

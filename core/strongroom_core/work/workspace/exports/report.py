@@ -54,11 +54,17 @@ class Report:
 
 def to_markdown(report: Report, banner: str) -> str:
     """Returns Markdown that loads no image or page in any viewer. Other formats start from it."""
+    return "\n\n".join(filter(None, body_and_appendix(report, banner))) + "\n"
+
+
+def body_and_appendix(report: Report, banner: str) -> tuple[str, str]:
+    """The two halves of the Markdown. The checks and the sources are the second."""
     mark = f"**{escape(banner)}**" if banner.strip() else ""
     body = _inert(closed(_whole_rows(printable(_marked(report))).strip("\n")))
     heading = f"# {escape(report.title)}"
     first, _, rest = body.partition("\n")
-    blocks = [mark, heading, _summary(report), rest.lstrip("\n") if first == heading else body]
+    text = [mark, heading, _summary(report), rest.lstrip("\n") if first == heading else body]
+    blocks = []
     if checks := list(_checks(report)):
         blocks += ["## Checks", *checks]
     if report.sources:
@@ -67,7 +73,10 @@ def to_markdown(report: Report, banner: str) -> str:
             _source(number, passage, report.caveats.get(number, ""))
             for number, passage in sorted(report.sources.items())
         )
-    return printable("\n\n".join(filter(None, [*blocks, mark]))) + "\n"
+    main, appendix = (
+        printable("\n\n".join(filter(None, each))) for each in (text, [*blocks, mark])
+    )
+    return main, appendix
 
 
 def escape(text: str) -> str:

@@ -1,0 +1,47 @@
+"""Makes a passage of any stretch of a document, such as what the user selected."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from itertools import accumulate
+
+from strongroom_core.base.documents.passage import Passage, Span
+from strongroom_core.library.ingest.table_headers import TableHeaders
+from strongroom_core.library.readers.document import BLOCK_SEPARATOR
+from strongroom_core.library.store.documents import StoredDocument
+
+# A longer row is prose in a table's frame.
+_ROW_CHARS = 600
+
+
+class Excerpts:
+    def __init__(self, document: StoredDocument) -> None:
+        self._document = document
+        lengths = (len(block.text) + len(BLOCK_SEPARATOR) for block in document.blocks)
+        self._starts = list(accumulate(lengths, initial=0))
+
+    def at(self, span: Span) -> Passage:
+        """The words, with the page, headings and table header that they stand under."""
+        document, (start, end) = self._document, span
+        own = next((each for each in document.passages if each.end > start), document.passages[-1])
+        header, table = "", self._table_at(start)
+        # Above part of a row, a header would name the wrong columns.
+        if table is not None and document.text[start - 1 : start] in "\n":
+            header = TableHeaders(document.blocks, self._starts).before(table, start)
+        text = document.text[start:end]
+        return replace(own, text=text, start=start, end=end, table_header=header)
+
+    def whole_rows(self, span: Span) -> Span:
+        """Widens a span that begins or ends in a table, since a number needs its row's label."""
+        text, (start, end) = self._document.text, span
+        first, after = (
+            text.rfind("\n", 0, start) + 1,
+            (text.find("\n", end) + 1 or len(text) + 1) - 1,
+        )
+        is_row = self._table_at(start) is not None and start - first <= _ROW_CHARS
+        ends_in_row = self._table_at(end - 1) is not None and after - end <= _ROW_CHARS
+        return first if is_row else start, after if ends_in_row else end
+
+    def _table_at(self, offset: int) -> int | None:
+        index = bisect_right(self._starts, offset) - 1
+        blocks = self._document.blocks[index : index + 1]
+        return index if blocks and blocks[0].kind == "table" else None

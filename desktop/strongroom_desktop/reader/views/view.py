@@ -1,0 +1,37 @@
+"""What the views have in common. Every offset and span counts in the document's stored text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from PySide6.QtCore import QRect
+
+from strongroom_core.base import Span
+
+
+class ReaderMarks(NamedTuple):
+    """What is marked. A passage that `is_excerpt` is marked by its words, not its lines."""
+
+    passage: Span | None = None
+    is_excerpt: bool = False
+    matches: Sequence[Span] = ()
+    current: Span | None = None
+    highlights: Sequence[Span] = ()
+
+
+class View(Protocol):
+    """Each also has the signals `moved`, with the offset now in view, and `selected`."""
+
+    def show_marks(self, marks: ReaderMarks) -> None: ...
+
+    def scroll_to(self, offset: int) -> None:
+        """Puts the offset near the top."""
+
+    def bring_into_view(self, offset: int) -> None:
+        """Moves only if it must."""
+
+    def select(self, span: Span | None) -> None: ...
+
+    def selection_area(self) -> QRect:
+        """Where the selection is, in the view's own coordinates."""
+
+    def zoom(self, steps: int) -> None: ...

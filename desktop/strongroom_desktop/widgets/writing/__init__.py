@@ -1,0 +1,1 @@
+"""Editing Markdown as formatted text."""
