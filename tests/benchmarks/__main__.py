@@ -18,6 +18,7 @@ SECTIONS = (
     "containers",
     "embedding",
     "window",
+    "reader",
     "reading",
     "claims",
     "redaction",

@@ -42,7 +42,7 @@ def endpoint():
 
 async def sees_highlighted_page(gui, number):
     page = await gui.find("Document page")
-    await gui.until(lambda: page.sheet.passage)
+    await gui.until(lambda: page.paper.passage)
     assert (await gui.find("Page number")).text() == str(number)
 
 

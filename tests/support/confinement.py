@@ -12,9 +12,11 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from strongroom_core.base.config.declarations import declarations
+from strongroom_desktop.shared import printing
 from strongroom_desktop.widgets import dialogs
 from strongroom_desktop.window import notifier
 
@@ -59,11 +61,23 @@ def confined(folder, files):
         patch.setattr(notifier, "_notify_over_dbus", lambda notice: None)
         patch.setattr(notifier.Notifier, "_notify_from_tray", lambda self, notice: None)
         patch.setattr(dialogs, "QFileDialog", _file_dialog(folder, files))
+        patch.setattr(printing, "choose_printer", file_printer(folder / "printed.pdf"))
         _watchers.append(watch)
         try:
             yield refused
         finally:
             _watchers.remove(watch)
+
+
+def file_printer(file):
+    """Stands in for the print dialog, and answers "print to this file"."""
+
+    async def choose(parent, title):
+        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+        printer.setOutputFileName(str(file))
+        return printer
+
+    return choose
 
 
 @cache

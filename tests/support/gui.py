@@ -316,7 +316,9 @@ def themed_app(qapp):
     qapp.setQuitOnLastWindowClosed(False)
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     theme.follow_system(qapp)
-    return qapp
+    yield qapp
+    # The offscreen platform would delete what it holds after Python has gone, and crash.
+    qapp.clipboard().clear()
 
 
 @pytest.fixture

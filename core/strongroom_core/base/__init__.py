@@ -75,7 +75,7 @@ if TYPE_CHECKING:
     from strongroom_core.base.text.offset_map import OffsetMap
     from strongroom_core.base.text.quotations import find_exact
     from strongroom_core.base.text.sentences import sentence_spans
-    from strongroom_core.base.text.table_rows import is_figure, is_number_column
+    from strongroom_core.base.text.table_rows import is_number, is_number_column
     from strongroom_core.base.text.wording import counted
 else:
     __getattr__ = LazyExports()

@@ -13,7 +13,7 @@ from strongroom_desktop.reader.collecting import Selection, SelectionBar
 from strongroom_desktop.reader.controls import ReaderControls
 from strongroom_desktop.reader.layout_chunks import ChunkedRendition, quoted_in
 from strongroom_desktop.reader.load import NOTHING, LoadedDocument
-from strongroom_desktop.reader.matching import by_words, literally, matches, without_flood
+from strongroom_desktop.reader.matching import by_words, literally, matches, without_flood, words_in
 from strongroom_desktop.reader.selection import extended, sentence_at, started
 from strongroom_desktop.reader.views.page_view import PageView
 from strongroom_desktop.reader.views.sheet_view import SheetView
@@ -28,6 +28,7 @@ from strongroom_desktop.widgets.layout import holds_focus
 if TYPE_CHECKING:
     from strongroom_core.work import Highlight
 
+NEAR_CHARS = 500
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 _ARROWS = {_Key.Key_Left: -1, _Key.Key_Right: 1, _Key.Key_Up: -1, _Key.Key_Down: 1}
 
@@ -247,13 +248,16 @@ class DocumentView(QStackedWidget):
         return had_one
 
     def _place_of_interest(self) -> int:
+        """The current match, or the passage's best mark while that is near, or what is in view."""
         start, end = self._loaded.passage or (0, 0)
-        inside = (
-            mark
-            for mark, _ in self._marks
-            if start <= mark < end and abs(mark - self.offset) < end - start
-        )
-        return (self._current() or (next(inside, self.offset),))[0]
+        best = self._best_mark() if start - NEAR_CHARS <= self.offset < end else None
+        return (self._current() or best or (self.offset,))[0]
+
+    def _best_mark(self) -> Span | None:
+        """The first of the passage's marks that has the most words."""
+        text, (start, end) = self._loaded.chunked.text, self._loaded.passage or (0, 0)
+        inside = (mark for mark in self._marks if start <= mark[0] < end)
+        return max(inside, key=lambda mark: len(words_in(text, mark)), default=None)
 
     def _selected(self) -> Selection | None:
         document, span = self._loaded.document, self._selection
@@ -309,7 +313,7 @@ class DocumentView(QStackedWidget):
         if not (typed or query):
             quote = self._request.quote
             self._show_marks(quoted_in(text, loaded.passage, quote) if loaded.passage else [])
-            self._show_first_mark(may_move)
+            self._show_best_mark(may_move)
             return
         if typed:
             matcher = literally(self._shell, loaded, typed)
@@ -323,7 +327,7 @@ class DocumentView(QStackedWidget):
             if jump and typed and shown and self._match is None:
                 self.step(1)
             else:
-                self._show_first_mark(may_move)
+                self._show_best_mark(may_move)
             may_move = False
 
     def _worth_showing(self, marks: list[Span], is_typed: bool) -> list[Span]:
@@ -349,9 +353,7 @@ class DocumentView(QStackedWidget):
         )
         self._draw_marks()
 
-    def _show_first_mark(self, may_move: bool) -> None:
-        """Scrolls to the first mark, since a passage can be taller than the reader."""
-        start, end = self._loaded.passage or (0, 0)
-        first = next((mark for mark, _ in self._marks if start <= mark < end), None)
-        if first is not None and may_move:
-            self._view.bring_into_view(first)
+    def _show_best_mark(self, may_move: bool) -> None:
+        """A passage can be taller than the reader."""
+        if may_move and (best := self._best_mark()):
+            self._view.bring_into_view(best[0])

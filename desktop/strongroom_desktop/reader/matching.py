@@ -23,6 +23,7 @@ OVERHANG_CHARS = 1000
 # A word that is marked more often than this, apart from the rest of a phrase, floods the page.
 MOST_LONE_MARKS = 8
 LONGEST_GAP, _STEM_CHARS = 8, 5
+_WORD = re.compile(r"[^\W_]+")
 _WITHIN_PHRASE = re.compile(r"[._:/-]{0,2}|\s(?:(?:of|the|and|for|in|to)\s)?")
 
 # Gives the matches that begin in a part of the document's text.
@@ -49,14 +50,24 @@ def without_flood(text: str, marks: list[Span], passage: Span | None) -> list[Sp
             groups[-1].append(mark)
         else:
             groups.append([mark])
-    words = [frozenset(text[a:b].casefold()[:_STEM_CHARS] for a, b in group) for group in groups]
+    spans = [(group[0][0], group[-1][1]) for group in groups]
+    words = [words_in(text, span) for span in spans]
     uses, longest = Counter(words), max(map(len, words), default=0)
     start, end = passage or (0, 0)
+    # A passage keeps the marks of the most that it has of the query, however little that is.
+    inside = [len(own) for span, own in zip(spans, words, strict=True) if start <= span[0] < end]
+    best_inside = max(inside, default=0)
     return [
-        (group[0][0], group[-1][1])
-        for group, own in zip(groups, words, strict=True)
-        if len(own) == longest or uses[own] <= MOST_LONE_MARKS or start <= group[0][0] < end
+        span
+        for span, own in zip(spans, words, strict=True)
+        if len(own) >= (best_inside if start <= span[0] < end else longest)
+        or uses[own] <= MOST_LONE_MARKS
     ]
+
+
+def words_in(text: str, mark: Span) -> frozenset[str]:
+    """The starts of a mark's words, which are the same for the forms of one word."""
+    return frozenset(word[:_STEM_CHARS].casefold() for word in _WORD.findall(text, *mark))
 
 
 def literally(shell: Shell, loaded: LoadedDocument, typed: str) -> Matcher:

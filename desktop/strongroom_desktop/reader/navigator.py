@@ -91,7 +91,7 @@ class Navigator(QWidget):
         self._tabs.setProperty("look", "small")
         self._tabs.currentChanged.connect(self._follow_tab)
         self.setLayout(column(self._tabs, margin=(theme.GAP, 0, 0, 0)))
-        self.setFixedWidth(self.fontMetrics().height() * 14)
+        self.setFixedWidth(self.fontMetrics().height() * 16)
         self.show_highlights([])
 
     def show_document(self, loaded: LoadedDocument) -> None:

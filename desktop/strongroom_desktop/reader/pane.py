@@ -205,6 +205,8 @@ class ReaderPane(LiveWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         is_roomy = self.width() >= ROOM_FOR_NAVIGATOR
+        if self.width() < min(event.oldSize().width(), 2.5 * self._navigator.width()):
+            self._lists = None
         self._navigator.setVisible(is_roomy if self._lists is None else self._lists)
         for button in self._extras:
             button.setVisible(self.width() >= ROOM_FOR_BUTTONS)

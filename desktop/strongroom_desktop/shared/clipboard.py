@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from PySide6.QtCore import QMimeData
 
-from strongroom_core.base import Passage, is_figure
+from strongroom_core.base import Passage, is_number
 from strongroom_core.work import inert_cell, inert_parser, quoted
 from strongroom_desktop.widgets.words import source_name
 
@@ -77,10 +77,10 @@ def _inert(rows: str) -> str:
 
 
 def _inert_unless_number(cell: str) -> str:
-    is_number = cell.lstrip("+-").replace(",", "").replace(".", "").rstrip("%").isdecimal()
-    return cell if is_number or cell == "-" else inert_cell(cell)
+    is_plain = cell.lstrip("+-").replace(",", "").replace(".", "").rstrip("%").isdecimal()
+    return cell if is_plain or cell == "-" else inert_cell(cell)
 
 
 def _cell(text: str) -> str:
-    side = ' align="right"' * is_figure(text)
+    side = ' align="right"' * is_number(text)
     return f"<td{side}>{html.escape(text)}</td>"

@@ -53,15 +53,19 @@ Paginator = Callable[[QSizeF], PrintedPages]
 
 async def print_pages(shell: Shell, parent: QWidget, title: str, paginate: Paginator) -> None:
     """Asks for a printer, and prints."""
+    if printer := await choose_printer(parent, title):
+        banner = await shell.call(lambda: shell.runtime.config.current.banner.text)
+        await shell.call(_draw_on_own_thread, lambda: printer, banner, paginate)
+        shell.toast("Sent to the printer.")
+
+
+async def choose_printer(parent: QWidget, title: str) -> QPagedPaintDevice | None:
     from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
     printer.setDocName(title)
     printer.setPageMargins(*_MARGINS)
-    if await show(QPrintDialog(printer, parent.window())):
-        banner = await shell.call(lambda: shell.runtime.config.current.banner.text)
-        await shell.call(_draw_on_own_thread, lambda: printer, banner, paginate)
-        shell.toast("Sent to the printer.")
+    return printer if await show(QPrintDialog(printer, parent.window())) else None
 
 
 def to_pdf(title: str, banner: str, paginate: Paginator) -> bytes:

@@ -70,7 +70,7 @@ async def show(dialog: QDialog) -> bool:
     """
     answered: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(lambda code: None if answered.done() else answered.set_result(code))
-    dialog.open()
+    QDialog.open(dialog)  # The print dialog hides it behind an overload.
     try:
         return await answered == QDialog.DialogCode.Accepted
     finally:

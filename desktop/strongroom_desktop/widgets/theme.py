@@ -107,7 +107,7 @@ DARK = Colours(
 PAGE_PASSAGE, PAGE_MARK, PAGE_SELECTION = "#fff4c9", "#ffd966", "#a9c8ff"
 
 _SHEET = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
-_current = LIGHT
+_current = _of_system = LIGHT
 _chosen = ""
 
 
@@ -154,8 +154,14 @@ def follow_system(app: QApplication) -> None:
     if base.family() == "Sans Serif" and QFontDatabase.hasFamily("Inter"):
         base.setFamily("Inter")  # The desktop named no font of its own.
     app.setFont(base)
-    app.styleHints().colorSchemeChanged.connect(lambda: choose(_chosen))
-    choose(_chosen)
+
+    def follow(scheme: Qt.ColorScheme) -> None:
+        global _of_system
+        _of_system = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
+        choose(_chosen)
+
+    app.styleHints().colorSchemeChanged.connect(follow)
+    follow(app.styleHints().colorScheme())
 
 
 def choose(look: str) -> None:
@@ -163,8 +169,7 @@ def choose(look: str) -> None:
     global _chosen
     _chosen, app = look, QApplication.instance()
     assert isinstance(app, QApplication)
-    is_dark = look != "light" and app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    use(app, DARK if look == "dark" or is_dark else LIGHT)
+    use(app, {"light": LIGHT, "dark": DARK}.get(look, _of_system))
 
 
 def use(app: QApplication, chosen: Colours) -> None:

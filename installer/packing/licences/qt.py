@@ -10,7 +10,15 @@ from packing.steps import BuildError
 
 NOTICES = TEXTS / "Qt-third-party.txt"
 
-_SHIPPED_MODULES = {"qtcore", "qtgui", "qtwidgets", "qtdbus", "qtsvg", "qtforpython"}
+_SHIPPED_MODULES = {
+    "qtcore",
+    "qtgui",
+    "qtwidgets",
+    "qtdbus",
+    "qtsvg",
+    "qtprintsupport",
+    "qtforpython",
+}
 _NOT_SHIPPED_FOLDERS = {"android", "cocoa", "examples", "tests", "wasm", "wayland"}
 
 

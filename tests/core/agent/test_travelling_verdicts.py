@@ -92,7 +92,7 @@ def test_a_row_that_cites_after_its_last_cell_keeps_its_verdict(runtime, server,
     turn = ask()
     [claim] = turn.claims
     [table] = docx.Document(exported(runtime, turn, tmp_path / "n.docx")).tables
-    assert table.rows[1].cells[1].text.endswith(f"[1] ({claim.verdict})")
+    assert table.rows[1].cells[1].text.endswith(f"| ({claim.verdict})")
 
 
 def test_a_saved_answer_says_that_a_number_was_never_given(runtime, server, ask):

@@ -13,6 +13,7 @@ from strongroom_core.base.documents.claims import PICTURE_REASON, with_verdicts
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.readers import pictures
+from strongroom_core.library.readers.originals import Original
 from strongroom_core.library.readers.png import _encode
 from support.files import make_pdf
 from support.model_server import call, error
@@ -124,7 +125,7 @@ def test_what_cannot_be_shown_is_named(look, document, page, cause):
 
 
 def test_a_pack_has_no_pages_to_show(runtime, folder, look, tmp_path):
-    pack = runtime.library.packs.build("docs", tmp_path / "docs.pack")
+    pack = runtime.library.packs.build("docs", tmp_path / "docs.pack").file
     runtime.library.remove("docs")
     runtime.library.packs.import_(pack)
     assert "came in a pack" in look("No.", read=()).steps[-1].text
@@ -150,7 +151,9 @@ def test_a_picture_file_goes_as_it_is_within_the_limits(tmp_path):
 
         png = _encode(np.zeros((height, 200, 1), np.uint8))
         (tmp_path / "a.png").write_bytes(png)
-        return png, pictures.picture_of(str(tmp_path / "a.png"), hashlib.sha256(png).hexdigest(), 1)
+        return png, pictures.picture_of(
+            Original(str(tmp_path / "a.png")), hashlib.sha256(png).hexdigest(), 1
+        )
 
     png, picture = shown(300)
     assert picture == ("image/png", png)
@@ -164,5 +167,7 @@ def test_a_large_photograph_is_scaled_down(tmp_path, test_data, monkeypatch):
     (tmp_path / "a.jpg").write_bytes(jpeg)
     monkeypatch.setattr(pictures, "MAX_SIDE", 100)
     monkeypatch.setattr(pictures, "MAX_BYTES", 300_000)
-    kind, png = pictures.picture_of(str(tmp_path / "a.jpg"), hashlib.sha256(jpeg).hexdigest(), 1)
+    kind, png = pictures.picture_of(
+        Original(str(tmp_path / "a.jpg")), hashlib.sha256(jpeg).hexdigest(), 1
+    )
     assert kind == "image/png" and 50_000 < len(png) <= 300_000

@@ -81,7 +81,7 @@ def test_a_pack_has_nothing_that_is_refused(
 ):
     folder = add_documents(SECRET)
     with failing(folder / place, monkeypatch):
-        desk.library.packs.import_(library.packs.build("docs", tmp_path / "docs.pack"))
+        desk.library.packs.import_(library.packs.build("docs", tmp_path / "docs.pack").file)
         assert "leaves out 1 document" in cli("pack", "build", "docs", tmp_path / "2.pack").err
     assert found(desk, "valve") == ["open.txt"]
     assert b"salaries" not in home_bytes(desk)
@@ -191,7 +191,7 @@ def test_a_path_of_over_260_characters_is_read_and_stored_plain(runtime, deep_fi
     runtime.library.add(deep_file.parents[5])
     runtime.library.refresh()
     assert [row.path for row in runtime.search.documents("valve")] == [str(deep_file)]
-    assert runtime.previews.page(str(deep_file), 1, 1, "valve").boxes
+    assert "valve" in runtime.display.page(runtime.library.document(str(deep_file)), 1, 600).text
 
 
 def test_a_source_can_have_a_long_path_itself(library, deep_file):

@@ -85,7 +85,7 @@ def test_changes_during_a_rebuild_give_the_index_of_a_clean_run(
     runtime, library, desk, folders, monkeypatch, add_documents, tmp_path
 ):
     add_documents({"b.txt": "packed motor"}, "other")
-    pack = library.packs.build("other", tmp_path / "other.pack")
+    pack = library.packs.build("other", tmp_path / "other.pack").file
     library.remove("other")
     add_documents({"b.txt": "zqsecret1 valve"}, "copy")
     with earlier_analyser(monkeypatch):

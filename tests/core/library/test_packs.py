@@ -30,14 +30,14 @@ def build(add_documents, library, tmp_path):
     def pack(files, name="docs.pack"):
         add_documents(files)
         library.embed_and_ocr()
-        return library.packs.build("docs", tmp_path / name)
+        return library.packs.build("docs", tmp_path / name).file
 
     return pack
 
 
 def made_up(file, entries, name="docs", built=1.0, vectors=b""):
     manifest = Manifest(name=name, built=built, embedder="x", dimensions=4, entries=len(entries))
-    write_pack(file, manifest, [(entry, vectors) for entry in entries])
+    write_pack(file, manifest, [(entry, vectors, b"") for entry in entries])
     return file
 
 
@@ -164,7 +164,7 @@ def test_the_policy_list_is_followed(paths, tmp_path):
 
 def test_a_pack_that_is_added_like_a_document_points_to_import(add_documents, library, tmp_path):
     add_documents({"a.txt": "valve"}, name="manuals")
-    file = library.packs.build("manuals", tmp_path / "manuals.pack")
+    file = library.packs.build("manuals", tmp_path / "manuals.pack").file
     with pytest.raises(StrongroomError, match="pack import"):
         library.add(file)
     assert len(library.sources()) == 1
@@ -176,7 +176,7 @@ def test_a_new_pack_is_as_readable_as_its_folder_and_a_rebuilt_one_as_before(
 ):
     add_documents({"a.txt": "valve"}, name="manuals")
     tmp_path.chmod(0o755)
-    file = library.packs.build("manuals", tmp_path / "manuals.pack")
+    file = library.packs.build("manuals", tmp_path / "manuals.pack").file
     assert file.stat().st_mode & 0o777 == 0o644
     file.chmod(0o640)
-    assert library.packs.build("manuals", file).stat().st_mode & 0o777 == 0o640
+    assert library.packs.build("manuals", file).file.stat().st_mode & 0o777 == 0o640

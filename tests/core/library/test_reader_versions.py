@@ -178,7 +178,7 @@ def test_a_new_reading_keeps_what_ocr_found(add_documents, runtime, library, upg
 
 def test_a_pack_records_its_readers(add_documents, runtime, library, desk, tmp_path):
     add_documents({"a.md": NOTE, "b.pdf": make_pdf("valve")})
-    desk.library.packs.import_(library.packs.build("docs", tmp_path / "docs.pack"))
+    desk.library.packs.import_(library.packs.build("docs", tmp_path / "docs.pack").file)
     assert made_by(desk) == made_by(runtime)
     assert made_by(desk)["pdf"] == ("pdf", format_module.current_version("pdf"))
 
@@ -190,7 +190,7 @@ def test_a_pack_that_names_no_reader_is_of_version_one(desk, tmp_path):
             return json.dumps({"paths": [["/a.txt", "txt", 0]], "blocks": blocks, "cuts": 0})
 
     manifest = pack_file.Manifest(name="old", built=1, embedder=None, dimensions=0, entries=1)
-    pack_file.write_pack(tmp_path / "old.pack", manifest, [(First(), b"")])
+    pack_file.write_pack(tmp_path / "old.pack", manifest, [(First(), b"", b"")])
     desk.library.packs.import_(tmp_path / "old.pack")
     assert (found(desk, "valve"), made_by(desk)) == (["a.txt"], {"txt": ("unknown", 1)})
 

@@ -1,6 +1,8 @@
 """The real program, in a process of its own."""
 
+import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +15,7 @@ import pytest
 
 from strongroom_desktop.app import startup
 from support.killing import kill_tree
+from support.pictures import make_png
 
 PROGRAM = [sys.executable, "-m", "strongroom_desktop"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Qt brings its own libraries here")
@@ -84,6 +87,33 @@ def test_starting_indexing_and_searching_attempt_no_internet_socket(
     assert '"mode": "hybrid"' in found and "7.5 bar" in found
     traced = calls.read_text("utf-8")
     assert "execve(" in traced and "AF_INET" not in traced
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_reading_a_page_full_of_references_opens_nothing_that_they_name(
+    runtime, add_documents, tmp_path
+):
+    (secret := tmp_path / "outside.png").write_bytes(make_png())
+    named = [secret.as_uri(), str(secret), "../outside.png", "http://127.0.0.1:9/outside.png"]
+    named += ["//127.0.0.1/outside.png"]
+    tags = '<img src="{0}"><link rel=stylesheet href="{0}"><iframe src="{0}"></iframe><a href="{0}">a</a>'
+    tags += '<table background="{0}"><tr><td>a<td style="background:url({0})">b</table>'
+    svg = '<?xml-stylesheet href="{0}"?><svg xmlns="http://www.w3.org/2000/svg" width="99" height="99">'
+    svg += '<image href="{0}" width="99" height="99"/></svg>'
+    page = '<html><p>Valve <img src="own.svg"><img src="own.png">' + "".join(
+        map(tags.format, named)
+    )
+    add_documents({"page.html": page, "own.svg": svg.format(secret), "own.png": make_png()})
+    state = {"layout": {}, "drafts": {"search": "valve"}}
+    (runtime.paths.home / "window.json").write_text(json.dumps(state), "utf-8")
+    calls = tmp_path / "calls.txt"
+    with started("strace", "-f", "--seccomp-bpf", "-e", "trace=socket,%file", "-o", calls):
+        # Qt loads its plug-in for SVG when the window reads the page's pictures.
+        shown = re.compile(r"own\.svg.*imageformats/libqsvg", re.DOTALL)
+        wait_for(lambda: calls.exists() and shown.search(calls.read_text("utf-8", "replace")))
+        time.sleep(1)
+    traced = calls.read_text("utf-8", "replace")
+    assert "own.png" in traced and "outside.png" not in traced and "AF_INET" not in traced
 
 
 def test_a_home_from_a_newer_version_is_refused_unchanged(paths):

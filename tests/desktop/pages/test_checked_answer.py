@@ -133,9 +133,9 @@ async def test_words_that_a_page_has_twice_are_marked_where_they_were_cited(
     await gui.go("ask")
     gui.shell.open_passage(passage.narrowed("limit 7 bar"))
     page = await gui.find("Document page")
-    [first] = await gui.until(lambda: page.sheet.passage)
+    [first] = await gui.until(lambda: page.paper.passage)
     gui.shell.open_passage(passage.narrowed("new limit 7 bar").narrowed("limit 7 bar"))
-    await gui.until(lambda: page.sheet.passage and page.sheet.passage[0].left() > first.right())
+    await gui.until(lambda: page.paper.passage and page.paper.passage[0].left() > first.right())
 
 
 async def test_a_calculation_opens_as_its_text(gui):
@@ -214,7 +214,8 @@ async def test_a_declined_answer_offers_a_search_and_no_note(gui, plant, server)
 async def test_a_missing_checker_is_explained_once(gui, plant, server):
     server.respond = lambda _: f"{PARAPHRASE} [1]."
     await answered(gui)
-    await gui.click("Retry")
+    await gui.type("Question", "And when does the relief valve open?")
+    await gui.press("Return")
     await gui.until(lambda: len(gui.all("Copy")) == 2)
     await gui.see("checker install")
     assert gui.text().count("checker install") == 1
@@ -245,3 +246,18 @@ async def test_a_changed_document_no_longer_supports_an_answer(gui, plant, serve
     await gui.until(lambda: shown(gui) == f"{TRUE} ○1.")
     await gui.click("Copy")
     assert f"{TRUE} [1] (not checked)." in QGuiApplication.clipboard().text()
+
+
+async def test_retry_replaces_the_answer_unless_none_comes(gui, runtime, plant, server):
+    server.script("It opens at 9 bar [1].", "It opens at 9 bar [1].")
+    server.respond = lambda _: "The valve is red [1]."
+    await answered(gui)
+    await gui.click("Retry")
+    await gui.until(lambda: "is red" in gui.text() and gui.all("Retry"))
+    assert "9 bar" not in gui.text() and "9 bar" not in str(server.received[-1].body)
+    runtime.config.set("model.endpoint", f"{server.origin}/nowhere")
+    await gui.click("Edit question")
+    await gui.press("Return")
+    await gui.click("The answer that this was to replace")
+    await gui.see("is red")
+    assert len(runtime.sessions.turns(runtime.sessions.list()[0].id)) == 1

@@ -52,8 +52,11 @@ async def test_a_chosen_job_is_kept_by_retry_and_edit_but_not_for_the_next_quest
     await ended(gui, runtime, 1)
     assert (await gui.find("Job")).text() == "Automatic"
     await gui.click("Retry")
-    await ended(gui, runtime, 2)
-    assert jobs_asked(runtime) == [("table", True)] * 2
+    await gui.until(
+        lambda: runtime.sessions.turns(runtime.sessions.list()[0].id)[0].question.replaces
+    )
+    await ended(gui, runtime, 1)
+    assert jobs_asked(runtime) == [("table", True)]
     await gui.click("Edit question")
     assert (await gui.find("Job")).text() == "Table"
 
@@ -66,9 +69,9 @@ async def test_changing_the_job_of_a_running_turn_stops_it_and_asks_again(gui, r
     await gui.see("It opens at")
     await gui.click("Job of this question")
     await gui.choose("Table")
-    await ended(gui, runtime, 2)
-    assert "Stopped." in gui.text()
-    assert jobs_asked(runtime) == [("answer", False), ("table", True)]
+    await gui.until(lambda: jobs_asked(runtime) == [("table", True)])
+    await ended(gui, runtime, 1)
+    assert "Stopped." not in gui.text()
 
 
 async def test_the_flow_editors_assistant_has_no_job_to_choose(gui, runtime):

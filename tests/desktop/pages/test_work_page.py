@@ -50,18 +50,18 @@ async def test_a_refusal_is_shown_on_the_card(gui, runtime):
     await gui.see("Rejected")
 
 
-async def test_a_note_is_written_kept_as_a_draft_renamed_and_deleted(gui, runtime):
+async def test_a_note_is_saved_as_it_is_typed_renamed_and_deleted(gui, runtime):
     await gui.go("work")
     await gui.click("New note")
     await gui.type("Title of the note", "Plan")
     await gui.type("Text of the note", "Check the **valve**")
     await gui.restart()
-    await gui.click("Save")
     await gui.see("Check the valve")
     await gui.click("Edit")
     await gui.type("Title of the note", "Final plan")
-    await gui.click("Save")
-    await gui.click("Delete note")
+    await gui.click("Done")
+    await gui.click("Note actions")
+    await gui.choose("Delete note…")
     assert runtime.workspace.notes.get("Final plan").text == "Check the **valve**"
     await gui.click("Delete")
     await gui.see("No notes yet")
@@ -73,10 +73,14 @@ async def test_saving_never_overwrites_a_change_made_meanwhile(gui, runtime):
     await gui.click("Edit")
     await gui.type("Text of the note", "Mine")
     runtime.workspace.notes.save("Plan", "Theirs")
-    await gui.click("Save")
     await gui.see("changed while you were editing")
     assert runtime.workspace.notes.get("Plan").text == "Theirs"
     assert (await gui.find("Text of the note")).toPlainText() == "Mine"
+    await gui.restart()
+    await gui.type("Title of the note", "My plan")
+    await gui.click("Done")
+    await gui.until(lambda: runtime.workspace.notes.find("My plan"))
+    assert [runtime.workspace.notes.get(n).text for n in ("Plan", "My plan")] == ["Theirs", "Mine"]
 
 
 async def test_a_pdf_has_the_sources_and_the_banner_on_every_page(

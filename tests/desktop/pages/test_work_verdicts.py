@@ -24,7 +24,7 @@ async def test_a_note_is_checked_on_request_and_after_an_edit(gui, runtime, cite
     await gui.see("1 contradicted")
     await gui.click("Edit")
     await gui.type("Text of the note", f"{TRUE} [1]")
-    await gui.click("Save")
+    await gui.click("Done")
     await gui.see("1 supported")
     assert "✓" in gui.text() and not gui.all("Check note")
     add_documents({"v.txt": FALSE})
@@ -52,7 +52,8 @@ async def test_own_words_get_no_marks(gui, runtime):
 async def test_a_proposal_shows_its_verdicts(gui, runtime, cited):
     action = SaveNote(name="N", text=f"{FALSE} [1]", citations=cited)
     await gui.go(WorkTarget("proposal", runtime.proposals.propose(action, "", "window").id))
-    await gui.see(f"{FALSE} [1] (contradicted)")
+    await gui.see(f"Claims: 1 contradicted.\nContradicted: “{FALSE}”")
+    assert "✗" in (await gui.find("Preview of the note")).toPlainText()
 
 
 @pytest.fixture

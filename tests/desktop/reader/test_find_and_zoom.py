@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QTextCursor
 
-from strongroom_core.library.readers.previews import literal_pattern
+from strongroom_desktop.reader.literal import literal_pattern
 from support.files import make_pdf
 
 PAGES = (
@@ -48,7 +48,7 @@ async def test_find_is_literal(gui, add_documents, name):
 
 async def test_a_page_marks_only_what_was_typed_and_steps_in_order(gui, add_documents):
     text = "Overtime and TIME\nfull time, full-time\nand time again, full\ntime"
-    sheet = (await open_file(gui, add_documents, "a.pdf", make_pdf(text))).sheet
+    sheet = (await open_file(gui, add_documents, "a.pdf", make_pdf(text))).paper
     await gui.type("Find in document", "full-time")
     await gui.until(lambda: len(sheet.marks) == 1 and sheet.current == sheet.marks)
     await gui.type("Find in document", "time")
@@ -63,7 +63,7 @@ async def test_a_page_marks_only_what_was_typed_and_steps_in_order(gui, add_docu
 
 async def test_find_sees_a_hyphen_that_ends_a_line_of_a_pdf(gui, add_documents):
     pdf = make_pdf("A fulltime post", "Another full-\ntime post")
-    sheet = (await open_file(gui, add_documents, "a.pdf", pdf)).sheet
+    sheet = (await open_file(gui, add_documents, "a.pdf", pdf)).paper
     (await gui.find("Find in document")).setText("full-time")
     await gui.until(lambda: "1 of 1" in gui.text().splitlines() and len(sheet.current) == 2)
     assert (await gui.find("Page number")).text() == "2"
@@ -96,8 +96,8 @@ async def test_text_is_zoomed_and_the_next_pdf_still_fits(gui, add_documents):
     await gui.press("Ctrl+=")
     assert text_size(view) > usual * 1.2
     page = await open_file(gui, add_documents, "staff.pdf")
-    await gui.until(lambda: not page.sheet.image.isNull())
-    assert page.sheet.width() <= page.viewport().width()
+    await gui.until(lambda: not page.paper.image.isNull())
+    assert page.paper.width() <= page.viewport().width()
     view = await open_file(gui, add_documents, "staff.txt")
     (await gui.find("Question")).setFocus()
     await gui.press("Ctrl+0")
@@ -110,9 +110,9 @@ async def test_a_zoomed_page_shows_its_match_and_the_next_pdf_fits(gui, add_docu
     for _ in range(4):
         await gui.click("Zoom in")
     (await gui.find("Find in document")).setText("finish")
-    [box] = await gui.until(lambda: page.sheet.current)
-    at = page.sheet.mapTo(page, (box.center() * page.sheet.scale()).toPoint())
+    [box] = await gui.until(lambda: page.paper.current)
+    at = page.paper.mapTo(page, (box.center() * page.paper.scale()).toPoint())
     assert QRect(QPoint(), page.viewport().size()).contains(at)
     await open_file(gui, add_documents, "staff.pdf")
-    await gui.until(lambda: not page.sheet.image.isNull())
-    assert page.sheet.width() <= page.viewport().width()
+    await gui.until(lambda: not page.paper.image.isNull())
+    assert page.paper.width() <= page.viewport().width()

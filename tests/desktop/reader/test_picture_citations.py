@@ -11,5 +11,5 @@ async def test_what_was_read_from_a_picture_opens_its_page(gui, runtime, add_doc
     )
     await gui.see("from a picture of the page. Check it yourself: “It is <b>340</b>.”")
     page = await gui.find("Document page")
-    await gui.until(lambda: page.sheet.image and page.sheet.image.width() > 0)
+    await gui.until(lambda: page.paper.image and page.paper.image.width() > 0)
     assert (await gui.find("Page number")).text() == "2"

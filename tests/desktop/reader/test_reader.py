@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtGui import QDesktopServices, QTextCursor, QTextDocument
-from strongroom_desktop.reader.typesetting import Typeset
 
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
 from strongroom_desktop.reader.layout_chunks import ChunkedText
+from strongroom_desktop.reader.views.styles import Styles
+from strongroom_desktop.reader.views.typesetting import Typeset
+from strongroom_desktop.widgets import theme
 from support.files import make_pdf, make_zip
 
 MANUAL = make_pdf("Contents of the manual", "The relief valve opens at seven bar", "A spare valve")
@@ -41,19 +43,19 @@ async def test_a_pdf_opens_at_its_page_and_steps_to_matches_on_others(gui, add_d
     gui.keys("relief valve")
     page = await gui.find("Document page")
     number = await gui.find("Page number")
-    await gui.until(lambda: page.sheet.passage and len(page.sheet.marks) == 2)
+    await gui.until(lambda: page.paper.passage and len(page.paper.marks) == 1)
     assert number.text() == "2"
-    await gui.see("3 matches")
-    for _ in range(3):
+    await gui.see("2 matches")
+    for _ in range(2):
         await gui.click("Next match")
-    await gui.until(lambda: not page.sheet.passage and page.sheet.current)
+    await gui.until(lambda: not page.paper.passage and page.paper.current)
     assert number.text() == "3"
-    width = page.sheet.image.width()
+    width = page.paper.image.width()
     await gui.click("Zoom in")
-    await gui.until(lambda: page.sheet.image.width() > width)
+    await gui.until(lambda: page.paper.image.width() > width)
     await gui.type(number, "1")
     await gui.press("Return")
-    await gui.until(lambda: not page.sheet.marks)
+    await gui.until(lambda: not page.paper.marks)
 
 
 async def test_a_pdf_that_is_out_of_reach_is_read_from_the_stored_text(gui, add_documents):
@@ -65,7 +67,7 @@ async def test_a_pdf_that_is_out_of_reach_is_read_from_the_stored_text(gui, add_
 
 async def test_a_packs_path_is_never_opened(gui, runtime, add_documents, tmp_path):
     add_documents({"manual.pdf": MANUAL})
-    runtime.library.packs.build("docs", tmp_path / "docs.pack")
+    runtime.library.packs.build("docs", tmp_path / "docs.pack", text_only=True)
     runtime.library.remove("docs")
     runtime.library.packs.import_(tmp_path / "docs.pack")
     gui.keys("relief")
@@ -81,7 +83,7 @@ async def test_a_huge_document_lays_out_only_what_is_near(gui, add_documents):
     add_documents({"plant.log": "\n".join(lines)})
     gui.keys("turbine tripped")
     view = await gui.find("Document text")
-    await gui.see("3 matches")
+    await gui.see("2 matches")
     assert "tripped at noon" in in_view(view)
     assert len(view.toPlainText()) < 50_000
     await gui.click("Previous match")
@@ -161,6 +163,7 @@ async def test_nothing_is_loaded_from_a_document_or_an_answer(gui, add_documents
     await gui.find("Copy")
     answer = await gui.find("Answer")
     gui.window.grab()
+    assert "▧" in reader.toPlainText()
     assert f"![a]({image}) {tag} [b]({image})" in answer.toPlainText()
     for view in (reader, answer):
         assert not [each for each in view.document().allFormats() if each.isImageFormat()]
@@ -185,7 +188,7 @@ BLOCKS = st.lists(
 def test_every_letter_is_shown_where_its_offset_says(themed_app, blocks):
     text = BLOCK_SEPARATOR.join(block.text for block in blocks)
     chunked, document = ChunkedText(text, blocks), QTextDocument()
-    typeset = Typeset(document, chunked, range(len(chunked.chunks)))
+    typeset = Typeset(document, chunked, range(len(chunked.chunks)), Styles(1, theme.LIGHT))
     shown = ""
     for start, end in typeset.positions((0, len(text))):
         cursor = QTextCursor(document)
@@ -199,9 +202,10 @@ def test_every_letter_is_shown_where_its_offset_says(themed_app, blocks):
 
 @pytest.mark.parametrize("columns", [3, 12, 40])
 async def test_paging_down_reaches_the_last_row_of_any_table(gui, add_documents, columns):
-    rows = [",".join([f"row{row}", *["7"] * (columns - 1)]) for row in range(150)]
+    rows = [f"<tr><td>row{row}{'<td>7' * (columns - 1)}" for row in range(150)]
     await gui.see("Add your documents")
-    gui.shell.open_document(str(add_documents({"sheet.csv": "\n".join(rows)}) / "sheet.csv"))
+    folder = add_documents({"table.html": f"<html><table>{''.join(rows)}</table>"})
+    gui.shell.open_document(str(folder / "table.html"))
     view = await gui.find("Document text")
     await gui.see("row0")
     for _ in range(40):

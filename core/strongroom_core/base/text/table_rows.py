@@ -13,6 +13,7 @@ _FIGURE = re.compile(r"[^\w\t]*(?:[A-Z]{1,3}\W{1,2})?(\d[\d.,'’ ]*)[^\w\t]*(?:
 _AFTER_VALUE = re.compile(
     r"(?<=\S) ?(?:[\[\u2e02]\d|\**\([a-z]{3}| [mb]illion| thousand).*|\u2e04\d+\u2e03"
 )
+_CODE_START = re.compile(r"[A-Z]+[-/.]")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -43,12 +44,17 @@ def is_figure(cell: str) -> bool:
     return bool(found) and not is_year(found[1].strip(" ,.") if found else "")
 
 
+def is_number(cell: str) -> bool:
+    """Whether a cell is a figure or a year, and no part number such as QX-204."""
+    return cell.isdecimal() or (is_figure(cell) and not _CODE_START.match(cell))
+
+
 def is_number_column(cells: Sequence[str]) -> bool:
     """Whether most of its filled cells are numbers, whatever citation or verdict follows them."""
     values = [
         _AFTER_VALUE.sub("", cell.strip("* ")) for cell in cells if any(map(str.isalnum, cell))
     ]
-    return 3 * sum(map(is_figure, values)) > 2 * len(values)
+    return 3 * sum(map(is_number, values)) > 2 * len(values)
 
 
 def has_figure(row: str) -> bool:

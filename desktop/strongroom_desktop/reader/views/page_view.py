@@ -61,7 +61,9 @@ class _DrawnPage(NamedTuple):
 
 
 class _Paper(QWidget):
-    """Draws the page. Its boxes are in the pixels of `image`."""
+    """Draws the page. Its boxes are in the pixels of `image`. `pointed` gives a mouse event."""
+
+    pointed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,6 +86,12 @@ class _Paper(QWidget):
 
     def on_image(self, point: QPointF) -> QPointF:
         return (point - QPointF(EDGE, EDGE)) / self.scale()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent | QHelpEvent):
+            self.pointed.emit(event)
+            return True
+        return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.image.isNull():
@@ -133,6 +141,7 @@ class PageView(QScrollArea):
         self.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
         reserve_scroll_bar(self)
         self.paper = _Paper()
+        self.paper.pointed.connect(self._on_pointed)
         self.setWidget(self.paper)
         self.paper.setAutoFillBackground(False)
         self.viewport().setAutoFillBackground(False)
@@ -225,14 +234,12 @@ class PageView(QScrollArea):
             self._pushed = 0
             super().wheelEvent(event)
 
-    def eventFilter(self, watched: object, event: QEvent) -> bool:
-        if watched is self.paper and (drawn := getattr(self, "_drawn", None)):
-            if isinstance(event, QMouseEvent):
-                self._on_mouse(event, drawn)
-            elif isinstance(event, QHelpEvent):
-                link = self._link_at(self.paper.on_image(QPointF(event.pos())))
-                QToolTip.showText(event.globalPos(), tip(link.replace("#page=", "Page ")), self)
-        return super().eventFilter(watched, event)  # type: ignore[arg-type]
+    def _on_pointed(self, event: QMouseEvent | QHelpEvent) -> None:
+        if isinstance(event, QHelpEvent):
+            link = self._link_at(self.paper.on_image(QPointF(event.pos())))
+            QToolTip.showText(event.globalPos(), tip(link.replace("#page=", "Page ")), self)
+        elif self._drawn:
+            self._on_mouse(event, self._drawn)
 
     def _on_mouse(self, event: QMouseEvent, drawn: _DrawnPage) -> None:
         point, kind = self.paper.on_image(event.position()), event.type()
@@ -243,6 +250,7 @@ class PageView(QScrollArea):
         offset = drawn.printed.offset_at(point.x(), point.y())
         if kind == QEvent.Type.MouseButtonPress:
             self._pressed = offset
+            self.setFocus()
         elif kind == QEvent.Type.MouseButtonDblClick:
             words = (each.span() for each in _WORD.finditer(drawn.printed.text))
             word = next((span for span in words if span[0] <= offset <= span[1]), (0, 0))

@@ -10,7 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QRect, Qt, Signa
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTabBar, QTableView, QWidget
 
-from strongroom_core.base import OffsetMap, Span, is_figure
+from strongroom_core.base import OffsetMap, Span, is_number
 from strongroom_core.library import PlacedRendition, Sheet
 from strongroom_desktop.reader.controls import zoomed
 from strongroom_desktop.reader.views.view import ReaderMarks
@@ -81,7 +81,7 @@ class _Model(QAbstractTableModel):
             return text[:1000]
         if role == _Role.ToolTipRole and len(text) > 20:
             return tip(text[:2000])
-        if role == _Role.TextAlignmentRole and (text.isdecimal() or is_figure(text)):
+        if role == _Role.TextAlignmentRole and is_number(text):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.BackgroundRole and text:
             span = self.offsets.stored(self.cells.span(index.row(), index.column()))
@@ -215,7 +215,9 @@ class SheetView(QWidget):
         metrics = self.grid.fontMetrics()
         self.grid.verticalHeader().setDefaultSectionSize(metrics.height() + 8)
         for number in range(min(cells.columns, MOST_MEASURED)):
-            longest = max((cells.text(row, number) for row in range(MEASURED_ROWS)), key=len)
+            texts = sorted((cells.text(row, number) for row in range(MEASURED_ROWS)), key=len)
+            # In a long column, the longest is often a title.
+            longest = texts[-2] if texts[-10] else texts[-1]
             width = metrics.horizontalAdvance(longest[:100]) + 24
             self.grid.setColumnWidth(number, min(max(width, NARROWEST), round(WIDEST * self._zoom)))
 

@@ -187,14 +187,17 @@ class TextView(InertBrowser):
     def paintEvent(self, event: QPaintEvent) -> None:
         scrolled = QPoint(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
         with QPainter(self.viewport()) as painter:
-            painter.translate(-scrolled)
-            area = QRectF(event.rect().translated(scrolled))
-            paint_frames(painter, self.document(), self._typeset.frames, area, theme.colours())
-            painter.resetTransform()
             if parts := list(self._positions(filter(None, [self._marks.passage]))):
                 top = self.cursorRect(self._cursor(min(parts)[0], min(parts)[0])).top()
                 bottom = self.cursorRect(self._cursor(max(parts)[1], max(parts)[1])).bottom()
-                painter.fillRect(QRect(10, top - 4, 3, bottom - top + 9), theme.colour("warning"))
+                band = QRect(10, top - 8, self.viewport().width() - 20, bottom - top + 16)
+                if not self._marks.is_excerpt:
+                    painter.fillRect(band, theme.colour("passage"))
+                band.setWidth(3)
+                painter.fillRect(band, theme.colour("warning"))
+            painter.translate(-scrolled)
+            area = QRectF(event.rect().translated(scrolled))
+            paint_frames(painter, self.document(), self._typeset.frames, area, theme.colours())
         super().paintEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -169,7 +169,6 @@ class Typeset:
             form.setLineHeight(0, QTextBlockFormat.LineHeightTypes.SingleHeight.value)
         if self._is_fresh:
             cursor.setBlockFormat(form)
-            cursor.setBlockCharFormat(styles.characters(kind))
         else:
             cursor.insertBlock(form, styles.characters(kind))
         self._is_fresh = False
@@ -243,8 +242,8 @@ class Typeset:
                 if (own := table.cellAt(row, column)).rowSpan() == own.columnSpan() == 1:
                     own.setFormat(looks[any(cell.is_header for cell in cells[-1:])])
         for row, column, _, across, cell in places:
-            own, look = table.cellAt(row, column), QTextCharFormat(looks[cell.is_header])
-            own.setFormat(look)
+            own = table.cellAt(row, column)
+            own.setFormat(looks[cell.is_header])
             cursor.setPosition(own.firstPosition())
             self._is_fresh = True
             for at, paragraph in enumerate(cell.paragraphs):

@@ -63,7 +63,7 @@ def test_automatic_clause_numbers_are_text(tmp_path):
     ]
 
 
-def test_asides_follow_their_sentence_and_margins_come_last(tmp_path):
+def test_a_box_follows_its_sentence_and_notes_come_last_under_their_headings(tmp_path):
     body = (
         "<text:p>Check<office:annotation><text:p>Comment</text:p></office:annotation> the"
         "<text:note><text:note-citation>1</text:note-citation><text:note-body><text:p>Footnote"
@@ -73,7 +73,15 @@ def test_asides_follow_their_sentence_and_margins_come_last(tmp_path):
     footer = "<style:footer><text:p>Footer</text:p></style:footer>"
     footer = f"<style:master-page>{footer}</style:master-page>"
     document = read_one(tmp_path, "a.odt", make_opendocument("text", body, footer * 2))
-    assert texts(document) == ["Check the seal", "Comment", "Footnote", "Box", "Footer"]
+    assert texts(document) == [
+        "Check the seal",
+        "Box",
+        "Footer",
+        "(Footnotes)",
+        "Footnote",
+        "(Comments)",
+        "Comment",
+    ]
 
 
 def test_rtf_margins_and_comments(tmp_path):

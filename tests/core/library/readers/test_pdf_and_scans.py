@@ -1,15 +1,18 @@
 import shutil
 import struct
 import sys
-from contextlib import closing
 
 import pytest
 
 from strongroom_core.base.config.declared.library import OcrSettings
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.text.offset_map import OffsetMap
 from strongroom_core.library.readers.document import Block
 from strongroom_core.library.readers.ocr import Ocr, find_ocr
-from strongroom_core.library.readers.previews import PageFinder, Previews
+from strongroom_core.library.readers.originals import Original
+from strongroom_core.library.readers.pdf.headings import headings_in
+from strongroom_core.library.readers.pdf.lines import Line
+from strongroom_core.library.readers.pdf.render import draw_page
 from support.files import Scan, assemble_pdf, make_pdf, make_zip, pdf_stream, scan_pixels
 from support.reading import read_one, texts
 
@@ -99,32 +102,41 @@ def test_an_icon_is_not_a_scan(tmp_path):
     assert read_one(tmp_path, "a.png", picture(900)).problem.reason == "needs-ocr"
 
 
-@pytest.fixture(scope="module")
-def previews():
-    previews = Previews()
-    yield previews
-    previews.close()
-
-
-def test_a_preview_boxes_the_passage_and_the_terms(tmp_path, previews):
+def test_a_page_says_where_each_word_is_drawn(tmp_path):
     page = "Unrelated first line.\nThe relief valve opens at nine bar\nand closes again. A bivalve."
     (tmp_path / "a.zip").write_bytes(make_zip({"a.pdf": make_pdf("Cover", page)}))
-    passage = "From the page before. The relief valve opens at nine bar and closes again."
-    image = previews.page(f"{tmp_path / 'a.zip'}!/a.pdf", 2, 2, passage, ["VALVE"])
+    passage = "From the page before; The relief valve opens at nine bar and closes again."
+    image = draw_page(Original(f"{tmp_path / 'a.zip'}!/a.pdf"), 2, 1224, 0)
     assert (image.width, image.height, len(image.pixels)) == (1224, 1584, image.stride * 1584)
-    baselines = [top + height for _, top, _, height in image.boxes]
-    assert baselines == [pytest.approx(136, abs=6), pytest.approx(168, abs=6)]
-    ((left, top, width, height),) = image.term_boxes
+    lines = image.lines(OffsetMap(passage, image.text).shown((0, len(passage))))
+    assert [top + height for _, top, _, height in lines] == pytest.approx([138, 170], abs=6)
+    start = image.text.index("valve")
+    [(left, top, width, height)] = [map(round, box) for box in image.lines([(start, start + 5)])]
     middle = (top + height // 2) * image.stride
     assert min(image.pixels[middle + 3 * left : middle + 3 * (left + width)]) < 100
+    assert image.offset_at(left + 1, top + height / 2) == start
 
 
-def test_a_page_that_cannot_be_drawn_says_why(tmp_path, previews):
+def test_blank_margins_give_way_until_the_print_can_be_read(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(make_pdf("The relief valve"))
+    whole, trimmed = (draw_page(Original(str(tmp_path / "a.pdf")), 1, 500, s) for s in (0, 1.6))
+    [before], [after] = whole.lines([(0, 16)]), trimmed.lines([(0, 16)])
+    assert abs(trimmed.width - 500) <= 2 and after[2] > 1.2 * before[2] and after[0] > 0
+
+
+def test_a_page_that_cannot_be_drawn_says_why(tmp_path):
     (tmp_path / "a.pdf").write_bytes(make_pdf("One"))
     (tmp_path / "b.pdf").write_bytes(b"%PDF-1.4")
     for name, message in [("a.pdf", "no page 2"), ("b.pdf", "corrupt"), ("c.pdf", "no longer")]:
         with pytest.raises(StrongroomError, match=message):
-            previews.page(str(tmp_path / name), 2, 1, "")
+            draw_page(Original(str(tmp_path / name)), 2, 600, 0)
+
+
+def test_chinese_prose_in_large_type_is_no_heading():
+    prose = ["公司董事会、监事会及董事、监事、高级管理人员保证本报告内容的真", "连带的法律责任。"]
+    texts = ["第一节 重要提示", *prose]
+    lines = [Line(text, 0, 400, 100 * at, 16) for at, text in enumerate(texts)]
+    assert [each.text for each in headings_in(lines, 10)] == ["第一节 重要提示"]
 
 
 def pdf_with_control(code):
@@ -153,6 +165,6 @@ def test_a_control_character_parts_two_words_and_a_hyphen_at_the_margin_does_not
 @pytest.mark.parametrize("code", [2, 12])
 def test_words_round_a_control_character_are_found_on_the_page(tmp_path, code):
     (tmp_path / "a.pdf").write_bytes(pdf_with_control(code))
-    with closing(PageFinder()) as finder:
-        for typed in ("flange coupling", "hyphen"):
-            assert len(finder.find(str(tmp_path / "a.pdf"), 1, (612, 792), typed)) == 1
+    image = draw_page(Original(str(tmp_path / "a.pdf")), 1, 612, 0)
+    for stored, lines in (("flange coupling", 1), ("hyphen", 2)):
+        assert len(image.lines(OffsetMap(stored, image.text).shown((0, len(stored))))) == lines

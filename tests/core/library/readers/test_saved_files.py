@@ -41,4 +41,10 @@ def test_a_workbook_keeps_values_and_what_is_beside_them(tmp_path, kind):
 def test_notes_and_comments_are_on_their_slide(tmp_path):
     document = read(tmp_path, "slides.ppt")
     on_third = [block.text for block in document.blocks if block.page == 3]
-    assert on_third == ["Body three", "Notes three", "Comment three"]
+    assert on_third == [
+        "Body three",
+        "(Speaker notes)",
+        "Notes three",
+        "(Comments)",
+        "Comment three",
+    ]

@@ -1,5 +1,8 @@
 """A note keeps its verdicts, and every export shows them."""
 
+import re
+import zipfile
+
 import docx
 import pytest
 from hypothesis import given
@@ -91,6 +94,13 @@ def test_an_export_has_the_tally_each_verdict_and_its_grounds(notes, cli, tmp_pa
     else:
         document = docx.Document(file)
         cells = document.tables[0].rows[1].cells
+        notes = re.findall(
+            r"source (\d)", zipfile.ZipFile(file).read("word/footnotes.xml").decode()
+        )
+        for mark, number in zip(
+            document.element.xpath("//w:footnoteReference"), notes, strict=True
+        ):
+            mark.getparent().text = f" [{number}]"
         shown = "\n".join(each.text for each in [*document.paragraphs, *cells])
     assert shown.index("1 supported, 1 contradicted, 1 unconfirmed, 1 not") < shown.index("valve")
     for words in (
