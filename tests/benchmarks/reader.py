@@ -24,6 +24,7 @@ from strongroom_desktop.widgets import theme
 from support.gui import Gui
 
 PAGES = Path("/usr/share/doc/python3.11/html/library")
+FILING = "CVSHEALTH_2018_10K.pdf"
 RUNS, BEAT_MS, PAGE = 5, 4, 200
 PARAGRAPH = "Revenue **rose** in each of the five years, as the filings of that time show. " * 5
 
@@ -32,6 +33,7 @@ def main():
     if not PAGES.exists():
         raise MissingInputError("Debian's python3.11-doc is needed")
     app = QApplication.instance() or QApplication([])
+    app.setQuitOnLastWindowClosed(False)
     theme.follow_system(app)
     sys.setswitchinterval(0.0005)
     loop = qasync.QEventLoop(app)
@@ -42,10 +44,7 @@ def main():
         Runtime(Paths(Path(home), Path(home, "none"))) as runtime,
     ):
         runtime.config.set("embedding.provider", "none")
-        filing = max(
-            (folder_in("STRONGROOM_TEST_DATA") / "filings" / "pdf").glob("JPM*"),
-            key=lambda f: f.stat().st_size,
-        )
+        filing = folder_in("STRONGROOM_TEST_DATA") / "filings" / "pdf" / FILING
         for source in (PAGES / "stdtypes.html", filing):
             runtime.library.add(source)
         runtime.library.refresh()
@@ -102,9 +101,7 @@ async def _measure(gui, runtime, filing):
     for letter in PARAGRAPH[:100]:
         gui.keys(letter)
         await asyncio.sleep(0.04)
-    print(
-        f"\nLongest hold while typing into a note of {16 * len(PARAGRAPH.split()):,} words: {held()} ms"
-    )
+    print(f"\nLongest hold, typing into {16 * len(PARAGRAPH.split()):,} words: {held()} ms")
 
 
 async def _opening(gui, runtime, request):

@@ -1,16 +1,20 @@
 """Makes a passage of any stretch of a document, such as what the user selected."""
 
+import re
 from bisect import bisect_right
 from dataclasses import replace
 from itertools import accumulate
 
 from strongroom_core.base.documents.passage import Passage, Span
+from strongroom_core.base.text.quotations import whole_words
+from strongroom_core.base.text.scripts import UNSPACED
 from strongroom_core.library.ingest.table_headers import TableHeaders
 from strongroom_core.library.readers.document import BLOCK_SEPARATOR
 from strongroom_core.library.store.documents import StoredDocument
 
 # A longer row is prose in a table's frame.
 _ROW_CHARS = 600
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class Excerpts:
@@ -30,9 +34,10 @@ class Excerpts:
         text = document.text[start:end]
         return replace(own, text=text, start=start, end=end, table_header=header)
 
-    def whole_rows(self, span: Span) -> Span:
-        """Widens a span that begins or ends in a table, since a number needs its row's label."""
-        text, (start, end) = self._document.text, span
+    def widened(self, span: Span) -> Span:
+        """The span as whole words, and in a table as whole rows, since a number needs its label."""
+        text = self._document.text
+        start, end = span if _UNSPACED.search(text, *span) else whole_words(text, span)
         first, after = (
             text.rfind("\n", 0, start) + 1,
             (text.find("\n", end) + 1 or len(text) + 1) - 1,

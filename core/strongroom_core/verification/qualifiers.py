@@ -21,7 +21,22 @@ _TABLE_OF = re.compile(
     r"(?i:pro forma)|(?<=the )(?:[A-Z][\w/&]* ){1,4}(?=segment\b)"
     r"|(?:(?<=joint venture )|(?<=subsidiary ))[A-Z]\w+"
 )
+_WHOLE = re.compile(r"\b(?:total|overall|consolidated) (?:net )?([a-z]+)", re.I)
+_NAME = r"[A-Z][\w&-]*(?: [A-Z][\w&-]*){0,3}"
 _PLAIN_COLUMN = FRAME | terms("total actual months million thousand usd eur gbp")
+
+
+def part_for_whole(assertion: Assertion, finding: Finding) -> Finding | None:
+    """Objects where "total revenue rose" rests on "revenue from Cloud rose"."""
+    whole = _WHOLE.search(assertion.text)
+    if finding.verdict != "supported" or not whole:
+        return None
+    quotes = [excerpt.quote for excerpt in finding.excerpts]
+    part = re.compile(rf"(?i:{re.escape(whole[1].rstrip('s'))}s?) from (?:the |our )?({_NAME})")
+    names = [found[1] for quote in quotes if (found := part.search(quote))]
+    if not names or any(map(_WHOLE.search, quotes)) or terms(names[0]) & assertion.terms:
+        return None
+    return Finding("unconfirmed", f"The passage speaks only of “{names[0]}”.", finding.excerpts)
 
 
 def dropped_qualifier(

@@ -24,6 +24,7 @@ from strongroom_core.verification.code_checks import check_in_code
 from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.meaning import check_meaning
 from strongroom_core.verification.names import doubtful_words, has_name, is_in_file_name, names_in
+from strongroom_core.verification.qualifiers import part_for_whole
 from strongroom_core.verification.queries import query_in
 from strongroom_core.verification.source import Source
 from strongroom_core.verification.words import FRAME
@@ -33,6 +34,7 @@ MAX_CLAIM_CHARS, MAX_FIGURES = 2000, 30
 _MOST_TRIED, _MOST_READ = 8, 2
 # The share of a claim's words that such a passage needs to be read, and to contradict it.
 _WORTH_READING, _SAME_SUBJECT = 0.4, 0.7
+QUOTED = "These are the document's very words."
 
 
 class Verifier:
@@ -93,6 +95,10 @@ class Verifier:
         read = [self._source(n, passage) for n, passage in sources.items() if n not in pictures]
         read += [self._source(0, Passage("", "", "", None, text, 0, 0, "")) for text in reports]
         cited = [source for source in read if source.number and source.number in sentence.cites]
+        for source in cited:
+            if _is_quotation_of(sentence, source.passage):
+                evidence = (Evidence(source.number, source.passage.text),)
+                return Claim(sentence.start, sentence.end, "supported", QUOTED, evidence, "code")
         assertions = list(assertions_of(sentence, question))
         claim = _claim(
             sentence, [_Check(self._model, each, read).run(cited) for each in assertions]
@@ -225,12 +231,13 @@ class _Check:
             why = "the local model is not installed"
         else:
             try:
-                return check_meaning(self._model, self._assertion, self._names, texts, outcome)
+                found = check_meaning(self._model, self._assertion, self._names, texts, outcome)
+                return part_for_whole(self._assertion, found) or found
             except StrongroomError as error:
                 why = f"the local model failed: {str(error).rstrip('.')}"
-        found = "Its figures are in the passage, but its" if outcome.excerpts else "Its"
+        said = "Its figures are in the passage, but its" if outcome.excerpts else "Its"
         return Finding(
-            "unchecked", f"{found} wording was not checked, since {why}.", outcome.excerpts, ""
+            "unchecked", f"{said} wording was not checked, since {why}.", outcome.excerpts, ""
         )
 
     def _weigh(self, support: Finding, own: Finding | None) -> Finding:
@@ -275,6 +282,12 @@ class _Check:
             if self._model.is_installed:
                 proper_nouns = set(filter(self._model.is_proper_noun, doubtful_words(assertion)))
         return names_in(assertion, proper_nouns)
+
+
+def _is_quotation_of(sentence: Sentence, passage: Passage) -> bool:
+    """Whether it is all of the passage in quotation marks, as a selection added to a note is."""
+    written = "".join(sentence.text.replace("\\", "").split()).removesuffix(".")
+    return written == f"“{''.join(passage.text.split())}”" and not passage.is_calculation
 
 
 def _claim(sentence: Sentence, findings: list[Finding]) -> Claim:

@@ -101,8 +101,8 @@ class SelectionBar(QFrame):
 
     async def _quoted(self, selection: Selection) -> Passage:
         def quote() -> Passage:
-            rows = Excerpts(selection.document).whole_rows(selection.span)
-            return quotation(selection.document, rows, self._shell.runtime.redactor)
+            whole = Excerpts(selection.document).widened(selection.span)
+            return quotation(selection.document, whole, self._shell.runtime.redactor)
 
         return await self._shell.call(quote)
 
@@ -115,9 +115,9 @@ class SelectionBar(QFrame):
         if known:
             await edit_highlight(shell, self, known)
             return
-        rows = await shell.call(lambda: Excerpts(document).whole_rows(span))
-        made = await shell.call(lambda: shell.runtime.workspace.highlights.add(document, rows))
-        self.highlighted.emit(rows)
+        whole = await shell.call(lambda: Excerpts(document).widened(span))
+        made = await shell.call(lambda: shell.runtime.workspace.highlights.add(document, whole))
+        self.highlighted.emit(whole)
         shell.add_to_case("highlight", str(made.id))
         comment = "Add a comment", lambda: shell.run(edit_highlight(shell, self, made))
         shell.toast("Highlighted.", comment)

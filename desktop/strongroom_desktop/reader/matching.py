@@ -14,7 +14,7 @@ from strongroom_desktop.reader.literal import literal_pattern
 from strongroom_desktop.reader.load import LoadedDocument
 from strongroom_desktop.shared.shell import Shell
 
-PART_CHARS = 20_000
+PART_CHARS = 6000
 # The rest of a long document is left until the user has stopped typing.
 PAUSE_SECONDS = 0.25
 REPORT_SECONDS = 0.5

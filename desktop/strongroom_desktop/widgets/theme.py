@@ -104,7 +104,8 @@ DARK = Colours(
     error_soft="#3b2224",
 )
 # A PDF page is white in both themes. These are multiplied into it, as a highlighter pen is.
-PAGE_PASSAGE, PAGE_MARK, PAGE_SELECTION = "#fff4c9", "#ffd966", "#a9c8ff"
+PAGE_PASSAGE, PAGE_MARK = "#fff4c9", "#ffd966"
+PAGE_HIGHLIGHT, PAGE_SELECTION = "#dccdff", "#a9c8ff"
 
 _SHEET = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
 _current = _of_system = LIGHT

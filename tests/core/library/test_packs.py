@@ -101,7 +101,7 @@ def test_a_bad_pack_is_refused_with_nothing_changed(desk, tmp_path):
     for data, words in [
         (b"", "not a Strongroom pack"),
         (b"PK\3\4" + good, "not a Strongroom pack"),
-        (PACK_MAGIC + b"\2\0\0\0" + good[20:], "newer version"),
+        (PACK_MAGIC + b"\3\0\0\0" + good[20:], "newer version"),
         (good[:30], "cut off"),
         (good[:-40] + bytes([good[-40] ^ 1]) + good[-39:], "checksum"),
         (made_up(file, [entry("pump"), pathless], built=2).read_bytes(), "malformed"),

@@ -105,3 +105,11 @@ def test_thinking_aloud_is_never_supported(runtime, checker):
     answer = "The user is asking about the plants. [1] states that two plants were closed."
     claims = runtime.verifier.check(answer, {1: passage(REVIEW)})
     assert [claim.verdict for claim in claims] == ["unchecked", "supported"]
+
+
+def test_what_is_said_of_a_part_does_not_support_a_total(runtime, checker):
+    claim = "Total revenue rose in fiscal 2022 [1]."
+    part = check(runtime, claim, "Revenue from Marine Services increased in fiscal 2022.")
+    whole = check(runtime, claim, "Total revenue increased in fiscal 2022.")
+    assert (part.verdict, whole.verdict) == ("unconfirmed", "supported")
+    assert "Marine Services" in part.reason

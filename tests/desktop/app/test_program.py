@@ -96,10 +96,11 @@ def test_reading_a_page_full_of_references_opens_nothing_that_they_name(
     (secret := tmp_path / "outside.png").write_bytes(make_png())
     named = [secret.as_uri(), str(secret), "../outside.png", "http://127.0.0.1:9/outside.png"]
     named += ["//127.0.0.1/outside.png"]
-    tags = '<img src="{0}"><link rel=stylesheet href="{0}"><iframe src="{0}"></iframe><a href="{0}">a</a>'
+    tags = '<img src="{0}"><link rel=stylesheet href="{0}"><iframe src="{0}"></iframe>'
+    tags += '<a href="{0}">a</a>'
     tags += '<table background="{0}"><tr><td>a<td style="background:url({0})">b</table>'
-    svg = '<?xml-stylesheet href="{0}"?><svg xmlns="http://www.w3.org/2000/svg" width="99" height="99">'
-    svg += '<image href="{0}" width="99" height="99"/></svg>'
+    svg = '<?xml-stylesheet href="{0}"?><svg xmlns="http://www.w3.org/2000/svg" '
+    svg += 'width="99" height="99"><image href="{0}" width="99" height="99"/></svg>'
     page = '<html><p>Valve <img src="own.svg"><img src="own.png">' + "".join(
         map(tags.format, named)
     )
@@ -113,7 +114,10 @@ def test_reading_a_page_full_of_references_opens_nothing_that_they_name(
         wait_for(lambda: calls.exists() and shown.search(calls.read_text("utf-8", "replace")))
         time.sleep(1)
     traced = calls.read_text("utf-8", "replace")
-    assert "own.png" in traced and "outside.png" not in traced and "AF_INET" not in traced
+    assert "own.png" in traced and "AF_INET" not in traced
+    # A leading slash stands for the source's own folder.
+    looked_for = re.findall(r'"([^"]*outside\.png)"', traced)
+    assert all(path.startswith(str(tmp_path / "docs")) and ".." not in path for path in looked_for)
 
 
 def test_a_home_from_a_newer_version_is_refused_unchanged(paths):

@@ -126,13 +126,13 @@ async def test_a_selection_is_highlighted_commented_and_cited_by_mouse(gui, runt
     await gui.click("Save")
     await gui.until(lambda: runtime.workspace.highlights.all()[0].comment and not gui.dialog())
     await gui.quiet()
-    assert [each.cursor.selectedText() for each in view.extraSelections()] == ["ninety days"]
+    assert [each.cursor.selectedText() for each in view.extraSelections()] == ["ninety days."]
     await gui.click("Add to note")
     await gui.choose("New note…")
     await gui.type("Title", "Brief")
     await gui.click("Add")
     note = await gui.until(lambda: runtime.workspace.notes.find("Brief"))
-    assert (note.text, note.citations[1].section) == ("> “ninety days” [1]\n\nToo long", "Term")
+    assert (note.text, note.citations[1].section) == ("> “ninety days.” [1]\n\nToo long", "Term")
     await gui.go(WorkTarget("highlight"))
     await gui.click_row("Highlights by document and tag", "risk")
     await gui.click_row("Highlights", "ninety days")

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 # Soft hyphens and the stand-ins for pictures are no part of a word.
-_KEPT = re.compile(r"[^\s\xad\ufffc]+")
+_GAP = re.compile(r"([\s\xad\ufffc]+)")
 _LINE = re.compile(r"[^\n]+")
 _TOKEN = re.compile(r"\w+|\S")
 # So many characters are unlikely to stand twice by chance, and are looked for anywhere.
@@ -35,8 +35,9 @@ class _Squeezed:
 
     def __init__(self, whole: str) -> None:
         self.whole = whole
-        self._starts = [found.start() for found in _KEPT.finditer(whole)]
-        words = _KEPT.findall(whole)
+        words_and_gaps = _GAP.split(whole)
+        words = words_and_gaps[::2]
+        self._starts = list(accumulate(map(len, words_and_gaps), initial=0))[::2]
         self._before = list(accumulate(map(len, words), initial=0))
         self.text = "".join(words)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from strongroom_core.base.text.amounts import amounts_in, split_columns
 from strongroom_core.base.text.scripts import HAN_AND_KANA, UNSPACED
@@ -29,7 +29,7 @@ _ELLIPSIS = re.compile(r"\.{3}|…")
 _EDITORIAL = re.compile(r"\[[^\[\]]{0,40}\]")
 _WORD = re.compile(rf"[{HAN_AND_KANA}]|[^\W{HAN_AND_KANA}]+")
 _INSIDE_WORD = re.compile(rf"(?<=[^\W_{UNSPACED}])\xad?[^\W_{UNSPACED}]")
-_WORD_TAIL = re.compile(r"\S{0,40}(?: (?:thousand|million|billion)\b\S?)?")
+_WORD_TAIL = re.compile(r"\S{0,40}(?:\s(?:thousand|million|billion)\b\S?)?")
 _WORD_HEAD = re.compile(r"\S{0,40}\Z")
 
 _Span = tuple[int, int]
@@ -45,6 +45,13 @@ def find_exact(quote: str, text: str, *, ignore_case: bool = False) -> list[_Spa
 def folded_words(text: str) -> list[str]:
     """The words of a text without their case. Each Han or kana character counts as one."""
     return _WORD.findall(normalise(text).replace("\xad", ""))
+
+
+def whole_words(text: str, span: _Span) -> _Span:
+    """Widened so that "30" cannot be cut out of "130", nor "1.2" out of "1.2 million"."""
+    start, end = span
+    head, tail = _WORD_HEAD.search(text, max(0, start - 40), start), _WORD_TAIL.match(text, end)
+    return head.start() if head else start, tail.end() if tail else end
 
 
 class QuotationFinder:
@@ -81,7 +88,8 @@ class QuotationFinder:
             return []
         max_gap = _MOST_SKIPPED if len(parts) <= _MOST_ELLIPSES + 1 else 0
         spans = self._matches(parts, max_gap, lambda part, span: True)
-        widen = self._sentence if len(quote.split()) < _SHORT_QUOTE_WORDS else self._whole_words
+        is_short = len(quote.split()) < _SHORT_QUOTE_WORDS
+        widen = self._sentence if is_short else partial(whole_words, self._text)
         return list(dict.fromkeys(map(widen, spans)))
 
     def find_near(self, quote: str) -> list[_Span]:
@@ -130,13 +138,6 @@ class QuotationFinder:
         return not cuts_a_word and folded_words(self._text[slice(*span)]) == folded_words(
             part.strip("_ ")
         )
-
-    def _whole_words(self, span: _Span) -> _Span:
-        """Widened so that "30" cannot be cut out of "130", nor "1.2" out of "1.2 million"."""
-        start, end = span
-        head = _WORD_HEAD.search(self._text, max(0, start - 40), start)
-        tail = _WORD_TAIL.match(self._text, end)
-        return head.start() if head else start, tail.end() if tail else end
 
     def _sentence(self, span: _Span) -> _Span:
         start, end = span

@@ -15,7 +15,7 @@ from strongroom_desktop.widgets.buttons import Button, Choice, ClickHandler, Ico
 from strongroom_desktop.widgets.dialogs import confirm
 from strongroom_desktop.widgets.fields import LineField
 from strongroom_desktop.widgets.labels import ElidedLabel
-from strongroom_desktop.widgets.layout import column, row
+from strongroom_desktop.widgets.layout import centred, column, row
 from strongroom_desktop.widgets.panels import InlineNotice
 from strongroom_desktop.widgets.words import source_name
 from strongroom_desktop.widgets.writing.document import BlockForm
@@ -27,6 +27,7 @@ TITLE_DRAFT, TEXT_DRAFT = "work.note.title", "work.note.text"
 UNTITLED = "Untitled note"
 PAUSE_MILLISECONDS = 600
 CITATIONS_OFFERED = 30
+LINE_WIDTH = 820
 _FORMS = {
     "Paragraph": BlockForm(),
     "Title": BlockForm(1),
@@ -83,9 +84,8 @@ class NoteEditor(LiveWidget):
         )
         check = Button("Check", partial(self._finish, checks=True), "primary")
         done = Button("Done", partial(self._finish, checks=False))
-        self.setLayout(
-            column(row((self._title, 1), done, check), tools, self._notice, (text, 1), gap=4)
-        )
+        page = column(row((self._title, 1), done, check), tools, self._notice, (text, 1), gap=4)
+        self.setLayout(centred(page, LINE_WIDTH))
         actions: dict[str, ClickHandler] = {
             "Ctrl+B": bold,
             "Ctrl+I": italic,

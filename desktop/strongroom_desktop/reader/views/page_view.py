@@ -104,15 +104,19 @@ class _Paper(QWidget):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(0, 0, self.image)
             painter.setClipRect(self.image.rect())
-            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Darken)
+            modes = QPainter.CompositionMode
             for boxes, ink in (
                 (self.passage, self.passage_ink),
-                (self.highlights, theme.LIGHT.highlight),
                 (self.marks, theme.PAGE_MARK),
+                (self.highlights, theme.PAGE_HIGHLIGHT),
                 (self.selection, theme.PAGE_SELECTION),
             ):
-                for box in boxes:
-                    painter.fillRect(box.adjusted(-1, -1, 1, 1), QColor(ink))
+                for box in (each.adjusted(-1, -1, 1, 1) for each in boxes):
+                    # On clean paper, since two inks together are mud.
+                    painter.setCompositionMode(modes.CompositionMode_SourceOver)
+                    painter.drawImage(box, self.image, box)
+                    painter.setCompositionMode(modes.CompositionMode_Darken)
+                    painter.fillRect(box, QColor(ink))
             painter.setPen(QColor(theme.LIGHT.fill))
             for box in self.current:
                 painter.drawRect(box.adjusted(-2, -2, 2, 2))

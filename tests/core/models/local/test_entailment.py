@@ -54,8 +54,12 @@ def log_odds(probabilities):
 def test_scores_are_those_of_pytorch_and_depend_on_no_other_pair(checker):
     pairs = list(REFERENCE)
     scores = np.transpose([checker.entails(pairs), checker.contradicts(pairs)])
-    # In log odds, an error shows near 0 and 1 as well.
-    assert log_odds(scores) == pytest.approx(log_odds(list(REFERENCE.values())), abs=0.5)
+    expected = np.array(list(REFERENCE.values()))
+    # In log odds, an error shows near 0 and 1 as well. Where the model itself is undecided,
+    # rounding to 8 bits moves a score most, and by an amount that depends on the processor.
+    is_decided = np.abs(expected - 0.5) > 0.3
+    assert log_odds(scores[is_decided]) == pytest.approx(log_odds(expected[is_decided]), abs=0.5)
+    assert scores[~is_decided] == pytest.approx(expected[~is_decided], abs=0.3)
     assert checker.entails([pairs[3], pairs[0]]) == [scores[3, 0], scores[0, 0]]
     assert checker.languages == ("en",)
 

@@ -105,7 +105,7 @@ def test_a_number_is_quoted_with_its_row_and_header_and_checks_out(runtime, add_
     file = add_documents({"a.docx": make_docx("Sales [2] rose * fast.", rows)}) / "a.docx"
     document, notes = runtime.library.document(str(file)), runtime.workspace.notes
     for words in ("Sales [2] rose * fast.", "5,300"):
-        span = Excerpts(document).whole_rows(span_in(document, words))
+        span = Excerpts(document).widened(span_in(document, words))
         notes.cite("Brief", quotation(document, span, runtime.redactor))
     note = notes.check("Brief")
     assert note.text.split("\n") == [
@@ -116,6 +116,19 @@ def test_a_number_is_quoted_with_its_row_and_header_and_checks_out(runtime, add_
         "| Pumps [2] | 4,100 | 5,300 |",
     ]
     assert [claim.verdict for claim in note.claims] == ["supported"] * 2
+
+
+def test_a_selection_never_cuts_a_figure_and_is_supported_as_quoted(runtime, add_documents):
+    file = (
+        add_documents({"a.txt": "Revenues\n• O&M fees_due rose. They were $13.15\nbillion in all."})
+        / "a.txt"
+    )
+    document = runtime.library.document(str(file))
+    span = Excerpts(document).widened((3, document.text.index("5")))
+    runtime.workspace.notes.cite("N", quotation(document, span, runtime.redactor))
+    note = runtime.workspace.notes.check("N")
+    assert note.text == "> “Revenues • O\\&M fees_due rose. They were $13.15 billion” [1]"
+    assert [claim.verdict for claim in note.claims] == ["supported"]
 
 
 def test_word_gets_a_real_footnote_for_each_citation(runtime, add_documents, mark, tmp_path):
