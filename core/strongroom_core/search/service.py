@@ -70,14 +70,14 @@ class Search:
         """The best documents, or the first by `sort`, each with up to so many `passages`.
 
         Files that could not be read are found by name. While `typing`, the last word may be the
-        start of one.
+        start of one. Notes belong to no source, so `scope` does not limit them.
         """
         started = time.perf_counter()
         request = SearchRequest(parse(query, typing=typing), scope, limit, 1, mode, typing)
         request = replace(request, wants_corrections=True, sort=sort, others=passages - 1)
         parsed, found, fallback = self._retrieve_or_fall_back(query, request)
         unread = self._unread_matches(parsed, scope)
-        notes = self._note_matches(parsed, scope) if with_notes else []
+        notes = self._note_matches(parsed) if with_notes else []
         others = _first(notes, sort, limit), _first(unread, sort, limit)
         hits = merged(document_hits(parsed, found.candidates), others, parsed, sort, limit)
         if elsewhere := [hit for hit in hits if hit.kind != "document"]:
@@ -91,9 +91,9 @@ class Search:
     def notes(
         self, query: str, *, limit: int = 10, scope: Scope = EVERYTHING, sort: Sort = "relevance"
     ) -> list[Hit]:
-        """The user's notes that match."""
+        """The user's notes that match. There are none in a narrower `scope`."""
         parsed = parse(query)
-        notes = _first(self._note_matches(parsed, scope), sort, limit)
+        notes = _first(self._note_matches(parsed) if scope == EVERYTHING else [], sort, limit)
         return merged([], [notes], parsed, sort, limit)
 
     def unfolded(
@@ -105,8 +105,15 @@ class Search:
         parsed, found, _ = self._retrieve_or_fall_back(query, request)
         return next(iter(document_hits(parsed, found.candidates)), None)
 
-    def counts(self, query: str, *, scope: Scope = EVERYTHING, typing: bool = False) -> Counts:
-        """Counts what `find` would return with notes and no limit. It costs more than `find`."""
+    def counts(
+        self,
+        query: str,
+        *,
+        scope: Scope = EVERYTHING,
+        typing: bool = False,
+        with_notes: bool = True,
+    ) -> Counts:
+        """Counts what `find` would return with no limit. It costs more than `find`."""
         request = SearchRequest(parse(query, typing=typing), scope, 1, typing=typing)
         found = [backend.matches(request) for backend in self._backends]
         if not any(each.rows for each in found) and _is_prose(request.query):
@@ -114,7 +121,8 @@ class Search:
             found = [backend.matches(request) for backend in self._backends]
         rows = [row for each in found for row in each.rows]
         rows += (_match(m.document, m.root) for m in self._unread_matches(request.query, scope))
-        rows += (_match(m.document, "") for m in self._note_matches(request.query, scope))
+        if with_notes:
+            rows += (_match(m.document, "") for m in self._note_matches(request.query))
         return count(rows, is_whole=all(each.is_whole for each in found))
 
     def passages(
@@ -227,10 +235,8 @@ class Search:
     def _unread_matches(self, query: Query, scope: Scope) -> list[UnreadMatch]:
         return [found for each in self._backends for found in each.unread_matches(query, scope)]
 
-    def _note_matches(self, query: Query, scope: Scope) -> list[NoteMatch]:
-        if self._note_search is None or scope != EVERYTHING:
-            return []
-        return self._note_search.matches(query)
+    def _note_matches(self, query: Query) -> list[NoteMatch]:
+        return self._note_search.matches(query) if self._note_search else []
 
     def _retrieve(self, request: SearchRequest) -> Retrieval:
         """Asks each backend, and merges. Only what is lacking in all of them counts as lacking."""

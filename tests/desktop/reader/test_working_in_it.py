@@ -15,7 +15,15 @@ from strongroom_desktop.shared import printing
 from strongroom_desktop.shared.navigation import WorkTarget
 from strongroom_desktop.widgets import theme
 from support.confinement import file_printer
-from support.files import make_docx, make_eml, make_pdf, make_pptx, make_xlsx
+from support.files import (
+    assemble_pdf,
+    make_docx,
+    make_eml,
+    make_pdf,
+    make_pptx,
+    make_xlsx,
+    pdf_stream,
+)
 from support.pictures import make_png
 
 FILLER = "".join(f"<p>Paragraph {number} of the filler.</p>" for number in range(400))
@@ -169,6 +177,32 @@ async def test_a_brief_is_written_in_a_case_by_keyboard_alone(
     await gui.pick(tmp_path)
     await gui.see("Exported to Valves")
     assert list((tmp_path / "Valves" / "evidence").glob("*-page-2.png"))
+    await gui.go("search")
+    await gui.type("Search", "valve type:highlight")
+    await gui.see("Highlight in a.pdf")
+
+
+async def test_a_link_on_a_page_leads_to_its_page(gui, add_documents):
+    link = b"/Annots [<< /Subtype /Link /Rect [100 600 300 700] /Dest [4 0 R /Fit] >>]"
+    pages = [
+        b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents %d 0 R %s "
+        b"/Resources << /Font << /F << /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>" % each
+        for each in ((5, link), (6, b""))
+    ]
+    words = [
+        pdf_stream(b"BT /F 12 Tf 110 650 Td (%s) Tj ET" % t) for t in (b"See the annex", b"Annex")
+    ]
+    tree = [
+        b"<< /Type /Catalog /Pages 2 0 R >>",
+        b"<< /Type /Pages /Count 2 /Kids [3 0 R 4 0 R] >>",
+    ]
+    folder = add_documents({"a.pdf": assemble_pdf([*tree, *pages, *words])})
+    page = await read(gui, folder / "a.pdf", "Document page")
+    await gui.quiet()
+    inside = (QPointF(200, 142) * page.paper.scale()).toPoint()
+    QTest.mouseClick(page.paper, Qt.MouseButton.LeftButton, pos=inside)
+    box = await gui.find("Page number")
+    await gui.until(lambda: box.text() == "2")
 
 
 async def test_words_are_selected_on_a_page_and_copied_with_their_citation(gui, add_documents):

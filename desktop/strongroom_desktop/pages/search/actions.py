@@ -12,7 +12,7 @@ from strongroom_desktop.shared.tagging import paths_of, tag_by_hand
 from strongroom_desktop.widgets.dialogs import choose_save
 
 if TYPE_CHECKING:
-    from strongroom_core.search import Hit, Results, Search, Sort
+    from strongroom_core.search import Counts, Hit, Results, Search, Sort
 
 MOST_UNFOLDED = 50
 
@@ -26,6 +26,7 @@ class Wanted:
     scope: Scope = field(default_factory=Scope)
     sort: "Sort" = "relevance"
     typing: bool = True
+    with_notes: bool = False
 
     @property
     def query(self) -> str:
@@ -47,7 +48,12 @@ class Wanted:
             scope=self.scope,
             typing=self.typing,
             sort=self.sort,
-            with_notes=True,
+            with_notes=self.with_notes,
+        )
+
+    def counts(self, search: "Search") -> "Counts":
+        return search.counts(
+            self.query, scope=self.scope, typing=self.typing, with_notes=self.with_notes
         )
 
     def other_passages(self, search: "Search", path: str) -> list["Hit"]:

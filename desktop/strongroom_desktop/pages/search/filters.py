@@ -121,6 +121,11 @@ class FilterBar(LiveWidget):
         )
 
     @property
+    def admits_notes(self) -> bool:
+        """A chosen source or tag leaves notes and highlights out, and a case does not."""
+        return not (self._source.value or self._tag.value)
+
+    @property
     def prefix(self) -> str:
         """The type, date and folder as query text."""
         prefix = TYPES.get(self._type.value, "") if not self._type.filters else ""

@@ -171,7 +171,14 @@ class SearchPage(Page):
         if self._watch:
             scope = Scope(paths=tuple(row.path for row in self._watch.new))
             return Wanted(self._watch.query, "", scope, self._sort, typing=False)
-        return Wanted(self._box.text(), self._filters.prefix, self._filters.scope, self._sort)
+        filters = self._filters
+        return Wanted(
+            self._box.text(),
+            filters.prefix,
+            filters.scope,
+            self._sort,
+            with_notes=filters.admits_notes,
+        )
 
     def _search(
         self, wanted: Wanted, limit: int, unfolded: set[str]
@@ -186,9 +193,7 @@ class SearchPage(Page):
         await asyncio.sleep(COUNT_AFTER_SECONDS)
         if wanted != self._wanted() or not self._list.hits or self._watch:
             return
-        counts = await self.shell.call(
-            self.runtime.search.counts, wanted.query, scope=wanted.scope, typing=wanted.typing
-        )
+        counts = await self.shell.call(wanted.counts, self.runtime.search)
         if wanted == self._searched:
             self._show_counts(counts, wanted)
 
