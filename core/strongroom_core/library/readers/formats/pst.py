@@ -11,7 +11,7 @@ from strongroom_core.library.readers.format import File, Format, Member
 _MOST_LEVELS = 64
 _ATTACH_METHOD, _EMBEDDED_MESSAGE, _MESSAGE_SIZE = 0x3705, 5, 0x0E08
 _DAMAGED = Problem("damaged", "It is corrupt. Outlook's repair tool may mend the file.")
-_ATTACHED = Problem("unsupported", "It is a mail attached within a PST. Save it as MSG.")
+_ATTACHED = Problem("unsupported", "It is a mail attached within a PST.")
 
 
 def _members(file: File) -> Iterator[Member]:
