@@ -137,7 +137,7 @@ class CaseExport:
         place = f'<a href="{self._link(passage, ())}">{html.escape(_place(passage))}</a>'
         remarks = html.escape(" · ".join(filter(None, [*highlight.tags, highlight.caveat])))
         return (
-            f'<blockquote class="text">“{html.escape(passage.text)}”</blockquote>'
+            f"{_quotation(passage.text)}"
             f"<p>{place} <small>{remarks}</small></p>"
             f'<p class="text">{html.escape(highlight.comment)}</p>'
         )
@@ -163,7 +163,7 @@ class CaseExport:
             f"<br>SHA-256 {passage.digest}</small></p>" if passage.digest else "</small></p>",
             f'<p class="caveat">{caveat}. These are the words as they were cited.</p>'
             * bool(caveat),
-            f'<blockquote class="text">“{html.escape(passage.text_with_header)}”</blockquote>',
+            _quotation(passage.text_with_header),
             shown,
         ]
         self._page(f"{EVIDENCE}/{number}.html", _place(passage), "\n".join(body))
@@ -224,6 +224,12 @@ class CaseExport:
 
 def _is_in_document(passage: Passage) -> bool:
     return not (passage.is_calculation or passage.is_from_picture)
+
+
+def _quotation(text: str) -> str:
+    """A table keeps its rows. Prose flows, since a PDF's lines end where its page did."""
+    style = ' class="text"' if "\t" in text else ""
+    return f"<blockquote{style}>“{html.escape(text)}”</blockquote>"
 
 
 def _place(passage: Passage) -> str:
