@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 import sys
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -145,3 +147,39 @@ def checker(runtime, checker_folder):
     for file in CHECKER.files:
         (installed / file.name).hardlink_to(checker_folder / file.name)
     return runtime.entailment
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    """One real node for the session."""
+    from support.opensearch import Node
+
+    prefix = os.environ.get("STRONGROOM_TEST_OPENSEARCH")
+    if not prefix:
+        pytest.skip("STRONGROOM_TEST_OPENSEARCH is not set")
+    with Node(prefix) as node:
+        yield node
+
+
+@pytest.fixture
+def cluster(opensearch, runtime):
+    """That node, emptied, and set as the runtime's site library."""
+    opensearch.ask("DELETE", "/strongroom_*")
+    runtime.config.set("site.url", opensearch.url)
+    return opensearch
+
+
+@pytest.fixture
+def publisher(cluster, tmp_path):
+    """Makes another home with one source of these files. Calling that home publishes it."""
+    from support.publishing import PublishingHome
+
+    with ExitStack() as stack:
+
+        def make(files, name="shared", folder=None):
+            folder = tmp_path / "share" / (folder or name)
+            home = Path(tempfile.mkdtemp(dir=tmp_path))
+            runtime = stack.enter_context(Runtime(Paths(home, home / "policy.toml")))
+            return PublishingHome(runtime, cluster.url, name, folder, files)
+
+        yield make

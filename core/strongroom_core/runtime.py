@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from strongroom_core.base.storage.database import Database
     from strongroom_core.base.storage.lease import Lease
     from strongroom_core.base.storage.locks import Locks
+    from strongroom_core.cluster.backend import SiteBackend
+    from strongroom_core.cluster.published import SiteLibrary
+    from strongroom_core.cluster.publisher import Publisher
     from strongroom_core.library.display import Display
     from strongroom_core.library.library import Library
     from strongroom_core.library.readers.previews import Previews
@@ -316,6 +319,7 @@ class Runtime:
             self.events,
             self.documents,
             self.network,
+            site=lambda: self.site if self.config.current.site.url else None,
         )
         self._closers.callback(library.close)
         library.apply_policy()
@@ -354,7 +358,31 @@ class Runtime:
         from strongroom_core.search.notes import NoteSearch
         from strongroom_core.search.service import Search
 
-        return Search([self.local_backend], NoteSearch(lambda: self.app_db))
+        def site() -> SiteBackend | None:
+            return self.site_backend if self.config.current.site.url else None
+
+        return Search([self.local_backend], NoteSearch(lambda: self.app_db), site)
+
+    @part
+    def site(self) -> SiteLibrary:
+        from strongroom_core.cluster.client import Cluster
+        from strongroom_core.cluster.published import SiteLibrary
+
+        return SiteLibrary(Cluster(self.config, self.network))
+
+    @part
+    def site_backend(self) -> SiteBackend:
+        from strongroom_core.cluster.backend import SiteBackend
+
+        return SiteBackend(
+            self.site, self.library, self.embedders, lambda tag: self.workspace.tags.paths(tag)
+        )
+
+    @part
+    def publisher(self) -> Publisher:
+        from strongroom_core.cluster.publisher import Publisher
+
+        return Publisher(self.site.cluster, self.locks, self.events, self.paths.home)
 
     @part
     def local_backend(self) -> LocalBackend:

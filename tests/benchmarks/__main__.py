@@ -14,6 +14,7 @@ SECTIONS = (
     "languages",
     "across_languages",
     "queries",
+    "site_library",
     "indexing",
     "containers",
     "embedding",

@@ -16,7 +16,7 @@ def questions():
 
 
 def first_passages(runtime, question):
-    passages, _ = runtime.search.passages_with_note(
+    passages, *_ = runtime.search.passages_with_note(
         question, limit=PASSAGES, per_document=PER_DOCUMENT, per_named=PASSAGES, question=True
     )
     return [(Path(passage.path).name, passage.page) for passage in passages]

@@ -16,6 +16,7 @@ class Text(NamedTuple):
     spans: list
     pieces: list
     terms: list
+    layout: bytes
 
 
 def home_with(size):
@@ -38,7 +39,8 @@ def home_with(size):
 
 def _copy_texts(original, runtime, size):
     contents = original.corpus_db.rows(
-        "SELECT title, first_passage, passage_count FROM contents WHERE passage_count"
+        "SELECT title, first_passage, passage_count, blocks FROM contents "
+        "JOIN layouts ON content_id = id WHERE passage_count"
     )
     random.Random(0).shuffle(contents)
     supply, first = enumerate(cycle(_read(original, *content) for content in contents), 1), 1
@@ -54,14 +56,14 @@ def _copy_texts(original, runtime, size):
     runtime.keywords.optimize()
 
 
-def _read(original, title, first, count):
+def _read(original, title, first, count, layout):
     passages = original.library.passages(range(first, first + count)).values()
     pieces = original.corpus_db.rows(
         "SELECT first_passage - ?1, start, text FROM pieces WHERE first_passage BETWEEN ?1 AND ?2",
         (first, first + count - 1),
     )
     spans = [(offset, p.heading, p.start, p.end) for offset, p in enumerate(passages)]
-    return Text(title, spans, pieces, [prepare(title, p.heading, p.text) for p in passages])
+    return Text(title, spans, pieces, [prepare(title, p.heading, p.text) for p in passages], layout)
 
 
 def _store(connection, text, number, first):
@@ -74,6 +76,9 @@ def _store(connection, text, number, first):
         """INSERT INTO documents (source_id, path, content_id, type, modified)
         VALUES ((SELECT id FROM sources), '/copies/' || ?1 || '.md', ?1, 'md', 0)""",
         (number,),
+    )
+    connection.execute(
+        "INSERT INTO layouts (content_id, blocks) VALUES (?, ?)", (number, text.layout)
     )
     connection.executemany(
         "INSERT INTO pieces VALUES (? + ?, ?, ?)", [(first, *piece) for piece in text.pieces]

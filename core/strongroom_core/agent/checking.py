@@ -168,7 +168,9 @@ class AnswerChecker:
 def _caveats(state: RunState, turn: Turn) -> dict[int, str]:
     given = {item.number for step in turn.steps for item in step.passages}
     return {
-        number: version_caveat(passage.digest, state.context.view.library().digest(passage.path))
+        number: version_caveat(
+            passage.digest, state.context.view.library().digest_if_known(passage.path)
+        )
         for number, passage in turn.sources.items()
         if number not in given
     }

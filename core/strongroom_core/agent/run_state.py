@@ -222,7 +222,7 @@ class RunState:
     @cached_property
     def _coverage(self) -> str:
         # Once a run: a prompt that changes between rounds defeats the server's cache.
-        return self.context.view.search().coverage_note()
+        return self.context.view.search().coverage_note(self.context.scope)
 
 
 async def _write_despite_stop(write: Callable[[], None]) -> None:

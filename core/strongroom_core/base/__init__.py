@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         BusyError,
         NotFoundError,
         RefusedError,
+        SiteError,
         StrongroomError,
         write_failed,
     )

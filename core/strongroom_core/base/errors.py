@@ -20,6 +20,14 @@ class BusyError(StrongroomError):
     """Another window or command is already doing this."""
 
 
+class SiteError(StrongroomError):
+    """The site library did not answer, or not in full. If it `may_pass`, it is worth a retry."""
+
+    def __init__(self, message: str, *, may_pass: bool = False, status: int | None = None) -> None:
+        super().__init__(message)
+        self.may_pass, self.status = may_pass, status
+
+
 class StorageError(StrongroomError):
     """Strongroom's own files cannot be read or written."""
 

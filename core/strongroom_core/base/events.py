@@ -34,7 +34,7 @@ class Changed:
 class Progress:
     """A long job moved on. `subject` is the source, table or flow that it works on."""
 
-    job: Literal["scanning", "reading", "embedding", "ocr", "pack", "extraction", "flow"]
+    job: Literal["scanning", "reading", "embedding", "ocr", "pack", "publish", "extraction", "flow"]
     subject: str
     done: int
     total: int

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from strongroom_core.library.packs.format import PACK_MAGIC
     from strongroom_core.library.paths import file_name
     from strongroom_core.library.readers.document import BLOCK_SEPARATOR, SOFT_HYPHEN, Block
-    from strongroom_core.library.readers.ocr import picture_kind
+    from strongroom_core.library.readers.ocr import KINDS, picture_kind
     from strongroom_core.library.readers.page_image import PageImage
     from strongroom_core.library.readers.rendered import (
         Box,

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from strongroom_core.base.storage.database import Database
 from strongroom_core.library.paths import file_name
@@ -33,10 +34,18 @@ class ContentsNode:
 def contents_of(db: Database, source: SourceRow) -> list[ContentsNode]:
     places = {(row[0], row[1]): row[2] for row in db.rows(_PLACES, (source.id,))}
     top = folder_of(source.path) if source.kind == "site" else source.path
-    rows = []
+    documents = []
     for path, title, type_, file_id in db.rows(_DOCUMENTS, (source.id,)):
-        holder, _, member = path.partition(INSIDE)
-        place = json.loads(places.get((file_id, INSIDE + member), "[]"))
+        place = places.get((file_id, INSIDE + path.partition(INSIDE)[2]), "[]")
+        documents.append((path, title, type_, json.loads(place)))
+    return tree_of(top, documents)
+
+
+def tree_of(top: str, documents: list[tuple[str, str, str, list[Any]]]) -> list[ContentsNode]:
+    """Each document has its path, title, type, and any place in its help file's contents."""
+    rows = []
+    for path, title, type_, place in documents:
+        holder = path.partition(INSIDE)[0]
         inner = (holder if place else path).replace(PAGES, ".docset/")
         inner = inner.removeprefix(top.rstrip("/")).removeprefix(PAGES.removeprefix(".docset"))
         steps = [(_UNLISTED, step) for step in re.split(r"!?[/\\]", inner) if step]

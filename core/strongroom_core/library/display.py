@@ -122,6 +122,8 @@ class Display:
         return self._original(document.path), document.digest, folder
 
     def _has_original(self, document: StoredDocument) -> bool:
+        if document.is_published:
+            return False
         return not document.packed or bool(self._from_pack("1", document))
 
     def _packed(self, document: StoredDocument) -> bytes:

@@ -17,7 +17,13 @@ from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.base.config.config import Config
 from strongroom_core.base.documents.ids import DocumentIds
 from strongroom_core.base.documents.passage import Passage
-from strongroom_core.base.errors import NotFoundError, RefusedError, StorageError, StrongroomError
+from strongroom_core.base.errors import (
+    NotFoundError,
+    RefusedError,
+    SiteError,
+    StorageError,
+    StrongroomError,
+)
 from strongroom_core.base.events import Events
 from strongroom_core.base.network import Network
 from strongroom_core.base.storage.database import Database
@@ -31,9 +37,11 @@ from strongroom_core.library.ingest.ocr import OcrJob
 from strongroom_core.library.ingest.read import limits_from
 from strongroom_core.library.ingest.sync import SourceSync
 from strongroom_core.library.lock import INDEXING, Priority, PriorityLock
+from strongroom_core.library.outgoing import Outgoing
 from strongroom_core.library.packs.packs import Packs
 from strongroom_core.library.passwords import Passwords
 from strongroom_core.library.paths import default_name, source_path
+from strongroom_core.library.published import UNKNOWN_DIGEST, PublishedSources
 from strongroom_core.library.readers import disk
 from strongroom_core.library.readers.originals import Original
 from strongroom_core.library.readers.read import INSIDE
@@ -75,7 +83,9 @@ class Library:
         events: Events,
         documents: DocumentIds,
         network: Network,
+        site: Callable[[], PublishedSources | None],
     ) -> None:
+        self._site = site
         self._config = config
         self._corpus = corpus = Corpus(corpus_db, keywords, vectors, events)
         self._sources = sources = Sources(corpus, app_db)
@@ -219,6 +229,8 @@ class Library:
 
     def contents(self, name: str) -> list[ContentsNode]:
         """A source's documents as a tree."""
+        if (site := self._site()) and name not in (own.name for own in self._sources.all()):
+            return site.contents(name)
         return contents_of(self._corpus.db, self._sources.named(name))
 
     def recheck_access(self) -> None:
@@ -261,8 +273,25 @@ class Library:
             self._sync.index_manual()
             self._has_manual = True
 
-    def sources(self) -> list[Source]:
+    def own_sources(self) -> list[Source]:
         return self._status.sources()
+
+    def sources(self) -> list[Source]:
+        """The user's own, and then the site's."""
+        site = self._site()
+        return self.own_sources() + (site.sources() if site else [])
+
+    def source(self, name: str) -> Source:
+        """The user's own source of that name, or else the site's."""
+        for listing in (self.own_sources, self.sources):
+            if named := [each for each in listing() if each.name.casefold() == name.casefold()]:
+                return named[0]
+        if (site := self.site_coverage()) and site.problem:
+            raise SiteError(site.problem)
+        raise NotFoundError(f"There is no source named {name}. `strongroom status` lists them.")
+
+    def outgoing(self, name: str) -> Outgoing:
+        return Outgoing(self._corpus, self._sources.named(name))
 
     def status(self, look: bool = False) -> Status:
         """Counts and problems. `look` also tries each folder and the endpoint, which is slow."""
@@ -271,6 +300,16 @@ class Library:
 
     def coverage(self) -> Coverage:
         return self._status.coverage()
+
+    def site_coverage(self) -> Coverage | None:
+        """None where there is no site library."""
+        site = self._site()
+        return site.coverage() if site else None
+
+    def site_generation(self) -> int:
+        """A number that changes with each publish, and when an outage begins or ends."""
+        site = self._site()
+        return site.generation() if site else 0
 
     def semantic_note(self) -> str:
         """What keeps search by meaning from covering everything, or ""."""
@@ -282,21 +321,53 @@ class Library:
 
     def document(self, path: str, digest: str = "") -> StoredDocument:
         """The document at a path. Where a pack and a folder differ, `digest` chooses."""
-        return self._corpus.documents.document(path, digest)
+        site = self._site()
+        try:
+            own = self._corpus.documents.document(path, digest)
+        except NotFoundError:
+            if site and site.digest(path):
+                return site.document(path, digest)
+            raise
+        if site and digest not in ("", own.digest):
+            with suppress(SiteError, NotFoundError):
+                if (published := site.document(path, digest)).digest == digest:
+                    return published
+        return own
 
     def around(self, passage: Passage, reach: int) -> tuple[str, int]:
         """The text near a passage's offsets, and where in it the passage would start."""
+        if (site := self._site()) and not self.own_digest(passage.path):
+            with suppress(NotFoundError):
+                text, start = (
+                    site.document(passage.path, passage.digest).text,
+                    max(0, passage.start - reach),
+                )
+                return text[start : passage.end + reach], passage.start - start
         return self._corpus.documents.around(passage, reach)
 
     def text_before(self, passage: Passage, reach: int = 3000) -> str:
         """Whole lines from just before a passage. Empty if its document is not as it was cited."""
-        text, start = self.around(passage, reach) if passage.start else ("", 0)
+        try:
+            text, start = self.around(passage, reach) if passage.start else ("", 0)
+        except SiteError:
+            return ""
         if not text.startswith(passage.text[:200], start):
             return ""
         return text[:start] if start <= reach else text[start - reach : start].partition("\n")[2]
 
-    def digest(self, path: str) -> str | None:
+    def own_digest(self, path: str) -> str | None:
         return self._corpus.documents.digest(path)
+
+    def digest(self, path: str) -> str | None:
+        site = self._site()
+        return self.own_digest(path) or (site.digest(path) if site else None)
+
+    def digest_if_known(self, path: str) -> str | None:
+        """As `digest`, but an outage gives `UNKNOWN_DIGEST`."""
+        try:
+            return self.digest(path)
+        except SiteError:
+            return UNKNOWN_DIGEST
 
     def passages(self, ids: Iterable[int]) -> dict[int, Passage]:
         return self._corpus.documents.passages(ids)
@@ -359,4 +430,4 @@ class Library:
         self._sources.reconcile()
         self._corpus.announce()
         self.indexer.wake(source.name)
-        return next(each for each in self.sources() if each.name == source.name)
+        return next(each for each in self.own_sources() if each.name == source.name)

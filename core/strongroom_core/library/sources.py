@@ -14,7 +14,7 @@ from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.storage.database import Database
 from strongroom_core.library.store.corpus import Corpus
 
-SourceKind = Literal["folder", "file", "site", "pack", "help"]
+SourceKind = Literal["folder", "file", "site", "pack", "help", "published"]
 
 HELP = "help"
 _NAME_CHARS = 100

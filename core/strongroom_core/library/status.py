@@ -76,10 +76,15 @@ class Coverage:
     outdated: int = 0
     withheld: int = 0
     reindexing: bool = False
+    holder: str = "library"
+    # Why the site library cannot be searched, wholly or in part.
+    problem: str = ""
 
     @property
     def sentence(self) -> str:
-        parts = [f"The library holds {counted(self.documents, 'document')}."]
+        if self.problem and not self.documents:
+            return self.problem
+        parts = [f"The {self.holder} holds {counted(self.documents, 'document')}."]
         if self.unread:
             parts.append(f"{counted(self.unread, 'file')} could not be read, wholly or in part.")
         parts += pending_sentences(self)
@@ -89,7 +94,7 @@ class Coverage:
             parts.append(f"Not read yet: {', '.join(self.unscanned)}.")
         if self.unreachable:
             parts.append(f"Out of reach, so perhaps out of date: {', '.join(self.unreachable)}.")
-        return " ".join(parts)
+        return " ".join([*parts, self.problem]).strip()
 
 
 def pending_sentences(counts: Source | Coverage) -> list[str]:

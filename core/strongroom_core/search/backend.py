@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from strongroom_core.base.documents.passage import Passage
@@ -20,7 +20,8 @@ class SearchRequest:
     While the user is `typing`, a quick answer by keyword is better than a slow one. A document
     that the query names may have up to `per_named` passages. Each passage brings up to so many
     `others` that match in its document. With a `sort`, they are the first of all that match.
-    With `only`, just that path is returned, ranked as among the rest.
+    With `only`, just that path is returned, ranked as among the rest. With `manual_if_empty`, a
+    library without documents is searched as if it held the manual.
     """
 
     query: Query
@@ -34,6 +35,7 @@ class SearchRequest:
     sort: Sort = "relevance"
     others: int = 0
     only: str = ""
+    manual_if_empty: bool = True
 
 
 @dataclass(frozen=True)
@@ -86,19 +88,23 @@ class Retrieval:
     candidates: Sequence[Candidate]
     # The mode that really ran, and what kept semantic search from covering everything.
     mode: Mode
-    semantic_notes: Sequence[str]
+    semantic_notes: Sequence[str] = ()
     # Sentences on the filters that are wrong or match nothing.
-    filter_notes: Sequence[str]
+    filter_notes: Sequence[str] = ()
     # The words or list entries that no searched document has, and those that none has as typed.
-    missing: Sequence[str]
-    inexact: Sequence[str]
+    missing: Sequence[str] = ()
+    inexact: Sequence[str] = ()
     # The words that were too common to rank by, and the prefixes that were not fully expanded.
-    too_common: Sequence[str]
-    partly_searched: Sequence[str]
+    too_common: Sequence[str] = ()
+    partly_searched: Sequence[str] = ()
     # How many documents may match a pasted list.
-    list_matches: int
+    list_matches: int = 0
     # For words that no searched document has, the nearest that one has, or "".
-    corrections: Mapping[str, str]
+    corrections: Mapping[str, str] = field(default_factory=dict)
+    # Sentences on what should have been searched and was not, as in an outage.
+    gaps: Sequence[str] = ()
+    # Sentences on lesser limits, with which a job can go on.
+    remarks: Sequence[str] = ()
 
 
 class DocumentPage(NamedTuple):
@@ -109,7 +115,10 @@ class DocumentPage(NamedTuple):
 
 
 class Backend(Protocol):
-    """A collection of documents that can be searched. Its methods block and are thread-safe."""
+    """A collection of documents that can be searched. Its methods block and are thread-safe.
+
+    One that can do only part of a request raises SiteError, unless its reply can say so.
+    """
 
     def retrieve(self, request: SearchRequest) -> Retrieval:
         """Ranks the passages of the documents that pass the scope and the query's conditions."""
@@ -134,6 +143,11 @@ class Backend(Protocol):
 
     def warm(self) -> None:
         """Loads what the first search would otherwise wait for."""
+
+
+class RemoteBackend(Backend, Protocol):
+    def may_hold(self, query: Query, scope: Scope) -> bool:
+        """Whether to ask it at all. This sends nothing."""
 
 
 def path_key(name: str) -> str:

@@ -1,10 +1,11 @@
 """Tells where a text defines a name, as a manual does: a signature, and then its description."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.base.text.stems import STOP_WORDS
 
@@ -22,6 +23,11 @@ _CLASS = re.compile(rf"(?m)^(?:[a-z]+ )*(?:class|exception|struct|interface) {_Q
 # Several signatures may share one description.
 _MOST_SIGNATURES = 6
 _DESCRIPTION = re.compile(r"[^\W\d][\w'’-]*,? \S+ \S|[^\W\d]+ \w+\.")
+# How surely a definition is the one meant, by where the qualifier before its name was seen.
+_WRITTEN, _ITS_CLASS, _IN_HEADING, _IN_TITLE = 1.0, 0.9, 0.6, 0.4
+_OTHER_CASE = 0.5
+# `multiprocessing.Queue.put` and `queue.Queue.put` differ only in the name of their page.
+_OTHER_MODULE = 0.8
 
 
 class Definition(NamedTuple):
@@ -62,6 +68,35 @@ def last_class_in(text: str) -> str:
     """The name of the last class that the text declares, to which the methods below belong."""
     names: list[str] = _CLASS.findall(text)
     return names[-1] if names else ""
+
+
+def definition_fit(
+    parts: Sequence[str], passage: Passage, class_above: Callable[[], str] = str
+) -> float:
+    """How surely a passage defines the symbol with these parts, from 0 to 1.
+
+    `class_above` names the last class that is declared before the passage.
+    """
+    described = (each for each in definitions_in(passage.text, parts[-1]) if each.is_described)
+    return max((_fit(parts, each, passage, class_above) for each in described), default=0)
+
+
+def _fit(
+    parts: Sequence[str], found: Definition, passage: Passage, class_above: Callable[[], str]
+) -> float:
+    pairs = list(zip(reversed(parts), reversed(name_path(found.name)), strict=False))
+    if any(typed.lower() != written.lower() for typed, written in pairs):
+        return 0
+    case = 1 if all(typed == written for typed, written in pairs) else _OTHER_CASE
+    heading, title = (re.findall(r"\w+", each.lower()) for each in (passage.section, passage.title))
+    unwritten = [part.lower() for part in parts[: -max(2, len(pairs))]]
+    certainty = case * (1 if {*unwritten} <= {*heading, *title} else _OTHER_MODULE)
+    if len(pairs) >= min(2, len(parts)):
+        return certainty * _WRITTEN
+    owner = parts[-2].lower()
+    if (last_class_in(passage.text[: found.start]) or class_above()).lower() == owner:
+        return certainty * _ITS_CLASS
+    return certainty * (_IN_HEADING if owner in heading else _IN_TITLE if owner in title else 0)
 
 
 @lru_cache(maxsize=64)

@@ -90,7 +90,8 @@ class Results:
     """The hits of a search. `mode` is the one that really ran, and `note` is for the user.
 
     `suggestion` is the whole query with its misspelt words corrected. `missing` are the words,
-    or the entries of a list, that no searched document has.
+    or the entries of a list, that no searched document has. `gaps` are the sentences of the note
+    that say what could not be searched.
     """
 
     query: str
@@ -100,6 +101,7 @@ class Results:
     note: str = ""
     suggestion: str = ""
     missing: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
 
 
 class Folder(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from heapq import nsmallest
 from itertools import chain
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.errors import NotFoundError, RefusedError
+from strongroom_core.base.errors import NotFoundError, RefusedError, SiteError
 from strongroom_core.base.text.stems import STOP_WORDS
 from strongroom_core.library.store.analyser import word_spans, words
 from strongroom_core.search.backend import (
@@ -19,6 +19,7 @@ from strongroom_core.search.backend import (
     Candidate,
     DocumentPage,
     Match,
+    RemoteBackend,
     Retrieval,
     SearchRequest,
     UnreadMatch,
@@ -44,6 +45,7 @@ _ENDS_IN_EXCLUSION = re.compile(r' -(?:[^\W\d][^\s.?!]*|"[^"]*")$')
 AS_PLAIN_TEXT = (
     "No document matches this with its quotes and operators, so it was searched as plain text."
 )
+NEEDS_ALL = "This job needs all of it: try again, or choose only your own sources."
 
 M = TypeVar("M", UnreadMatch, NoteMatch)
 
@@ -51,8 +53,13 @@ M = TypeVar("M", UnreadMatch, NoteMatch)
 class Search:
     """What the window, the command line and the agent's tools search with. Thread-safe."""
 
-    def __init__(self, backends: Sequence[Backend], notes: NoteSearch | None = None) -> None:
-        self._backends = backends
+    def __init__(
+        self,
+        backends: Sequence[Backend],
+        notes: NoteSearch | None = None,
+        site: Callable[[], RemoteBackend | None] = lambda: None,
+    ) -> None:
+        self._own, self._site = backends, site
         self._note_search = notes
 
     def find(
@@ -76,17 +83,21 @@ class Search:
         request = SearchRequest(parse(query, typing=typing), scope, limit, 1, mode, typing)
         request = replace(request, wants_corrections=True, sort=sort, others=passages - 1)
         parsed, found, fallback = self._retrieve_or_fall_back(query, request)
-        unread = self._unread_matches(parsed, scope)
+        unread, gaps = self._unread_matches(parsed, scope)
+        found = replace(found, gaps=found.gaps or gaps)
         notes = self._note_matches(parsed) if with_notes else []
         others = _first(notes, sort, limit), _first(unread, sort, limit)
         hits = merged(document_hits(parsed, found.candidates), others, parsed, sort, limit)
         if elsewhere := [hit for hit in hits if hit.kind != "document"]:
             found = _less_found_in(found, parsed, elsewhere)
         remarks = self._notes(query, parsed, found, len(hits))
-        note = " ".join(_in_any([fallback, found.filter_notes, remarks, found.semantic_notes]))
+        note = " ".join(
+            _in_any([found.gaps, fallback, found.filter_notes, remarks, found.semantic_notes])
+        )
         suggestion = _corrected(query, found)
         took_ms = round((time.perf_counter() - started) * 1000, 1)
-        return Results(query, found.mode, took_ms, hits, note, suggestion, tuple(found.missing))
+        lacking = tuple(found.missing), tuple(dict.fromkeys(found.gaps))
+        return Results(query, found.mode, took_ms, hits, note, suggestion, *lacking)
 
     def notes(
         self, query: str, *, limit: int = 10, scope: Scope = EVERYTHING, sort: Sort = "relevance"
@@ -115,15 +126,18 @@ class Search:
     ) -> Counts:
         """Counts what `find` would return with no limit. It costs more than `find`."""
         request = SearchRequest(parse(query, typing=typing), scope, 1, typing=typing)
-        found = [backend.matches(request) for backend in self._backends]
+        backends = self._backends(request.query, scope)
+        request = replace(request, manual_if_empty=len(backends) == len(self._own))
+        found = [backend.matches(request) for backend in backends]
         if not any(each.rows for each in found) and _is_prose(request.query):
             request = replace(request, query=parse(query, typing=typing, question=True))
-            found = [backend.matches(request) for backend in self._backends]
+            found = [backend.matches(request) for backend in backends]
         rows = [row for each in found for row in each.rows]
-        rows += (_match(m.document, m.root) for m in self._unread_matches(request.query, scope))
+        unread, gaps = self._unread_matches(request.query, scope)
+        rows += (_match(m.document, m.root) for m in unread)
         if with_notes:
             rows += (_match(m.document, "") for m in self._note_matches(request.query))
-        return count(rows, is_whole=all(each.is_whole for each in found))
+        return count(rows, is_whole=not gaps and all(each.is_whole for each in found))
 
     def passages(
         self,
@@ -134,11 +148,16 @@ class Search:
         per_document: int = 3,
         question: bool = False,
     ) -> list[Passage]:
-        """The best passages. In a `question`, only filters are syntax: the rest just ranks."""
+        """The best passages. In a `question`, only filters are syntax: the rest just ranks.
+
+        It raises unless all was searched, or a job would take an outage for "not found".
+        """
         parsed = parse(query, question=question)
         if parsed.is_empty:
             return []
         found = self._retrieve(SearchRequest(parsed, scope, limit, per_document))
+        if found.gaps:
+            raise SiteError(f"{found.gaps[0]} {NEEDS_ALL}")
         return [candidate.passage for candidate in found.candidates]
 
     def passages_with_note(
@@ -150,21 +169,22 @@ class Search:
         per_document: int = 3,
         per_named: int = 0,
         question: bool = False,
-    ) -> tuple[list[Passage], str]:
+    ) -> tuple[list[Passage], str, str]:
         """As `passages`, but prose that finds nothing falls back to plain text, as in `find`.
 
         The note says so. For a list, it says what is missing and what is not returned.
-        A document that the query names may have up to `per_named` passages.
+        A document that the query names may have up to `per_named` passages. Last comes what
+        could not be searched.
         """
         parsed = parse(query, question=question)
         if parsed.is_empty:
-            return [], ""
+            return [], "", ""
         request = SearchRequest(parsed, scope, limit, per_document, per_named=per_named)
         parsed, found, fallback = self._retrieve_or_fall_back(query, request)
         passages = [candidate.passage for candidate in found.candidates]
         shown = len({passage.path for passage in passages})
-        remarks = self._notes(query, parsed, found, shown) if parsed.is_list else ()
-        return passages, " ".join([*fallback, *remarks])
+        remarks = self._notes(query, parsed, found, shown) if parsed.is_list else found.remarks
+        return passages, " ".join([*fallback, *remarks]), " ".join(dict.fromkeys(found.gaps))
 
     def documents(self, query: str, scope: Scope = EVERYTHING) -> list[DocumentRow]:
         """Every document of the user's that matches, by path. An empty query matches them all.
@@ -173,11 +193,21 @@ class Search:
         from stop words. `a OR b` asks for either. A source or date that is wrong raises.
         """
         parsed = _parse_whole(query)
-        return _merge_pages(list(backend.documents(parsed, scope)) for backend in self._backends)
+        return _merge_pages(
+            list(backend.documents(parsed, scope)) for backend in self._backends(parsed, scope)
+        )
 
     def named(self, name: str, scope: Scope = EVERYTHING) -> list[DocumentRow]:
         """The documents with `name` in their title or a path, whatever its case or slashes."""
-        return _merge_pages([each.find_by_name(name, scope)] for each in self._backends)
+        pages: list[list[DocumentPage]] = []
+        for backend in self._backends(parse(""), scope):
+            try:
+                pages.append([backend.find_by_name(name, scope)])
+            except SiteError:
+                # In an outage, the user's own documents can still be named.
+                if not any(page.rows for [page] in pages):
+                    raise
+        return _merge_pages(pages)
 
     def paths_named(self, name: str, scope: Scope = EVERYTHING) -> list[str]:
         """The paths of the documents that best fit a path, file name, title or passage label."""
@@ -198,11 +228,13 @@ class Search:
     def unread(self, query: str, scope: Scope = EVERYTHING) -> list[str]:
         """The files that could not be read, of those that `documents` might have listed."""
         parsed = _parse_whole(query)
-        return sorted(_in_any(backend.unread(parsed, scope) for backend in self._backends))
+        return sorted(
+            _in_any(backend.unread(parsed, scope) for backend in self._backends(parsed, scope))
+        )
 
-    def coverage_note(self) -> str:
+    def coverage_note(self, scope: Scope = EVERYTHING) -> str:
         """Says how much of each backend's collection can be searched."""
-        return " ".join(backend.coverage().sentence for backend in self._backends)
+        return " ".join(backend.coverage().sentence for backend in self._backends(parse(""), scope))
 
     def marks(self, query: str, text: str, *, typing: bool = False) -> list[Mark]:
         """The spans of `text` to highlight for a query."""
@@ -217,8 +249,12 @@ class Search:
 
     def warm(self) -> None:
         """Loads the model and the vectors, so that the first search need not."""
-        for backend in self._backends:
+        for backend in self._backends(parse(""), EVERYTHING):
             backend.warm()
+
+    def _backends(self, query: Query, scope: Scope) -> list[Backend]:
+        site = self._site()
+        return [*self._own, site] if site and site.may_hold(query, scope) else list(self._own)
 
     def _retrieve_or_fall_back(
         self, typed: str, request: SearchRequest
@@ -232,23 +268,37 @@ class Search:
                 return plain, again, [AS_PLAIN_TEXT]
         return request.query, found, []
 
-    def _unread_matches(self, query: Query, scope: Scope) -> list[UnreadMatch]:
-        return [found for each in self._backends for found in each.unread_matches(query, scope)]
+    def _unread_matches(self, query: Query, scope: Scope) -> tuple[list[UnreadMatch], list[str]]:
+        """The matches, and what could not be searched for them."""
+        found: dict[str, UnreadMatch] = {}
+        gaps = []
+        for backend in self._backends(query, scope):
+            try:
+                found = {m.document.path: m for m in backend.unread_matches(query, scope)} | found
+            except SiteError as error:
+                gaps.append(str(error))
+        return list(found.values()), gaps
 
     def _note_matches(self, query: Query) -> list[NoteMatch]:
         return self._note_search.matches(query) if self._note_search else []
 
     def _retrieve(self, request: SearchRequest) -> Retrieval:
         """Asks each backend, and merges. Only what is lacking in all of them counts as lacking."""
-        found = [backend.retrieve(request) for backend in self._backends]
+        backends = self._backends(request.query, request.scope)
+        request = replace(request, manual_if_empty=len(backends) == len(self._own))
+        found = [backend.retrieve(request) for backend in backends]
         if len(found) == 1:
             return found[0]
         missing = _in_all([each.missing for each in found])
         not_as_typed = _in_all([[*each.inexact, *each.missing] for each in found])
+        # How a backend searched matters little if only another found anything.
+        finders = [each for each in found if each.candidates] or found[-1:]
         return Retrieval(
             candidates=_merge_by_rank([each.candidates for each in found], request),
-            mode=found[0].mode if len({each.mode for each in found}) == 1 else "hybrid",
-            semantic_notes=_in_any(each.semantic_notes for each in found),
+            mode=finders[0].mode if len({each.mode for each in finders}) == 1 else "hybrid",
+            semantic_notes=_in_any(each.semantic_notes for each in finders),
+            gaps=_in_any(each.gaps for each in found),
+            remarks=_in_any(each.remarks for each in found),
             filter_notes=_in_all([each.filter_notes for each in found]),
             missing=missing,
             inexact=sorted(set(not_as_typed) - set(missing)),
@@ -263,10 +313,11 @@ class Search:
 
     def _notes(self, typed: str, query: Query, found: Retrieval, shown: int) -> Iterator[str]:
         """Yields what the user should know about a search that returned `shown` documents."""
+        yield from found.remarks
         if query.too_deep:
             yield f"{TOO_DEEP} The innermost were ignored."
         if not shown and typed.strip():
-            yield "Nothing matches."
+            yield "Nothing matches in what was searched." if found.gaps else "Nothing matches."
             if len(query.wanted) > 1 and any(text.quoted for text in query.wanted):
                 yield "Words in quotes must appear exactly so; try without the quotes."
         elif shown and found.missing:
@@ -275,7 +326,7 @@ class Search:
             yield f"Found only in another spelling or a longer name: {_named(found.inexact)}."
         if found.list_matches > shown > 0:
             # Phrases are checked only in the hits, and two backends may count one document.
-            up_to = "Up to " if query.required or len(self._backends) > 1 else ""
+            up_to = "Up to " if query.required or len(self._own) > 1 or self._site() else ""
             total = f"{up_to}{found.list_matches:,}"
             yield f"{total} documents match the list, and these are only the best of them."
         if found.too_common and not query.is_list:

@@ -1,6 +1,7 @@
 """Derives the terms that a query is ranked and highlighted by."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -16,7 +17,7 @@ from strongroom_core.library.store.analyser import (
     word_spans,
     words,
 )
-from strongroom_core.search.query import Query, QueryText
+from strongroom_core.search.query import All, Query, QueryText, wanted_in
 
 _GROUPED = re.compile(r"\d+(?:[.,'’٬٫，]\d+)+")
 _KATAKANA = re.compile(f"[{KATAKANA}]")
@@ -86,6 +87,22 @@ def stop_words_of(query: Query) -> frozenset[str]:
     """The stop words of the language that the query seems to be in."""
     text = query.text
     return stop_words_of_query([text[start:end] for start, end, _ in word_spans(text)])
+
+
+def plain_words(query: Query) -> list[QueryText]:
+    """The words outside any condition, less the stop words unless there are no others."""
+    plain = list(Counter(query.wanted) - Counter(wanted_in(All(query.required))))
+    stop_words = stop_words_of(query)
+    return [
+        text for text in plain if text.is_wildcard or text.text.lower() not in stop_words
+    ] or plain
+
+
+def is_plain_word(text: QueryText) -> bool:
+    """Whether it is one word that matches in any form, so that the index alone can find it."""
+    typed = words(text.text)
+    is_marked = text.quoted or text.prefix or signed_words(text.text)
+    return len(typed) == 1 and (is_unspaced(typed[0]) or not is_marked)
 
 
 def terms_in(text: QueryText) -> list[tuple[int, QueryTerm]]:

@@ -97,8 +97,8 @@ class Verifier:
         cited = [source for source in read if source.number and source.number in sentence.cites]
         for source in cited:
             if _is_quotation_of(sentence, source.passage):
-                evidence = (Evidence(source.number, source.passage.text),)
-                return Claim(sentence.start, sentence.end, "supported", QUOTED, evidence, "code")
+                whole = (Evidence(source.number, source.passage.text),)
+                return Claim(sentence.start, sentence.end, "supported", QUOTED, whole, "code")
         assertions = list(assertions_of(sentence, question))
         claim = _claim(
             sentence, [_Check(self._model, each, read).run(cited) for each in assertions]

@@ -17,6 +17,7 @@ from strongroom_desktop.window.page_loader import import_page
 
 DAY_SECONDS = 24 * 60 * 60
 POLL_SECONDS = 1.5
+SITE_POLL_SECONDS = 60
 SAVE_SECONDS = 5
 # What app.db holds. The settings notice edits to their own files.
 STORED_TOPICS = set(get_args(Topic)) - {"library", "settings"}
@@ -27,6 +28,7 @@ async def run_background_work(shell: Shell) -> None:
     runtime = shell.runtime
     shell.run(shell.call(lambda: runtime.library.indexer.start(runtime.report_bug)))
     shell.run(_follow_other_processes(shell))
+    shell.run(_follow_site(shell))
     shell.run(_autosave(shell))
     await shell.call(_warm_up, runtime)
     shell.run((await shell.call(lambda: runtime.managed)).keep_fresh())
@@ -71,6 +73,18 @@ async def _follow_other_processes(shell: Shell) -> None:
             await asyncio.sleep(POLL_SECONDS)
     finally:
         poller.shutdown(wait=False)
+
+
+async def _follow_site(shell: Shell) -> None:
+    """Notices a publish, and the start and end of an outage. With no site, it asks nobody."""
+    known = None
+    while True:
+        with suppress(StrongroomError):
+            generation = await shell.call(lambda: shell.runtime.library.site_generation())
+            if known not in (None, generation):
+                shell.changed.emit("library")
+            known = generation
+        await asyncio.sleep(SITE_POLL_SECONDS)
 
 
 async def _autosave(shell: Shell) -> None:

@@ -106,6 +106,9 @@ class DocumentView(QStackedWidget):
         self.show_as(text=not loaded.shows_passage)
         if self._request.anchor:
             self.go_to_anchor(self._request.anchor)
+        elif loaded.opens_at_picture and loaded.rendered:
+            page = loaded.chunked.page_at(self.offset) or 1
+            self.text.scroll_to_shown(loaded.rendered.chunks.span_of_page(page)[0], 0)
 
     def mark(self, request: ReaderRequest) -> None:
         """Highlights another query, without moving in the document."""
@@ -355,5 +358,5 @@ class DocumentView(QStackedWidget):
 
     def _show_best_mark(self, may_move: bool) -> None:
         """A passage can be taller than the reader."""
-        if may_move and (best := self._best_mark()):
+        if may_move and not self._loaded.opens_at_picture and (best := self._best_mark()):
             self._view.bring_into_view(best[0])

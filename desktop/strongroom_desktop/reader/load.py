@@ -6,15 +6,23 @@ from itertools import islice
 from textwrap import shorten
 from typing import TYPE_CHECKING, NamedTuple
 
-from strongroom_core.base import NotFoundError, Passage, Properties, Span, StrongroomError, locate
-from strongroom_core.library import BLOCK_SEPARATOR, Block
+from strongroom_core.base import (
+    NotFoundError,
+    Passage,
+    Properties,
+    SiteError,
+    Span,
+    StrongroomError,
+    locate,
+)
+from strongroom_core.library import BLOCK_SEPARATOR, KINDS, Block
 from strongroom_core.runtime import Runtime
 from strongroom_desktop.reader.layout_chunks import ChunkedRendition, ChunkedText, Chunks
 from strongroom_desktop.reader.outline import MOST_ENTRIES, OutlineEntry, outline_of
 from strongroom_desktop.reader.views.pictures import Pictures
 from strongroom_desktop.reader.views.sheet_view import SheetCells, sheets_of
 from strongroom_desktop.shared.navigation import ReaderRequest
-from strongroom_desktop.widgets.words import day, document_name, source_name
+from strongroom_desktop.widgets.words import day, document_name, source_name, without_commands
 
 if TYPE_CHECKING:
     from strongroom_core.library import StoredDocument
@@ -67,6 +75,11 @@ class LoadedDocument:
     why_as_text: str = ""
 
     @property
+    def opens_at_picture(self) -> bool:
+        """A hit in a picture shows that, and not the text that was read from it below."""
+        return self.document is not None and self.document.type in KINDS and not self.is_excerpt
+
+    @property
     def shows_passage(self) -> bool:
         """Whether its rendition, if it has one, has the words that are to be marked."""
         if self.rendered is None or self.passage is None:
@@ -90,6 +103,12 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
         if cited is None:
             raise
         return _as_cited(cited, GONE)
+    except SiteError as error:
+        if cited is None:
+            raise
+        return _as_cited(
+            cited, f"{without_commands(str(error))} This is the passage as it was cited."
+        )
     if cited and cited.is_from_picture:
         if cited.digest != document.digest:
             return _as_cited(cited, LOST)
@@ -105,9 +124,8 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
     if document.problem and not warning:
         warning = f"Part of this document was not read. {document.problem.detail}"
     is_manual = document.source == "help"
-    location = (
-        f"{document.path} (in the pack {document.source})" if document.packed else document.path
-    )
+    holder = "in the site library:" if document.is_published else "in the pack"
+    location = f"{document.path} ({holder} {document.source})" if document.packed else document.path
     chunked = ChunkedText(document.text, document.blocks, document.page_labels)
     return LoadedDocument(
         document_name(document.title, document.path),

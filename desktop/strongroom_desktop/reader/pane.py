@@ -223,7 +223,8 @@ class ReaderPane(LiveWidget):
     def _leave_place(self) -> None:
         if self._shown and self._wanted is None and self._loaded.document:
             self._shown.offset = self.view.offset or 1
-            self.shell.window_state.set_place(self._loaded.document.path, self.view.offset)
+            if not self._loaded.document.is_published:
+                self.shell.window_state.set_place(self._loaded.document.path, self.view.offset)
 
     def _choose_tab(self, number: int) -> None:
         self._leave_place()
@@ -308,6 +309,8 @@ class ReaderPane(LiveWidget):
         if loaded.is_in_library:
             self.shell.open_path = request.path
             self._tags.show_document(request.path)
+        if request.takes_focus and loaded.document and not loaded.document.is_published:
+            self.shell.window_state.add_recent("documents", request.path)
         if self.tabs.current:
             self.tabs.current.title = loaded.title
         self._list_tabs()

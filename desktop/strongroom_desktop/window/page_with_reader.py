@@ -72,7 +72,6 @@ class PageWithReader(QWidget):
         self._pane.setCurrentWidget(self._reader)
         self._pane.show()
         if request.takes_focus:
-            self.page.shell.window_state.add_recent("documents", request.path)
             self.enter_reader()
         self._fit()
 

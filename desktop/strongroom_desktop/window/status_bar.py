@@ -33,15 +33,16 @@ class CoverageIndicator(LiveWidget):
         coverage = await self.shell.call(lambda: self.runtime.library.coverage())
         embedding = await self.shell.call(lambda: self.runtime.config.current.embedding)
         self._unread = unread_counts(coverage)
-        parts = [
-            counted(coverage.documents, "document") if coverage.documents else "No documents yet"
-        ]
+        site = await self.shell.call(self.runtime.library.site_coverage)
+        documents = coverage.documents + (site.documents if site else 0)
+        parts = [counted(documents, "document") if documents else "No documents yet"]
+        parts += ["site library not fully available"] if site and site.problem else []
         parts += self._unread
         if embedding.provider != "none" and 0 < coverage.embedded < coverage.passages:
             parts.append(f"meaning index {100 * coverage.embedded // coverage.passages}%")
         self._counts.set_text(" · ".join(parts))
         self._counts.show()
-        self._counts.setToolTip(tip(coverage.sentence))
+        self._counts.setToolTip(tip(f"{coverage.sentence} {site.sentence if site else ''}".strip()))
 
     def _on_progress(self, progress: Progress) -> None:
         if progress.job != "embedding":

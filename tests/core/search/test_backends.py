@@ -1,10 +1,8 @@
-"""The contract that every backend must meet, and the merging of two.
-
-A new backend joins by adding a function to `BACKENDS`.
-"""
+"""The contract that every backend must meet, and the merging of two."""
 
 from contextlib import ExitStack
 from dataclasses import fields, is_dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ import pytest
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.base.paths import Paths
+from strongroom_core.cluster import client
 from strongroom_core.runtime import Runtime
 from strongroom_core.search.backend import SearchRequest
 from strongroom_core.search.local import backend as local
@@ -41,7 +40,19 @@ def local_backend(stack, home, sources):
     return runtime.local_backend
 
 
-BACKENDS = [local_backend]
+def site_backend(stack, home, sources, node):
+    node.ask("DELETE", "/strongroom_*")
+    server, desk = (
+        stack.enter_context(Runtime(Paths(each, home / "policy.toml")))
+        for each in (home, home / "desk")
+    )
+    for each in (server, desk):
+        each.config.set("site.url", node.url)
+    for name, folder in sources.items():
+        server.library.add(folder, name)
+        server.library.refresh()
+        server.publisher.publish(server.library.outgoing(name))
+    return desk.site_backend
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +68,13 @@ def build(tmp_path_factory):
         )
 
 
-@pytest.fixture(scope="module", params=BACKENDS)
+@pytest.fixture(scope="module", params=["local", "site"])
 def backend(request, build):
-    return build(request.param, "plant", "office")
+    if request.param == "local":
+        return build(local_backend, "plant", "office")
+    return build(
+        partial(site_backend, node=request.getfixturevalue("opensearch")), "plant", "office"
+    )
 
 
 def names(items):
@@ -144,6 +159,7 @@ def test_a_list_is_reported_entry_by_entry(backend):
 
 def test_pages_hold_each_document_once(backend, monkeypatch):
     monkeypatch.setattr(local, "PAGE_ROWS", 2)
+    monkeypatch.setattr(client, "PAGE_RECORDS", 2)
     assert listed(backend, "") == sorted({*PLANT, *OFFICE} - {"broken.pdf"})
 
 

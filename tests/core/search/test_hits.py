@@ -106,7 +106,7 @@ def test_prose_that_finds_nothing_is_searched_as_plain_text(plant, query):
     results = plant.search.find(query)
     assert results.hits[0].name == "lease.txt" and results.note.startswith(AS_PLAIN_TEXT)
     assert plant.search.counts(query).total == len(plant.search.find(query, limit=99).hits)
-    passages, note = plant.search.passages_with_note(query, limit=1)
+    passages, note, _ = plant.search.passages_with_note(query, limit=1)
     assert (passages, note) == ([results.hits[0].passage], AS_PLAIN_TEXT)
     assert plant.search.documents(query) == [] == plant.search.passages(query, limit=1)
 
@@ -135,7 +135,7 @@ def test_an_unread_file_is_found_by_name_and_is_never_a_passage(plant, command):
     assert hit["unread"]["reason"] == "unsupported"
     assert found["missing"] == [] and "Nothing" not in found["note"]
     assert f"Not read. {hit['unread']['detail']}" in command("forklift")
-    assert plant.search.passages_with_note("forklift", limit=5) == ([], "")
+    assert plant.search.passages_with_note("forklift", limit=5) == ([], "", "")
 
 
 @pytest.mark.parametrize(

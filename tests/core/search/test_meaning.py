@@ -53,7 +53,7 @@ def test_typing_does_not_wait_for_many_vectors_to_load(runtime, by_meaning, monk
         return load(identity)
 
     with monkeypatch.context() as patch:
-        patch.setattr("strongroom_core.search.local.query_vector.SLOW_TO_LOAD", 1)
+        patch.setattr("strongroom_core.search.query_vector.SLOW_TO_LOAD", 1)
         patch.setattr(runtime.vectors, "matrix", search_while_loading)
         runtime.search.warm()
     assert [(results.mode, len(results.hits)) for results in meanwhile] == [("keyword", 1)]

@@ -46,7 +46,9 @@ class LibraryView(Protocol):
     def status(self, look: bool = False) -> Status: ...
     def coverage(self) -> Coverage: ...
     def document(self, path: str) -> StoredDocument: ...
-    def digest(self, path: str) -> str | None: ...
+    def own_sources(self) -> list[Source]: ...
+    def own_digest(self, path: str) -> str | None: ...
+    def digest_if_known(self, path: str) -> str | None: ...
     def around(self, passage: Passage, reach: int, /) -> tuple[str, int]: ...
 
 
@@ -80,6 +82,7 @@ class ToolContext:
 
     `ask` puts a question to the model at the turn's expense. Outside a turn there is none.
     Unless the call `is_asked_for` by the user, its proposal says that it is not.
+    A tool adds to `gaps` what it could not search, which the user is told.
     """
 
     view: ReadOnlyView
@@ -93,6 +96,7 @@ class ToolContext:
     context_tokens: int = 0
     is_asked_for: bool = True
     ask: Callable[[Request], Awaitable[Reply]] | None = None
+    gaps: set[str] = field(default_factory=set, init=False)
     _proposing: threading.Event = field(default_factory=threading.Event, init=False)
 
     def for_call(self, cited: Mapping[int, Passage]) -> ToolContext:
@@ -136,7 +140,7 @@ class ToolContext:
             if self.cited[int(number)].is_calculation:
                 raise StrongroomError(f"[{number}] is a result, not a document. Give a name.")
             reference = self.cited[int(number)].path
-        if self.scope == Scope() and self.view.library().digest(reference):
+        if self.scope == Scope() and self.view.library().own_digest(reference):
             return reference
         paths = self.view.search().paths_named(reference, self.scope)
         if not paths:

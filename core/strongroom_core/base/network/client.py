@@ -2,6 +2,7 @@
 
 import json
 import time
+from base64 import b64encode
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from strongroom_core.base.config.config import Config
 from strongroom_core.base.network.errors import NetworkError
 from strongroom_core.base.network.incoming import Incoming
 from strongroom_core.base.network.pool import ClientPool
-from strongroom_core.base.network.routes import host_of, proxy_for
+from strongroom_core.base.network.routes import host_of, lacks_consent, proxy_for
 from strongroom_core.base.secrets.api_keys import Key, Keys
 from strongroom_core.base.storage.files import replacing
 
@@ -109,6 +110,34 @@ class Network:
                     return Reply(response.status_code, dict(response.headers), b"", is_whole=False)
             return Reply(response.status_code, dict(response.headers), bytes(body))
 
+    def ask_site(self, method: str, path: str, body: object, *, silence: float) -> Any:
+        """Sends JSON, or lines of it as bytes, to `site.url` with the user's login. Blocks."""
+        site = self._config.current.site
+        url = f"{site.url.rstrip('/')}/{path}"
+        if lacks_consent(url, self._config.current.model):
+            raise NetworkError(
+                f"Nothing was sent, because it would cross the network to {host_of(url)} "
+                "unencrypted. Use an https address in site.url.",
+                "setup",
+            )
+        key, headers = self.keys.get(url), {}
+        if key and ":" in key.secret:
+            key = Key(b64encode(key.secret.encode()).decode())
+            headers["Authorization"] = f"Basic {key.secret}"
+        if isinstance(body, bytes):
+            headers["Content-Type"] = "application/x-ndjson"
+        exchange = self._exchange(url, key, silence, None)
+        exchange.method, exchange.headers = method, headers
+        if site.ca_file:
+            exchange.settings = exchange.settings.model_copy(update={"ca_file": site.ca_file})
+        try:
+            with exchange.response(body, follow_redirects=False) as response:
+                return _parsed(b"".join(_limited(response.iter_bytes(), url, MAX_REPLY_BYTES)), url)
+        except NetworkError as error:
+            if site.ca_file or not exchange.settings.ca_file:
+                error.args = (str(error).replace("model.ca_file", "site.ca_file"),)
+            raise
+
     def _exchange(
         self, url: str, key: Key | None, silence: float, incoming: Incoming | None
     ) -> "Exchange":
@@ -144,17 +173,23 @@ class Network:
         exchange = self._exchange(url, key, silence, incoming)
         with exchange.response(body, follow_redirects) as response:
             size = 0
-            for chunk in response.iter_bytes():
+            for chunk in _limited(response.iter_bytes(), url, max_bytes):
                 size += len(chunk)
-                if size > max_bytes:
-                    raise NetworkError(
-                        f"The reply from {host_of(url)} is larger than the limit of "
-                        f"{max_bytes:,} bytes.",
-                        "malformed",
-                    )
                 yield chunk
                 if on_progress:
                     on_progress(size, int(response.headers.get("content-length", 0)))
+
+
+def _limited(chunks: Iterator[bytes], url: str, max_bytes: int) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        if size > max_bytes:
+            raise NetworkError(
+                f"The reply from {host_of(url)} is larger than the limit of {max_bytes:,} bytes.",
+                "malformed",
+            )
+        yield chunk
 
 
 def _parsed(data: bytes, url: str) -> Any:

@@ -49,6 +49,7 @@ class Exchange:
     incoming: Incoming | None
     headers: Mapping[str, str] = field(default_factory=dict)
     takes_any_status: bool = False
+    method: str = ""
     proxy_schemes: dict[str, str] = field(default_factory=dict)
     logs_in: bool = False
     untrusted: ssl.SSLCertVerificationError | None = None
@@ -58,6 +59,7 @@ class Exchange:
     def response(self, body: object, follow_redirects: bool) -> Iterator[httpx.Response]:
         """Yields a successful reply with its body unread. A `body` of None makes it a GET.
 
+        A `body` of bytes is sent as it is, and any other as JSON.
         The connection stays open for the next request only if the body is read to its end.
         """
         response = None
@@ -80,18 +82,27 @@ class Exchange:
             raise _transport_error(error, self, response is not None) from None
 
     def _request(self, body: object) -> httpx.Request:
-        headers = {"User-Agent": f"Strongroom/{__version__}", **_HEADERS, **self.headers}
+        headers = {"User-Agent": f"Strongroom/{__version__}", **_HEADERS}
         if self.secret:
             headers |= routes.key_headers(self.url, self.secret, self.settings)
+        headers |= self.headers
         extensions = {
             "timeout": httpx.Timeout(self.silence, connect=CONNECT_SECONDS).as_dict(),
             "trace": self._trace,
         }
         if body is None:
-            return httpx.Request("GET", self.url, headers=headers, extensions=extensions)
-        headers["Content-Type"] = "application/json"
-        data = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
-        return httpx.Request("POST", self.url, content=data, headers=headers, extensions=extensions)
+            return httpx.Request(
+                self.method or "GET", self.url, headers=headers, extensions=extensions
+            )
+        headers.setdefault("Content-Type", "application/json")
+        data = (
+            body
+            if isinstance(body, bytes)
+            else json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
+        )
+        return httpx.Request(
+            self.method or "POST", self.url, content=data, headers=headers, extensions=extensions
+        )
 
     def _send(
         self, request: httpx.Request, follow_redirects: bool

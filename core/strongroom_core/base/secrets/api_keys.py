@@ -50,7 +50,7 @@ class Keys:
                 return Key(secret, kind, "memory")
             with suppress(KeyringAccessError):
                 if secret := self._keyring.read(name, may_prompt=may_prompt):
-                    self._seen |= {secret}
+                    self._learn(url, secret)
                     return Key(secret, kind)
         return None
 
@@ -62,10 +62,12 @@ class Keys:
             place = self._config.get("keys.personal").place
             raise RefusedError(f"Personal keys are turned off ({place}).")
         name = _entry_name(url, kind)
-        proxy = self._config.current.model.proxy
+        settings = self._config.current
         # A password, unlike a key, can hold any character.
-        secret = _password(secret) if proxy and origin(proxy) == name else _cleaned(secret)
-        self._seen |= {secret}
+        takes_password = [settings.model.proxy, settings.site.url if ":" in secret else ""]
+        is_password = origin(url) in map(origin, filter(None, takes_password))
+        secret = _password(secret) if is_password else _cleaned(secret)
+        self._learn(url, secret)
         try:
             self._keyring.write(name, secret)
             self._in_memory.pop(name, None)
@@ -121,12 +123,20 @@ class Keys:
     def in_use(self) -> frozenset[str]:
         """Each key that this process has handled or is about to, for redaction. Never prompts."""
         settings, now = self._config.current, time.monotonic()
-        for url in filter(None, (settings.model.endpoint, settings.embedding.endpoint)):
+        for url in filter(
+            None, (settings.model.endpoint, settings.embedding.endpoint, settings.site.url)
+        ):
             if url not in self._checked_at or now - self._checked_at[url] > _RECHECK_SECONDS:
                 self._checked_at[url] = now
                 with suppress(StrongroomError):
                     self.get(url, may_prompt=False)
         return self._seen
+
+    def _learn(self, url: str, secret: str) -> None:
+        """The password of a `name:password` login is a secret by itself too."""
+        site = self._config.current.site.url
+        password = secret.partition(":")[2] if site and origin(site) == origin(url) else ""
+        self._seen |= {secret, password} - {""}
 
     def _kinds(self) -> tuple[KeyKind, ...]:
         return ("personal", "site") if self._config.current.keys.personal else ("site",)

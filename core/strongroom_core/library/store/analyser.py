@@ -204,7 +204,12 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The words of `text` as the index splits them, before stemming."""
-    return _spaced(text).encode().lower().translate(_ASCII_SEPARATORS).decode().split()
+    return tokenised(_spaced(text)).split()
+
+
+def tokenised(prepared: str) -> str:
+    """A column of `IndexTerms` with only spaces between its words, as FTS5 would split it."""
+    return prepared.encode().lower().translate(_ASCII_SEPARATORS).decode()
 
 
 def word_spans(text: str) -> list[WordSpan]:

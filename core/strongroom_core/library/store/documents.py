@@ -25,7 +25,10 @@ _PLACE = "start, end, heading, page, page_label, table_header"
 
 @dataclass(frozen=True)
 class StoredDocument:
-    """A whole document. If `packed`, it came in a pack, and its path must never be opened."""
+    """A whole document. If `packed`, it came in a pack, and its path must never be opened.
+
+    That goes for one that `is_published` to the site library too.
+    """
 
     path: str
     title: str
@@ -40,6 +43,7 @@ class StoredDocument:
     problem: Problem | None
     packed: bool = False
     properties: Properties = field(default_factory=Properties)
+    is_published: bool = False
 
     def span_of_page(self, page: int) -> Span:
         """The span of a page's text, which is empty for a page without any."""
@@ -68,7 +72,7 @@ class PassageText(NamedTuple):
     table_header: str
 
 
-def _passage(
+def passage_at(
     path: str, title: str, digest: str, text: str, place: Sequence[Any], language: str = ""
 ) -> Passage:
     start, end, heading, page, label, header = place
@@ -125,7 +129,7 @@ class DocumentStore:
             pages=pages,
             blocks=blocks_from(layout, text),
             text=text,
-            passages=[_passage(path, title, digest, text[at[0] : at[1]], at) for at in spans],
+            passages=[passage_at(path, title, digest, text[at[0] : at[1]], at) for at in spans],
             problem=Problem(reason, detail) if reason else None,
             packed=kind == "pack",
             properties=Properties(*row[14:]),
@@ -186,7 +190,7 @@ class DocumentStore:
         for row, text in zip(rows, texts, strict=True):
             passage_id, *place, title, titled, digest, language, path = row
             title = title if titled else file_name(path)
-            found[passage_id] = _passage(path, title, digest, text, place, language or "")
+            found[passage_id] = passage_at(path, title, digest, text, place, language or "")
         return found
 
     def passage_range(self, first: int, count: int) -> list[PassageText]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,6 +41,16 @@ class Matrix:
     # The row of each passage id, or -1.
     rows: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     dead: int = 0
+
+    @staticmethod
+    def of(stored: Sequence[bytes]) -> Matrix:
+        """A few vectors as they are stored, whose ids are their places. An empty one is absent."""
+        present = np.array([bool(each) for each in stored])
+        records = np.frombuffer(b"".join(stored), _record(len(max(stored, key=len)) - SCALE_BYTES))
+        values = np.ascontiguousarray(records["values"])
+        blocks = tuple(values[at : at + BLOCK_ROWS] for at in range(0, len(values), BLOCK_ROWS))
+        rows = np.where(present, present.cumsum() - 1, -1)
+        return Matrix(0, 0, blocks=blocks, scales=records["scale"].copy(), rows=rows)
 
     @property
     def dimensions(self) -> int:

@@ -1,7 +1,6 @@
 """The backend for this computer's corpus. Each call sees it as it is, whoever is indexing."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -28,23 +27,24 @@ from strongroom_core.search.backend import (
     UnreadMatch,
     path_key,
 )
+from strongroom_core.search.filter_values import Tagged, asks_for_manual
 from strongroom_core.search.local.conditions import Conditions
-from strongroom_core.search.local.filters import Filters, Tagged, asks_for_manual
+from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.matches import match_rows, order_for
-from strongroom_core.search.local.query_vector import (
+from strongroom_core.search.local.ranking import RankedContent, Ranking
+from strongroom_core.search.local.snapshot import Catalog, IndexSnapshot
+from strongroom_core.search.local.spelling import corrections
+from strongroom_core.search.local.unread import UnreadFiles
+from strongroom_core.search.query import Query, parse
+from strongroom_core.search.query_vector import (
     QUERY_CHARS,
     EmbedderFailedError,
     NoVectorsError,
     QueryVector,
     SemanticSearch,
 )
-from strongroom_core.search.local.ranking import RankedContent, Ranking
-from strongroom_core.search.local.snapshot import Catalog, IndexSnapshot
-from strongroom_core.search.local.spelling import corrections
-from strongroom_core.search.local.unread import UnreadFiles
-from strongroom_core.search.query import All, Query, QueryText, parse, wanted_in
 from strongroom_core.search.results import DocumentRow
-from strongroom_core.search.terms import stop_words_of
+from strongroom_core.search.terms import plain_words
 
 PAGE_ROWS = 1000
 MOST_READ_TO_COUNT = 1000
@@ -84,11 +84,11 @@ class LocalBackend:
         self._generation: int | None = None
 
     def retrieve(self, request: SearchRequest) -> Retrieval:
-        query, scope = request.query, request.scope
+        query = request.query
         vector, semantic_note = self._embed(request)
         mode = request.mode if vector else "keyword"
         with self._snapshot(self._ranks_manual(request)) as (index, filters):
-            ranking = Ranking(index, filters, query, scope)
+            ranking = Ranking(index, filters, request)
             ranked = []
             if not query.is_empty:
                 each, order = request.per_document + request.others, order_for(index, request)
@@ -114,7 +114,7 @@ class LocalBackend:
             return Matches([], is_whole=True)
         vector, _ = self._embed(request)
         with self._snapshot(self._ranks_manual(request)) as (index, filters):
-            ranking = Ranking(index, filters, request.query, request.scope)
+            ranking = Ranking(index, filters, request)
             by_keyword = not vector or request.mode != "semantic"
             ids, is_whole = ranking.every(vector, by_keyword, MOST_READ_TO_COUNT)
             return Matches(match_rows(index, ids), is_whole)
@@ -157,7 +157,7 @@ class LocalBackend:
 
     def _ranks_manual(self, request: SearchRequest) -> bool:
         is_asked = asks_for_manual(request.query, request.scope)
-        return is_asked or not self._db.value(_HAS_OWN_DOCUMENTS)
+        return is_asked or (request.manual_if_empty and not self._db.value(_HAS_OWN_DOCUMENTS))
 
     def _unread_filters(self, connection: apsw.Connection) -> tuple[Integers, Filters]:
         ids = integers(connection.execute(f"SELECT group_concat(id) FROM {_UNREAD}").get)
@@ -166,7 +166,7 @@ class LocalBackend:
     def _matching(self, query: Query, scope: Scope) -> DocumentPage:
         with self._snapshot(asks_for_manual(query, scope)) as (index, filters):
             passing = filters.searchable(query, scope)
-            conditions = Conditions(index, filters, [*query.required, *_plain_words(query)])
+            conditions = Conditions(index, filters, [*query.required, *plain_words(query)])
             # Signs alone, such as "???", are a query that nothing matches, and not an empty one.
             if query.is_empty and query.pasted.strip("*"):
                 return DocumentPage([], filters.problems)
@@ -232,12 +232,3 @@ def _candidates(
             others = (candidate(id_, one, row, scores[id_]) for id_, one in index.read(scores))
             best = candidate(passage_id, passage, row, score)
             yield replace(best, more=content.matching - 1, others=tuple(others))
-
-
-def _plain_words(query: Query) -> list[QueryText]:
-    """The words outside any condition, less the stop words unless there are no others."""
-    plain = list(Counter(query.wanted) - Counter(wanted_in(All(query.required))))
-    stop_words = stop_words_of(query)
-    return [
-        text for text in plain if text.is_wildcard or text.text.lower() not in stop_words
-    ] or plain

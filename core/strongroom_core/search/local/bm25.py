@@ -132,16 +132,16 @@ class _Bm25Scorer:
             passages = passages[~throughout[catalog.content_of[passages]]]
             holding = len(passages) + int(catalog.passage_count[throughout].sum())
         if holding:
-            idf = times * _idf(holding, catalog.passage_total)
+            idf = times * inverse_frequency(holding, catalog.passage_total)
             np.add.at(self._matched_idf, passages, np.float32(idf))
             self._query_idf += idf
             if throughout is not None:
                 self._throughout[throughout] += NAME_WEIGHT * idf
                 self._idf_throughout[throughout] += idf
-                idf = times * _idf(int(throughout.sum()), catalog.content_total)
+                idf = times * inverse_frequency(int(throughout.sum()), catalog.content_total)
                 self._contents[throughout] += NAME_WEIGHT * idf
         else:
-            self._absent_idf += times * _idf(1, catalog.passage_total)
+            self._absent_idf += times * inverse_frequency(1, catalog.passage_total)
         return term.contents
 
     def add(
@@ -152,13 +152,13 @@ class _Bm25Scorer:
         idf_of: _Frequencies | None = None,
     ) -> None:
         catalog, counted = self._catalog, idf_of or term
-        idf = _idf(len(counted.passages), catalog.passage_total)
+        idf = inverse_frequency(len(counted.passages), catalog.passage_total)
         lengths = 1 - PASSAGE_B + PASSAGE_B * catalog.passage_lengths.take(term.passages)
         scores = _bm25(term.in_passages, lengths, weight * idf)
         if names is not None:
             scores[names[catalog.content_of[term.passages]]] *= NAMING_WEIGHT
         np.add.at(self._passages, term.passages, scores)
-        idf = _idf(len(counted.contents), catalog.content_total)
+        idf = inverse_frequency(len(counted.contents), catalog.content_total)
         lengths = 1 - DOCUMENT_B + DOCUMENT_B * catalog.content_lengths[term.contents]
         self._contents[term.contents] += _bm25(term.in_contents, lengths, weight * idf)
 
@@ -224,7 +224,7 @@ def _sums(keys: Integers, values: Floats) -> tuple[Integers, Floats]:
     return keys.take(ends), np.diff(totals, prepend=0).astype(np.float32)
 
 
-def _idf(holding: int, total: int) -> float:
+def inverse_frequency(holding: int, total: int) -> float:
     return math.log(1 + (max(0, total - holding) + 0.5) / (holding + 0.5))
 
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strongroom_core.base.text.scripts import is_unspaced
-from strongroom_core.library.store.analyser import signed_words, words
+from strongroom_core.library.store.analyser import words
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, union
 from strongroom_core.search.local.checked import CheckedInText
 from strongroom_core.search.local.endings import passages_with_ending
@@ -31,7 +30,7 @@ from strongroom_core.search.query import (
     leaves,
     wanted_in,
 )
-from strongroom_core.search.terms import terms_in
+from strongroom_core.search.terms import is_plain_word, terms_in
 
 
 class Bounds(NamedTuple):
@@ -100,7 +99,7 @@ class Conditions:
         """The sorted ids of the passages that hold a plain word, or may hold a phrase."""
         if text.suffix:
             return passages_with_ending(self._index, words(text.text)[0], goes_on=text.prefix)
-        if _is_plain_word(text):
+        if is_plain_word(text):
             [(_, term)] = terms_in(text)
             return self._index.postings.matching(expression_for(self._index, term))
         self._phrases[text] = Phrase(self._index, text)
@@ -192,10 +191,3 @@ def _deciding_texts(node: All | Either) -> tuple[list[QueryText], list[Node]]:
         else:
             others.append(part)
     return texts, others
-
-
-def _is_plain_word(text: QueryText) -> bool:
-    """Whether it is one word that matches in any form, so that the index alone can find it."""
-    typed = words(text.text)
-    is_marked = text.quoted or text.prefix or signed_words(text.text)
-    return len(typed) == 1 and (is_unspaced(typed[0]) or not is_marked)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
 from functools import cache, reduce
 from typing import Any
 
@@ -10,10 +9,19 @@ import apsw
 import numpy as np
 
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.text.dates import first_day_of
-from strongroom_core.library.store.analyser import fold
 from strongroom_core.library.store.arrays import Integers, Mask, integers
-from strongroom_core.search.local.name_pattern import NamePattern
+from strongroom_core.search.filter_values import (
+    NO_DATE,
+    NO_SOURCE,
+    NO_TAG,
+    PEOPLE,
+    Tagged,
+    asks_for_manual,
+    plain_path,
+    start_of,
+    types_named,
+)
+from strongroom_core.search.name_pattern import NamePattern
 from strongroom_core.search.query import (
     All,
     Either,
@@ -21,24 +29,8 @@ from strongroom_core.search.query import (
     Node,
     Not,
     Query,
-    leaves,
-    without_quotes,
 )
 
-Tagged = Callable[[str], set[str]]
-
-_TYPE_NAMES = {
-    "htm": "html",
-    "markdown": "md",
-    "text": "txt",
-    "jpeg": "jpg",
-    "tif": "tiff",
-    "word": "doc docx",
-    "excel": "xls xlsx",
-    "powerpoint": "ppt pptx",
-    "email": "eml msg",
-}
-_PEOPLE = {"from": "sender", "to": "recipients", "author": "author"}
 _MAY_HOLD_MAIL = ("eml", "msg", "mbox", "pst", "ost", "zip", "tar", "gz", "tgz", "7z", "rar")
 _LIKE_CHARS = 100
 
@@ -94,18 +86,18 @@ class Filters:
     def _matching(self, wanted: Filter) -> Mask:
         match wanted:
             case Filter("type", names):
-                return self._typed(names)
+                return self._among("type", types_named(names))
             case Filter("in", name):
                 return self._named([name])
             case Filter("path", text):
-                part = _plain_path(text)
-                return self._with_text("path", [part], lambda path: part in _plain_path(path))
+                part = plain_path(text)
+                return self._with_text("path", [part], lambda path: part in plain_path(path))
             case Filter("name", text):
                 file = NamePattern(text)
                 return self._with_text("path", file.parts, file.is_file)
             case Filter("from" | "to" | "author" as field, text):
                 person = NamePattern(text)
-                return self._with_text(_PEOPLE[field], person.parts, person.is_among)
+                return self._with_text(PEOPLE[field], person.parts, person.is_among)
             case Filter("tag", tag):
                 return self._with_tag(tag)
             case _:
@@ -120,7 +112,7 @@ class Filters:
                 return self._where("author = ?", "")
             case "after" | "before":
                 # A document is no newer than its file, but it can be any older.
-                older = self._where("modified < ?", _start_of(wanted.value))
+                older = self._where("modified < ?", start_of(wanted.value))
                 return self._where("date IS NULL") & ~older
             case "changed-after" | "changed-before":
                 return self._where("modified IS NULL")
@@ -129,22 +121,15 @@ class Filters:
 
     def _named(self, names: Sequence[str]) -> Mask:
         known = {name.casefold() for _, name, _ in self._sources}
-        self.problems += [
-            f"There is no source named {n}." for n in names if n.casefold() not in known
-        ]
+        self.problems += [NO_SOURCE.format(n) for n in names if n.casefold() not in known]
         wanted = {name.casefold() for name in names}
         ids = [id_ for id_, name, _ in self._sources if name.casefold() in wanted]
         return self._among("source_id", ids)
 
-    def _typed(self, names: str) -> Mask:
-        typed = [name.strip("*. ") for name in names.lower().split(",")]
-        aliases = [kind for name in typed for kind in _TYPE_NAMES.get(name, "").split()]
-        return self._among("type", typed + aliases)
-
     def _with_tag(self, tag: str) -> Mask:
         paths = self._tagged(tag)
         if not paths:
-            self.notes.append(f"No document has the tag {tag}.")
+            self.notes.append(NO_TAG.format(tag))
         return self._among("path", paths)
 
     def _with_text(self, column: str, parts: Iterable[str], fits: Callable[[str], bool]) -> Mask:
@@ -161,12 +146,9 @@ class Filters:
         return np.isin(self._ids, [row for row, text in rows if fits(text)])
 
     def _dated(self, wanted: Filter) -> Mask:
-        moment = _start_of(wanted.value)
+        moment = start_of(wanted.value)
         if moment is None:
-            self.problems.append(
-                f"{wanted.field}:{wanted.value} is not a date. Write the year first, "
-                f"as in {wanted.field}:2025-01-31."
-            )
+            self.problems.append(NO_DATE.format(wanted))
         date = "modified" if wanted.field.startswith("changed-") else "coalesce(date, modified)"
         return self._where(f"{date} {'>=' if wanted.field.endswith('after') else '<'} ?", moment)
 
@@ -177,28 +159,3 @@ class Filters:
     def _where(self, condition: str, *values: str | float | None) -> Mask:
         sql = f"SELECT group_concat(id) FROM {self._table} WHERE {condition}"
         return np.isin(self._ids, integers(self._connection.execute(sql, values).get))
-
-
-def asks_for_manual(query: Query, scope: Scope) -> bool:
-    """Whether the manual is the only source named. It never mixes with a user's documents."""
-    names = {name.casefold() for name in scope.sources}
-    for node in query.filters:
-        named = [] if isinstance(node, Not) else leaves(node)
-        names.update(n.value.casefold() for n in named if isinstance(n, Filter) and n.field == "in")
-    return names == {"help"}
-
-
-def _plain_path(path: str) -> str:
-    return without_quotes(fold(path)).replace("\\", "/")
-
-
-def _start_of(period: str) -> float | None:
-    """When a year, month or day begins, in local time."""
-    day = first_day_of(period)
-    if day is None:
-        return None
-    start = datetime(day.year, day.month, day.day)
-    # Windows knows local time only between these years.
-    if 1970 < start.year < 3000:
-        return start.timestamp()
-    return (start - datetime(1970, 1, 1)).total_seconds()

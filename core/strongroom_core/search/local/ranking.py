@@ -6,20 +6,21 @@ from itertools import islice
 
 import numpy as np
 
-from strongroom_core.base.documents.scope import Scope
 from strongroom_core.library.store.analyser import words
 from strongroom_core.library.store.arrays import Floats, Mask
+from strongroom_core.search.backend import SearchRequest
+from strongroom_core.search.fusion import MEANING_ALONE, fuse_scores, fusion_weights
+from strongroom_core.search.literals import exact_strings
 from strongroom_core.search.local.bm25 import score_bm25
 from strongroom_core.search.local.conditions import Conditions
-from strongroom_core.search.local.exact import ListMatches, exact_boosts, exact_strings, score_list
+from strongroom_core.search.local.exact import ListMatches, exact_boosts, score_list
 from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.lookup import TermMatches, look_up
 from strongroom_core.search.local.matching import count_matching
 from strongroom_core.search.local.named import Named, named_by
-from strongroom_core.search.local.query_vector import QueryVector
-from strongroom_core.search.local.semantic import MEANING_ALONE, fuse_scores, fusion_weights
 from strongroom_core.search.local.snapshot import IndexSnapshot
-from strongroom_core.search.query import Not, Query
+from strongroom_core.search.query import Not
+from strongroom_core.search.query_vector import QueryVector
 from strongroom_core.search.terms import QueryTerm, query_terms
 
 _FIRST_BATCH = 256
@@ -49,11 +50,14 @@ class Ranking:
     `best` also leaves in the public attributes what the user should be told about its result.
     """
 
-    def __init__(self, index: IndexSnapshot, filters: Filters, query: Query, scope: Scope) -> None:
+    def __init__(self, index: IndexSnapshot, filters: Filters, request: SearchRequest) -> None:
+        query = request.query
         self._index = index
         self._catalog = index.catalog
         self._query = query
-        self._documents = filters.searchable(query, scope, manual_if_empty=True)
+        self._documents = filters.searchable(
+            query, request.scope, manual_if_empty=request.manual_if_empty
+        )
         self._conditions = Conditions(index, filters, query.required)
         # Contents that hold the whole query as a line, which excuses them from its syntax.
         self._verbatim: set[int] = set()

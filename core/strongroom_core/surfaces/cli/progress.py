@@ -14,6 +14,7 @@ _LABELS = {
     "embedding": ("Indexing by meaning", "passages"),
     "ocr": ("Reading scans", "files"),
     "flow": ("Running the flow", "documents"),
+    "publish": ("Publishing", "files"),
     "pack": ("Pack", "documents"),
 }
 

@@ -49,6 +49,8 @@ def run_checks(runtime: Runtime) -> list[Check]:
         "OCR": _ocr,
         "Model": _endpoint,
     }
+    if runtime.config.current.site.url:
+        checks["Site library"] = _site
     return [Check(name, *_attempt(check, runtime)) for name, check in checks.items()]
 
 
@@ -176,6 +178,11 @@ def _unknown_tools(runtime: Runtime) -> str:
             f"The tools are {', '.join(sorted(known))}."
         )
     return ""
+
+
+def _site(runtime: Runtime) -> CheckOutcome:
+    coverage = runtime.site.coverage()
+    return None if coverage.problem else True, coverage.sentence
 
 
 def _keyring(runtime: Runtime) -> CheckOutcome:

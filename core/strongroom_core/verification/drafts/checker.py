@@ -12,7 +12,7 @@ from strongroom_core.base.config.config import Config
 from strongroom_core.base.documents.claims import VERDICT_WORDS, Claim, Evidence, tally
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.errors import NotFoundError, RefusedError
+from strongroom_core.base.errors import RefusedError, SiteError
 from strongroom_core.base.events import Surface
 from strongroom_core.base.text.markdown_sentences import Sentence
 from strongroom_core.base.text.wording import counted
@@ -232,11 +232,18 @@ class DraftChecker:
         if wanted == {"help"}:
             return True, ["Only Strongroom's manual was searched."]
         status = self._library.status(look=True)
-        known = {source.name.casefold() for source in status.sources}
-        for name in scope.sources:
-            if name.casefold() not in known:
-                raise NotFoundError(f"There is no source named {name}.")
-        sources = [each for each in status.sources if each.name.casefold() in (wanted or known)]
+        own = {source.name.casefold(): source for source in status.sources}
+        named = [*map(self._library.source, scope.sources)] or self._library.sources()
+        sources = [
+            each if each.kind == "published" else own[each.name.casefold()] for each in named
+        ]
+        if (
+            not scope.sources
+            and (site := self._library.site_coverage())
+            and site.problem
+            and not site.documents
+        ):
+            raise SiteError(site.problem)
         limits = [*scope.sources, *(f"tag {t}" for t in scope.tags), *map(file_name, scope.paths)]
         notes = [f"The search was limited to {', '.join(limits)}."] if limits else []
         notes += (f"{source.name}: {gaps}" for source in sources if (gaps := _gaps(source)))
@@ -244,6 +251,8 @@ class DraftChecker:
         if not any(source.documents for source in sources):
             holder = "What was chosen" if wanted else "The library"
             return False, [f"{holder} holds no documents, so nothing was checked.", *notes]
+        if not any(source.documents for source in status.sources):
+            return True, notes
         if not status.semantic:
             notes.append("The search went by keyword only, and can miss evidence in other words.")
         elif status.semantic_note:

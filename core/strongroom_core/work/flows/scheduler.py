@@ -8,7 +8,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 
-from strongroom_core.base.errors import BusyError, NotFoundError, StrongroomError
+from strongroom_core.base.errors import (
+    BusyError,
+    NotFoundError,
+    RefusedError,
+    SiteError,
+    StrongroomError,
+)
 from strongroom_core.base.events import Changed, Events, Notice
 from strongroom_core.base.storage.database import Database
 from strongroom_core.base.storage.locks import Locks
@@ -168,15 +174,16 @@ class Scheduler:
         if saved.flow.schedule != schedule.ARRIVAL:
             return False
         # A tag can bring a document into a selection without the library changing.
-        state = (self.selector.library().generation(), saved.flow)
+        library = self.selector.library()
+        state = (hash((library.generation(), library.site_generation())), saved.flow)
         if self._looked_at.get(saved.id) == state and "tag:" not in saved.flow.select.query.lower():
             return False
         journal = FlowJournal(self.db, saved.id)
         try:
             if self.selector.select(saved.flow, journal).arrived:
                 return True
-        except NotFoundError:
-            # Its source is gone. One failed run says so, where silence would not.
+        except (NotFoundError, RefusedError, SiteError):
+            # Its source is gone or out of reach. One failed run says so.
             last = self.runs.last(saved)
             return last is None or last.state != "failed"
         self._looked_at[saved.id] = state

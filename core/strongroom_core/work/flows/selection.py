@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.errors import NotFoundError
+from strongroom_core.base.errors import NotFoundError, SiteError
 from strongroom_core.library.status import Source
 from strongroom_core.records.usage.periods import DAY
 from strongroom_core.search.query import by_arrival
@@ -46,6 +46,8 @@ class Selector:
         if not select.source:
             return sources
         named = [source for source in sources if name_key(source.name) == name_key(select.source)]
+        if not named and (site := self.library().site_coverage()) and site.problem:
+            raise SiteError(site.problem)
         if not named:
             names = ", ".join(source.name for source in sources[:20]) or "none yet"
             raise NotFoundError(
@@ -55,7 +57,7 @@ class Selector:
 
     def refresh(self, select: Select, unattended: bool, stop: CancelToken | None = None) -> None:
         """Reads the sources again. With no window open, it also runs OCR, as nothing else would."""
-        for source in self.sources(select):
+        for source in (each for each in self.sources(select) if each.kind != "published"):
             self.library().refresh(source.name, stop)
             if not unattended:
                 continue

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from strongroom_core.base.documents.anchors import TextContext, context_of, locate_selection
 from strongroom_core.base.documents.ids import IDS_AT_PATH, DocumentIds
 from strongroom_core.base.documents.passage import Passage, Span
-from strongroom_core.base.errors import NotFoundError, RefusedError
+from strongroom_core.base.errors import NotFoundError, RefusedError, SiteError
 from strongroom_core.base.events import Events
 from strongroom_core.base.storage.database import Database
 from strongroom_core.library.excerpts import Excerpts
 from strongroom_core.work.workspace.names import name_key
 from strongroom_core.work.workspace.store import Store
 from strongroom_core.work.workspace.tags import clean_tag
-from strongroom_core.work.workspace.verdicts import GONE
+from strongroom_core.work.workspace.verdicts import GONE, OUT_OF_REACH
 
 if TYPE_CHECKING:
     from strongroom_core.library.library import Library
@@ -104,6 +104,8 @@ class Highlights(Store):
                 document = library.document(path)
             except NotFoundError:
                 found += (replace(each, caveat=GONE) for each in own)
+            except SiteError:
+                found += (replace(each, caveat=OUT_OF_REACH) for each in own)
             else:
                 found += (self._placed(each, document) for each in own)
         return found

@@ -10,7 +10,9 @@ from strongroom_core.base.documents.claims import VERDICT_WORDS, Claim, Evidence
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.markdown_sentences import Sentence, cells_of, claims_in, sentences
+from strongroom_core.library.published import UNKNOWN_DIGEST
 
+OUT_OF_REACH = "The site library is out of reach, so its document may have changed"
 GONE = "No longer in the library"
 CHANGED = "The document has changed since"
 # A sentence with one of these may take its subject from the one before.
@@ -49,6 +51,8 @@ def version_caveat(cited: str, current: str | None) -> str:
     """Says what became of a document since it was cited, by its digests then and now."""
     if not cited or current == cited:
         return ""
+    if current == UNKNOWN_DIGEST:
+        return OUT_OF_REACH
     return CHANGED if current else GONE
 
 

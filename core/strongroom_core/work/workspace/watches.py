@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from strongroom_core.base.documents.ids import DocumentIds
-from strongroom_core.base.errors import NotFoundError, RefusedError
+from strongroom_core.base.errors import NotFoundError, RefusedError, SiteError
 from strongroom_core.base.events import Events
 from strongroom_core.base.storage.database import Database
 from strongroom_core.search.query import parse, with_source_renamed
@@ -59,7 +59,7 @@ class Watches(Store):
     def get(self, query: str) -> Watch:
         try:
             rows = self._search().documents(query)
-        except NotFoundError as error:
+        except (NotFoundError, RefusedError, SiteError) as error:
             return Watch(query, problem=str(error))
         seen = self._db.rows(
             "SELECT digest FROM watch_seen JOIN watches ON id = watch WHERE query = ?", (query,)

@@ -41,7 +41,7 @@ _NEARBY_CHARS = 100
 
 
 def _checked(library: Library, row: Row) -> Row:
-    current = library.digest(row.path) if row.path else None
+    current = library.digest_if_known(row.path) if row.path else None
 
     def check(cell: Cell) -> Cell:
         # A value that the user typed does not rest on how the document was read.
@@ -113,7 +113,7 @@ class Workspace:
         if passage.is_calculation:
             return ""
         library, quoted = self._library(), passage if _is_quoted(passage) else None
-        return _caveat(library, library.digest(passage.path), passage.digest, quoted)
+        return _caveat(library, library.digest_if_known(passage.path), passage.digest, quoted)
 
     def checked_table(self, name: str) -> Table:
         """Returns the table with a caveat on each cell that may be out of date, and its units."""
@@ -224,7 +224,7 @@ class Workspace:
     def is_in_a_source(self, file: Path) -> bool:
         # Both spellings count: a link inside a source, and a link to something inside one.
         spellings = (file.resolve(), file.parent.resolve() / file.name)
-        roots = (Path(source.path).resolve() for source in self._library().sources())
+        roots = (Path(source.path).resolve() for source in self._library().own_sources())
         return any(path.is_relative_to(root) for root in roots for path in spellings)
 
 

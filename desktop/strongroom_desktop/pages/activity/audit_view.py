@@ -17,7 +17,7 @@ from strongroom_desktop.widgets.tables import TableColumn, TableView
 from strongroom_desktop.widgets.theme import GAP, WIDE
 
 SHOWN_ROWS = 1000
-_KINDS = {"tool": "Tool call", "decision": "Decision", "setting": "Setting"}
+_KINDS = {"tool": "Tool call", "decision": "Decision", "setting": "Setting", "site": "Site library"}
 _SURFACES = {"window": "Window", "cli": "Command", "flows": "Flow", "mcp": "External"}
 
 

@@ -114,9 +114,11 @@ class CheckPage(Page):
 
     async def load(self) -> None:
         coverage = await self.shell.call(lambda: self.runtime.library.coverage())
-        if not coverage.documents and not self._notice.text():
+        site = await self.shell.call(self.runtime.library.site_coverage)
+        has_documents = coverage.documents or (site and (site.documents or site.problem))
+        if not has_documents and not self._notice.text():
             self._notice.say(NO_DOCUMENTS, "info", ("Add some", lambda: self.shell.go("library")))
-        elif coverage.documents and self._notice.text() == NO_DOCUMENTS:
+        elif has_documents and self._notice.text() == NO_DOCUMENTS:
             self._notice.clear()
 
     def _show(self, view: QWidget) -> None:

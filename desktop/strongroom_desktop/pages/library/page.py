@@ -15,8 +15,16 @@ from strongroom_desktop.widgets.buttons import Button, Choice, IconButton
 from strongroom_desktop.widgets.icons import Icon
 from strongroom_desktop.widgets.labels import Label
 from strongroom_desktop.widgets.layout import STRETCH, column, discard, panel, row
-from strongroom_desktop.widgets.panels import Card, EmptyState, PageHeader, Tabs, headed
+from strongroom_desktop.widgets.panels import (
+    Card,
+    EmptyState,
+    InlineNotice,
+    PageHeader,
+    Tabs,
+    headed,
+)
 from strongroom_desktop.widgets.theme import GAP, WIDE
+from strongroom_desktop.widgets.words import without_commands
 
 if TYPE_CHECKING:
     from strongroom_core.library import Source
@@ -48,7 +56,8 @@ class LibraryPage(Page):
             self._embedding,
             look="well",
         )
-        parts = (self._none, 3), self._list, GAP, self._embedding_card, STRETCH
+        self._site_notice = InlineNotice()
+        parts = self._site_notice, (self._none, 3), self._list, GAP, self._embedding_card, STRETCH
         sources = panel(column(*parts, gap=GAP + 2, margin=(0, WIDE, 0, 0)))
         self._problems = ProblemList(shell)
         self._tabs = Tabs("Library", {"Sources": sources, "Not read": self._problems})
@@ -68,14 +77,19 @@ class LibraryPage(Page):
         call = self.shell.call
         library = await call(lambda: self.runtime.library)
         sources, coverage = await call(library.sources), await call(library.coverage)
+        site = await call(library.site_coverage)
+        self._site_notice.say(
+            without_commands(site.problem) if site else "", "warning", ("Try again", self.reload)
+        )
         unread = coverage.unread + coverage.scans
         paused = library.indexer.paused
         self._show_sources(sources, paused)
         self._embedding.show_measure(coverage.embedded, coverage.passages)
-        self._pause.setVisible(bool(sources))
+        self._pause.setVisible(any(source.kind != "published" for source in sources))
         self._pause.set_text("Resume" if paused else "Pause")
         self._pause.set_icon("play" if paused else "pause")
-        held = f"{counted(coverage.documents, 'document')} in {counted(len(sources), 'source')}."
+        documents = coverage.documents + (site.documents if site else 0)
+        held = f"{counted(documents, 'document')} in {counted(len(sources), 'source')}."
         held += " Paused: nothing new is read until you resume." if paused else ""
         self._header.subtitle.setText(held if sources else "The folders that Strongroom searches.")
         self._tabs.setTabText(1, f"Not read ({unread:,})" if unread else "Not read")

@@ -123,7 +123,7 @@ class ProblemList(QStackedWidget):
 
     async def _show_in_folder(self, problem: "ListedProblem") -> None:
         shell = self._shell
-        sources = await shell.call(shell.runtime.library.sources)
+        sources = await shell.call(shell.runtime.library.own_sources)
         # A path in a pack is only a name, so it is the pack's own file that is shown.
         packs = {source.name: source.path for source in sources if source.kind == "pack"}
         await show_in_folder(shell, packs.get(problem.source, problem.path))

@@ -25,7 +25,13 @@ from strongroom_desktop.widgets.theme import GAP, Tone
 if TYPE_CHECKING:
     from strongroom_core.library import Source
 
-ICONS = {"folder": "folder", "file": "document", "site": "web", "pack": "pack"}
+ICONS = {
+    "folder": "folder",
+    "file": "document",
+    "site": "web",
+    "pack": "pack",
+    "published": "server",
+}
 EXCLUDES_HINT = "One pattern on each line, such as *.log, drafts or archive/2019."
 
 
@@ -64,7 +70,7 @@ class SourceCard(Card):
         self._unread.say(" · ".join(unread_counts(source)))
         self._badge.set(*_state(source, paused))
         kept = " What was read before can still be searched." if source.documents else ""
-        self._note.say(source.note and source.note + kept)
+        self._note.say(source.note + kept if source.note and source.kind != "published" else "")
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._shell.run(show_contents(self._shell, self, self._source.name))
@@ -72,9 +78,14 @@ class SourceCard(Card):
     def _choices(self) -> list[Choice | None]:
         shell, source = self._shell, self._source
         own, is_site = source.kind != "pack", source.kind == "site"
-        return [
+        browsing: list[Choice | None] = [
             Choice("Browse its documents", lambda: shell.go(SearchTarget(f'in:"{source.name}" '))),
             Choice("Contents…", lambda: shell.run(show_contents(shell, self, source.name))),
+        ]
+        if source.kind == "published":
+            return browsing
+        return [
+            *browsing,
             Choice(
                 "Open in the browser" if is_site else "Show in folder",
                 lambda: shell.run(show_in_folder(shell, source.path)),

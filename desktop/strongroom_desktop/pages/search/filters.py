@@ -86,6 +86,7 @@ class FilterBar(LiveWidget):
         self._folder = FilterChip("Folder", "Any folder")
         self._folder.chosen.connect(lambda: self._folder.setVisible(bool(self._folder.value)))
         self._tag = FilterChip("Tag", "Any tag")
+        self.published: list[str] = []
         self._chips = (self._source, self._type, self._date, self._folder, self._tag)
         for chip in self._chips:
             chip.chosen.connect(self.changed)
@@ -102,7 +103,8 @@ class FilterBar(LiveWidget):
 
     async def load(self) -> None:
         sources = await self.shell.call(lambda: self.runtime.library.sources())
-        self._source.offer([source.name for source in sources])
+        self._source.offer(list(dict.fromkeys(source.name for source in sources)))
+        self.published = [source.name for source in sources if source.kind == "published"]
         self._tag.offer(list(await self.shell.call(lambda: self.runtime.workspace.tags.all())))
 
     def resizeEvent(self, event: QResizeEvent) -> None:

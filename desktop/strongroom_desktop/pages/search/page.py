@@ -1,6 +1,7 @@
 """The Search page: results as you type, with the reader following the cursor."""
 
 import asyncio
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -99,7 +100,7 @@ class SearchPage(Page):
         self.beside = self._welcome = Welcome(shell)
         self._start = StartPanel(shell)
         self._start.watch_opened.connect(self._open_watch)
-        self._watch_notice = InlineNotice()
+        self._watch_notice, self._gaps = InlineNotice(), InlineNotice()
         self._sorter = Button(SORTS[self._sort], kind="quiet", menu=self._sorts)
         self._sorter.setAccessibleName("Sort")
         self._counts = CountLines()
@@ -117,6 +118,7 @@ class SearchPage(Page):
         head = column(
             self._box,
             self._filters,
+            self._gaps,
             self._correct,
             self._watch_notice,
             margin=(WIDE, WIDE, WIDE, 2),
@@ -138,10 +140,14 @@ class SearchPage(Page):
     async def load(self) -> None:
         library = await self.shell.call(lambda: self.runtime.library)
         coverage = await self.shell.call(library.coverage)
-        has_sources = coverage.documents > 0 or bool(await self.shell.call(library.sources))
+        has_sources = coverage.documents > 0 or bool(await self.shell.call(library.own_sources))
+        if site := await self.shell.call(library.site_coverage):
+            coverage = replace(coverage, documents=coverage.documents + site.documents)
+            has_sources |= bool(site.documents or site.problem)
         self._welcome.show_coverage(coverage, has_sources)
         self._filters.setVisible(has_sources)
         if self._is_blank():
+            self._show_gaps(site.problem if site else "")
             self._show_start()
             return
         wanted, limit = self._wanted(), self._limit
@@ -280,7 +286,9 @@ class SearchPage(Page):
         self._suggestion = results.suggestion.removeprefix(self._filters.prefix)
         self._correct.set_text(f"Did you mean “{self._suggestion}”?")
         self._correct.setVisible(bool(self._suggestion))
-        note = results.note.replace("Nothing matches.", "").strip()
+        gaps = " ".join(results.gaps)
+        self._show_gaps(gaps)
+        note = re.sub(r"Nothing matches[^.]*\.", "", results.note.removeprefix(gaps)).strip()
         self._note.setText(without_commands(note))
         self._set_up.setVisible("embedder install" in note)
         self._foot.setVisible(bool(note))
@@ -300,6 +308,9 @@ class SearchPage(Page):
             self._list.select(hits[0].passage.path)
         else:
             self._follow()
+
+    def _show_gaps(self, text: str) -> None:
+        self._gaps.say(without_commands(text), "warning", ("Try again", self.reload))
 
     def _more_at_the_end(self, scrolled: int) -> None:
         bar = self._list.verticalScrollBar()
@@ -357,7 +368,8 @@ class SearchPage(Page):
     def _remember(self) -> None:
         """Keeps a search that the user has acted on, and none of its half-typed forms."""
         self.shell.window_state.add_recent("searches", self._box.text().strip())
-        if (hit := self._list.current()) and hit.kind == "document" and hit.source != "help":
+        hit = self._list.current()
+        if hit and hit.kind == "document" and hit.source not in ("help", *self._filters.published):
             self.shell.window_state.add_recent("documents", hit.passage.path)
 
     def _choices(self, hit: "Hit") -> list[Choice | None]:

@@ -74,7 +74,7 @@ class StartPanel(LiveWidget):
         runtime, state = self.runtime, self.shell.window_state
         self.shell.expire_recent()
         searches = [q for q in state.recent("searches") if runtime.redactor.text(q) == q]
-        documents = [path for path in state.recent("documents") if runtime.library.digest(path)]
+        documents = [path for path in state.recent("documents") if runtime.library.own_digest(path)]
         return runtime.watches.all(), searches[:MOST_RECENT_SHOWN], documents[:MOST_RECENT_SHOWN]
 
     def _watch_line(self, watch: "Watch") -> QLayout:

@@ -163,3 +163,17 @@ class ProxyCard(GroupCard):
         self._password.setVisible(has_user and "model.proxy" in wanted)
         if has_user:
             self._password.refresh()
+
+
+class SiteCard(GroupCard):
+    def fill(self) -> None:
+        address, *others = self.rows.values()
+        hint = "Your own, as name:password, or a token."
+        self._login = KeyRow(self.changes, "Site login", address, "login", hint)
+        self.add(address, self._login, *others)
+
+    def update_parts(self, values: Mapping[str, ResolvedValue], wanted: Collection[str]) -> None:
+        is_set = bool(values["site.url"].value)
+        self._login.setVisible(is_set and "site.url" in wanted)
+        if is_set:
+            self._login.refresh()

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from strongroom_core.base import Declaration, declarations, section_titles
 
 TABS = ("Connection", "Models", "Network", "Library", "Agent", "Privacy", "Spending", "Site")
-SERVER, EMBEDDING, PROXY = "Model server", "Search", "Proxy"
+SERVER, EMBEDDING, PROXY, SITE = "Model server", "Search", "Proxy", "Site library"
 
 # The model's many settings are split by purpose. Every other section is one group.
 _MODEL_GROUPS = {
@@ -18,7 +18,7 @@ _MODEL_GROUPS = {
     ("Models", "Requests"): ("*",),
 }
 _SECTIONS = {
-    "Connection": ("embedding",),
+    "Connection": ("embedding", "site"),
     "Library": ("library", "ocr"),
     "Agent": ("agent", "long_jobs", "verification", "tools", "work", "guardrails"),
     "Privacy": ("sessions", "redaction", "tracing"),

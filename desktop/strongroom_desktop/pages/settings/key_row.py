@@ -39,7 +39,12 @@ class _Facts:
 
 class KeyRow(FormRow):
     def __init__(
-        self, changes: SettingChanges, title: str, endpoint: SettingRow, noun: str = "key"
+        self,
+        changes: SettingChanges,
+        title: str,
+        endpoint: SettingRow,
+        noun: str = "key",
+        hint: str = "If the server needs one.",
     ) -> None:
         super().__init__()
         self._noun = noun
@@ -59,7 +64,7 @@ class KeyRow(FormRow):
         state.setMinimumHeight(self._remove.sizeHint().height())
         control = panel(column(self._personal, self._field, gap=TIGHT))
         control.setFocusProxy(self._field)
-        description = "If the server needs one. It is kept in this computer's keyring."
+        description = f"{hint} It is kept in this computer's keyring."
         self.arrange(title, description, control, state)
         self._notice = InlineNotice()
         self.body.addWidget(self._notice)

@@ -5,8 +5,22 @@ import asyncio
 from PySide6.QtWidgets import QTabBar
 
 from strongroom_core.base import ResolvedValue, declarations
-from strongroom_desktop.pages.settings.cards import EmbeddingCard, GroupCard, ProxyCard, ServerCard
-from strongroom_desktop.pages.settings.groups import EMBEDDING, PROXY, SERVER, TABS, Group, groups
+from strongroom_desktop.pages.settings.cards import (
+    EmbeddingCard,
+    GroupCard,
+    ProxyCard,
+    ServerCard,
+    SiteCard,
+)
+from strongroom_desktop.pages.settings.groups import (
+    EMBEDDING,
+    PROXY,
+    SERVER,
+    SITE,
+    TABS,
+    Group,
+    groups,
+)
 from strongroom_desktop.pages.settings.rows import SettingChanges
 from strongroom_desktop.shared.navigation import SettingTarget
 from strongroom_desktop.shared.page import Page
@@ -20,6 +34,7 @@ _CARDS: dict[str, type[GroupCard]] = {
     SERVER: ServerCard,
     EMBEDDING: EmbeddingCard,
     PROXY: ProxyCard,
+    SITE: SiteCard,
 }
 _FORM_WIDTH = 860
 

@@ -98,7 +98,7 @@ class ScopeChooser(LiveWidget):
         runtime = self.runtime
         self._sources, self._tags = await self.shell.call(
             lambda: (
-                [source.name for source in runtime.library.sources()],
+                list(dict.fromkeys(source.name for source in runtime.library.sources())),
                 list(runtime.workspace.tags.all()),
             )
         )

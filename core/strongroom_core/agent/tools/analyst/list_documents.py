@@ -21,7 +21,7 @@ class ListDocumentsArguments(Arguments):
 )
 def list_documents(context: ToolContext, arguments: ListDocumentsArguments) -> ToolOutput:
     rows = context.view.search().documents(arguments.query, context.scope)
-    coverage = context.view.search().coverage_note()
+    coverage = context.view.search().coverage_note(context.scope)
     if not rows:
         return ToolOutput(f"The list is empty: 0 documents match. {coverage}")
     first = arguments.start

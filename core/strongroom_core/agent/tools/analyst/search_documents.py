@@ -37,7 +37,7 @@ def search_documents(context: ToolContext, arguments: SearchDocumentsArguments) 
     count, skipped = passages_per_search(context.context_tokens), arguments.start - 1
     # Within a few documents, none can crowd out the rest. It must not change from page to page.
     per_document = DEEPEST_RESULT if len(scope.paths) == 1 else max(PER_DOCUMENT, count // 4)
-    found, note = context.view.search().passages_with_note(
+    found, note, gaps = context.view.search().passages_with_note(
         arguments.query,
         limit=skipped + count + 1,
         scope=scope,
@@ -45,10 +45,14 @@ def search_documents(context: ToolContext, arguments: SearchDocumentsArguments) 
         per_named=count,
         question=arguments.as_question,
     )
+    context.gaps.update([gaps] if gaps else [])
+    note = f"{gaps} {note}".strip()
     page = found[skipped : skipped + count]
     if not page:
         other = "no more passages match" if found else "no passage matches"
-        return ToolOutput(f"The search found nothing: {other}. Other words may find more.")
+        return ToolOutput(
+            f"The search found nothing: {other}. {gaps or 'Other words may find more.'}"
+        )
     passages = with_sheets_as_columns(context, page, arguments.query)
     if is_large(context.context_tokens):
         passages = _with_sections(context, passages)

@@ -59,7 +59,8 @@ def _picture(
     document = context.document(arguments.document)
     name = file_name(document.path)
     if document.packed:
-        raise StrongroomError(f"{name} came in a pack, which holds its text but not its pages.")
+        origin = "the site library" if document.is_published else "a pack"
+        raise StrongroomError(f"{name} is in {origin}, whose pages cannot be looked at.")
     if document.type not in _SHOWN_TYPES:
         raise StrongroomError(
             f"{name} cannot be looked at: it is {document.type.upper()}, and only PDF, PNG and "

@@ -21,7 +21,7 @@ class IndexSourceArguments(Arguments):
     proposes=True,
 )
 def index_source(context: ToolContext, arguments: IndexSourceArguments) -> ToolOutput:
-    wanted, sources = arguments.source.strip('"'), context.view.library().sources()
+    wanted, sources = arguments.source.strip('"'), context.view.library().own_sources()
     if is_address(wanted):
         return context.propose(AddSource(path=wanted))
     is_path = wanted.isprintable() and (Path(wanted).is_absolute() or wanted[:2] in ("~/", "~\\"))

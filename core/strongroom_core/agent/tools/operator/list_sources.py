@@ -15,7 +15,9 @@ class ListSourcesArguments(Arguments):
     step=lambda arguments: "Checked the sources",
 )
 def list_sources(context: ToolContext, arguments: ListSourcesArguments) -> ToolOutput:
-    sources = context.view.library().status(look=True).sources
+    library = context.view.library()
+    published = [source for source in library.sources() if source.kind == "published"]
+    sources = [*library.status(look=True).sources, *published]
     named = [source for source in sources if name_key(source.name) == name_key(arguments.name)]
     flows = [status.flow for status in context.view.flows().list()]
     lines = [_described(source, flows) for source in named or sources] or ["There are no sources."]

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from strongroom_core.base.config.declared import Pattern, Section
+from strongroom_core.base.config.declared.model import Pasted, ServerAddress
 
 Money = Annotated[Decimal, Field(ge=0, le=10**9)]
 
@@ -22,6 +23,26 @@ class KeySettings(Section):
         True,
         title="Allow personal keys",
         description="Calls with a user's own key are recorded but not charged to the allowance.",
+    )
+
+
+class SiteSettings(Section):
+    url: ServerAddress = Field(
+        "",
+        title="OpenSearch address",
+        description="The cluster that holds the site library, such as https://search.site.example:9200.",
+    )
+    ca_file: Pasted = Field(
+        "",
+        title="Its CA file",
+        description="Certificates (PEM or DER) to trust for it. Empty uses model.ca_file.",
+    )
+    timeout_seconds: float = Field(
+        10,
+        gt=0,
+        le=600,
+        title="Search timeout",
+        description="Seconds after which a search goes on without it.",
     )
 
 

@@ -8,7 +8,7 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output
 
-_OTHERS = {"--embedding": "embedding.endpoint", "--proxy": "model.proxy"}
+_OTHERS = {"--embedding": "embedding.endpoint", "--proxy": "model.proxy", "--site": "site.url"}
 
 
 def register(commands: Commands) -> None:

@@ -29,7 +29,7 @@ def build(runtime: Runtime, options: Namespace, output: Output) -> None:
     file = built.file
     for note in filter(None, [library.semantic_note(), built.caveat]):
         output.message(note)
-    for source in library.sources():
+    for source in library.own_sources():
         if source.name.casefold() != options.name.casefold():
             continue
         if source.withheld:

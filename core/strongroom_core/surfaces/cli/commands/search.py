@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.errors import NotFoundError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output
@@ -47,10 +46,9 @@ def register(commands: Commands) -> None:
 
 
 def search(runtime: Runtime, options: argparse.Namespace, output: Output) -> None:
-    known = {"help", *(source.name.casefold() for source in runtime.library.sources())}
     for name in options.source:
-        if name.casefold() not in known:
-            raise NotFoundError(f"There is no source named {name}. `strongroom status` lists them.")
+        if name.casefold() != "help":
+            runtime.library.source(name)
     scope = Scope(sources=tuple(options.source))
 
     common = {"limit": options.limit, "scope": scope, "sort": options.sort}
@@ -115,6 +113,7 @@ def _as_json(results: Results, notes: list[Hit], *, with_passages: bool) -> dict
         "note": results.note,
         "suggestion": results.suggestion or None,
         "missing": list(results.missing),
+        "gaps": list(results.gaps),
     }
 
 

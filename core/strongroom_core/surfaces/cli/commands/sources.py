@@ -104,6 +104,8 @@ def show_status(
     else:
         lines.append("Add a folder with `strongroom add PATH`.")
     lines += _problem_lines(found.problems, show_all)
+    site = runtime.library.site_coverage() if look else None
+    lines += ["", site.sentence] if site else []
     output.result(asdict(found) | {"problems": problems}, "\n".join(lines))
 
 

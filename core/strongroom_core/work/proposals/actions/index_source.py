@@ -43,7 +43,9 @@ class AddSource(Action):
 
     def target(self, stores: Stores) -> Any:
         return [
-            each.name for each in stores.library().sources() if Path(each.path) == Path(self.path)
+            each.name
+            for each in stores.library().own_sources()
+            if Path(each.path) == Path(self.path)
         ]
 
     def apply(self, stores: Stores) -> Any:
@@ -66,7 +68,9 @@ class RefreshSource(Action):
         return Preview(f"Refresh the source “{source.name}”", text)
 
     def target(self, stores: Stores) -> Any:
-        return [source.path for source in stores.library().sources() if source.name == self.name]
+        return [
+            source.path for source in stores.library().own_sources() if source.name == self.name
+        ]
 
     def apply(self, stores: Stores) -> Any:
         """Reading is slow, so all of it is the follow-up."""
@@ -76,7 +80,7 @@ class RefreshSource(Action):
 
 
 def _source(stores: Stores, name: str) -> Source:
-    for source in stores.library().sources():
+    for source in stores.library().own_sources():
         if source.name == name:
             return source
     raise StrongroomError(f"The source “{name}” has been removed.")

@@ -12,6 +12,10 @@ _PERSON = re.compile(r'(?:\s*+[^\s,@"]++,)?(?:"[^"]*+"|[^,])++')
 _WILDCARD = re.compile(r"[*?]")
 
 
+def persons(people: str) -> list[str]:
+    return _PERSON.findall(people)
+
+
 class NamePattern:
     """Any part of a name, whatever its case and accents, or the starts of several of its words.
 
@@ -19,19 +23,19 @@ class NamePattern:
     """
 
     def __init__(self, typed: str) -> None:
-        self._text = fold(typed).strip()
-        self._starts = word_parts(typed) if " " in self._text else []
-        self._pieces = _WILDCARD.split(self._text)
-        self._glob = re.compile(translate(self._text.replace("[", "[[]")))
-        self.parts = self._starts or self._pieces
+        self.text = fold(typed).strip()
+        self.starts = word_parts(typed) if " " in self.text else []
+        self.pieces = _WILDCARD.split(self.text)
+        self._glob = re.compile(translate(self.text.replace("[", "[[]")))
+        self.parts = self.starts or self.pieces
 
     def is_file(self, path: str) -> bool:
         """With `*` or `?`, the whole name must fit, as in a file manager."""
         name = file_name(path)
-        return bool(self._glob.match(fold(name))) if len(self._pieces) > 1 else self._is_in(name)
+        return bool(self._glob.match(fold(name))) if len(self.pieces) > 1 else self._is_in(name)
 
     def is_among(self, people: str) -> bool:
-        return self._has_parts(fold(people)) and any(map(self._is_in, _PERSON.findall(people)))
+        return self._has_parts(fold(people)) and any(map(self._is_in, persons(people)))
 
     def _has_parts(self, folded: str) -> bool:
         return all(map(folded.__contains__, self.parts))
@@ -40,7 +44,7 @@ class NamePattern:
         folded = fold(name)
         if not self._has_parts(folded):
             return False
-        if not self._starts or self._text in folded:
+        if not self.starts or self.text in folded:
             return True
         words = [*word_parts(name), *word_parts(folded)]
-        return all(any(word.startswith(start) for word in words) for start in self._starts)
+        return all(any(word.startswith(start) for word in words) for start in self.starts)

@@ -64,8 +64,7 @@ class SemanticSearch:
     def __init__(self, vectors: VectorIndex, embedders: Embedders) -> None:
         self._vectors = vectors
         self._embedders = embedders
-        self._unrelated: dict[str, float] = {}
-        self._backoff = 0.0, ""
+        self._queries = QueryEmbedder()
         self.is_loading = False
 
     def warm(self) -> None:
@@ -83,8 +82,16 @@ class SemanticSearch:
             raise NoVectorsError(
                 self._embedders.why_not() or (_OF_ANOTHER if stored else _NONE_YET)
             )
+        return self._queries.compare(embedder, text, self._vectors.matrix(embedder.identity))
+
+
+class QueryEmbedder:
+    def __init__(self) -> None:
+        self._unrelated: dict[str, float] = {}
+        self._backoff = 0.0, ""
+
+    def compare(self, embedder: Embedder, text: str, matrix: Matrix) -> QueryVector:
         vector, unrelated = self._call_embedder(embedder, text[:QUERY_CHARS])
-        matrix = self._vectors.matrix(embedder.identity)
         if not len(matrix.scales):
             raise NoVectorsError(_NONE_YET)
         if len(vector) != matrix.dimensions:

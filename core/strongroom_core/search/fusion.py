@@ -8,8 +8,8 @@ from strongroom_core.base.text.languages import ENGLISH, languages_of
 from strongroom_core.base.text.scripts import is_latin
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, highest, resized
 from strongroom_core.library.store.vector_scan import ABSENT
-from strongroom_core.search.local.query_vector import QueryVector
 from strongroom_core.search.query import Query, is_name
+from strongroom_core.search.query_vector import QueryVector
 from strongroom_core.search.terms import QueryTerm
 
 # The words are trusted in full if some passage holds this much of the query. The less any does,

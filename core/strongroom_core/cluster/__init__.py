@@ -1,0 +1,1 @@
+"""The site library: sources that are published to an OpenSearch cluster, and searched there."""
