@@ -74,7 +74,7 @@ def at_scale(node):
         rows.append(
             [
                 run,
-                f"{time.monotonic() - began:.0f} s ({time.process_time() - cpu:.0f} s of the publisher's CPU)",
+                f"{time.monotonic() - began:.0f} s ({time.process_time() - cpu:.0f} s of CPU)",
             ]
         )
     stored = node.ask("GET", "/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]

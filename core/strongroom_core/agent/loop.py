@@ -197,9 +197,8 @@ async def run_call(state: RunState, call: ToolCall, calls_in_round: int) -> Tool
     if result.proposal and not context.is_asked_for and UNASKED not in state.turn.notices:
         await state.record(UNASKED)
     # The model was told too, but it may not pass that on.
-    for notice in map(TurnNotice, sorted(context.gaps)):
-        if notice not in state.turn.notices:
-            await state.record(notice)
+    if result.gaps and TurnNotice(result.gaps) not in state.turn.notices:
+        await state.record(TurnNotice(result.gaps))
     return result
 
 

@@ -228,4 +228,6 @@ def _question(turn: Turn, opening: ToolResult | None) -> Message:
             text = prompt("question").format(passages=shown, question=text)
         elif LEFT_OUT not in opening.items:
             text = prompt("question-unmatched").format(question=text)
+    if opening and opening.gaps:
+        text = f"({opening.gaps})\n\n{text}"
     return Message("user", text)

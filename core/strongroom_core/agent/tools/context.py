@@ -82,7 +82,6 @@ class ToolContext:
 
     `ask` puts a question to the model at the turn's expense. Outside a turn there is none.
     Unless the call `is_asked_for` by the user, its proposal says that it is not.
-    A tool adds to `gaps` what it could not search, which the user is told.
     """
 
     view: ReadOnlyView
@@ -96,7 +95,6 @@ class ToolContext:
     context_tokens: int = 0
     is_asked_for: bool = True
     ask: Callable[[Request], Awaitable[Reply]] | None = None
-    gaps: set[str] = field(default_factory=set, init=False)
     _proposing: threading.Event = field(default_factory=threading.Event, init=False)
 
     def for_call(self, cited: Mapping[int, Passage]) -> ToolContext:

@@ -34,11 +34,12 @@ class ToolOutput:
         more: Callable[[int], str] = lambda kept: NARROW,
         proposal: str | None = None,
         subject: str = "",
+        gaps: str = "",
     ) -> None:
         self.items = items or ("The result is empty.",)
         self.more = more
         self.proposal = proposal
-        self.subject = subject
+        self.subject, self.gaps = subject, gaps
 
 
 @dataclass(frozen=True)

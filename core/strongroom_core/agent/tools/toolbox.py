@@ -134,7 +134,15 @@ class Toolbox:
     ) -> ToolResult:
         facts = tuple(at for at, item in enumerate(items) if isinstance(item, Fact))
         result = ToolResult(
-            call.id, call.name, label, items, failed, output.proposal, facts, output.subject
+            call.id,
+            call.name,
+            label,
+            items,
+            failed,
+            output.proposal,
+            facts,
+            output.subject,
+            output.gaps,
         )
         self._learn_secrets(result)
         self._record(call, result, context)

@@ -112,6 +112,7 @@ class ToolResult:
 
     `facts` are the positions of the items that an answer may rest on, though they are no passages.
     `subject` is what the window can open for this step, such as "research:ID".
+    `gaps` says what a search could not reach.
     """
 
     call_id: str
@@ -122,6 +123,7 @@ class ToolResult:
     proposal: str | None = None
     facts: tuple[int, ...] = ()
     subject: str = ""
+    gaps: str = ""
     kind: Literal["step"] = "step"
 
     @property
@@ -145,8 +147,8 @@ class ToolResult:
             for item in self.items
         )
         tool, label = redactor.text(self.tool), redactor.text(self.label)
-        subject = redactor.text(self.subject)
-        return replace(self, tool=tool, label=label, items=items, subject=subject)
+        subject, gaps = redactor.text(self.subject), redactor.text(self.gaps)
+        return replace(self, tool=tool, label=label, items=items, subject=subject, gaps=gaps)
 
 
 @dataclass(frozen=True)

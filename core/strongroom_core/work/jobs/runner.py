@@ -11,13 +11,13 @@ from contextlib import ExitStack, asynccontextmanager
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from strongroom_core.base.concurrency.cancel import Cancelled, CancelToken
-from strongroom_core.base.errors import BusyError, RefusedError, StrongroomError
+from strongroom_core.base.errors import BusyError, RefusedError, SiteError, StrongroomError
 from strongroom_core.base.storage.locks import Locks
 from strongroom_core.models.llm.errors import ModelUnavailableError, NoModelError, QuotaError
 
 STOP_POLL_SECONDS = 0.2
 # These mend with time, or with a switch, and say nothing about any item.
-PAUSE_ERRORS = (ModelUnavailableError, NoModelError, QuotaError, RefusedError, BusyError)
+PAUSE_ERRORS = (SiteError, ModelUnavailableError, NoModelError, QuotaError, RefusedError, BusyError)
 
 Item = TypeVar("Item")
 

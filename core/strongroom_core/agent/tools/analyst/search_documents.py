@@ -45,13 +45,12 @@ def search_documents(context: ToolContext, arguments: SearchDocumentsArguments) 
         per_named=count,
         question=arguments.as_question,
     )
-    context.gaps.update([gaps] if gaps else [])
     note = f"{gaps} {note}".strip()
     page = found[skipped : skipped + count]
     if not page:
         other = "no more passages match" if found else "no passage matches"
         return ToolOutput(
-            f"The search found nothing: {other}. {gaps or 'Other words may find more.'}"
+            f"The search found nothing: {other}. {gaps or 'Other words may find more.'}", gaps=gaps
         )
     passages = with_sheets_as_columns(context, page, arguments.query)
     if is_large(context.context_tokens):
@@ -68,7 +67,7 @@ def search_documents(context: ToolContext, arguments: SearchDocumentsArguments) 
     is_invited = not arguments.as_question and (skipped or is_large(context.context_tokens))
     if len(found) > skipped + count and is_invited:
         items.append(more(len(items)))
-    return ToolOutput(*items, more=more)
+    return ToolOutput(*items, more=more, gaps=gaps)
 
 
 def _with_sections(context: ToolContext, passages: list[Passage]) -> list[Passage]:
