@@ -155,9 +155,13 @@ def test_a_checked_answer_and_what_becomes_of_its_citation(
     assert highlights.placed(highlights.all())[0].caveat == OUT_OF_REACH
 
 
-def test_an_outage_is_told_to_the_model_and_to_the_user(cli, server, proxy):
+@pytest.mark.parametrize("tokens", [4096, 128_000])
+@pytest.mark.parametrize("question", ["Whose valve is it?", "How many valves are there in total?"])
+def test_an_outage_is_told_to_the_model_and_to_the_user(cli, server, proxy, tokens, question):
+    server.context_tokens = tokens
     proxy.meddle = lambda *_: (502, b"Bad gateway")
     server.respond = lambda request: "It is my own valve [1]."
-    asked = cli("ask", "Whose valve is it?")
-    assert "Only the documents on this computer" in json.dumps(server.requests[-1])
+    asked = cli("ask", question)
+    assert "Only the documents on this computer" in json.dumps(server.requests)
+    assert asked.status == 0
     assert "Only the documents on this computer" in asked.out + asked.err

@@ -16,7 +16,7 @@ from strongroom_core.agent.wording import plain
 from strongroom_core.base.documents.claims import Claim, Evidence
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.errors import StrongroomError
+from strongroom_core.base.errors import RefusedError, SiteError, StrongroomError
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.store.analyser import words
 from strongroom_core.models.llm.tokens import is_large
@@ -186,14 +186,18 @@ def _sheet_meant(state: RunState) -> list[Passage]:
     if is_large(state.context_tokens) and not asks_for_total(state.turn.question.text):
         return []
     request, view, scope = state.turn.question.text, state.context.view, state.context.scope
-    found = view.search().passages(
+    found, *_ = view.search().passages_with_note(
         request, limit=CANDIDATES, scope=scope, per_document=1, question=True
     )
     ranked = [passage.path for passage in found]
     # In whatever words it is asked, a small model would add up the few rows that it is shown.
     if not (asks_for_total(request) or any(map(is_spreadsheet, ranked[:1]))):
         return []
-    rows = view.search().documents("", scope)
+    try:
+        rows = view.search().documents("", scope)
+    except (SiteError, RefusedError):
+        # A question goes on where the site library is out of reach, or too large to list.
+        rows = view.search().documents("", Scope(paths=tuple(ranked))) if ranked else []
     sheets = [row for row in rows if is_spreadsheet(row.path)]
     if not sheets:
         return []

@@ -151,6 +151,7 @@ def test_contacts(tmp_path):
     )
     lines = ["Jörg Müller", "Phone: +49 30 1234\nAddress: Weg 1, Hof, Bonn"]
     assert texts(read_one(tmp_path, "a.vcf", card)) == lines
+    assert texts(read_one(tmp_path, "a.vcf", card.replace("\n", ""))) == lines
 
 
 def test_a_format_that_is_not_read_is_one_line(runtime, add_documents):

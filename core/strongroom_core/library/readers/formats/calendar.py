@@ -20,14 +20,14 @@ _LABELS = {
     **{"TEL": "Phone", "EMAIL": "Mail", "ADR": "Address", "BDAY": "Born", "CATEGORIES": "Tags"},
 }
 _LINE = re.compile(r'(?:[\w-]+\.)?([\w-]+)((?:;(?:"[^"]*"|[^":;])*+)*+):(.*)', re.DOTALL)
-_FOLD = re.compile(rb"\r?\n[ \t]")
+_FOLD = re.compile(rb"(?:\r\n?|\n)[ \t]")
 _ESCAPE = re.compile(r"\\(.)|(;+)")
 _TIME = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
 
 
 def _fields(file: File) -> Iterator[tuple[str, str]]:
     # A line may be folded in the middle of a character.
-    lines = iter(decode(_FOLD.sub(b"", file.data)).replace("\r", "").split("\n"))
+    lines = iter(re.split(r"\r*\n|\r", decode(_FOLD.sub(b"", file.data))))
     for line in lines:
         if not (found := _LINE.match(line)):
             continue
