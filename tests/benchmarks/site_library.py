@@ -79,6 +79,8 @@ def at_scale(node):
         )
     stored = node.ask("GET", "/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
     rows.append(["Stored, for each passage", f"{stored / PASSAGES:,.0f} bytes"])
+    # The first pass meets a cold Java compiler and cold caches.
+    rows += [[f"First pass. {name}", figure] for name, figure in searching(node, home)[:1]]
     print_table([f"{PASSAGES:,} passages", ""], rows + searching(node, home))
 
 

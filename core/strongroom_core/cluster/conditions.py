@@ -91,6 +91,13 @@ def any_form(term: QueryTerm, fields: Sequence[str], languages: Sequence[str]) -
     return any_of(ways)
 
 
+def clauses_in(form: Json) -> int:
+    """How many of Lucene's clauses a result of `any_form` takes."""
+    if "dis_max" in form:
+        return sum(map(clauses_in, form["dis_max"]["queries"]))
+    return 2 if "match" in form else 1
+
+
 class Conditions:
     """Makes queries on documents.
 

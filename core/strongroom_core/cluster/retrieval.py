@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise, takewhile
 
 from strongroom_core.base.errors import SiteError
 from strongroom_core.base.text.stems import stem
@@ -15,6 +15,7 @@ from strongroom_core.cluster.conditions import (
     all_of,
     any_form,
     any_of,
+    clauses_in,
     in_a_row,
 )
 from strongroom_core.cluster.layout import hashed, of_kind
@@ -44,8 +45,8 @@ from strongroom_core.search.sorting import row_key
 from strongroom_core.search.terms import QueryTerm, query_terms
 
 # These keep a query within OpenSearch's default of 1,024 clauses.
-MAX_TERMS, MAX_ENTRIES = 100, 1000
-_MOST_PAIRS, _MOST_COUNTED, _ENTRIES_PER_QUERY = 24, 100, 200
+_MOST_CLAUSES, MAX_ENTRIES = 700, 1000
+_MOST_PAIRS, _MOST_COUNTED, _ENTRIES_PER_QUERY = 24, 100, 50
 _LITERAL_HITS, _LIST_HITS = 100, 3000
 # Fewer letters start too many words to look for at each keystroke.
 _TYPED_PREFIX_CHARS = 3
@@ -73,8 +74,10 @@ class SiteRetrieval:
         ]
         self._placed = {term.position: term for term in terms if term.position is not None}
         counted = Counter(replace(t, position=None if t.position is None else 0) for t in terms)
-        self._terms = dict(islice(counted.items(), MAX_TERMS))
-        self._is_cut = len(counted) > MAX_TERMS
+        spent = accumulate(clauses_in(self._form(term, DOCUMENT)) for term in counted)
+        fitting = sum(1 for _ in takewhile(lambda total: total <= _MOST_CLAUSES, spent))
+        self._terms = dict(islice(counted.items(), fitting))
+        self._is_cut = len(counted) > fitting
         if query.is_list and len(set(query.wanted)) > MAX_ENTRIES:
             raise SiteError(f"The site library takes a list of at most {MAX_ENTRIES:,} entries.")
 
@@ -95,7 +98,9 @@ class SiteRetrieval:
             if not documents[at] and len(term.words) == 1
         ]
         candidates, corrections = self._candidates(pool, missing)
-        cut = [f"The site library was searched by only {MAX_TERMS} of the words."] * self._is_cut
+        cut = [
+            f"The site library was searched by only the first {len(self._terms)} words."
+        ] * self._is_cut
         return Retrieval(
             candidates,
             mode,

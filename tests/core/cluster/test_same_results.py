@@ -6,6 +6,7 @@ import pytest
 
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.paths import Paths
+from strongroom_core.cluster.retrieval import MAX_ENTRIES
 from strongroom_core.runtime import Runtime
 from support.files import make_eml, make_pdf
 from support.publishing import PublishingHome
@@ -116,3 +117,13 @@ def test_the_desk_keeps_none_of_it(homes):
     desk.library.document(desk.search.find("impeller").hits[0].passage.path)
     stored = b"".join(file.read_bytes() for file in desk.paths.home.rglob("*") if file.is_file())
     assert b"impeller" not in stored and desk.library.status().passages == 0
+
+
+def test_the_longest_list_and_a_long_paragraph_fit_the_servers_limits(homes):
+    entries = [f"QX-{number}" for number in range(MAX_ENTRIES)]
+    local, site = (each.search.find(" ".join(entries)) for each in homes)
+    assert not site.gaps and site.missing == local.missing and len(site.hits) == 2
+    assert "at most 1,000 entries" in homes[1].search.find(" ".join([*entries, "Z-1"])).gaps[0]
+    prose = " ".join(f"haus{'a' * (n // 26)}{chr(97 + n % 26)}ventil" for n in range(150))
+    found = homes[1].search.find(f"impeller {prose}")
+    assert found.hits and not found.gaps and "only the first" in found.note
