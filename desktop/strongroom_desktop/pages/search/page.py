@@ -325,7 +325,7 @@ class SearchPage(Page):
         from strongroom_core.search import parse
 
         hit = self._list.current()
-        self._welcome.show_hit(hit)
+        self._welcome.show_hit(hit, self._filters.published)
         if hit and hit.kind == "highlight":
             self.shell.run(self._read_highlight(hit), owner=self, key="highlight")
         elif hit and hit.kind != "document":

@@ -1,5 +1,6 @@
 """What the Search page shows in the reader's place while no document is open."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -41,20 +42,23 @@ class Welcome(QStackedWidget):
         self._ready = EmptyState("document", "")
         self._shell, self._path, self._name = shell, "", ""
         problems = Button("All problems", lambda: shell.go(LibraryTarget("problems")))
-        self._unread = EmptyState("warning", "", "", Button("Show in folder", self._show), problems)
+        self._for_own = Button("Show in folder", self._show), problems
+        self._unread = EmptyState("warning", "", "", *self._for_own)
         self._note = EmptyState("note", "", "", Button("Open the note", self.open_note, "primary"))
         self._lost, self._resting = EmptyState("highlight", ""), QWidget()
         self.addWidget(self._resting)
         for state in (self._first_start, self._ready, self._unread, self._note, self._lost):
             self.addWidget(state)
 
-    def show_hit(self, hit: "Hit | None") -> None:
+    def show_hit(self, hit: "Hit | None", published: Collection[str] = ()) -> None:
         """Shows a note or a file that was not read, or with any other hit nothing of it."""
         if hit is None or hit.kind in ("document", "highlight"):
             self.setCurrentWidget(self._resting)
             return
         self._path, self._name = hit.passage.path, hit.name
         if hit.problem:
+            for button in self._for_own:
+                button.setVisible(hit.source not in published)
             self._unread.set(hit.name, f"Only its name can be searched. {hit.problem.detail}")
         else:
             self._note.set(hit.name, hit.snippet)
