@@ -15,6 +15,7 @@ _PACKAGES = {
     "libX11": "libx11-6",
     "libX11-xcb": "libx11-xcb1",
     "libarchive": "libarchive13",
+    "libcups": "libcups2",
     "libz": "zlib1g",
     "libdbus-1": "libdbus-1-3",
     "libfontconfig": "libfontconfig1",
