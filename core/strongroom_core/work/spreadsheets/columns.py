@@ -1,6 +1,7 @@
 """Gives a column its type, and says where its values can be read in more than one way."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _DURATION = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
 _DATE_HEADER = re.compile(
     r"(?:^|_)(?:date|fecha)(?:_|$)|datum|^(?:day|deadline|created|timestamp)$"
 )
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SAMPLE = 500
 _CONVENTIONS = {
     "number": {".": "decimal_point", ",": "decimal_comma"},
@@ -131,13 +133,21 @@ class RawColumn:
 
     def _text_columns(self) -> list[TypedColumn]:
         name = self._name
-        spellings = Counter(text.lower() for text in self._odd)
-        alike = [text for text in self._odd if spellings[text.lower()] > 1]
-        note = f"In {name}, letter case is ignored: {quoted(alike)}." if alike else ""
+        keys = {text: _label_key(text) for text in self._odd}
+        spellings = Counter(keys.values())
+        alike = [text for text, key in keys.items() if spellings[key] > 1]
+        note = f"In {name}, these are spellings of the same text: {quoted(alike)}." if alike else ""
         if not self._odd or not all(map(_DURATION.fullmatch, self._odd)):
-            # SQLite ignores the case of ASCII letters only, so Köln and KÖLN are spelt alike here.
-            first = {text.lower(): text for text in reversed(alike) if not text.isascii()}
-            values = [first.get(text.lower(), text) or None for text in self._texts]
+            plainest: dict[str, str] = {}
+            for text in sorted(alike, key=lambda text: text.lower() != keys[text]):
+                plainest.setdefault(keys[text], text)
+            # SQLite itself ignores only the case of ASCII letters.
+            respelt = {
+                text: plainest[keys[text]]
+                for text in alike
+                if not text.isascii() or text.endswith(".")
+            }
+            values = [respelt.get(text, text) or None for text in self._texts]
             return [TypedColumn(name, "text", values, note=note)]
         clocks = {text: [*map(int, text.split(":")), 0] for text in self._odd}
         hours = {text: h + m / 60 + s / 3600 for text, (h, m, s, *_) in clocks.items()}
@@ -150,6 +160,11 @@ class RawColumn:
 
     def _as_written(self) -> list[SqlValue]:
         return [text or None for text in self._texts]
+
+
+def _label_key(text: str) -> str:
+    """Leaves out letter case, letter width and a last full stop."""
+    return unicodedata.normalize("NFC", text).translate(_FROM_FULL_WIDTH).lower().removesuffix(".")
 
 
 def _kind(sample: list[str], distinct: list[str]) -> SqlType:

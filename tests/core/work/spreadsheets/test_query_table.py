@@ -83,7 +83,7 @@ def test_a_saved_table_is_queried_within_the_scope(runtime, query, add_documents
     folder = add_documents({"a.txt": "one", "b.txt": "two", "c.txt": "three"})
     runtime.workspace.tables.create("Fees", [Column("Fee", "number")])
     for name, cell in [("a", Cell("1.125")), ("b", Cell("2")), ("c", Cell(state="not-found"))]:
-        runtime.workspace.tables.put_row("Fees", str(folder / f"{name}.txt"), {"Fee": cell})
+        runtime.workspace.tables.put_rows("Fees", str(folder / f"{name}.txt"), [{"Fee": cell}])
     text = query(table="fees", sql="SELECT SUM(fee) FROM fees").text
     assert text.startswith("[1] Saved table “Fees”\n> 1 of 3 rows") and text.endswith("\n> 3.125")
     only_b = Scope(paths=(str(folder / "b.txt"),))

@@ -256,3 +256,9 @@ def test_rounding_is_a_spreadsheet_s():
 
 def test_letter_case_is_ignored_in_every_alphabet():
     assert ask("Site|Hours\nKöln|1\nKÖLN|2", BY_SITE).rows == [["Köln", "3", "2"]]
+
+
+@pytest.mark.parametrize("typed", ["North.", "Ｎｏｒｔｈ", "NORTH."])
+def test_a_label_with_a_full_stop_or_wide_letters_is_the_same_label(typed):
+    sheet = f"Site|Hours\n{typed}|1\nNorth|2\nNorth-1|4"
+    assert ask(sheet, "SELECT SUM(hours) FROM data WHERE site = 'North'").rows == [["3"]]
