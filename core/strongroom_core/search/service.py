@@ -2,21 +2,18 @@
 
 import re
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from heapq import nsmallest
-from itertools import chain
 from typing import TypeVar
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
-from strongroom_core.base.errors import NotFoundError, RefusedError, SiteError
+from strongroom_core.base.errors import RefusedError, SiteError
 from strongroom_core.base.text.stems import STOP_WORDS
 from strongroom_core.library.store.analyser import word_spans, words
 from strongroom_core.search.backend import (
     Backend,
-    Candidate,
     DocumentPage,
     Match,
     RemoteBackend,
@@ -28,6 +25,7 @@ from strongroom_core.search.backend import (
 from strongroom_core.search.counts import count
 from strongroom_core.search.highlight import Highlighter
 from strongroom_core.search.hits import document_hits, merged
+from strongroom_core.search.merging import in_any, merge_pages, merge_retrievals
 from strongroom_core.search.names import name_terms, typed_words
 from strongroom_core.search.notes import NoteMatch, NoteSearch
 from strongroom_core.search.query import TOO_DEEP, Query, leaves, parse
@@ -35,8 +33,6 @@ from strongroom_core.search.results import Counts, DocumentRow, Hit, Mark, Mode,
 from strongroom_core.search.sorting import row_key
 
 EVERYTHING = Scope()
-# The usual constant of reciprocal rank fusion.
-_RRF_K = 60
 _MAX_NAMED = 20
 # So many words outside any condition are prose, and half as many if one is a stop word.
 _PROSE_WORDS = 6
@@ -90,9 +86,9 @@ class Search:
         hits = merged(document_hits(parsed, found.candidates), others, parsed, sort, limit)
         if elsewhere := [hit for hit in hits if hit.kind != "document"]:
             found = _less_found_in(found, parsed, elsewhere)
-        remarks = self._notes(query, parsed, found, len(hits))
+        remarks = self._remarks(query, parsed, found, len(hits))
         note = " ".join(
-            _in_any([found.gaps, fallback, found.filter_notes, remarks, found.semantic_notes])
+            in_any([found.gaps, fallback, found.filter_notes, remarks, found.semantic_notes])
         )
         suggestion = _corrected(query, found)
         took_ms = round((time.perf_counter() - started) * 1000, 1)
@@ -183,7 +179,7 @@ class Search:
         parsed, found, fallback = self._retrieve_or_fall_back(query, request)
         passages = [candidate.passage for candidate in found.candidates]
         shown = len({passage.path for passage in passages})
-        remarks = self._notes(query, parsed, found, shown) if parsed.is_list else found.remarks
+        remarks = self._remarks(query, parsed, found, shown) if parsed.is_list else found.remarks
         return passages, " ".join([*fallback, *remarks]), " ".join(dict.fromkeys(found.gaps))
 
     def documents(self, query: str, scope: Scope = EVERYTHING) -> list[DocumentRow]:
@@ -193,7 +189,7 @@ class Search:
         from stop words. `a OR b` asks for either. A source or date that is wrong raises.
         """
         parsed = _parse_whole(query)
-        return _merge_pages(
+        return merge_pages(
             list(backend.documents(parsed, scope)) for backend in self._backends(parsed, scope)
         )
 
@@ -207,7 +203,7 @@ class Search:
                 # In an outage, the user's own documents can still be named.
                 if not any(page.rows for [page] in pages):
                     raise
-        return _merge_pages(pages)
+        return merge_pages(pages)
 
     def paths_named(self, name: str, scope: Scope = EVERYTHING) -> list[str]:
         """The paths of the documents that best fit a path, file name, title or passage label."""
@@ -229,7 +225,7 @@ class Search:
         """The files that could not be read, of those that `documents` might have listed."""
         parsed = _parse_whole(query)
         return sorted(
-            _in_any(backend.unread(parsed, scope) for backend in self._backends(parsed, scope))
+            in_any(backend.unread(parsed, scope) for backend in self._backends(parsed, scope))
         )
 
     def coverage_note(self, scope: Scope = EVERYTHING) -> str:
@@ -283,35 +279,11 @@ class Search:
         return self._note_search.matches(query) if self._note_search else []
 
     def _retrieve(self, request: SearchRequest) -> Retrieval:
-        """Asks each backend, and merges. Only what is lacking in all of them counts as lacking."""
         backends = self._backends(request.query, request.scope)
         request = replace(request, manual_if_empty=len(backends) == len(self._own))
-        found = [backend.retrieve(request) for backend in backends]
-        if len(found) == 1:
-            return found[0]
-        missing = _in_all([each.missing for each in found])
-        not_as_typed = _in_all([[*each.inexact, *each.missing] for each in found])
-        # How a backend searched matters little if only another found anything.
-        finders = [each for each in found if each.candidates] or found[-1:]
-        return Retrieval(
-            candidates=_merge_by_rank([each.candidates for each in found], request),
-            mode=finders[0].mode if len({each.mode for each in finders}) == 1 else "hybrid",
-            semantic_notes=_in_any(each.semantic_notes for each in finders),
-            gaps=_in_any(each.gaps for each in found),
-            remarks=_in_any(each.remarks for each in found),
-            filter_notes=_in_all([each.filter_notes for each in found]),
-            missing=missing,
-            inexact=sorted(set(not_as_typed) - set(missing)),
-            too_common=_in_any(each.too_common for each in found),
-            partly_searched=_in_any(each.partly_searched for each in found),
-            list_matches=sum(each.list_matches for each in found),
-            corrections={
-                word: next(filter(None, (each.corrections[word] for each in found)), "")
-                for word in _in_all([each.corrections for each in found])
-            },
-        )
+        return merge_retrievals([backend.retrieve(request) for backend in backends], request)
 
-    def _notes(self, typed: str, query: Query, found: Retrieval, shown: int) -> Iterator[str]:
+    def _remarks(self, typed: str, query: Query, found: Retrieval, shown: int) -> Iterator[str]:
         """Yields what the user should know about a search that returned `shown` documents."""
         yield from found.remarks
         if query.too_deep:
@@ -333,38 +305,6 @@ class Search:
             yield f"Too common to rank by: {_named(found.too_common)}."
         for word in found.partly_searched:
             yield f"Only some of the words that start with {word} were searched; {word}* finds all."
-
-
-def _merge_by_rank(rankings: list[Sequence[Candidate]], request: SearchRequest) -> list[Candidate]:
-    """Reciprocal rank fusion, since backends' scores cannot be compared. Ties go to the first."""
-    fused: dict[tuple[str, str, int], Candidate] = {}
-    for ranking in rankings:
-        for rank, candidate in enumerate(ranking, 1):
-            key = candidate.passage.path, candidate.passage.digest, candidate.passage.start
-            earlier = fused.get(key, replace(candidate, score=0))
-            fused[key] = replace(earlier, score=earlier.score + 1 / (_RRF_K + rank))
-    kept = []
-    taken: Counter[tuple[str, str]] = Counter()
-    for (path, digest, _), candidate in sorted(fused.items(), key=lambda item: -item[1].score):
-        taken[path, digest] += 1
-        if taken[path, digest] <= max(request.per_document, request.per_named):
-            kept.append(candidate)
-    if request.sort != "relevance":
-        kept.sort(key=lambda candidate: row_key(request.sort, candidate.document))
-    return kept[: request.limit]
-
-
-def _merge_pages(by_backend: Iterable[list[DocumentPage]]) -> list[DocumentRow]:
-    """Joins the backends' documents, by path. Raises if all of them find a filter wrong."""
-    rows: list[DocumentRow] = []
-    problems = []
-    for pages in by_backend:
-        seen = {(row.path, row.digest) for row in rows}
-        rows += [row for page in pages for row in page.rows if (row.path, row.digest) not in seen]
-        problems.append(_in_any(page.problems for page in pages))
-    if wrong := _in_all(problems):
-        raise NotFoundError(" ".join(wrong))
-    return sorted(rows, key=lambda row: row.path)
 
 
 def _is_prose(query: Query) -> bool:
@@ -436,15 +376,6 @@ def _parse_whole(query: str) -> Query:
     if parsed.too_deep:
         raise RefusedError(TOO_DEEP)
     return parsed
-
-
-def _in_any(lists: Iterable[Iterable[str]]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(lists)))
-
-
-def _in_all(lists: Sequence[Iterable[str]]) -> list[str]:
-    common = set(lists[0]).intersection(*lists)
-    return [item for item in dict.fromkeys(lists[0]) if item in common]
 
 
 def _named(names: Iterable[str]) -> str:

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Literal, NamedTuple
 
-from pydantic_core import from_json
-
 from strongroom_core.base.documents.claims import Evidence
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.markdown_sentences import Sentence
 from strongroom_core.base.text.quotations import QuotationFinder, folded_words
 from strongroom_core.base.text.sentences import sentence_spans
+from strongroom_core.models.llm.json_replies import object_schema, partial_json
 from strongroom_core.models.llm.messages import Message, Request
 from strongroom_resources import prompt
 
@@ -23,15 +22,12 @@ TOKENS_PER_CLAIM = 120
 MIN_QUOTE_WORDS = 4
 _MAX_CONTEXT_CHARS = 500
 _OMISSION = re.compile(r"\.{3}|…|\[[^\[\]]*\]")
-_ENTRY = {
-    "type": "object",
-    "properties": {
+_ENTRY = object_schema(
+    {
         "quote": {"type": "string"},
         "verdict": {"type": "string", "enum": ["supported", "contradicted", "absent"]},
-    },
-    "required": ["quote", "verdict"],
-    "additionalProperties": False,
-}
+    }
+)
 
 
 class Opinion(NamedTuple):
@@ -68,19 +64,14 @@ class Form:
                 Message("user", json.dumps(data, ensure_ascii=False)),
             ],
             max_tokens=TOKENS_PER_CLAIM * (len(ids) + 1),
-            json_schema={
-                "type": "object",
-                "properties": dict.fromkeys(ids, _ENTRY),
-                "required": ids,
-                "additionalProperties": False,
-            },
+            json_schema=object_schema(dict.fromkeys(ids, _ENTRY)),
         )
 
     def read(self, reply: str) -> list[Opinion | None]:
         """An opinion for each claim, or None where the reply has none that can be believed."""
         try:
             start = reply.index("{")
-            entries = from_json(reply[start:].encode(errors="replace"), allow_partial=True)
+            entries = partial_json(reply[start:])
         except ValueError:
             entries = {}
         finders = {number: QuotationFinder(each.text) for number, each in self.passages.items()}

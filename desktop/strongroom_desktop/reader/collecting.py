@@ -16,7 +16,7 @@ from strongroom_desktop.shared.navigation import AskTarget, ReaderRequest
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button, Choice
 from strongroom_desktop.widgets.layout import row
-from strongroom_desktop.widgets.marks import one_line
+from strongroom_desktop.widgets.marks import short_quote
 
 if TYPE_CHECKING:
     from strongroom_core.library import StoredDocument
@@ -129,6 +129,6 @@ class SelectionBar(QFrame):
 
     async def _ask(self, selection: Selection) -> None:
         cited = await self._quoted(selection)
-        draft = f"About “{one_line(cited.text)}”: "
+        draft = f"About “{short_quote(cited.text)}”: "
         reading = ReaderRequest(cited.path, cited, takes_focus=False)
         self._shell.go(AskTarget(documents=(cited.path,), draft=draft, reading=reading))

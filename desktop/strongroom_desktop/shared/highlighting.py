@@ -16,7 +16,7 @@ from strongroom_desktop.widgets.buttons import Button, Choice, pop_up
 from strongroom_desktop.widgets.fields import LineField, TextField, labelled
 from strongroom_desktop.widgets.labels import Label
 from strongroom_desktop.widgets.lists import ListItem
-from strongroom_desktop.widgets.marks import one_line
+from strongroom_desktop.widgets.marks import short_quote
 from strongroom_desktop.widgets.panels import InlineNotice
 from strongroom_desktop.widgets.words import source_name
 
@@ -31,7 +31,7 @@ def highlight_item(highlight: "Highlight", *, names_document: bool = False) -> L
     place = source_name(passage) if names_document else passage.page_reference or passage.section
     detail = [highlight.caveat, place, highlight.comment, *(f"#{tag}" for tag in highlight.tags)]
     return ListItem(
-        f"“{one_line(passage.text)}”",
+        f"“{short_quote(passage.text)}”",
         " · ".join(filter(None, detail)) or "No comment",
         "Not found" if highlight.caveat else "",
         aside_colour="warning",
@@ -62,7 +62,7 @@ class _HighlightDialog(dialogs.Dialog):
         comment = TextField("Comment", "Ctrl+Enter saves.", highlight.comment, lines=4)
         tags = LineField("Tags", "With commas between them", ", ".join(highlight.tags))
         quote, notice = (
-            Label(f"“{one_line(highlight.passage.text)}”", "muted", wrap=True),
+            Label(f"“{short_quote(highlight.passage.text)}”", "muted", wrap=True),
             InlineNotice(),
         )
         delete = Button("Delete", self._delete, "danger")

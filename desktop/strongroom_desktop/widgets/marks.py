@@ -123,7 +123,7 @@ def explain(mark: Mark, sources: Mapping[int, Passage]) -> Explanation:
         }.get(mark.look, "A citation alone confirms nothing.")
         return Explanation(f"Passage {mark.numbers[0]}", reason, names)
     quotes = [
-        (one_line(each.quote), source_name(sources[each.number]) if each.number else REPORT)
+        (short_quote(each.quote), source_name(sources[each.number]) if each.number else REPORT)
         for each in claim.evidence
         if each.number in sources or not each.number
     ]
@@ -133,7 +133,7 @@ def explain(mark: Mark, sources: Mapping[int, Passage]) -> Explanation:
     return Explanation(VERDICT_WORDS[claim.verdict].capitalize(), reason, quotes or names)
 
 
-def one_line(quote: str) -> str:
+def short_quote(quote: str) -> str:
     words = " ".join(quote.split())
     return words if len(words) <= LONGEST_QUOTE else f"{words[:LONGEST_QUOTE]}…"
 

@@ -133,7 +133,7 @@ def test_a_query_supports_no_value_that_its_table_doubts(runtime, server, ask, d
     passage = runtime.library.document(str(docs / "pump.md")).passages[0]
     runtime.workspace.tables.create("Costs", [Column("amount", "number")])
     cell = Cell("425", evidence=passage, verdict=verdict)
-    runtime.workspace.tables.put_row("Costs", passage.path, {"amount": cell})
+    runtime.workspace.tables.put_rows("Costs", passage.path, [{"amount": cell}])
     query = call("query_table", table="Costs", sql="SELECT sum(amount) AS amount FROM data")
     server.script(query, "The total amount is 425.")
     [claim] = ask("What is the total amount?").claims

@@ -28,7 +28,7 @@ def report(add_documents, runtime, cli, server):
     workspace.tags.add([str(file)], "checked")
     workspace.notes.save("note", "7.5 bar [1]", {1: passage})
     workspace.tables.create("table", [Column("bar")])
-    workspace.tables.put_row("table", str(file), {"bar": Cell("7.5", evidence=passage)})
+    workspace.tables.put_rows("table", str(file), [{"bar": Cell("7.5", evidence=passage)}])
     server.respond = lambda body: "At 7.5 bar [1]."
     cli("ask", "Which valve?", "--session", runtime.sessions.create(Scope(paths=(str(file),))))
     return file

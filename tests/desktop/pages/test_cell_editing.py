@@ -10,7 +10,7 @@ EDITOR = "Value of the cell"
 def tables(runtime):
     tables = runtime.workspace.tables
     tables.create("T", [Column("staff", "number"), Column("due", "date"), Column("ok", "boolean")])
-    tables.put_row("T", "a.txt", {"staff": Cell("12")})
+    tables.put_rows("T", "a.txt", [{"staff": Cell("12")}])
     return tables
 
 

@@ -12,7 +12,7 @@ def tables(runtime, add_documents):
     tables.create("T", [Column("revenue", "number", "in USD millions")])
     for name, value in values.items():
         cell, path = Cell(value) if value else Cell(state="not-found", read=4), str(folder / name)
-        tables.put_row("T", path, {"revenue": cell}, runtime.library.digest(path))
+        tables.put_rows("T", path, [{"revenue": cell}], runtime.library.digest(path))
     return tables
 
 

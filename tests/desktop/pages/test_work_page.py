@@ -131,7 +131,7 @@ async def test_an_edit_in_progress_survives_new_rows_and_is_stored(gui, runtime,
     await choose_cell(gui, 0, 1)
     await gui.press("F2")
     await gui.type("Value of the cell", "Acme")
-    tables.put_row("Contracts", "/a.txt", {"party": Cell("First")})
+    tables.put_rows("Contracts", "/a.txt", [{"party": Cell("First")}])
     await gui.see("4 rows")
     await gui.press("Return")
     await gui.see("Edited by hand.")
@@ -143,7 +143,7 @@ async def test_rows_sort_by_amount_and_copy_as_text(gui, runtime):
     runtime.workspace.tables.create("T", [Column("notice")])
     cells = [Cell("30 days"), Cell(state="not-found"), Cell("9 days"), Cell("=1+1")]
     for number, cell in enumerate(cells):
-        runtime.workspace.tables.put_row("T", f"d{number}", {"notice": cell})
+        runtime.workspace.tables.put_rows("T", f"d{number}", [{"notice": cell}])
     await gui.go(WorkTarget("table", "T"))
     grid = await choose_cell(gui, 0, 1)
     header = grid.horizontalHeader()

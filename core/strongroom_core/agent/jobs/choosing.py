@@ -7,17 +7,13 @@ from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import StrongroomError
+from strongroom_core.models.llm.json_replies import object_schema
 from strongroom_core.models.llm.messages import Message, Request
 from strongroom_core.records.conversations.transcript import JobName
 from strongroom_resources import prompt
 
 REPLY_TOKENS = 40
-_SCHEMA = {
-    "type": "object",
-    "properties": {"job": {"type": "string", "enum": list(JOB_TITLES)}},
-    "required": ["job"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema({"job": {"type": "string", "enum": list(JOB_TITLES)}})
 
 
 async def ask_which_job(state: RunState) -> JobName:

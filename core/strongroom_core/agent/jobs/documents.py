@@ -29,7 +29,7 @@ JOB_WORDS = frozenset(
     )
 )
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
-_REFERS_BACK = re.compile(
+_EARLIER_DOCUMENTS = re.compile(
     r"\b(?:it|them|(?:this|that|these|those|both)(?= two\b|\W*$| (?:one|doc|file|report|for|in)))"
 )
 _SEVERAL = re.compile(r"\b(?:all|both|each|every|two|three|these|those)\b")
@@ -84,7 +84,7 @@ def rows_meant(
         return []
     if len(meant) < least:
         meant += [row for row in _by_words(request, rows, least) if row not in meant]
-    if len(meant) < least and _REFERS_BACK.search(asked):
+    if len(meant) < least and _EARLIER_DOCUMENTS.search(asked):
         meant += [row for row in last_cited(rows, earlier) if row not in meant]
         meant = meant or list(rows if len(rows) <= most and _SEVERAL.search(asked) else ())
         if not meant:

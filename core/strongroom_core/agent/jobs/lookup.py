@@ -21,17 +21,13 @@ from strongroom_core.base.text.declining import NOT_FOUND, SIGN, SignedAnswer
 from strongroom_core.base.text.stems import STOP_WORDS, prefix_stem, stem
 from strongroom_core.library.store.analyser import fold, words
 from strongroom_core.models.llm.errors import BrokenReplyError, ContextOverflowError, NoAnswerError
+from strongroom_core.models.llm.json_replies import object_schema
 from strongroom_core.models.llm.messages import Message, Reply, TextDelta
 from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_resources import prompt
 
 _SUBJECT = re.compile(r"\b(?:of|for|on|at) (?:the |an? |our )?(?=([\w-]+(?: [\w-]+){0,2}))")
-_SCHEMA = {
-    "type": "object",
-    "properties": {"answer": {"type": "string"}, "passage": {"type": "integer"}},
-    "required": ["answer", "passage"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema({"answer": {"type": "string"}, "passage": {"type": "integer"}})
 
 
 async def look_up(state: RunState, parts: JobParts) -> TurnResult | None:

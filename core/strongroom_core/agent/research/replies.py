@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import from_json
-
 from strongroom_core.agent.research.plan import MAX_PART_CHARS, Part
 from strongroom_core.base.text.citation_markers import MARKER, are_years, numbers_in
 from strongroom_core.base.text.declining import SIGN, SignedAnswer, without_sign
 from strongroom_core.base.text.fences import one_line
 from strongroom_core.base.text.markdown_sentences import claims_in
+from strongroom_core.models.llm.json_replies import object_schema, partial_json
 from strongroom_core.models.llm.messages import Reply
 
 _MAX_REPLY_CHARS = 40_000
@@ -31,14 +30,16 @@ class Statement:
 
 
 def plan_schema(most: int) -> dict[str, Any]:
-    part = _object(question=_STRING, search=_STRING)
-    return _object(parts={"type": "array", "items": part, "minItems": 1, "maxItems": most})
+    part = object_schema({"question": _STRING, "search": _STRING})
+    return object_schema(
+        {"parts": {"type": "array", "items": part, "minItems": 1, "maxItems": most}}
+    )
 
 
 def statements_schema(name: str, most: int, *, with_search: bool = False) -> dict[str, Any]:
-    statement = _object(source={"type": "integer"}, text=_STRING)
+    statement = object_schema({"source": {"type": "integer"}, "text": _STRING})
     statements = {"type": "array", "items": statement, "maxItems": most}
-    return _object(**{name: statements}, **({"search": _STRING} if with_search else {}))
+    return object_schema({name: statements} | ({"search": _STRING} if with_search else {}))
 
 
 def read_parts(reply: Reply) -> list[Part]:
@@ -75,21 +76,11 @@ def read_search(reply: Reply) -> str:
     return "" if _NOTHING.fullmatch(words) else words[:MAX_PART_CHARS]
 
 
-def _object(**properties: Any) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
 def _json(text: str) -> Any:
     """The first JSON value in the text, less a string that was cut short. None if there is none."""
     if opening := re.search(r'\{\s*"|\[\s*[{"\]]', text[:_MAX_REPLY_CHARS]):
-        begun = text[opening.start() : _MAX_REPLY_CHARS].encode(errors="replace")
         with suppress(ValueError):
-            return from_json(begun, allow_partial=True)
+            return partial_json(text[opening.start() : _MAX_REPLY_CHARS])
     return None
 
 

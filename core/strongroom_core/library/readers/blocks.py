@@ -16,7 +16,7 @@ _LETTER_MARK = re.compile("[a-z](?:,[a-z])*|TM|SM")
 _WORD_END = re.compile(r"[^\W\d_]{3}$")
 
 
-def one_line(text: str) -> str:
+def plain_line(text: str) -> str:
     return " ".join(text.replace("\xad", "").split())
 
 
@@ -32,7 +32,7 @@ def raised(before: str, text: str) -> str:
 
 
 def heading(text: str, level: int, page: int | None = None) -> list[Block]:
-    text = one_line(text)
+    text = plain_line(text)
     return [Block("heading", text, level, page)] if text else []
 
 
@@ -64,7 +64,7 @@ def code(text: str, page: int | None = None) -> list[Block]:
 
 def table(rows: Iterable[Iterable[str]], page: int | None = None) -> list[Block]:
     """A table without its empty rows. Empty cells before a value stay, so columns line up."""
-    lines = ("\t".join(map(one_line, row)).rstrip("\t") for row in rows)
+    lines = ("\t".join(map(plain_line, row)).rstrip("\t") for row in rows)
     text = "\n".join(filter(None, lines))
     return [Block("table", text, 0, page)] if text else []
 

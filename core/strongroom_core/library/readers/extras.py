@@ -20,7 +20,7 @@ def links(addresses: Iterable[str], text: str, page: int | None = None) -> list[
 
 
 def keywords(*stated: str, page: int | None = None) -> list[Block]:
-    line = ", ".join(dict.fromkeys(filter(None, map(blocks.one_line, stated))))
+    line = ", ".join(dict.fromkeys(filter(None, map(blocks.plain_line, stated))))
     return blocks.paragraphs(f"Keywords: {line[:_KEYWORD_CHARS]}", page) if line else []
 
 

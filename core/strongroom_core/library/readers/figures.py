@@ -9,7 +9,7 @@ from strongroom_core.base.text.figure_markers import (
     is_marker,
     without_markers,
 )
-from strongroom_core.library.readers.blocks import one_line, paragraphs
+from strongroom_core.library.readers.blocks import paragraphs, plain_line
 from strongroom_core.library.readers.document import Block
 
 # A picture that is shown this often is a logo or a background.
@@ -42,7 +42,7 @@ def is_caption(text: str) -> bool:
 
 def figure(description: str, page: int | None = None) -> list[Block]:
     """A figure's marker. A long description follows it as text."""
-    if len(line := one_line(description)) > MAX_DESCRIPTION_CHARS:
+    if len(line := plain_line(description)) > MAX_DESCRIPTION_CHARS:
         return [Block("paragraph", BARE_MARKER, 0, page), *paragraphs(description, page)]
     return [Block("paragraph", figure_marker(line), 0, page)]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from strongroom_core.base.text.amounts import is_year
-from strongroom_core.library.readers.blocks import one_line
+from strongroom_core.library.readers.blocks import plain_line
 
 Item = TypeVar("Item")
 
@@ -45,7 +45,7 @@ class PageFurniture:
 
     def __init__(self, edges: Mapping[int, Sequence[str]]) -> None:
         lines = {
-            page: [one_line(line) for line in own if len(line) <= _LONGEST]
+            page: [plain_line(line) for line in own if len(line) <= _LONGEST]
             for page, own in edges.items()
         }
         self.labels = _labels(lines)
@@ -58,7 +58,7 @@ class PageFurniture:
 
     def holds(self, text: str, page: int) -> bool:
         """Whether a line at the page's edge is furniture."""
-        text = one_line(text)
+        text = plain_line(text)
         is_running = text in self.running or self.unnumbered(text, page) in self.running
         return is_running or self.is_page_number(text, page)
 
@@ -93,11 +93,11 @@ def edges_of(lines: Sequence[Item]) -> list[Item]:
 
 def unnumbered(text: str, label: str) -> str:
     """A header or footer without the number of its page, which is printed as `label`."""
-    text, stated = _PAGE_OF.subn("", one_line(text))
+    text, stated = _PAGE_OF.subn("", plain_line(text))
     if label and not stated:
         is_last = text == label or text.endswith(f" {label}")
         text = text.removesuffix(label) if is_last else text.removeprefix(f"{label} ")
-    return one_line(text).strip(" |·-–—")
+    return plain_line(text).strip(" |·-–—")
 
 
 def _labels(lines: Mapping[int, Sequence[str]]) -> dict[int, str]:

@@ -150,7 +150,7 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
             caption = holder.css_first("figcaption")
         else:
             caption = None
-        words = blocks.one_line(_flat(caption.text())) if caption else ""
+        words = blocks.plain_line(_flat(caption.text())) if caption else ""
         if caption and _HELD not in words and description in ("", words):
             description = words
             _drop([caption])
@@ -177,7 +177,7 @@ def _figures(pictures: list[LexborNode]) -> list[tuple[LexborNode, str]]:
     """The pictures that are figures, each with its alternative text."""
     uses = Counter(node.attrs.get("src") or node.mem_id for node in pictures)
     return [
-        (node, blocks.one_line(node.attrs.get("alt") or node.attrs.get("aria-label") or ""))
+        (node, blocks.plain_line(node.attrs.get("alt") or node.attrs.get("aria-label") or ""))
         for node in pictures
         if uses[node.attrs.get("src") or node.mem_id] < DECORATION_USES and _is_figure(node)
     ]
@@ -288,7 +288,7 @@ def _cut(text: str, held: _Held) -> list[Block]:
         if part in held:
             found += held[part]
         elif _LINE in part:
-            found += blocks.paragraphs("\n".join(map(blocks.one_line, part.split(_LINE))))
+            found += blocks.paragraphs("\n".join(map(blocks.plain_line, part.split(_LINE))))
         else:
             found.append(Block("paragraph", " ".join(part.split()) if "  " in part else part))
     return found

@@ -114,7 +114,7 @@ def subject_name(subject: str) -> str:
 
 
 def header(value: str | None) -> str:
-    return blocks.one_line(_ENCODED_WORDS.sub(_decoded_words, value or ""))
+    return blocks.plain_line(_ENCODED_WORDS.sub(_decoded_words, value or ""))
 
 
 def _date(message: Message) -> float | None:

@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 
 from strongroom_core.base.documents.properties import Properties
 from strongroom_core.base.text.dates import first_day_of, read_date
-from strongroom_core.library.readers.blocks import one_line
+from strongroom_core.library.readers.blocks import plain_line
 
 # A clock that was never set shows 1601, 1899, 1904 or 1970, or one of these days.
 _FIRST_YEAR = 1971
@@ -63,7 +63,7 @@ def own_date(*candidates: datetime | float | str | None) -> float | None:
 
 def author_of(*names: str) -> str:
     """Those of the names that are somebody's, as one list. A semicolon also parts two names."""
-    parts = (one_line(part.replace("\0", "")) for name in names for part in name.split(";"))
+    parts = (plain_line(part.replace("\0", "")) for name in names for part in name.split(";"))
     people = [part for part in dict.fromkeys(parts) if not _NOBODY.fullmatch(part)]
     return ", ".join(f'"{each}"' if "," in each and len(people) > 1 else each for each in people)
 
@@ -82,7 +82,7 @@ def _moment(given: datetime | float | str) -> datetime:
     """Raises ValueError unless it is a date."""
     if not isinstance(given, str):
         return given if isinstance(given, datetime) else datetime.fromtimestamp(given, UTC)
-    text = one_line(given[:_LONGEST_DATE])
+    text = plain_line(given[:_LONGEST_DATE])
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     if day := first_day_of(text):

@@ -114,7 +114,7 @@ def _message(storage: Item, depth: int) -> Message:
     message = MIMEMultipart(boundary=f"=_level_{depth}_=")
     for name, value in _headers(storage, charset).items():
         if value:
-            message[name] = Header(blocks.one_line(value), "utf-8").encode()
+            message[name] = Header(blocks.plain_line(value), "utf-8").encode()
     if sent := storage.time(Tag.SENT):
         message["Date"] = sent
     message.attach(_body(storage, charset))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from strongroom_core.library.readers.blocks import one_line
+from strongroom_core.library.readers.blocks import plain_line
 
 # Digits alone, a GUID or a hash, or one word round a serial number: nke-20220531, IMG_0042.
 _IDENTIFIER = re.compile(
@@ -57,7 +57,7 @@ def title_of(stated: str, visible: str = "") -> str:
 
     A heading may name a file or a template, since a person wrote it for readers.
     """
-    stated, visible = one_line(stated), one_line(visible)
+    stated, visible = plain_line(stated), plain_line(visible)
     if not (_is_stand_in(stated) or _ORIGIN.search(stated[-_LONGEST:])):
         return stated
     return "" if _is_stand_in(visible) else visible

@@ -76,7 +76,7 @@ def _rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             cells = [cell.strip() for cell in line.split("\t")]
             if not header:
                 header = cells if "question" in map(_column, cells) else []
-            elif any(cells) and cells != header:
+            elif any(map(str.isalnum, line)) and cells != header:
                 if any(cells[len(header) :]):
                     raise StrongroomError(
                         f'{file.name}: the row "{cells[0][:40]}" has more cells than the header. '

@@ -11,6 +11,7 @@ from typing import Any
 from strongroom_core.base.documents.passage import Span
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.fences import fenced_document
+from strongroom_core.models.llm.json_replies import object_schema
 from strongroom_core.models.llm.messages import Message
 from strongroom_core.models.llm.tokens import estimate_tokens, is_large
 from strongroom_core.work.extraction.fields import Field
@@ -251,12 +252,3 @@ def fits(text: str, room: int) -> bool:
 def _single_quoted(text: str) -> str:
     """Makes quotation marks single. A small model that copies a double one breaks off its JSON."""
     return re.sub(r'(?<!\d)["“”]|(?<=\d)”', "'", text).replace('"', "″")
-
-
-def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }

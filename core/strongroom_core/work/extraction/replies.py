@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json
-
+from strongroom_core.models.llm.json_replies import partial_json
 from strongroom_core.work.extraction.fields import Field
 
 MAX_REPLY_CHARS = 100_000
@@ -122,8 +121,7 @@ def _next_value(text: str) -> tuple[Any, bool, str]:
         return ast.literal_eval(text[: text.rfind("]" if text[0] == "[" else "}") + 1]), True, ""
     with suppress(ValueError):
         # A number at the very end may have lost digits.
-        begun = mended.rstrip("`\n 0123456789.").encode(errors="replace")
-        return from_json(begun, allow_partial=True), False, ""
+        return partial_json(mended.rstrip("`\n 0123456789.")), False, ""
     return None, not text[1:].lstrip().startswith(('"', "{")), text[1:]
 
 

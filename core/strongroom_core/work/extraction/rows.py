@@ -9,6 +9,7 @@ from typing import Any
 
 from strongroom_core.base.documents.passage import Span
 from strongroom_core.models.llm.errors import NoAnswerError
+from strongroom_core.models.llm.json_replies import object_schema
 from strongroom_core.models.llm.messages import Message
 from strongroom_core.work.extraction import plan
 from strongroom_core.work.extraction.fields import Field
@@ -47,8 +48,8 @@ class RowsCall(ExtractionCall):
 
     @property
     def schema(self) -> dict[str, Any]:
-        row = plan.object_schema({key: {"type": "string"} for key in self._keys})
-        return plan.object_schema({"rows": {"type": "array", "items": row}})
+        row = object_schema({key: {"type": "string"} for key in self._keys})
+        return object_schema({"rows": {"type": "array", "items": row}})
 
     def max_tokens(self, context_tokens: int) -> int:
         return min(_reply_tokens(context_tokens), context_tokens - self.prompt_tokens)

@@ -10,8 +10,6 @@ from itertools import groupby
 from pathlib import PurePath
 from typing import TypeVar
 
-from pydantic_core import from_json
-
 from strongroom_core.base.text.declining import without_sign
 from strongroom_core.base.text.fences import fenced_document, one_line
 from strongroom_core.base.text.markdown_sentences import claims_in
@@ -23,6 +21,7 @@ from strongroom_core.models.llm.errors import (
     NoAnswerError,
     ReplyLimitError,
 )
+from strongroom_core.models.llm.json_replies import object_schema, partial_json
 from strongroom_core.models.llm.messages import Message, Request
 from strongroom_core.models.llm.tokens import is_large
 from strongroom_core.records.redaction.redactor import Redactor
@@ -42,12 +41,7 @@ _WRAPPING = re.compile(
     r"^ *(?:</?\w{1,20}>|```\w{0,20}) *(?:\n|\Z)|\A<\w{1,20}>|</\w{1,20}>\Z", re.M
 )
 
-_POINTS = {
-    "type": "object",
-    "properties": {"points": {"type": "array", "items": {"type": "string"}}},
-    "required": ["points"],
-    "additionalProperties": False,
-}
+_POINTS = object_schema({"points": {"type": "array", "items": {"type": "string"}}})
 
 Item = TypeVar("Item")
 
@@ -189,7 +183,7 @@ def key_of(*texts: str) -> str:
 def _as_bullets(reply: str) -> str:
     """The whole points of a JSON reply. A server that takes no schema may have written prose."""
     with suppress(ValueError):
-        form = from_json(reply.encode(errors="replace"), allow_partial=True)
+        form = partial_json(reply)
         if isinstance(form, dict) and isinstance(points := form.get("points"), list):
             said = [one_line(each).removeprefix("- ") for each in points if isinstance(each, str)]
             if len(said) == 1:

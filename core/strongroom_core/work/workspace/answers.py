@@ -27,11 +27,11 @@ def redacted_answer(turn: Turn, redactor: Redactor) -> tuple[str, dict[int, Pass
     step = ToolResult("", "", "", tuple(given)).redacted(redactor)
     sources = {item.number: item.passage for item in step.passages}
     ending = replace(turn.ending, claims=turn.claims).redacted(redactor, turn.passages)
-    text, claims = _with_unverified(ending, sources)
+    text, claims = _with_unknown_marked(ending, sources)
     return text, sources, claims
 
 
-def _with_unverified(ending: TurnResult, given: Container[int]) -> tuple[str, list[Claim]]:
+def _with_unknown_marked(ending: TurnResult, given: Container[int]) -> tuple[str, list[Claim]]:
     """Marks each number that was never given, which the note may later use for a passage."""
     text, claims = ending.answer, list(ending.claims or ())
     known = {cited.number: cited.number for cited in ending.citations if cited.number in given}

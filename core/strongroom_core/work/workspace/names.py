@@ -11,7 +11,7 @@ def clean_name(name: str, what: str) -> str:
     """Returns it as one line, without the stray spaces that make two names look the same."""
     if len(name) > MAX_CHARS:
         raise StrongroomError(f"The name of a {what} can have at most {MAX_CHARS} characters.")
-    cleaned = _one_line(name)
+    cleaned = _printable(name)
     if not cleaned:
         raise StrongroomError(f"A {what} needs a name.")
     return cleaned
@@ -19,9 +19,9 @@ def clean_name(name: str, what: str) -> str:
 
 def name_key(name: str) -> str:
     """Returns a key that is equal for names that differ only in letter case or spacing."""
-    return _one_line(name).casefold()
+    return _printable(name).casefold()
 
 
-def _one_line(name: str) -> str:
+def _printable(name: str) -> str:
     shown = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
     return unicodedata.normalize("NFC", " ".join(shown.split()))

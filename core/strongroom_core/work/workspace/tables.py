@@ -123,9 +123,6 @@ class Tables(Store):
                 raise StrongroomError(f"There is already a column “{column.name}”.")
             self.ensure(name, [column])
 
-    def put_row(self, name: str, path: str, cells: Mapping[str, Cell], digest: str = "") -> None:
-        self.put_rows(name, path, [cells], digest)
-
     def put_rows(
         self, name: str, path: str, rows: Sequence[Mapping[str, Cell]], digest: str = ""
     ) -> None:

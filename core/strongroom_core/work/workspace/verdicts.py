@@ -16,7 +16,7 @@ OUT_OF_REACH = "The site library is out of reach, so its document may have chang
 GONE = "No longer in the library"
 CHANGED = "The document has changed since"
 # A sentence with one of these may take its subject from the one before.
-_REFERS_BACK = re.compile(
+_MAY_REFER_BACK = re.compile(
     r"(?i)\b(its?|they|them|their|he|him|his|she|her|th[ie]se?|those|such|former|latter|same)\b"
     r"|^(that|both|there|then)\b"
 )
@@ -115,7 +115,7 @@ def _meanings(text: str, sources: Mapping[int, Passage]) -> Iterator[tuple[Hasha
     """Yields each claim with all that its verdict depends on."""
     before = 0
     for each in claims_in(text, sources):
-        referent = before if _REFERS_BACK.search(each.text) else 0
+        referent = before if _MAY_REFER_BACK.search(each.text) else 0
         before = hash((each.text, referent))
         written = text[each.start : each.end]
         yield (written, tuple(each.cites), each.lead, tuple(each.cells), referent), each

@@ -26,7 +26,7 @@ from strongroom_desktop.widgets.layout import (
     scrolling,
 )
 from strongroom_desktop.widgets.markdown import MarkdownView
-from strongroom_desktop.widgets.marks import STYLES, one_line
+from strongroom_desktop.widgets.marks import STYLES, short_quote
 from strongroom_desktop.widgets.panels import InlineNotice, ProgressBar
 from strongroom_desktop.widgets.theme import GAP, TIGHT, WIDE, Tone
 from strongroom_desktop.widgets.words import source_name
@@ -170,7 +170,7 @@ class Results(QWidget):
         for quote, passage in self._evidence():
             if quote:
                 self._detail.addWidget(
-                    Label(f"“{one_line(quote)}”", "muted", wrap=True, selectable=True)
+                    Label(f"“{short_quote(quote)}”", "muted", wrap=True, selectable=True)
                 )
             name = source_name(passage) if quote else f"Nearest passage: {source_name(passage)}"
             opener = Button(

@@ -11,7 +11,7 @@ from strongroom_desktop.shared.add_sources import add_folder
 from strongroom_desktop.shared.navigation import MANUAL, LibraryTarget, WorkTarget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
-from strongroom_desktop.widgets.marks import one_line
+from strongroom_desktop.widgets.marks import short_quote
 from strongroom_desktop.widgets.panels import EmptyState
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Welcome(QStackedWidget):
 
     def show_lost(self, highlight: "Highlight") -> None:
         self._lost.set(
-            highlight.caveat, f"“{one_line(highlight.passage.text)}”\n{highlight.comment}"
+            highlight.caveat, f"“{short_quote(highlight.passage.text)}”\n{highlight.comment}"
         )
         self.setCurrentWidget(self._lost)
 

@@ -14,7 +14,7 @@ from strongroom_desktop.widgets.buttons import Button
 from strongroom_desktop.widgets.labels import Label, tip
 from strongroom_desktop.widgets.layout import WrappingRow, column, row
 from strongroom_desktop.widgets.lists import paint_line
-from strongroom_desktop.widgets.marks import one_line
+from strongroom_desktop.widgets.marks import short_quote
 from strongroom_desktop.widgets.panels import Fold
 from strongroom_desktop.widgets.words import document_name, source_name
 
@@ -24,7 +24,7 @@ MORE_SHOWN = 40
 
 def _describe(button: Button, number: int, passage: Passage) -> None:
     button.setAccessibleName(f"Passage {number}: {source_name(passage)}")
-    button.setToolTip(tip(f"{passage.path}\n\n{one_line(passage.text)}".strip()))
+    button.setToolTip(tip(f"{passage.path}\n\n{short_quote(passage.text)}".strip()))
 
 
 class SourceLine(Button):

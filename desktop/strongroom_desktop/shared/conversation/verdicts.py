@@ -19,7 +19,7 @@ from strongroom_desktop.widgets.marks import (
     Mark,
     evidence_passage,
     explain,
-    one_line,
+    short_quote,
 )
 from strongroom_desktop.widgets.panels import Fold
 from strongroom_desktop.widgets.theme import GAP, TIGHT, Tone
@@ -57,7 +57,7 @@ def marked_claims(turn: Turn, *, is_checking: bool) -> list[Claim]:
 def words_of(answer: str, claim: Claim) -> str:
     """A claim without its markers and Markdown."""
     words = " ".join(each.text for each in sentences(answer[claim.start : claim.end]))
-    return one_line(words.strip("| ").replace(" | ", " · "))
+    return short_quote(words.strip("| ").replace(" | ", " · "))
 
 
 def correction(turn: Turn) -> str:
@@ -80,7 +80,7 @@ def copied(turn: Turn, caveat: str) -> QMimeData:
         if claim.is_doubted
     ]
     named = [
-        f"[{number}] {source_name(passage)} ({passage.path or one_line(passage.text)})"
+        f"[{number}] {source_name(passage)} ({passage.path or short_quote(passage.text)})"
         for number in sorted(used_numbers(turn))
         if (passage := sources.get(number))
     ]
@@ -113,7 +113,7 @@ class Contradiction(QFrame):
         lines = [Label(reason, "error", wrap=True, selectable=True)]
         if claim.evidence:
             speaker = "The passage says" if claim.numbers else "The tool reported"
-            said = " … ".join(one_line(each.quote) for each in claim.evidence)
+            said = " … ".join(short_quote(each.quote) for each in claim.evidence)
             lines.append(Label(f"{speaker}: “{said}”", wrap=True, selectable=True))
         claimed = ElidedLabel(f"The answer says: “{words_of(turn.ending.answer, claim)}”", "small")
         claimed.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

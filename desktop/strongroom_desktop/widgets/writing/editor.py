@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QTextEdit, QToolTip
 from strongroom_core.base import MARKER, Passage, numbers_in
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.labels import tip
-from strongroom_desktop.widgets.marks import one_line
+from strongroom_desktop.widgets.marks import short_quote
 from strongroom_desktop.widgets.words import source_name
 from strongroom_desktop.widgets.writing.document import (
     BlockForm,
@@ -209,7 +209,7 @@ class MarkdownEditor(QTextEdit):
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
         cited = self._cited_at(self.cursorForPosition(QPoint(event.pos())), only_inside=True)
-        said = f"{source_name(cited)}\n“{one_line(cited.text)}”" if cited else ""
+        said = f"{source_name(cited)}\n“{short_quote(cited.text)}”" if cited else ""
         QToolTip.showText(event.globalPos(), tip(said), self.viewport())
         return True
 

@@ -22,7 +22,7 @@ def export_column(runtime, cli, tmp_path):
         runtime.workspace.tables.ensure("T", [Column(heading, kind)])
         for number, value in enumerate(values):
             cell = value if isinstance(value, Cell) else Cell(value, evidence=PASSAGE, quote=value)
-            runtime.workspace.tables.put_row("T", f"/share/={number}.pdf", {heading: cell})
+            runtime.workspace.tables.put_rows("T", f"/share/={number}.pdf", [{heading: cell}])
         assert cli("tables", "export", "t", tmp_path / f"out{suffix}").status == 0
         return tmp_path / f"out{suffix}"
 

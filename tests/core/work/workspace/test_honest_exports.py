@@ -94,9 +94,9 @@ def test_filling_one_column_does_not_make_the_others_look_current(runtime, add_d
     path = str(add_documents({"a.txt": "one"}) / "a.txt")
     tables = runtime.workspace.tables
     tables.create("t", [Column("old"), Column("new")])
-    tables.put_row("t", path, {"old": Cell(state="not-found")}, runtime.library.digest(path))
+    tables.put_rows("t", path, [{"old": Cell(state="not-found")}], runtime.library.digest(path))
     add_documents({"a.txt": "one two"})
-    tables.put_row("t", path, {"new": Cell("two")}, runtime.library.digest(path))
+    tables.put_rows("t", path, [{"new": Cell("two")}], runtime.library.digest(path))
     [row] = runtime.workspace.checked_table("t").rows
     assert [bool(cell.caveat) for cell in row.cells.values()] == [True, False]
 

@@ -249,7 +249,7 @@ def test_a_cell_is_not_supported_for_what_its_column_asks_later(runtime, sources
     opening, part = Column("pressure", "number", "Where it opens"), Column("part")
     tables.create("T", [opening, part])
     cell = Cell("7", evidence=valve, quote=VALVE, verdict="supported", reason="It says so.")
-    tables.put_row("T", valve.path, {"pressure": cell, "part": cell})
+    tables.put_rows("T", valve.path, [{"pressure": cell, "part": cell}])
     tables.ensure("T", [Column("Pressure", "number", "Where it bursts"), part])
     [row] = tables.get("T").rows
     assert (row.checks, row.cell(opening).value) == ("supported: part; not checked: pressure", "7")

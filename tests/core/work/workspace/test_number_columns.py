@@ -88,7 +88,7 @@ def test_a_query_never_adds_in_another_unit(fill, server, cli, line, unit, numbe
 def test_a_column_with_a_new_unit_keeps_what_its_values_amount_to(runtime, old, new, value):
     tables = runtime.workspace.tables
     tables.create("T", [Column("revenue", "number", old)])
-    tables.put_row("T", "a.txt", {"revenue": Cell("66608")})
+    tables.put_rows("T", "a.txt", [{"revenue": Cell("66608")}])
     tables.ensure("T", [Column("revenue", "number", new)])
     assert runtime.workspace.checked_table("T").rows[0].cells["revenue"].value == value
 
@@ -99,7 +99,7 @@ def test_only_one_number_with_one_reading_is_calculated_with(runtime):
     values = ["30 days", "sixty (60) days", "3 months", "30 to 60 days", "(500)", "0042"]
     for number, value in enumerate(values):
         note = "This could mean -500 or 500." if value == "(500)" else ""
-        tables.put_row("T", f"{number}.txt", {"notice": Cell(value, note=note)})
+        tables.put_rows("T", f"{number}.txt", [{"notice": Cell(value, note=note)}])
     table = runtime.workspace.checked_table("T")
     assert table.columns[0].title == "notice (days)"
     assert [row.cells["notice"].number for row in table.rows] == ["30", "60", "", "", "", ""]

@@ -41,9 +41,9 @@ def test_a_tick_takes_a_cell_off_the_list_and_leaves_its_verdict(cli, row, tmp_p
 
 def test_a_tick_lasts_as_long_as_its_value(runtime, cli, row):
     tables, cell = runtime.workspace.tables, row.cells["end date"]
-    tables.put_row("T", row.path, {"end date": cell}, row.digest)
+    tables.put_rows("T", row.path, [{"end date": cell}], row.digest)
     assert state(cli) == (True, False)
-    tables.put_row("T", row.path, {"end date": replace(cell, value="2024-05-02")}, row.digest)
+    tables.put_rows("T", row.path, [{"end date": replace(cell, value="2024-05-02")}], row.digest)
     assert state(cli) == (False, True)
 
 

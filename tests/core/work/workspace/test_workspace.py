@@ -51,16 +51,16 @@ def test_an_edit_overwrites_neither_another_note_nor_a_newer_text(runtime):
 def test_a_machine_changes_only_its_columns_and_never_an_edit(runtime):
     tables = runtime.workspace.tables
     tables.create("T", [Column("a"), Column("b"), Column("c")])
-    tables.put_row("T", "/x/d.txt", {"a": Cell("1"), "b": Cell("2"), "c": Cell("3")})
+    tables.put_rows("T", "/x/d.txt", [{"a": Cell("1"), "b": Cell("2"), "c": Cell("3")}])
     tables.edit_cell("T", tables.rows_at("T", "/x/d.txt")[0].id, "A", "mine")
-    tables.put_row("t", "/x/d.txt", {"a": Cell("9"), "B": Cell(state="not-found")})
+    tables.put_rows("t", "/x/d.txt", [{"a": Cell("9"), "B": Cell(state="not-found")}])
     assert tables.plain("T") == [["Document", "a", "b", "c"], ["d.txt", "mine", "", "3"]]
 
 
 def test_a_deleted_column_does_not_come_back_with_its_values(runtime):
     tables = runtime.workspace.tables
     tables.create("T", [Column("a")])
-    tables.put_row("T", "d", {"a": Cell("1")})
+    tables.put_rows("T", "d", [{"a": Cell("1")}])
     tables.delete_column("T", "a")
     tables.add_column("T", Column("a"))
     assert tables.plain("T")[1] == ["d", ""]
@@ -84,7 +84,7 @@ def test_tags_rows_and_citations_follow_a_moved_file(runtime, add_documents):
     workspace.tags.add([passage.path], "pumps")
     workspace.notes.save("N", "Blue [1]", {1: passage})
     workspace.tables.create("T", [Column("colour")])
-    workspace.tables.put_row("T", passage.path, {"colour": Cell("blue", evidence=passage)})
+    workspace.tables.put_rows("T", passage.path, [{"colour": Cell("blue", evidence=passage)}])
     moved = str((folder / "old.txt").rename(folder / "new.txt"))
     runtime.library.refresh()
     assert workspace.tags.paths("pumps") == {moved}

@@ -32,7 +32,7 @@ def _read(file: File) -> Document:
 
 def _values(written: str) -> list[str]:
     """A YAML value, or the items of a list."""
-    line = blocks.one_line(written).lstrip("|>")
+    line = blocks.plain_line(written).lstrip("|>")
     is_list = line.startswith("[") and line.endswith("]")
     items = line[1:-1].split(",") if is_list else _ITEM.findall(written) or [line]
     return [item.strip(" \"'") for item in items]

@@ -47,7 +47,7 @@ def _lines(element: Element, with_attributes: bool) -> Iterator[str]:
     )
     own_text = (element.text or "") + "".join(child.tail or "" for child in element)
     if own_text.strip():
-        yield f"{label}: {blocks.one_line(''.join(element.itertext()))}"
+        yield f"{label}: {blocks.plain_line(''.join(element.itertext()))}"
         return
     if len(element):
         yield ""

@@ -43,9 +43,9 @@ def numbered(found: list[Block], data: bytes, kind: anydoc.Format) -> list[Block
     except (anydoc.ConvertError, UnreadError):
         return found
     waiting: dict[str, deque[str]] = defaultdict(deque)
-    known = {blocks.one_line(block.text) for block in found}
+    known = {blocks.plain_line(block.text) for block in found}
     for block in reference:
-        words = blocks.one_line(block.text).split(" ", 2)
+        words = blocks.plain_line(block.text).split(" ", 2)
         # A number is one word, or two as in "Article IV".
         for count in (0, 1, 2):
             if (rest := " ".join(words[count:])) in known:
@@ -53,7 +53,7 @@ def numbered(found: list[Block], data: bytes, kind: anydoc.Format) -> list[Block
                 break
     return [
         block._replace(text=labels.popleft() + block.text)
-        if block.kind != "table" and (labels := waiting.get(blocks.one_line(block.text)))
+        if block.kind != "table" and (labels := waiting.get(blocks.plain_line(block.text)))
         else block
         for block in found
     ]

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from strongroom_core.library.readers.blocks import one_line
+from strongroom_core.library.readers.blocks import plain_line
 from strongroom_core.library.readers.document import Block
 from strongroom_core.library.readers.figures import figure
 from strongroom_core.library.readers.format import File
@@ -54,7 +54,7 @@ def _has_charts(file: File) -> bool:
 
 
 def _ending(text: str) -> str:
-    return one_line(text).replace(" ", "")[-_ENDING_CHARS:]
+    return plain_line(text).replace(" ", "")[-_ENDING_CHARS:]
 
 
 def _marker(frame: Element, properties: str, page: int | None) -> list[Block]:

@@ -220,7 +220,7 @@ def sparse_table(rows: Sequence[Mapping[int, str]], page: int | None = None) -> 
     places = {column: place for place, column in enumerate(columns)}
     filled = sum(map(len, rows))
     if sum(places[max(row)] + 1 for row in rows) - filled > _FREE_GAPS + 10 * filled:
-        lines = (blocks.one_line(" ".join(row[column] for column in sorted(row))) for row in rows)
+        lines = (blocks.plain_line(" ".join(row[column] for column in sorted(row))) for row in rows)
         return blocks.paragraphs_in(lines, page)
     text = "\n".join(filter(None, ("".join(_aligned(row, places)).rstrip("\t") for row in rows)))
     return [Block("table", text, 0, page)] if text else []
@@ -229,10 +229,10 @@ def sparse_table(rows: Sequence[Mapping[int, str]], page: int | None = None) -> 
 def _aligned(row: Mapping[int, str], places: Mapping[int, int]) -> Iterator[str]:
     last = 0
     for column in sorted(row):
-        yield "\t" * (places[column] - last) + blocks.one_line(row[column])
+        yield "\t" * (places[column] - last) + blocks.plain_line(row[column])
         last = places[column]
 
 
 def margin_blocks(code: str) -> list[Block]:
     """The words of a header or footer."""
-    return blocks.paragraphs(blocks.one_line(_MARGIN_CODE.sub(lambda m: m[1] or " ", code)))
+    return blocks.paragraphs(blocks.plain_line(_MARGIN_CODE.sub(lambda m: m[1] or " ", code)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pypdfium2 as pdfium
 
-from strongroom_core.library.readers.blocks import one_line
+from strongroom_core.library.readers.blocks import plain_line
 from strongroom_core.library.readers.document import Block
 from strongroom_core.library.readers.figures import (
     DECORATION_USES,
@@ -74,7 +74,9 @@ def with_figures(blocks: list[Block], figures: Mapping[int, list[Figure]]) -> li
 
 def _as_figure(drawing: Drawing, edges: Box, letters: pdfium.PdfTextPage) -> Figure | None:
     def lines(*box: float) -> list[str]:
-        return [line for line in map(one_line, letters.get_text_bounded(*box).splitlines()) if line]
+        return [
+            line for line in map(plain_line, letters.get_text_bounded(*box).splitlines()) if line
+        ]
 
     box = drawing.box
     if len("".join("".join(lines(*box)).split())) > box.area * _MAX_DENSITY:
@@ -108,7 +110,7 @@ def _overlap(one: Box, other: Box) -> bool:
 def _with_marker(blocks: list[Block], seen: Figure, page: int | None) -> list[Block]:
     """Puts the marker round the caption's line, or after the line above, or at the page's edge."""
     lines = [
-        (index, number, one_line(line))
+        (index, number, plain_line(line))
         for index, block in enumerate(blocks)
         for number, line in enumerate(block.text.split("\n"))
     ]

@@ -194,7 +194,7 @@ def _outline(pdf: pdfium.PdfDocument) -> dict[int, list[Bookmark]]:
     for entry in pdf.get_toc():
         target = entry.get_dest()
         index = target.get_index() if target else None
-        if index is not None and (title := blocks.one_line(entry.get_title())):
+        if index is not None and (title := blocks.plain_line(entry.get_title())):
             pages[index + 1].append(Bookmark(title, entry.level + 1))
     return pages
 

@@ -52,8 +52,8 @@ def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr | None, box: Box | None
         sides = (box.left - left, box.bottom - bottom, right - box.right, top - box.top)
         crop = [max(0, side) for side in sides]
     text = "\n".join(ocr.read(from_bitmap(page.render(scale=scale, crop=crop, grayscale=True))))
-    known = {blocks.one_line(line) for line in typed.split("\n")} - {""}
-    return "\n".join(line for line in text.split("\n") if blocks.one_line(line) not in known)
+    known = {blocks.plain_line(line) for line in typed.split("\n")} - {""}
+    return "\n".join(line for line in text.split("\n") if blocks.plain_line(line) not in known)
 
 
 def _segments(shape: pdfium.PdfObject) -> int:

@@ -46,7 +46,7 @@ def _packet(pdf: pdfium.PdfDocument, index: int) -> bytes:
 
 def _text(element: Element) -> str:
     parts = (each for each in element.iter() if each.tag.endswith(("}text", "}exData")))
-    return blocks.one_line(" ".join(text for part in parts for text in part.itertext()))
+    return blocks.plain_line(" ".join(text for part in parts for text in part.itertext()))
 
 
 def _values(parent: Element) -> Iterator[tuple[str, str]]:
@@ -55,5 +55,5 @@ def _values(parent: Element) -> Iterator[tuple[str, str]]:
         if is_group:
             yield from _values(element)
         # A longer one is a picture.
-        elif 0 < len(value := blocks.one_line(" ".join(element.itertext()))) < _LONGEST_VALUE:
+        elif 0 < len(value := blocks.plain_line(" ".join(element.itertext()))) < _LONGEST_VALUE:
             yield element.tag.rpartition("}")[2], value

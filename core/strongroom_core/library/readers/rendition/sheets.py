@@ -21,8 +21,8 @@ def render_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Rendition:
             width = max(cells, default=-1) + 1
             if (size := size + number - last + width) > _MOST_CHARS:
                 raise UnreadError("too-large", "Its cells are too scattered to be shown as a grid.")
-            line = "\t".join(blocks.one_line(cells.get(column, "")) for column in range(width))
+            line = "\t".join(blocks.plain_line(cells.get(column, "")) for column in range(width))
             parts += ["\n" * (number - last), line]
             last = number
-        made.append(Sheet(blocks.one_line(name), "".join(parts)))
+        made.append(Sheet(blocks.plain_line(name), "".join(parts)))
     return Rendition(sheets=tuple(made))
