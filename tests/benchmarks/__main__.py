@@ -26,6 +26,7 @@ SECTIONS = (
     "cells",
     "filings",
     "endurance",
+    "kills",
 )
 
 
