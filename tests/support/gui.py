@@ -329,6 +329,7 @@ def gui(themed_app, runtime):
     workers = ThreadPoolExecutor(WORKER_THREADS)
     loop.set_default_executor(workers)
     yield Gui(runtime, loop)
+    theme.choose("")
     workers.shutdown()
     loop.close()
     asyncio.set_event_loop(None)

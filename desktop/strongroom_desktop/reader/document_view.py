@@ -327,9 +327,11 @@ class DocumentView(QStackedWidget):
             self._show_marks(shown)
             self._counting = not is_all
             self._count(always=bool(typed))
-            if jump and typed and shown and self._match is None:
+            # It wraps round only when the rest of the document has no match.
+            has_next = shown and (is_all or shown[-1][0] >= self.offset)
+            if jump and typed and has_next and self._match is None:
                 self.step(1)
-            else:
+            elif not (jump and typed):
                 self._show_best_mark(may_move)
             may_move = False
 

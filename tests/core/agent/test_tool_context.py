@@ -61,7 +61,10 @@ def test_no_type_that_a_tool_can_reach_writes():
     assert not WRITERS & found.keys()
     writes = {"add", "set", "save", "delete", "remove", "rename", "refresh", "write", "approve"}
     assert not [name for name, each in found.items() if writes & public(each)]
-    assert public(LibraryView) == {"sources", "status", "coverage", "document", "digest", "around"}
+    assert public(LibraryView) == {
+        *("sources", "own_sources", "status", "coverage", "document", "around"),
+        *("own_digest", "digest_if_known"),
+    }
 
 
 def test_the_walk_would_find_a_writer():

@@ -128,7 +128,7 @@ def test_a_pack_has_no_pages_to_show(runtime, folder, look, tmp_path):
     pack = runtime.library.packs.build("docs", tmp_path / "docs.pack").file
     runtime.library.remove("docs")
     runtime.library.packs.import_(pack)
-    assert "came in a pack" in look("No.", read=()).steps[-1].text
+    assert "is in a pack" in look("No.", read=()).steps[-1].text
 
 
 def test_the_fallback_is_not_shown_a_picture(runtime, server, look):

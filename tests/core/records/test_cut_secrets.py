@@ -166,7 +166,7 @@ def test_a_stored_entry_is_redacted_again():
         cited = {"number": 2, "start": at, "end": at + 3, "problem": "", "matched": False}
         ending = {"stop": "answered", "answer": f"It: {text} [2].", "citations": [cited]}
         ending |= {"reasoning": "", "error": "", "model": "main", "rounds": 1, "tokens": 9}
-        step |= {"facts": [], "subject": ""}
+        step |= {"facts": [], "subject": "", "gaps": ""}
         ending |= {"claims": None, "declined": False, "corrected": []}
         return [
             step | {"kind": "step"},

@@ -39,10 +39,11 @@ def questions(tmp_path, add_documents):
     ("name", "content"),
     [
         ("q.csv", CLEAN.encode()),
+        ("q.csv", f"```csv\n{CLEAN}```\n".encode()),
         ("Q.CSV", SAVED.encode("utf-16")),
         ("q.jsonl", "\n\n".join(json.dumps(row) for row in ROWS).encode("utf-8-sig")),
     ],
-    ids=["clean", "spreadsheet", "json-lines"],
+    ids=["clean", "from-a-chat", "spreadsheet", "json-lines"],
 )
 def test_files_as_people_save_them_give_the_same_questions(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

@@ -249,12 +249,12 @@ async def test_a_changed_document_no_longer_supports_an_answer(gui, plant, serve
 
 
 async def test_retry_replaces_the_answer_unless_none_comes(gui, runtime, plant, server):
-    server.script("It opens at 9 bar [1].", "It opens at 9 bar [1].")
+    server.script(f"{FALSE} [1].", f"{FALSE} [1].")
     server.respond = lambda _: "The valve is red [1]."
     await answered(gui)
     await gui.click("Retry")
     await gui.until(lambda: "is red" in gui.text() and gui.all("Retry"))
-    assert "9 bar" not in gui.text() and "9 bar" not in str(server.received[-1].body)
+    assert "9.5 bar" not in gui.text() and "9.5 bar" not in str(server.received[-1].body)
     runtime.config.set("model.endpoint", f"{server.origin}/nowhere")
     await gui.click("Edit question")
     await gui.press("Return")

@@ -21,9 +21,10 @@ CONTROLS = [chr(code) for code in (*range(10), 11, 12, *range(14, 31), *range(12
     "line", [RUSSIAN, "Die Größe der Pumpe.\n", "タンクの圧力が高すぎます。\n"]
 )
 @pytest.mark.parametrize("stray", [b"\x81", b"\xe9", b"\xff"])
-def test_a_stray_byte_far_into_utf8_is_one_mark(tmp_path, line, stray):
-    content = (line * 500).encode() + stray + b" " + line.encode()
-    assert texts(read_one(tmp_path, "a.txt", content)) == [f"{line * 500}\ufffd {line.strip()}"]
+@pytest.mark.parametrize("lines", [1, 500])
+def test_a_stray_byte_in_utf8_is_one_mark(tmp_path, line, stray, lines):
+    content = (line * lines).encode() + stray + b" " + line.encode()
+    assert texts(read_one(tmp_path, "a.txt", content)) == [f"{line * lines}\ufffd {line.strip()}"]
 
 
 @pytest.mark.parametrize("encoding", ["cp866", "koi8-r", "cp1251"])
