@@ -1,3 +1,3 @@
 """Everything Strongroom does that needs no window."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

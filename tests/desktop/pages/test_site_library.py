@@ -27,6 +27,7 @@ async def test_it_is_set_up_searched_and_read_and_its_outage_is_shown(
         works, proxy.meddle = proxy.meddle, lambda *_: (502, b"Bad gateway")
         await gui.type("Search", "valve")
         await gui.see("Only the documents on this computer were searched.")
+        await gui.see("Nothing found in what was searched")
         proxy.meddle = works
         await gui.click("Try again")
         await gui.see("in the site library: plant")

@@ -48,6 +48,8 @@ ROOM_FOR_COUNTS = 560
 COUNT_AFTER_SECONDS = 0.2
 SORTS: "dict[Sort, str]" = {"relevance": "Best first", "date": "Newest first", "name": "By name"}
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+NOTHING = "Nothing found", "Try fewer or other words."
+NOTHING_IN_PART = "Nothing found in what was searched", "The rest of the library may have it."
 
 
 class SearchPage(Page):
@@ -92,8 +94,7 @@ class SearchPage(Page):
         self._clear = Button("Clear the filters", self._filters.reset)
         self._nothing = EmptyState(
             "search",
-            "Nothing found",
-            "Try fewer or other words.",
+            *NOTHING,
             self._clear,
             Button("Watch this search", self._start_watching),
         )
@@ -288,6 +289,7 @@ class SearchPage(Page):
         self._correct.setVisible(bool(self._suggestion))
         gaps = " ".join(results.gaps)
         self._show_gaps(gaps)
+        self._nothing.set(*NOTHING_IN_PART if gaps else NOTHING)
         note = re.sub(r"Nothing matches[^.]*\.", "", results.note.removeprefix(gaps)).strip()
         self._note.setText(without_commands(note))
         self._set_up.setVisible("embedder install" in note)

@@ -5,7 +5,16 @@ from fnmatch import fnmatchcase
 
 from strongroom_core.base import Declaration, declarations, section_titles
 
-TABS = ("Connection", "Models", "Network", "Library", "Agent", "Privacy", "Spending", "Site")
+TABS = (
+    "Connection",
+    "Models",
+    "Network",
+    "Library",
+    "Agent",
+    "Privacy",
+    "Spending",
+    "Administration",
+)
 SERVER, EMBEDDING, PROXY, SITE = "Model server", "Search", "Proxy", "Site library"
 
 # The model's many settings are split by purpose. Every other section is one group.
