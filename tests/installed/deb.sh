@@ -15,6 +15,8 @@ mkdir /mnt/project /mnt/environment
 mount --bind . /mnt/project
 mount --bind "$environment" /mnt/environment
 cp "$deb" /mnt/strongroom.deb
+released=${STRONGROOM_TEST_RELEASED:-}
+[ -z "$released" ] || cp "$released"/strongroom-*.deb /mnt/released.deb
 cd /mnt/project
 for folder in etc opt usr var; do
     mkdir /mnt/$folder /mnt/$folder.work
@@ -27,11 +29,19 @@ useradd --create-home --home-dir /mnt/home strongroom-check
 
 mkdir -p /etc/strongroom
 echo 'banner.text = "RESTRICTED"' > /etc/strongroom/policy.toml
+check() {
+    runuser -u strongroom-check -- env -i HOME=/mnt/home PATH=/usr/bin:/bin LANG=C.UTF-8 \
+        PYTHONPATH=core:desktop:resources:installer PYTHONUSERBASE=/mnt/environment/wheels \
+        HYPOTHESIS_STORAGE_DIRECTORY=/mnt/home/hypothesis \
+        /mnt/environment/python/bin/python -m pytest -p no:cacheprovider "$@"
+}
+if [ -n "$released" ]; then
+    dpkg --install /mnt/released.deb
+    check tests/installed/test_deb_upgrade.py::test_before
+fi
 dpkg --install /mnt/strongroom.deb
-runuser -u strongroom-check -- env -i HOME=/mnt/home PATH=/usr/bin:/bin LANG=C.UTF-8 \
-    PYTHONPATH=core:desktop:resources:installer PYTHONUSERBASE=/mnt/environment/wheels \
-    HYPOTHESIS_STORAGE_DIRECTORY=/mnt/home/hypothesis \
-    /mnt/environment/python/bin/python -m pytest -p no:cacheprovider tests/installed/test_deb.py "$@"
+[ -z "$released" ] || check tests/installed/test_deb_upgrade.py::test_after
+check tests/installed/test_deb.py "$@"
 
 dpkg --purge strongroom
 test ! -e /opt/strongroom

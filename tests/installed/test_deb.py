@@ -12,7 +12,14 @@ import pytest
 from packing.wine import display
 
 from support.model_server import ModelServer
-from support.packaged import KEY, Program, checks_of, index_and_search, store_a_key_and_ask
+from support.packaged import (
+    KEY,
+    Program,
+    checks_of,
+    index_and_search,
+    read_documentation_sets,
+    store_a_key_and_ask,
+)
 from support.real_keyring import real_keyring
 
 HOME = Path.home() / ".local/share/strongroom"
@@ -33,6 +40,7 @@ def test_a_days_job_opens_no_socket_but_to_the_endpoint(desktop, tmp_path):
     with ModelServer() as server:
         program("config", "set", "model.endpoint", server.url)
         store_a_key_and_ask(program, server)
+        read_documentation_sets(program, tmp_path / "sets")
         assert checks_of(program)["Readers"] is True
         with program.started() as process:
             program.wait_for_window(process)

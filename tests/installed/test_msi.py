@@ -1,6 +1,7 @@
 """The MSI and the ZIP under Wine. The tests follow one computer's life, so they run in order."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -23,6 +24,7 @@ from support.packaged import (
     store_a_key_and_ask,
 )
 from support.site_server import SiteServer, page
+from support.upgrading import check_upgraded, work_in_release
 
 MSI = result("windows", ".msi")
 POLICY = r"HKLM\Software\Policies\Strongroom"
@@ -195,6 +197,20 @@ def test_without_properties_nothing_is_pinned_and_an_upgrade_stays_in_its_folder
     assert not (computer.installed / "strongroom.exe").exists()
     program = computer.program(computer.drive / "Apps/Search/strongroom.exe")
     assert program("config", "get", "model.endpoint")["locked"] is False
+    assert computer.msiexec("/x", MSI) == 0
+
+
+def test_work_in_an_earlier_release_outlives_the_upgrade(computer, endpoint, tmp_path):
+    if not (folder := os.environ.get("STRONGROOM_TEST_RELEASED")):
+        pytest.skip("STRONGROOM_TEST_RELEASED is not set")
+    [released] = Path(folder).glob("strongroom-*.msi")
+    computer.wine.run("reg", "delete", POLICY, "/f")
+    program = computer.program(computer.installed / "strongroom.exe")
+    program.env = program.env | {"STRONGROOM_HOME": r"C:\upgraded"}
+    assert computer.msiexec("/i", released) == 0
+    kept = work_in_release(program, endpoint, tmp_path)
+    assert computer.msiexec("/i", MSI) == 0 and computer.products() == 1
+    check_upgraded(program, endpoint, tmp_path, kept)
     assert computer.msiexec("/x", MSI) == 0
 
 
