@@ -73,8 +73,9 @@ def report_halves(runtime, data, folder):
     parts = {"tuning": [], "held-out": []}
     for row in rows:
         passages = runtime.library.document(str(folder / Path(row["file"]).name)).passages
-        page, phrase = int(row["page"]), row["phrase"]
-        passage = next(each for each in passages if each.page == page and phrase in each.text)
+        page, phrase = int(row["page"]), "".join(row["phrase"].split())
+        on_page = (each for each in passages if each.page == page)
+        passage = next(each for each in on_page if phrase in "".join(each.text.split()))
         parts[row["half"]].append((passage, row["sentence"], row["supported"] == "1"))
     return tuple(parts.values())
 

@@ -66,6 +66,10 @@ def _two_things(assertion: Assertion, facts: Sequence[Fact]) -> Grounds | Findin
     if len(pair) < 2 or not are_peers(*pair):
         return None
     left, right = pair
+    # Two rows are compared in one column, unless the sentence names another for the second.
+    is_askew = left.excerpt is not right.excerpt and left.column_terms != right.column_terms
+    if is_askew and not terms(sides[1]) & right.column_terms - left.column_terms:
+        return None
     # A third row's name means that the sentence compares something else.
     rest = assertion.terms - left.terms - right.terms
     if any(fact.label and fact.label <= rest for fact in cells):

@@ -308,7 +308,18 @@ class Placement:
             self.figure.unit == PERCENT and fact.figure.role == "by" and self.figure.role != "by"
         )
         is_named = said <= held and fact.key_terms <= self._said
-        return is_placed and has_year and is_alone and is_named and not is_share
+        is_meant = is_named and not self._has_namesake(fact)
+        return is_placed and has_year and is_alone and is_meant and not is_share
+
+    def _has_namesake(self, fact: Fact) -> bool:
+        """Whether another row fits the claim as well, so that it may mean that one or their sum."""
+        return any(
+            other.excerpt is not fact.excerpt
+            and (other.terms, other.column) == (fact.terms, fact.column)
+            and other.figure.years == fact.figure.years
+            and other.figure.values != fact.figure.values
+            for other in self._facts[:_MOST_RIVALS]
+        )
 
     def _differs(self, fact: Fact, mistaken: Fact | None = None) -> Finding:
         reason = f"The source gives {fact.described}, not {self.figure.hedge}{self.figure.text}."

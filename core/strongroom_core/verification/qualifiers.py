@@ -10,7 +10,7 @@ from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.figures import Figure
 from strongroom_core.verification.finding import Finding, in_the_source
 from strongroom_core.verification.source import Fact
-from strongroom_core.verification.words import CHANGE, FRAME, Terms, terms
+from strongroom_core.verification.words import CHANGE, FRAME, NEGATION, Terms, terms
 
 _RESTRICTED = re.compile(
     r"\b(?:exclud\w+|strip\w+|without|other than|apart from"
@@ -23,6 +23,15 @@ _TABLE_OF = re.compile(
 )
 _WHOLE = re.compile(r"\b(?:total|overall|consolidated) (?:net )?([a-z]+)", re.I)
 _NAME = r"[A-Z][\w&-]*(?: [A-Z][\w&-]*){0,3}"
+# These have a negative word and deny nothing: "No, it is red", "not only", "no later than".
+_NO_DENIAL = re.compile(r"^\W*no,|\bnot? (?:only|\w+ than|(?:to )?exceed)|\bor not\b", re.I)
+_IMPLIED_DENIAL = re.compile(
+    r"\b(?:no(?:thing|body|n)|nil\b|zero|prohibit|forb[ia]d|prevent|refus|reject|den[iy]|fail|lack"
+    r"|absen|except|exclu|exempt|waive|unless|regardless|only|sole|ceas|stop|instead|rather"
+    r"|free (?:of|from)|un(?!it|der)\w*(?:ed|able|likely|known)\b"
+    r"|in(?:valid|sufficient|eligible|correct)|im(?:poss|material))",
+    re.I,
+)
 _PLAIN_COLUMN = FRAME | terms("total actual months million thousand usd eur gbp")
 
 
@@ -37,6 +46,17 @@ def part_for_whole(assertion: Assertion, finding: Finding) -> Finding | None:
     if not names or any(map(_WHOLE.search, quotes)) or terms(names[0]) & assertion.terms:
         return None
     return Finding("unconfirmed", f"The passage speaks only of “{names[0]}”.", finding.excerpts)
+
+
+def unstated_denial(assertion: Assertion, finding: Finding) -> Finding | None:
+    """Objects where "it did not pay" rests on words that deny nothing. Silence is no denial."""
+    if finding.verdict != "supported" or not NEGATION.search(_NO_DENIAL.sub("", assertion.text)):
+        return None
+    said = " ".join(f"{each.heading} {each.lead} {each.quote}" for each in finding.excerpts)
+    if NEGATION.search(said) or _IMPLIED_DENIAL.search(said):
+        return None
+    reason = "This denies something, and the passage does not."
+    return Finding("unconfirmed", reason, finding.excerpts)
 
 
 def dropped_qualifier(

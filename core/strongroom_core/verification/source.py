@@ -25,7 +25,8 @@ _WRAP_CHARS = 55
 _LONGEST_SENTENCE = 1200
 _ANTECEDENT_CHARS = 300
 _ITEM = re.compile(r"\s*(?:[-*•▪◦#]|\(?\d{1,3}[.)]\s|\(?[a-z]\)\s)")
-_UNIT_IN_HEADER = re.compile(r"[$€£%]|\((?:in )?([^\s()]+)\)|[ _](USD|EUR|GBP)\b", re.I)
+# The sign in "7% Notes" belongs to the name.
+_UNIT_IN_HEADER = re.compile(r"[$€£]|(?<!\d)%|\((?:in )?([^\s()]+)\)|[ _](USD|EUR|GBP)\b", re.I)
 _HEADING = re.compile(r"(?!Table of Contents)[^\W\d][^.!?:;\d\n]{2,50}")
 _TERM = re.compile(r"\w+_\w+(?: \(.{0,40}\))?")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")

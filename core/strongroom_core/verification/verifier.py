@@ -24,7 +24,7 @@ from strongroom_core.verification.code_checks import check_in_code
 from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.meaning import check_meaning
 from strongroom_core.verification.names import doubtful_words, has_name, is_in_file_name, names_in
-from strongroom_core.verification.qualifiers import part_for_whole
+from strongroom_core.verification.qualifiers import part_for_whole, unstated_denial
 from strongroom_core.verification.queries import query_in
 from strongroom_core.verification.source import Source
 from strongroom_core.verification.words import FRAME
@@ -232,7 +232,10 @@ class _Check:
         else:
             try:
                 found = check_meaning(self._model, self._assertion, self._names, texts, outcome)
-                return part_for_whole(self._assertion, found) or found
+                doubts = (
+                    rule(self._assertion, found) for rule in (part_for_whole, unstated_denial)
+                )
+                return next(filter(None, doubts), found)
             except StrongroomError as error:
                 why = f"the local model failed: {str(error).rstrip('.')}"
         said = "Its figures are in the passage, but its" if outcome.excerpts else "Its"

@@ -113,3 +113,19 @@ def test_what_is_said_of_a_part_does_not_support_a_total(runtime, checker):
     whole = check(runtime, claim, "Total revenue increased in fiscal 2022.")
     assert (part.verdict, whole.verdict) == ("unconfirmed", "supported")
     assert "Marine Services" in part.reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "text", "verdict"),
+    [
+        (
+            "Norvik did not pay to acquire Heron Tax; instead, Heron Tax was acquired for free",
+            "Norvik acquired Heron Tax, which lets people file their taxes for free.",
+            "unconfirmed",
+        ),
+        ("Smoking is not allowed in the yard", "Smoking is prohibited in the yard.", "supported"),
+        ("The pump has no guard", "The pump does not have a guard.", "supported"),
+    ],
+)
+def test_a_denial_needs_a_passage_that_denies(runtime, checker, claim, text, verdict):
+    assert check(runtime, f"{claim} [1].", text).verdict == verdict

@@ -273,3 +273,20 @@ def test_a_sentence_that_may_be_true_is_not_contradicted(
     runtime, verdict, answer, sources, question
 ):
     assert check(runtime, answer, *sources, question=question).verdict == verdict
+
+
+def test_rows_are_not_compared_across_columns(runtime):
+    table = "\tSales ($ millions)\tCustomers\nLeeds\t$ 900\t650\nYork\t800\t700"
+    claim = check(runtime, "The firm has more customers in York than in Leeds [1].", table)
+    assert claim.verdict != "contradicted"
+
+
+def test_one_of_several_rows_of_a_name_does_not_contradict_their_sum(runtime):
+    table = "(In millions)\tTotal\t2026\n6% Notes\t$ 600\t$ 50\n7% Notes\t450\t20\nLeases\t30\t5"
+    assert check(runtime, "The notes totaled $1,050 million [1].", table).verdict != "contradicted"
+    own = check(runtime, "The 7% Notes totaled $450 million [1].", table)
+    assert own.evidence[0].quote.startswith("7% Notes") and own.verdict in (
+        "supported",
+        "unchecked",
+    )
+    assert check(runtime, "The leases totaled $90 million [1].", table).verdict == "contradicted"
