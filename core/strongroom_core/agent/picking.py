@@ -190,7 +190,7 @@ _OF_DOCUMENTS = re.compile(
 _NEEDS_TOOLS = re.compile(
     r"\b(?:which|what|how many) (?:\w+ )?(?:documents|files|reports|contracts|e-?mails)\b"
     r"|^(?:find|search|read|open|look (?:for|at))\b|\blist (?:\w+ ){0,2}(?:documents|files)\b"
-    r"|\b(?:calculate|ratio|percentage (?:change|increase|decrease)|by how much|days between"
+    r"|\b(?:calculate|ratio|percentage (?:change|increase|decrease)|days between"
     r"|chart|diagram|picture|photo|graph|pages? \d+)\b|\d ?[+*×/÷] ?\d+\W*$"
 )
 _AND_TELL = re.compile(r"\b(?:and|then|also) (?:tell me|explain|let me know|say) (?!when it)")

@@ -23,6 +23,9 @@ _FENCE = re.compile(rf"^(?:{QUOTE_MARK}|<document>$)", re.MULTILINE)
 _FENCED = re.compile(
     rf"^{QUOTE_MARK}[^\n]*|^<document>$.*?(?:^</document>|\Z)", re.MULTILINE | re.DOTALL
 )
+# As a chat template lists the tools. A call has arguments there, and no description.
+_TOOL_DEFINITION = re.compile(r"""name["']: ?["'](\w+)["'], ?["']description["']""")
+_TAIL_CHARS = 100
 _ASKS_FOR_WORDS = re.compile(
     r"(?<!not )(?<!n't )(?<!never )\b(?:quot(?:e|ing|ation)|verbatim|word.for.word|in full|copy"
     r"|reproduce|transcribe|(?:write|read|print|type) (?:\w+ )?out|wording|exact words"
@@ -49,6 +52,7 @@ class Copyable:
     shingles: frozenset[int]
     passages: frozenset[int]
     may_copy: bool
+    tools: frozenset[str]
 
     @classmethod
     def of(cls, request: Request) -> "Copyable":
@@ -63,7 +67,8 @@ class Copyable:
         words = [] if may_copy else _WORD.findall(given.casefold())
         runs = zip(*(words[start:] for start in range(_SHINGLE_WORDS)), strict=False)
         numbers = frozenset(map(int, _HEADER.findall(given)))
-        return cls(frozenset(map(hash, runs)), numbers, may_copy)
+        tools = frozenset(tool.name for tool in request.tools)
+        return cls(frozenset(map(hash, runs)), numbers, may_copy, tools)
 
 
 class CopyDetector:
@@ -71,7 +76,7 @@ class CopyDetector:
         self._prompt = prompt
         self._patience = patience
         self._size = 0
-        self._begun_word = ""
+        self._begun_word = self._tail = ""
         self._shingle: deque[str] = deque(maxlen=_SHINGLE_WORDS)
         self._stretch = self._earlier_stretches = 0
         self._line_start, self._line_size = "", 0
@@ -88,6 +93,9 @@ class CopyDetector:
         self._size += _size(chunk)
         if self._prompt.passages:
             self._read_lines(chunk)
+        self._tail = self._tail[-_TAIL_CHARS:] + chunk
+        if not self._prompt.tools.isdisjoint(_TOOL_DEFINITION.findall(self._tail)):
+            return True
         if self._prompt.may_copy:
             return False
         self._read_words(chunk)

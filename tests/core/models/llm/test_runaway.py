@@ -8,7 +8,7 @@ import pytest
 from strongroom_core.base.text.fences import fenced_passage
 from strongroom_core.models.llm.classify_errors import ServerFailure
 from strongroom_core.models.llm.errors import CopiedReplyError, LoopingReplyError, NoAnswerError
-from strongroom_core.models.llm.messages import Message, Request
+from strongroom_core.models.llm.messages import Message, Request, ToolSpec
 from strongroom_core.models.llm.runaway import RunawayGuard
 from support.model_server import answer, call, chunk, error, event, raw
 
@@ -200,3 +200,13 @@ def test_sampling_that_the_server_refuses_is_dropped(server, chat):
 def test_there_is_no_second_try_without_tokens_for_it(server, chat):
     assert "no tokens left" in str(chat(answer(LOOP), token_budget=50).error)
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("spell", [str, json.dumps])
+def test_reciting_the_list_of_tools_is_copying(spell):
+    tools = [ToolSpec("search_documents", "Search the library.", {})]
+    recited = spell({"name": "search_documents", "description": "Search the library."})
+    called = spell({"name": "search_documents", "arguments": {"description": "pump"}})
+    documented = spell({"name": "get_weather", "description": "An example from a manual."})
+    kinds = [stopped(f"Tools: {text}", tools=tools)[0] for text in (recited, called, documented)]
+    assert kinds == ["copy", None, None]
