@@ -15,8 +15,9 @@ from support import contracts, files, research
 from support.opensearch import Node
 
 RELEASED = Path(__file__).parents[1] / "upgrade" / "0.1.0"
-# These differ between two clean runs. A score depends on the order in which files were read.
-UNSTEADY = {"took_ms", "time", "created", "updated", "started", "next", "refreshed", "score"}
+# These differ between two clean runs. A document's id is random, and a score depends on the order
+# in which files were read.
+UNSTEADY = {"took_ms", "time", "created", "updated", "started", "next", "document", "score"}
 
 
 class Desk:
