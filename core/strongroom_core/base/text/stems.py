@@ -32,12 +32,15 @@ _lock = threading.Lock()
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """The stem that the keyword index files a folded word under. Only English endings go."""
-    if not word[-1].isascii():
+    """The stem that the keyword index files a folded word under. Only English endings go.
+
+    What the index takes as several words or none, such as "10-k", is returned as it is.
+    """
+    if not word[-1:].isascii():
         return word
     with _lock:
-        (token,) = _tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return str(token[-1])
+        tokens = _tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return str(tokens[0][-1]) if len(tokens) == 1 else word
 
 
 @cache
