@@ -33,6 +33,7 @@ def chosen(runtime, question, most=6):
     [
         ("What do the 2022 10-K filings of Norvik and 3Q say?", ["NORVIK_2022", "3Q_2022"]),
         ("norvik's earnings in FY2016", ["NORVIK_2016"]),
+        ("The latest reports of Norvik and Block", ["NORVIK_2022", "BLOCK_2020"]),
         ("Norvik from 2019 to 2021", ["NORVIK_2019", "NORVIK_2020", "NORVIK_2021"]),
         ("Block and Talbot Mills in 2022", ["BLOCK_2020", "TALBOTMILLS_2022_EARNINGS.txt"]),
         ("How did Norvik and Zenith do in 2018?", ["NORVIK_2018", "letter.txt"]),

@@ -75,3 +75,17 @@ async def test_stopped_research_is_resumed_after_a_restart(gui, runtime, server)
     await gui.click("Resume")
     await gui.see("What was and was not read")
     assert len(calls_of(server, "read")) == 5
+
+
+async def test_a_long_step_does_not_cut_the_report_short(gui, runtime, server):
+    server.respond = researcher(
+        f"Of {'all the works, offices and yards, ' * 7}how many were employed?"
+    )
+    await gui.go("ask")
+    await gui.type("Question", f"Research how large Norvik was in 2022. {'It matters. ' * 30}")
+    await gui.press("Return")
+    await gui.click("Start")
+    await gui.find("Approve")
+    await gui.quiet()
+    assert [view.verticalScrollBar().maximum() for view in gui.all("Answer")] == [0, 0]
+    assert "Research: how large" in runtime.proposals.list()[0].summary

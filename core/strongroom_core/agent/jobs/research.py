@@ -139,7 +139,7 @@ async def _propose_note(state: RunState, parts: JobParts, plan: Plan, ending: Tu
     def propose() -> ToolOutput | None:
         if "save_note" not in state.toolbox.allowed(discover("analyst"), context.surface):
             return None
-        title = textwrap.shorten(f"Research: {plan.question}", _NOTE_NAME_CHARS, placeholder="…")
+        title = textwrap.shorten(_titled(plan.question), _NOTE_NAME_CHARS, placeholder="…")
         names = (title if number == 1 else f"{title} ({number})" for number in count(1))
         name = next(each for each in names if context.view.note(each) is None)
         text, cited, claims = redacted_answer(replace(state.turn, ending=ending), parts.redactor)
@@ -153,3 +153,8 @@ async def _propose_note(state: RunState, parts: JobParts, plan: Plan, ending: Tu
         raise
     except StrongroomError as error:
         await state.record(TurnNotice(f"The report could not be proposed as a note. {error}"))
+
+
+def _titled(question: str) -> str:
+    first, _, rest = question.partition(" ")
+    return f"Research: {rest if first.rstrip(':').casefold() == 'research' else question}"

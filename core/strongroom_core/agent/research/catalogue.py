@@ -27,6 +27,7 @@ _YEARS_BETWEEN = re.compile(
     rf"(?:between (?:FY)?({_YEAR.pattern}) and |({_YEAR.pattern}) ?(?:to|through|[-–]) ?)"
     rf"(?:FY)?({_YEAR.pattern})"
 )
+_LATEST = re.compile(r"\b(?:latest|newest|most recent)\b", re.I)
 _PERIOD = re.compile(r"[QH]\d|FY\d*|\d+", re.I)
 _JOINER = r"(?:['’]s)?(?:,|,? (?:and|or|vs\.?|versus|with)) "
 _NEXT_IN_LIST = re.compile(rf"{_JOINER}(?P<name>[A-Z][\w&]+(?: [A-Z][\w&]+){{0,2}})")
@@ -75,9 +76,11 @@ class Catalogue:
             return sorted(found, key=lambda path: _is_of_other_years(path, years))[:most]
         rank = {path: number for number, path in enumerate(best)}
         named = {path for subject in subjects for path in subject.paths}
+        wants_latest = _LATEST.search(f"{part.question} {question}")
         lists = []
         for name, paths in subjects:
-            own = sorted(_of_years(paths, years), key=lambda path: rank.get(path, len(rank)))
+            meant = years or (_last_year(paths) if wants_latest else set())
+            own = sorted(_of_years(paths, meant), key=lambda path: rank.get(path, len(rank)))
             others = (path for path in best if path not in named and mentions(best[path], name))
             lists.append([*own, *others] or list(self._best_passages(f'"{name}"', most, False)))
         chosen = set(in_turns(lists)[: max(most, len(subjects))])
@@ -216,6 +219,10 @@ def mentions(text: str, name: str) -> bool:
 def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
     """The first of each list, then the second of each, and so on, without repeats."""
     return list(dict.fromkeys(each for turn in zip_longest(*lists) for each in turn if each))
+
+
+def _last_year(paths: list[str]) -> set[int]:
+    return set(sorted(year for path in paths for year in years_in(file_name(path)))[-1:])
 
 
 def _of_years(paths: list[str], years: set[int]) -> list[str]:
