@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         templates,
     )
     from strongroom_core.work.flows.flows import FlowStatus, TrialResult
+    from strongroom_core.work.flows.from_table import flow_for
     from strongroom_core.work.flows.runs import FlowRun, LogLine
     from strongroom_core.work.proposals.actions.extract_table import ExtractTable
     from strongroom_core.work.proposals.actions.save_flow import SaveFlow

@@ -8,6 +8,7 @@ from strongroom_core.base import Passage
 
 if TYPE_CHECKING:
     from strongroom_core.agent.comparison import ComparedDocument
+    from strongroom_core.work import Flow
 
 # window.json stores a page by its name, and a kind of work by its position here.
 PageName = Literal["search", "ask", "check", "library", "work", "flows", "activity", "settings"]
@@ -72,6 +73,14 @@ class WorkTarget(Target):
         """Parses an action's `subject`, such as "note:NAME". None if it has nothing to show."""
         kind, _, name = subject.partition(":")
         return WorkTarget(kind, name) if kind in WORK_KINDS else None
+
+
+@dataclass(frozen=True)
+class FlowTarget(Target):
+    """A flow that is not saved yet, to open in the editor."""
+
+    page = "flows"
+    flow: "Flow"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 
 from strongroom_core.work.workspace.table import Cell, Column
 from strongroom_desktop.shared.navigation import WorkTarget
+from support import contracts
 
 
 @pytest.fixture
@@ -49,3 +50,27 @@ async def test_the_dialog_proposes_a_row_for_each_event(gui, tables, server):
     await gui.type("A row for each", "event")
     await gui.click("Continue")
     await gui.see("Take 1 field for each event from 4 documents")
+
+
+async def test_a_table_becomes_a_weekly_flow_that_pays_only_for_new_documents(
+    gui, runtime, server, add_documents
+):
+    add_documents({"other.txt": "Soup is served at noon."}, "others")
+    add_documents(contracts.contracts(2))
+    server.respond = contracts.read_contract
+    proposal = runtime.proposals.approve(
+        contracts.propose_table(runtime, query="in:docs").id, "cli"
+    )
+    await runtime.proposals.follow_up(proposal.id)
+    await gui.go(WorkTarget("table", "Contracts"))
+    await gui.see("2 rows")
+    await gui.click("Change the table")
+    await gui.choose("Keep up to date…")
+    await gui.click("Save flow")
+    flow = await gui.until(lambda: runtime.flows.find("Contracts"))
+    assert (flow.select.source, flow.schedule) == ("docs", "0 7 * * 1")
+    add_documents(contracts.contracts(3))
+    server.requests.clear()
+    await gui.click("Run")
+    await gui.until(lambda: len(runtime.workspace.tables.get("Contracts").rows) == 3)
+    assert list(map(contracts.supplier, server.requests)) == [2]

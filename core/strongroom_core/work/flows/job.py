@@ -130,6 +130,9 @@ class FlowJob:
 
     def _record(self, selection: Selection, was_clock_fast: bool) -> None:
         """Brings the journal up to date with the flow's target and its selection."""
+        digests = {entry.path: entry.digest for _, entry in selection.documents}
+        is_first = not self._journal.entries()
+        filled = self.output.already_written(digests) if is_first else set()
         is_new_target = self._journal.set_fact("target", self.output.prepare())
         self._journal.set_fact("table name", self._flow.table)
         is_new_selection = self._journal.set_fact("select", self._flow.select.model_dump_json())
@@ -140,6 +143,8 @@ class FlowJob:
         for row, entry in selection.documents:
             if is_new_target:
                 entry.forget_written()
+                if entry.path in filled:
+                    entry.record_written(self._flow)
             is_age_in_doubt = was_clock_fast and entry.too_old
             if is_age_in_doubt or (is_new_selection and not entry.listed):
                 entry.too_old = is_too_old(row, self._flow.select)

@@ -49,6 +49,13 @@ class TableOutput:
         self._redactor = redactor
         self._flow = flow
 
+    def already_written(self, digests: Mapping[str, str]) -> set[str]:
+        """The paths for which the table has all that the flow would take. Ask before `prepare`."""
+        table = self._tables.find(self._flow.table)
+        if table is None or self._flow.gate or not self._flow.wanted:
+            return set()
+        return table.up_to_date(columns_of(self._flow), digests.get)
+
     def prepare(self) -> int:
         """Makes the table, and returns its id, which tells it from any other that had its name."""
         self._tables.ensure(self._flow.table, columns_of(self._flow), self._flow.row_for)
@@ -145,6 +152,9 @@ class DigestOutput:
         self._redactor = redactor
         self._flow = flow
         self._journal = journal
+
+    def already_written(self, digests: Mapping[str, str]) -> set[str]:
+        return set()
 
     def prepare(self) -> int:
         return 0

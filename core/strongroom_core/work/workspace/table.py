@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import PurePath
@@ -194,6 +194,28 @@ class Table:
     def header(self) -> list[str]:
         taken = any(name_key(column.name) == "document" for column in self.columns)
         return ["Source document" if taken else "Document", *(c.name for c in self.columns)]
+
+    def up_to_date(
+        self, wanted: Sequence[Column], digest_of: Callable[[str], str | None]
+    ) -> set[str]:
+        """The paths whose rows have these very columns, filled from the document as it is now."""
+        asked = {(name_key(c.name), c.type, c.description) for c in wanted}
+        columns = [c for c in self.columns if (name_key(c.name), c.type, c.description) in asked]
+
+        def is_current(row: Row) -> bool:
+            cells = [row.cells.get(column.name) for column in columns]
+            digest = digest_of(row.path) or ""
+            settled = [c for c in cells if c and (c.state != "unreadable" or not digest)]
+            # Filling other columns renews the row's digest, but not these cells.
+            fresh = [c for c in settled if c.digest == digest or c.state == "edited"]
+            return len(fresh) == len(asked) and row.digest == digest
+
+        current = {row.path for row in self.rows if is_current(row)}
+        if self.row_for:
+            # Such a row stands for a part that was not read.
+            unread = (r for r in self.rows if any(r.cell(c).state == "unreadable" for c in columns))
+            current -= {row.path for row in unread if row.digest}
+        return current
 
     def to_review(self, row: Row) -> list[Column]:
         """Returns the columns in which the row needs a look."""

@@ -10,6 +10,7 @@ from strongroom_desktop.pages.flows.detail import FILE_FILTER, FlowDetail, state
 from strongroom_desktop.pages.flows.editor import FlowEditor, unsaved_draft
 from strongroom_desktop.pages.flows.gallery import Gallery
 from strongroom_desktop.shared.list_and_detail import ListAndDetail
+from strongroom_desktop.shared.navigation import FlowTarget
 from strongroom_desktop.shared.page import Page
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button
@@ -78,6 +79,12 @@ class FlowsPage(Page):
         self._show_body()
         if any(status.is_running for status in statuses):
             self._look.start()
+
+    def reveal(self, target: FlowTarget) -> None:
+        if unsaved_draft(self.shell):
+            self.shell.toast("First save or discard the flow that you are editing.")
+        else:
+            self._begin(target.flow)
 
     def focus(self) -> None:
         if self._stack.currentWidget() is not self._overview:

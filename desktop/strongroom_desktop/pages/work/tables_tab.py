@@ -3,11 +3,12 @@
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from strongroom_core.base import counted
-from strongroom_core.work import Cell, Column, Row, Table, review_tally, tally_of
+from strongroom_core.work import Cell, Column, Row, Table, flow_for, review_tally, tally_of
 from strongroom_desktop.pages.work.grid import Grid
 from strongroom_desktop.pages.work.new_table import new_table
 from strongroom_desktop.pages.work.tab_frame import TabFrame, TabRow
 from strongroom_desktop.shared.export import TABLE_FORMATS, export_table, print_table
+from strongroom_desktop.shared.navigation import FlowTarget
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button, Choice, Choices, ClickHandler, IconButton
 from strongroom_desktop.widgets.dialogs import ask_text, choose_save, confirm
@@ -190,6 +191,7 @@ class TablesTab(TabFrame):
         heading = column.name if column else ""
         return [
             Choice("Fill from documents…", lambda: run(new_table(self.shell, self, self._table))),
+            Choice("Keep up to date…", lambda: run(self._make_flow(), on_error=self.notice.fail)),
             Choice("Export the rows that need a look…", lambda: run(self._export_looks(name))),
             Choice("Print…", self.print),
             Choice("Add a row", lambda: self.change(lambda: tables.add_row(name))),
@@ -204,6 +206,11 @@ class TablesTab(TabFrame):
             ),
             Choice("Delete table…", lambda: run(self._delete(name))),
         ]
+
+    async def _make_flow(self) -> None:
+        table = self._table
+        flow = await self.shell.call(lambda: flow_for(table, self.runtime.search))
+        self.shell.go(FlowTarget(flow))
 
     async def _add_column(self, name: str) -> None:
         if heading := await ask_text(self, "Add a column", "Name of the column", accept="Add"):

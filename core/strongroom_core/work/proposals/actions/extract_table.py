@@ -15,7 +15,7 @@ from strongroom_core.work.extraction.extractor import TOOL_NAME
 from strongroom_core.work.extraction.fields import MAX_FIELDS, Field, row_subject
 from strongroom_core.work.proposals.action import Action, Preview, Stores
 from strongroom_core.work.workspace.names import clean_name, name_key
-from strongroom_core.work.workspace.table import Row, Table
+from strongroom_core.work.workspace.table import Table
 
 
 class ExtractTable(Action):
@@ -160,24 +160,8 @@ class ExtractTable(Action):
         """Returns the documents whose rows do not yet answer the same questions."""
         if table is None:
             return list(self.paths)
-        asked = {(name_key(f.name), f.type, f.description) for f in self.fields}
-        columns = [c for c in table.columns if (name_key(c.name), c.type, c.description) in asked]
-
-        def is_current(row: Row) -> bool:
-            cells = [row.cells.get(column.name) for column in columns]
-            digest = stores.library().digest(row.path) or ""
-            settled = [c for c in cells if c and (c.state != "unreadable" or not digest)]
-            # Filling other columns renews the row's digest, but not these cells.
-            fresh = [c for c in settled if c.digest == digest or c.state == "edited"]
-            return len(fresh) == len(asked) and row.digest == digest
-
-        current = {row.path for row in table.rows if is_current(row)}
-        if table.row_for:
-            # Such a row stands for a part that was not read.
-            unread = (
-                r for r in table.rows if any(r.cell(c).state == "unreadable" for c in columns)
-            )
-            current -= {row.path for row in unread if row.digest}
+        columns = [field.column for field in self.fields]
+        current = table.up_to_date(columns, stores.library().digest)
         return [path for path in self.paths if path not in current]
 
 
