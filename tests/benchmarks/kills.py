@@ -4,7 +4,6 @@ Half of the kills take the child processes too, and half leave them to end by th
 """
 
 import json
-import os
 import random
 import shutil
 import subprocess
@@ -22,7 +21,7 @@ from benchmarks.table import print_table
 from support.killing import kill_tree
 from support.model_server import ModelServer
 
-KILLS = int(os.environ.get("STRONGROOM_BENCHMARK_KILLS", "300"))
+KILLS = 300
 # It says when Python has started, so that kills fall in the work.
 PROGRAM = """
 import json, sys
