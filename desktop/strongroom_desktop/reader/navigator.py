@@ -79,7 +79,7 @@ class Navigator(QWidget):
         )
         self._highlights.chosen.connect(self.highlight_chosen)
         self._empty = [Label(look="muted", wrap=True) for _ in range(3)]
-        lists = self._contents, self.matches, self._highlights
+        lists: list[QWidget] = [self._contents, self.matches, self._highlights]
         parts = [
             panel(column(note, (own, 1), margin=(0, 6)))
             for note, own in zip(self._empty, lists, strict=True)

@@ -39,7 +39,7 @@ def stem(word: str) -> str:
     if not word[-1:].isascii():
         return word
     with _lock:
-        tokens = _tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+        tokens = list(_tokenizer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None))
     return str(tokens[0][-1]) if len(tokens) == 1 else word
 
 
