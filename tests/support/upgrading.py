@@ -25,7 +25,7 @@ def _work(program, folder):
     program("tables", "export", "register", program.spell(export))
     lines = export.read_text(encoding="utf-8-sig").splitlines()
     return {
-        "rows": [line.split(",")[:4] for line in lines],
+        "rows": [line.split(",")[:4] for line in lines if "report-" in line],
         "conversations": [each["title"] for each in program("sessions", "list")],
         "tags": program("tags", "list"),
         "calls": len(program("usage")["calls"]),
@@ -51,7 +51,7 @@ def work_in_release(program, server, folder):
     program("flows", "create", program.spell(flow))
     program("flows", "run", "incidents")
     kept = {"searches": _searches(program), "work": _work(program, folder)}
-    assert len(kept["work"]["rows"]) == 1 + len(reports)
+    assert len(kept["work"]["rows"]) == len(reports)
     return kept
 
 
