@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from strongroom_core.base.documents.claims import Method
+from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.figures import (
     DATE,
@@ -51,7 +52,10 @@ class Placement:
         self._said = with_income(self._wanted | assertion.terms)
         self._years = assertion.years_of(figure)
         alike = (fact for fact in facts if same_kind(figure, fact.figure))
-        self._facts = sorted(alike, key=self._fit, reverse=True)
+        self._words = frozenset(folded_words(assertion.text))
+        self._facts = sorted(
+            alike, key=lambda fact: (self._fit(fact), len(self._label_hits(fact))), reverse=True
+        )
 
     def find(self) -> Fact | Finding | None:
         """The fact that it states, else what is wrong with one that has its value, else None."""
@@ -133,6 +137,11 @@ class Placement:
     def _hits(self, fact: Fact) -> Terms:
         """The claim's words that name this fact."""
         return self._wanted & fact.terms - DIRECTIONS
+
+    def _label_hits(self, fact: Fact) -> frozenset[str]:
+        """The claim's words in its row's label, with numbers: "Part 7" does not name "Part 8"."""
+        row = fact.excerpt.row
+        return self._words.intersection(folded_words(row.label) if row else ())
 
     def _fit(self, fact: Fact) -> float:
         return (
@@ -318,6 +327,7 @@ class Placement:
             and (other.terms, other.column) == (fact.terms, fact.column)
             and other.figure.years == fact.figure.years
             and other.figure.values != fact.figure.values
+            and self._label_hits(other) >= self._label_hits(fact)
             for other in self._facts[:_MOST_RIVALS]
         )
 

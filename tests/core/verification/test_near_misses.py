@@ -290,3 +290,9 @@ def test_one_of_several_rows_of_a_name_does_not_contradict_their_sum(runtime):
         "unchecked",
     )
     assert check(runtime, "The leases totaled $90 million [1].", table).verdict == "contradicted"
+
+
+def test_a_numbered_row_is_told_from_its_neighbours(runtime):
+    rows = "".join(f"Part {n}\t{n + 500}\t{n + 900}\n" for n in range(170, 200))
+    claim = check(runtime, "The price of Part 199 is 699 [1].", f"Item\tCost\tPrice\n{rows}")
+    assert claim.verdict == "contradicted" and "1099 (Part 199, Price)" in claim.reason
