@@ -177,3 +177,8 @@ def test_robots():
     allowed = ["/", "/a/open/x", "/b.pdf.html", "/b-edit"]
     assert list(filter(robots.allows, [*allowed, "/a/x", "/b/c.pdf", "/b?edit=1"])) == allowed
     assert robots.delay == 2
+
+
+def test_a_rule_that_is_commented_out_is_no_rule():
+    assert Robots("# To ban all robots:\n# User-agent: *\n# Disallow: /\n").allows("/a")
+    assert not Robots("\ufeffUser-agent: *\r\n  Disallow: /a\r\n#Allow: /a/b\r\n").allows("/a/b")

@@ -6,6 +6,8 @@ from urllib.parse import unquote
 
 _AGENT = "strongroom"
 _LONGEST_DELAY = 60
+# The file may begin with a byte order mark.
+_FIELD = re.compile(r"^[ \t\ufeff]*([\w-]+)[ \t]*:[ \t]*([^\s#]*)", re.MULTILINE)
 
 
 class Robots:
@@ -14,7 +16,7 @@ class Robots:
         groups: dict[str, list[tuple[str, str]]] = {}
         agents: list[str] = []
         has_rules = False
-        for name, value in re.findall(r"(?m)^\W*([\w-]+)[ \t]*:[ \t]*([^\s#]*)", text):
+        for name, value in _FIELD.findall(text):
             if name.lower() == "sitemap":
                 self.sitemaps.append(value)
             elif name.lower() == "user-agent":
