@@ -45,7 +45,7 @@ from strongroom_core.library.published import UNKNOWN_DIGEST, PublishedSources
 from strongroom_core.library.readers import disk
 from strongroom_core.library.readers.originals import Original
 from strongroom_core.library.readers.read import INSIDE
-from strongroom_core.library.relocation import Relocator
+from strongroom_core.library.relocation import Relocator, relocated
 from strongroom_core.library.site_refresh import Sites
 from strongroom_core.library.sites.addresses import allowed_start, is_address
 from strongroom_core.library.sites.copy import on_disk
@@ -164,6 +164,7 @@ class Library:
         if self._kind_of(new) != source.kind:
             raise StrongroomError(f'"{source.name}" is a {source.kind}, and {new} is not.')
         self._relocator.move_source(source, new)
+        self._passwords.follow_move(partial(relocated, old=source.path, new=new))
         return self._changed(source)
 
     def rename(self, name: str, new_name: str, also: Callable[[str, str], object]) -> Source:

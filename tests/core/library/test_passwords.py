@@ -26,6 +26,21 @@ def test_a_password_is_tried_kept_in_the_keyring_and_forgotten_with_its_source(
     assert not private_keyring.stored
 
 
+def test_a_password_goes_along_when_its_source_moves(
+    runtime, library, add_documents, private_keyring
+):
+    folder = add_documents({"a.docx": make_locked_docx("The valve", "secret")})
+    library.unlock(str(folder / "a.docx"), "secret")
+    library.refresh()
+    moved = folder.rename(folder.with_name("moved"))
+    library.move("docs", moved)
+    (moved / "a.docx").write_bytes(make_locked_docx("The gland", "secret"))
+    library.refresh()
+    assert library.status().problems == [] and runtime.search.documents("gland")
+    library.remove("docs")
+    assert not private_keyring.stored
+
+
 @pytest.mark.parametrize(
     ("name", "password"),
     [
