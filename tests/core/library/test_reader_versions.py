@@ -176,6 +176,18 @@ def test_a_new_reading_keeps_what_ocr_found(add_documents, runtime, library, upg
     assert found(runtime, "bearing") == ["scan.pnm"]
 
 
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed.")
+def test_a_new_reading_of_a_scan_keeps_its_printed_page_numbers(add_documents, library, upgrade):
+    pages = ("Valve report\nPage 41", "Gland report\nPage 42", Scan("The gasket", header="Page 43"))
+    file = str(add_documents({"a.pdf": make_pdf(*pages)}) / "a.pdf")
+    library.embed_and_ocr()
+    assert library.document(file).page_labels == {1: "41", 2: "42", 3: "43"}
+    upgrade("pdf", "finds more")
+    library.embed_and_ocr()
+    assert "torque" in library.document(file).text
+    assert library.document(file).page_labels == {1: "41", 2: "42", 3: "43"}
+
+
 def test_a_pack_records_its_readers(add_documents, runtime, library, desk, tmp_path):
     add_documents({"a.md": NOTE, "b.pdf": make_pdf("valve")})
     desk.library.packs.import_(library.packs.build("docs", tmp_path / "docs.pack").file)

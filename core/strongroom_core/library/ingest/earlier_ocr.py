@@ -26,6 +26,7 @@ class _EarlierOcr(NamedTuple):
     pages: int | None
     scans: list[int] | None
     problem: Problem | None
+    page_labels: dict[int, str]
 
 
 def with_earlier_ocr(corpus: Corpus, read: Iterable[T]) -> Iterator[T | PassageBatch]:
@@ -59,9 +60,14 @@ def _earlier(corpus: Corpus, header: DocumentHeader) -> _EarlierOcr | None:
             (header.digest,),
         ):
             problem = Problem(reason, detail) if reason else None
-            return _EarlierOcr(
-                corpus.documents.blocks(content_id), pages, json.loads(scans), problem
+            labels = corpus.db.rows(
+                """SELECT DISTINCT page, page_label FROM contents JOIN passages
+                    ON passages.id BETWEEN first_passage AND first_passage + passage_count - 1
+                WHERE contents.id = ? AND page_label != ''""",
+                (content_id,),
             )
+            blocks = corpus.documents.blocks(content_id)
+            return _EarlierOcr(blocks, pages, json.loads(scans), problem, dict(labels))
     return None
 
 
@@ -78,6 +84,8 @@ def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
         if block.page in scans or not scans:
             lines = (line for line in block.text.split("\n") if line not in typed[block.page])
             blocks.append(block._replace(text="\n".join(lines)))
+    # A page that is only a picture has no passage in the new reading to carry its label.
+    labels = {span.page: span.page_label for part in read for span in part.spans if span.page}
     was_waiting = earlier.problem is not None and earlier.problem.reason == "needs-ocr"
     has_new_scans = earlier.scans is not None and not scans.issubset(earlier.scans)
     return Document(
@@ -89,5 +97,6 @@ def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
         list(header.scans),
         header.reader,
         header.properties,
+        page_labels=earlier.page_labels | labels,
         has_unread_pictures=header.has_unread_pictures,
     )
