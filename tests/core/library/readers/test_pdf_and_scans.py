@@ -13,6 +13,7 @@ from strongroom_core.library.readers.originals import Original
 from strongroom_core.library.readers.pdf.headings import headings_in
 from strongroom_core.library.readers.pdf.lines import Line
 from strongroom_core.library.readers.pdf.render import draw_page
+from strongroom_core.library.readers.rendered import PICTURE
 from support.files import Scan, assemble_pdf, make_pdf, make_zip, pdf_stream, scan_pixels
 from support.reading import read_one, texts
 
@@ -31,6 +32,11 @@ def make_tiff(*pages):
         data += struct.pack("<I", start + len(pixels)) + pixels + struct.pack("<H", len(tags))
         data += b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
     return bytes(data) + bytes(4)
+
+
+def only_hit(runtime, query):
+    [hit] = runtime.search.find(query).hits
+    return hit.passage
 
 
 def test_pages_and_headings_from_the_outline(tmp_path):
@@ -66,6 +72,33 @@ def test_ocr_reads_that_page_and_does_not_repeat_its_header(tmp_path):
         ("Site report", 2),
         ("The relief valve opens at nine bar", 2),
     ]
+
+
+@needs_tesseract
+def test_a_hit_in_a_picture_file_opens_at_its_page_of_the_picture(runtime, add_documents):
+    fax = make_tiff("The gland was packed", "The gasket was replaced", "The valve was tested")
+    add_documents({"fax.tif": fax})
+    runtime.library.embed_and_ocr()
+    passage = only_hit(runtime, "gasket")
+    rendition, offsets = runtime.display.rendition(runtime.library.document(passage.path))
+    [(start, end)] = offsets.shown((passage.start, passage.end))
+    assert rendition.text[start:end] == "The gasket was replaced"
+    assert [each.text for each in rendition.blocks if each.page == passage.page == 2] == [
+        PICTURE,
+        "Text read from the picture",
+        "The gasket was replaced",
+    ]
+    assert rendition.is_paged and rendition.pictures[0].data == fax
+
+
+@needs_tesseract
+def test_a_hit_in_a_picture_beside_typed_text_opens_at_its_page(runtime, add_documents):
+    typed = "\n" * 20 + "The crew inspected the pump and the valve.\n" * 6
+    pdf = make_pdf("Foreword.", Scan("The gasket was replaced", typed), "Index.")
+    add_documents({"a.pdf": pdf})
+    runtime.library.embed_and_ocr()
+    passage = only_hit(runtime, "gasket")
+    assert passage.page == 2 and "Read from a picture: The gasket was replaced" in passage.text
 
 
 @needs_tesseract

@@ -55,7 +55,7 @@ def _frames(data: bytes) -> int:
     """Counts a TIFF file's directories, each of which ends in the offset of the next."""
     order: Literal["little", "big"] = "little" if data.startswith(b"II") else "big"
     seen: set[int] = set()
-    offset = int.from_bytes(data[4:8], order) if picture_kind(data[:8]) == "tiff" else 0
+    offset = int.from_bytes(data[4:8], order) if picture_kind(data) == "tiff" else 0
     while 0 < offset < len(data) and offset not in seen and len(seen) < _MOST_FRAMES:
         seen.add(offset)
         end = offset + 2 + 12 * int.from_bytes(data[offset : offset + 2], order)
