@@ -7,6 +7,7 @@ from typing import NamedTuple
 from strongroom_core.base.text.dates import dates_in
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.base.text.stems import STOP_WORDS, stem
+from strongroom_core.base.text.units import CELL_CURRENCY
 
 # Roles that are easily taken for each other. Each is its words, of which the first names it.
 _OPPOSITES = (
@@ -32,10 +33,17 @@ _OPPOSITE = {a.split()[0]: b.split()[0] for pair in _OPPOSITES for a, b in (pair
 # These say what kind of value it is, and not which.
 _GENERIC = STOP_WORDS | {"date", "name", "amount", "value", "total", "number", "hereinafter"}
 
+# An amount's span begins at its digits, so its currency stands between it and its label.
+_TO_VALUE = rf"\s*(?:{CELL_CURRENCY}\s*)?\Z"
 _LABEL_BEFORE = re.compile(
-    r"(?:^|[\n;,]|\. )[-*•| ]*([^\n:;,.|\t]{1,60}?)\** ?(?::\**|\t|\|)[\s$€£]*\Z"
+    rf"(?:^|[\n;,]|\. )[-*•| ]*([^\n:;,.|\t]{{1,60}}?)\** ?(?::\**|\t|\|){_TO_VALUE}"
 )
-_SUBJECT_BEFORE = re.compile(r"\A\W*The\s([\w\s-]{1,60}?)\s(?:is|shall\sbe)[\s$€£]+\Z")
+_SUBJECT_BEFORE = re.compile(rf"\A\W*The\s([\w\s-]{{1,60}}?)\s(?:is|shall\sbe)\s{_TO_VALUE}")
+# "The total is EUR 500 less than quoted" gives a difference, and not the total.
+_COMPARED_AFTER = re.compile(
+    r"\s*(?:[\w%]+\s+)?"
+    r"(?:(?:less|more|higher|lower|greater|smaller)\b|(?:above|below|short\sof)\s\w)"
+)
 _DEFINED_AFTER = re.compile(
     r"\.?(?:,\s(?:an?|with|whose|having|of)\s(?:(?!\band\s(?-i:[A-Z]))[^();]){1,160})?,?\s*"
     r"\((?:[^()\"“”]{0,40}[\"“]([^()\"“”]{1,40})[\"”]|the\s([^()]{1,30}))\)"
@@ -88,9 +96,9 @@ def are_opposed(one: frozenset[str], other: frozenset[str]) -> bool:
 
 def stated_label(before: str, after: str) -> Label | None:
     """Returns a label that is given outright, as in `Supplier: X` or `X (the "Supplier")`."""
-    found = (
-        _DEFINED_AFTER.match(after) or _LABEL_BEFORE.search(before) or _SUBJECT_BEFORE.match(before)
-    )
+    found = _DEFINED_AFTER.match(after) or _LABEL_BEFORE.search(before)
+    if not found and not _COMPARED_AFTER.match(after):
+        found = _SUBJECT_BEFORE.match(before)
     words = " ".join(found[found.lastindex or 0].split()) if found else ""
     return Label(words, terms_of(words)) if words else None
 

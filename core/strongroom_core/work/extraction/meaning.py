@@ -68,7 +68,7 @@ class MeaningChecker:
         before, after = self.text[start : span[0]], self.text[span[1] : end]
         wanted = _terms(field)
         if label := stated_label(before, after):
-            if label.terms == wanted and (wanted or label.words.lower() == field.name.lower()):
+            if label.terms == wanted and (wanted or label.words.lower() == field.label.lower()):
                 return Judgement("supported", f"The document calls it “{label.words}”.")
             if objection := self._objection(field, label):
                 return objection

@@ -14,11 +14,10 @@ from strongroom_core.base.text.amounts import Amount, tokenise
 from strongroom_core.base.text.numbers import plain
 from strongroom_core.base.text.units import CURRENCY, unit_name, with_unit
 from strongroom_core.work.workspace.column_units import Unit, asked_unit
-from strongroom_core.work.workspace.table import OTHER_UNIT, Cell, Column, Table
+from strongroom_core.work.workspace.table import OTHER_UNIT, PLAIN_NUMBER, Cell, Column, Table
 
-_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 # A program wrote these, so that "$1.234" has only one reading.
-_WITH_UNIT = re.compile(rf"(-?)([^\w\s.,()-]?)({_PLAIN.pattern}) ?([^\d\s.,()]*)")
+_WITH_UNIT = re.compile(rf"(-?)([^\w\s.,()-]?)({PLAIN_NUMBER.pattern}) ?([^\d\s.,()]*)")
 
 
 class _Quantity(NamedTuple):
@@ -52,7 +51,7 @@ def restated(value: str, old: Column, new: Column, is_edited: bool) -> str:
     """Returns a value so that it means the same once its column has another unit or scale."""
     was, now = (asked_unit(column.name, column.description) for column in (old, new))
     # Whoever names a unit for numbers that they typed is saying what those were in.
-    if was == now or not _PLAIN.fullmatch(value) or (is_edited and was == Unit()):
+    if was == now or not PLAIN_NUMBER.fullmatch(value) or (is_edited and was == Unit()):
         return value
     in_full = Decimal(value) * was.scale
     return with_unit(plain(in_full), was.name) if was.name else plain(in_full / now.scale)
@@ -67,7 +66,7 @@ def _usual_unit(quantities: Iterable[_Quantity | None]) -> str:
 
 def _quantity(cell: Cell, asked: Unit) -> _Quantity | None:
     """Returns what a value amounts to, or None unless it is one number with one reading."""
-    if _PLAIN.fullmatch(cell.value):
+    if PLAIN_NUMBER.fullmatch(cell.value):
         # Multiplying, even by one, would round a reference number of thirty digits.
         amount = Decimal(cell.value) if asked.scale == 1 else Decimal(cell.value) * asked.scale
         return _Quantity(amount, asked.name or cell.unit)
@@ -93,5 +92,5 @@ def _in_unit(cell: Cell, quantity: _Quantity | None, unit: Unit) -> Cell:
         value = written + OTHER_UNIT if unit.name else written
         return replace(cell, value=value, unit=str(Unit(quantity.unit)))
     number = plain(quantity.amount if unit.scale == 1 else quantity.amount / unit.scale)
-    is_bare = unit.scale != 1 or _PLAIN.fullmatch(cell.value)
+    is_bare = unit.scale != 1 or PLAIN_NUMBER.fullmatch(cell.value)
     return replace(cell, value=number if is_bare else written, number=number, unit=str(unit))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 from pathlib import PurePath
 from typing import Literal
 
@@ -18,6 +19,7 @@ from strongroom_core.base.documents.claims import (
     with_verdicts,
 )
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.text.amounts import amounts_in
 from strongroom_core.base.text.wording import counted
 from strongroom_core.work.workspace.column_units import asked_unit
 from strongroom_core.work.workspace.names import name_key
@@ -27,7 +29,9 @@ ColumnType = Literal["text", "date", "number", "boolean", "summary"]
 CellState = Literal["found", "not-found", "unreadable", "edited"]
 MOST_DOUBTS_NAMED = 10
 OTHER_UNIT = " (other unit)"
-_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# How a date and a number are stored when they have only one reading.
+ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Column:
         """The name, with its unit unless it says that itself."""
         is_said = not self.unit or str(asked_unit(self.name, "")) == self.unit
         return self.name if is_said else f"{self.name} ({self.unit})"
+
+    def as_data(self) -> dict[str, str]:
+        """Returns its definition, as a table stores it and as a flow's field has it."""
+        return {"name": self.name, "type": self.type, "description": self.description}
 
     def __str__(self) -> str:
         """Returns the column as a user would type it."""
@@ -113,16 +121,31 @@ class Cell:
     def shown(self) -> str:
         return {"not-found": "not found", "unreadable": "unreadable"}.get(self.state, self.value)
 
-    @property
+    @cached_property
     def displayed(self) -> str:
-        """What is shown, for the eye: with thousands parted, or with how much was read."""
+        """`shown`, with thousands separators and the document's decimals, or how much was read."""
         if self.read is not None and self.read < 100:
             return f"{self.shown} in the {self.read}% read"
         if self.number and self.unit:
-            return f"{Decimal(self.number):,f}"
+            return f"{self.as_quoted(self.number):,f}"
         if self.value.endswith(OTHER_UNIT):
-            return re.sub(r"(?<![\d.])\d{5,20}", lambda digits: f"{int(digits[0]):,}", self.value)
-        return self.shown
+            value = PLAIN_NUMBER.sub(lambda number: f"{self.as_quoted(number[0]):f}", self.value, 1)
+            return re.sub(r"(?<![\d.])\d{5,20}", lambda digits: f"{int(digits[0]):,}", value)
+        is_plain = PLAIN_NUMBER.fullmatch(self.shown)
+        return f"{self.as_quoted(self.shown):f}" if is_plain else self.shown
+
+    def as_quoted(self, number: str) -> Decimal:
+        """Returns a plain number with the trailing zeros that the quotation gives it."""
+        value = Decimal(number)
+        stated = (
+            reading.copy_sign(value)
+            for amount in amounts_in(self.quote)
+            for reading in amount.readings
+            if amount.readings == amount.bare and reading.copy_abs() == value.copy_abs()
+        )
+        # Where it stands twice, "2" is not made "2.00". Nor does the quotation take a zero away.
+        shortest = min(stated, key=lambda each: len(str(each)), default=value)
+        return max(value, shortest, key=lambda each: len(str(each)))
 
 
 @dataclass(frozen=True)
@@ -172,7 +195,7 @@ class Row:
             return bool(cell.caveat) and not cell.reviewed
         if cell.state != "found" or cell.verdict not in (None, "supported"):
             return True
-        is_typed = {"number": bool(cell.number), "date": bool(_DAY.fullmatch(cell.value))}
+        is_typed = {"number": bool(cell.number), "date": bool(ISO_DATE.fullmatch(cell.value))}
         return bool(cell.value) and not is_typed.get(column.type, True)
 
 

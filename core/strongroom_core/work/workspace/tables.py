@@ -325,8 +325,7 @@ def cell_from_json(stored: Mapping[str, Any], path: str, document: str = "") -> 
 
 
 def _columns_json(columns: Iterable[Column]) -> str:
-    stored = ({"name": c.name, "type": c.type, "description": c.description} for c in columns)
-    return json.dumps(list(stored))
+    return json.dumps([column.as_data() for column in columns])
 
 
 def _refilled(stored: dict[str, Any], cells: Mapping[str, Cell], digest: str) -> dict[str, Any]:

@@ -61,6 +61,21 @@ def test_code_tells_a_value_from_its_neighbour(take, text, field, right, wrong):
     assert doubted.value and doubted.reason
 
 
+@pytest.mark.parametrize("field", ["total (number)", "Total (EUR) (number)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The total is EUR 3,131.50.",
+        "The total is EUR\xa03.131,50.",
+        "The total is 3,131.50.",
+        "Thank you.\n\nTotal: EUR 3,131.50, due in May.",
+    ],
+)
+def test_a_plainly_stated_amount_is_supported_and_shown_with_its_decimals(take, text, field):
+    cell = take(text, field, "3131.5")
+    assert (cell.verdict, cell.value, cell.displayed) == ("supported", "3131.5", "3131.50")
+
+
 def test_a_quotation_that_leaves_out_the_label_hides_nothing(take):
     assert take(TERM, "end date", "2024-05-01", quote="1 May 2024").verdict == "contradicted"
 
@@ -77,6 +92,11 @@ def test_a_quotation_that_leaves_out_the_label_hides_nothing(take):
         (ACCOUNTS, "revenue (number)", "37403", []),
         ("Revenue was 700 and costs were 500.", "revenue (number)", "500", []),
         ("Acme Ltd shall pay the supplier, Bolt Ltd.", "supplier", "Acme Ltd", []),
+        ("The subtotal is EUR 500. The total is EUR 600.", "total (number)", "500", []),
+        ("The total is EUR 600, of which EUR 100 is tax.", "total (number)", "100", []),
+        ("The total is not EUR 500.", "total (number)", "500", []),
+        ("The total is EUR 500 less than was quoted.", "total (number)", "500", []),
+        ("The total is $500 above the limit.", "total (number)", "500", []),
         ("It does not renew.", "renews (yes/no)", "yes", []),
     ],
 )

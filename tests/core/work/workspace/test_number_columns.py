@@ -103,3 +103,21 @@ def test_only_one_number_with_one_reading_is_calculated_with(runtime):
     table = runtime.workspace.checked_table("T")
     assert table.columns[0].title == "notice (days)"
     assert [row.cells["notice"].number for row in table.rows] == ["30", "60", "", "", "", ""]
+
+
+def test_an_amount_is_shown_with_the_decimals_of_its_document(runtime, tmp_path):
+    workspace = runtime.workspace
+    workspace.tables.create("T", [Column("total", "number")])
+    cells = [
+        Cell("3131.5", quote="The total is EUR 3,131.50.", unit="eur"),
+        Cell("-20", quote="Total: EUR -20.00", unit="eur"),
+        Cell("1500000", quote="It cost EUR 1.50 million.", unit="eur"),
+        Cell("7.5", quote="The total is $7.50.", unit="usd"),
+    ]
+    for number, cell in enumerate(cells):
+        workspace.tables.put_rows("T", f"{number}.txt", [{"total": cell}])
+    shown = [row.cells["total"].displayed for row in workspace.checked_table("T").rows]
+    assert shown == ["3,131.50", "-20.00", "1,500,000", "$7.50 (other unit)"]
+    workspace.export_table("T", tmp_path / "t.xlsx")
+    first = openpyxl.load_workbook(tmp_path / "t.xlsx")["Table"]["B2"]
+    assert (first.value, first.number_format) == (3131.5, '#,##0.00 "EUR"')

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
@@ -12,20 +11,17 @@ from functools import cache
 import xlsxwriter
 from xlsxwriter.format import Format
 
-from strongroom_core.base.text.numbers import plain
 from strongroom_core.work.workspace.exports.report import inert_cell, printable
-from strongroom_core.work.workspace.table import Cell, Column, Row, Table
+from strongroom_core.work.workspace.table import ISO_DATE, PLAIN_NUMBER, Cell, Column, Row, Table
 
 EXCEL_CELL_UNITS = 32_767
 EXCEL_DIGITS = 15
 EXCEL_FIRST_DATE = date(1900, 3, 1)
 CUT = " … [cut: too long for one cell]"
 REVIEW_HEADER = ("Needs a look", "Reviewed")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
-_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DOUBT_COLOURS = {"contradicted": "#FAD7D4", "unconfirmed": "#FCEBC5"}
 
-ExportValue = str | float | date
+ExportValue = str | int | Decimal | date
 
 
 def to_xlsx(table: Table, banner: str) -> bytes:
@@ -116,9 +112,9 @@ def _typed(row: Row, column: Column) -> ExportValue:
     """Returns a number or a date where Excel can hold it exactly, and otherwise text."""
     text = row.cell(column).number or row.cell(column).shown
     fits = sum(map(str.isdigit, text)) <= EXCEL_DIGITS
-    if column.type == "number" and fits and _NUMBER.fullmatch(text):
-        return float(text)
-    if column.type == "date" and _DATE.fullmatch(text):
+    if column.type == "number" and fits and PLAIN_NUMBER.fullmatch(text):
+        return row.cell(column).as_quoted(text)
+    if column.type == "date" and ISO_DATE.fullmatch(text):
         with suppress(ValueError):
             if date.fromisoformat(text) >= EXCEL_FIRST_DATE:
                 return date.fromisoformat(text)
@@ -184,9 +180,10 @@ def _add_sheet(
     day = book.add_format({"num_format": "yyyy-mm-dd", "align": "left"})
 
     @cache
-    def in_unit(unit: str, decimals: int) -> Format:
-        digits = f"#,##0.{'0' * decimals}".rstrip(".")
-        return book.add_format({"num_format": f'{digits} "{unit}"'})
+    def number_format(unit: str, decimals: int) -> Format | None:
+        digits = f"0.{'0' * decimals}".rstrip(".")
+        pattern = f'#,##{digits} "{unit}"' if unit else digits
+        return book.add_format({"num_format": pattern}) if unit or decimals else None
 
     top: list[Iterable[ExportValue]] = [[banner], header] if banner else [header]
     for y, row in enumerate([*top, *rows]):
@@ -195,8 +192,8 @@ def _add_sheet(
             if isinstance(value, date):
                 sheet.write_datetime(y, x, value, day)
             elif not isinstance(value, str):
-                decimals = len(plain(Decimal(str(value))).partition(".")[2])
-                sheet.write_number(y, x, value, in_unit(units[x], decimals) if x in units else None)
+                decimals = len(f"{Decimal(value):f}".partition(".")[2])
+                sheet.write_number(y, x, float(value), number_format(units.get(x, ""), decimals))
             elif (text := _fitted(value)).startswith("<r>") and text.endswith("</r>"):
                 # XlsxWriter would take this for its own XML and write it unescaped.
                 sheet.write_string(y, x, text + " ", style)
