@@ -130,6 +130,10 @@ class Flows:
         rows = self._selector.matching(flow.select)
         return [row.path for row in rows if not is_too_old(row, flow.select)]
 
+    def date_warning(self, flow: Flow) -> str:
+        """Says so if the flow's dates leave out documents that its query finds in Search."""
+        return self._selector.date_warning(flow.select)
+
     def runs(self, name: str) -> builtins.list[FlowRun]:
         """Returns the flow's runs, newest first."""
         return self._runs.of(self._store.get(name))
@@ -151,7 +155,10 @@ class Flows:
         await asyncio.to_thread(self._selector.sources, flow.select)
         rows = await asyncio.to_thread(self._selector.matching, flow.select)
         if not rows:
-            raise NotFoundError("No document matches yet, so there is nothing to try it on.")
+            warning = await asyncio.to_thread(self.date_warning, flow)
+            raise NotFoundError(
+                f"No document matches yet, so there is nothing to try it on. {warning}".strip()
+            )
         for row in sorted(rows, key=lambda row: -row.modified)[:TRIAL_DOCUMENTS]:
             on_tried(await _try_document(steps, flow, row.path))
 

@@ -50,7 +50,7 @@ class FlowJob:
         self._flow = self.saved.flow
         self._journal = FlowJournal(self.db, self.saved.id)
         self._runner = JobRunner(partial(self.runs.is_asked_to_stop, self.run_id))
-        self._source_problem = ""
+        self._source_problem = self._why_none_selected = ""
         self._tried = self._tokens = 0
 
     async def run(self, build_steps: Callable[[], FlowSteps]) -> JobResult:
@@ -59,6 +59,8 @@ class FlowJob:
             return JobResult(state, f"{reason} {CARRY_ON}".lstrip())
         if state == "done" and self._source_problem:
             return JobResult("paused", self._source_problem)
+        if state == "done" and self._why_none_selected:
+            return JobResult(state, self._why_none_selected)
         return JobResult(state, reason)
 
     def end(self, state: RunState, reason: str) -> FlowRun:
@@ -112,6 +114,9 @@ class FlowJob:
         with self.db.write():
             self._record(selection, was_clock_fast)
         self._note(f"The flow selects {counted(len(selection.documents), 'document')}.")
+        if warning := self.selector.date_warning(flow.select):
+            self._note(warning, problem=True)
+            self._why_none_selected = "" if selection.documents else warning
         if unread := self.selector.count_unread(flow.select):
             files = counted(unread, "file")
             self._note(
@@ -131,8 +136,7 @@ class FlowJob:
     def _record(self, selection: Selection, was_clock_fast: bool) -> None:
         """Brings the journal up to date with the flow's target and its selection."""
         digests = {entry.path: entry.digest for _, entry in selection.documents}
-        is_first = not self._journal.entries()
-        filled = self.output.already_written(digests) if is_first else set()
+        filled = self.output.already_written(digests) if self._journal.is_empty() else set()
         is_new_target = self._journal.set_fact("target", self.output.prepare())
         self._journal.set_fact("table name", self._flow.table)
         is_new_selection = self._journal.set_fact("select", self._flow.select.model_dump_json())

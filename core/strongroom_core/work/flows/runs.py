@@ -24,7 +24,7 @@ _COLUMNS = "id, trigger, started, state, reason, total, written, kept, rejected,
 
 @dataclass(frozen=True)
 class FlowRun:
-    """One run. `total` documents were waiting, and `reason` says why it ended before the last."""
+    """One run. `total` documents were waiting, and `reason` says why it did not do more."""
 
     id: int
     trigger: Trigger

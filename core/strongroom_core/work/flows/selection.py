@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError, SiteError
+from strongroom_core.base.text.wording import counted
 from strongroom_core.library.status import Source
 from strongroom_core.records.usage.periods import DAY
-from strongroom_core.search.query import by_arrival
+from strongroom_core.search.query import by_arrival, parse
 from strongroom_core.search.results import DocumentRow
 from strongroom_core.work.flows.definition import Flow, Select
 from strongroom_core.work.flows.store import FlowJournal, JournalEntry
@@ -67,6 +68,21 @@ class Selector:
 
     def matching(self, select: Select) -> list[DocumentRow]:
         return self.search().documents(by_arrival(select.query), _scope(select))
+
+    def date_warning(self, select: Select) -> str:
+        """Says so if the query's dates leave out documents that it would find in Search."""
+        if parse(select.query) == parse(by_arrival(select.query)):
+            return ""
+        selected = {row.digest for row in self.matching(select)}
+        found = {row.digest for row in self.search().documents(select.query, _scope(select))}
+        if not (missed := found - selected):
+            return ""
+        return (
+            "In a flow, after: and before: go by when a file last changed, and not by the "
+            f"document's own date. That leaves out {counted(len(missed), 'document')} that Search "
+            "finds. Write changed-after: or changed-before: if you mean that, or else select by "
+            "folder, name or tag."
+        )
 
     def count_unread(self, select: Select) -> int:
         return len(self.search().unread(by_arrival(select.query), _scope(select)))

@@ -158,6 +158,11 @@ class FlowJournal:
         )
         return {path: JournalEntry(path, document=id_, **json.loads(e)) for path, id_, e in rows}
 
+    def is_empty(self) -> bool:
+        return not self._db.value(
+            "SELECT 1 FROM flow_documents WHERE flow = ? LIMIT 1", (self._flow,)
+        )
+
     def put(self, entry: JournalEntry) -> None:
         stored = {k: value for k, value in asdict(entry).items() if k not in ("path", "document")}
         with self._db.write() as connection:

@@ -1,12 +1,14 @@
 import asyncio
 import os
+import re
 import shutil
 
 import pytest
 
-from strongroom_core.base.errors import BusyError
+from strongroom_core.base.errors import BusyError, NotFoundError
 from strongroom_core.runtime import Runtime
 from strongroom_core.work.flows.definition import BadFlowError, flow_from
+from strongroom_core.work.proposals.actions.save_flow import SaveFlow
 from support.files import Scan, make_pdf
 from support.flows import (
     FIELDS,
@@ -327,3 +329,31 @@ def test_a_trial_saves_nothing(runtime, add_documents, model):
     assert [one.cells["severity"].value for one in tried] == ["high"] * 3
     assert runtime.flows.list() == runtime.workspace.tables.list() == []
     assert runtime.app_db.rows("SELECT * FROM taken_cells") == []
+
+
+def preview_of(runtime, flow):
+    return runtime.proposals.propose(SaveFlow(flow=flow), "", "cli").preview
+
+
+def test_dates_that_select_less_than_in_search_are_explained(runtime, add_documents, model, run):
+    add_documents({"old.md": f"---\ndate: 2019-12-31\n---\n{report(1)}"})
+    flow, cause = incident_flow(select={"query": "before:2020"}), "leaves out 1 document"
+    assert cause in preview_of(runtime, flow)
+    with pytest.raises(NotFoundError, match=cause):
+        asyncio.run(runtime.flows.trial(flow, print))
+    ended = run(flow)
+    assert ended.state == "done" and cause in ended.sentence and cause in log_of(runtime, ended)
+    for query in ("after:2020", "changed-before:2020", "pump"):
+        assert not runtime.flows.date_warning(incident_flow(select={"query": query}))
+
+
+def test_the_cost_of_a_flow_with_many_rows_is_that_of_reading_everything(
+    runtime, add_documents, model
+):
+    add_documents({"long.txt": "\n\n".join(map(report, range(2000)))})
+
+    def calls(**changes):
+        preview = preview_of(runtime, incident_flow(**changes))
+        return int(re.search(r"(\d+) model call", preview)[1])
+
+    assert calls(row_for="event") > 10 * calls()

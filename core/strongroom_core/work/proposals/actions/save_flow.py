@@ -58,8 +58,10 @@ class SaveFlow(Action):
     def _consequences(self, stores: Stores, old: Flow | None) -> list[str]:
         flow, paths = self.flow, stores.flows.selected(self.flow)
         facts = [f"It selects {counted(len(paths), 'document')} now."]
+        if warning := stores.flows.date_warning(flow):
+            facts.append(warning)
         if paths and flow.wanted and (old is None or _work(old) != _work(flow)):
-            facts.append(stores.estimator().describe(paths, flow.wanted, "flows"))
+            facts.append(stores.estimator().describe(paths, flow.wanted, "flows", flow.row_for))
             if flow.gate:
                 facts.append("That is if all of them pass the gate.")
         facts.append(f"It can write to {flow.target} and to nothing else.")
@@ -73,4 +75,4 @@ class SaveFlow(Action):
 
 def _work(flow: Flow) -> object:
     """Returns what decides whether documents are read again. A new name or schedule is free."""
-    return flow.select, flow.gate, flow.wanted, flow.target
+    return flow.select, flow.gate, flow.wanted, flow.row_for, flow.target
