@@ -51,7 +51,7 @@ class Display:
         if document.packed:
             made = self._call("rendition.packed.unpacked_rendition", self._packed(document))
         else:
-            made = self._call("rendition.make.make_rendition", *self._sources_of(document))
+            made = self._call("rendition.make.make_rendition", *self._file_of(document))
         placed = place(made, document.blocks, document.text)
         with self._lock:
             self._cache[key] = placed
@@ -76,7 +76,7 @@ class Display:
 
     def require_unchanged(self, document: StoredDocument) -> None:
         if not document.packed:
-            self._call("pdf.render.checked_bytes", *self._sources_of(document)[:2])
+            self._call("pdf.render.checked_bytes", *self._file_of(document)[:2])
 
     def link(self, document: StoredDocument, link: str) -> LinkTarget | None:
         """Where a link leads, or None if that is not in the library."""
@@ -86,11 +86,11 @@ class Display:
         """What a pack must carry to show it, if anything: a PDF's file, or a rendition."""
         if document.packed:
             return self._packed(document) if self._has_original(document) else b""
-        sources, data = self._sources_of(document), b""
-        if document.type == "pdf" and not sources[0].password:
-            data = self._call("pdf.render.checked_bytes", *sources[:2])
+        file, data = self._file_of(document), b""
+        if document.type == "pdf" and not file[0].password:
+            data = self._call("pdf.render.checked_bytes", *file[:2])
         elif self.has_rendition(document) and len(document.text) <= MAX_RENDERED_CHARS:
-            data = self._call("rendition.packed.packed_rendition", *sources)
+            data = self._call("rendition.packed.packed_rendition", *file)
         if len(data) > MAX_PACKED_BYTES:
             raise StrongroomError(f"It is larger than {MAX_PACKED_BYTES // MEGABYTE} MB.")
         return data
@@ -116,7 +116,7 @@ class Display:
         kind, path, checksum = rows[0]
         return kind, path, checksum
 
-    def _sources_of(self, document: StoredDocument) -> tuple[Original, str, str]:
+    def _file_of(self, document: StoredDocument) -> tuple[Original, str, str]:
         kind, path, _ = self._source(document)
         folder = path if kind in ("folder", "help") else ""
         return self._original(document.path), document.digest, folder

@@ -3,13 +3,12 @@
 import re
 from bisect import bisect_right
 from dataclasses import replace
-from itertools import accumulate
 
 from strongroom_core.base.documents.passage import Passage, Span
 from strongroom_core.base.text.quotations import whole_words
 from strongroom_core.base.text.scripts import UNSPACED
 from strongroom_core.library.ingest.table_headers import TableHeaders
-from strongroom_core.library.readers.document import BLOCK_SEPARATOR
+from strongroom_core.library.readers.document import block_starts
 from strongroom_core.library.store.documents import StoredDocument
 
 # A longer row is prose in a table's frame.
@@ -20,8 +19,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 class Excerpts:
     def __init__(self, document: StoredDocument) -> None:
         self._document = document
-        lengths = (len(block.text) + len(BLOCK_SEPARATOR) for block in document.blocks)
-        self._starts = list(accumulate(lengths, initial=0))
+        self._starts = block_starts(document.blocks)
 
     def at(self, span: Span) -> Passage:
         """The words, with the page, headings and table header that they stand under."""

@@ -17,7 +17,7 @@ from strongroom_core.base.documents.ids import DocumentIds, KnownDocument, Revis
 from strongroom_core.base.errors import NotFoundError, RefusedError
 from strongroom_core.base.events import Changed, Events
 from strongroom_core.library.allowed_folders import AllowedFolders
-from strongroom_core.library.ingest.scan import Scan, Scanner, away_note
+from strongroom_core.library.ingest.scan import Scan, Scanner, away_note, stamp_across_copies
 from strongroom_core.library.lock import INDEXING, Priority, PriorityLock
 from strongroom_core.library.paths import is_inside, shown_path
 from strongroom_core.library.readers.read import INSIDE
@@ -211,8 +211,8 @@ def _rewrite_paths(connection: apsw.Connection, source: SourceRow, new: str, sca
     for file_id, raw, stamp, key in connection.execute(query, own):
         path = relocated(os.fsdecode(raw), source.path, new) or os.fsdecode(raw)
         disk = scan.files.get(path)
-        # Copying a file alters only the last part of its stamp, and is no reason to read it again.
-        if disk and stamp and disk.stamp.rpartition(":")[0] == stamp.rpartition(":")[0]:
+        # That a file was copied is no reason to read it again.
+        if disk and stamp and stamp_across_copies(disk.stamp) == stamp_across_copies(stamp):
             stamp, key = disk.stamp, disk.file_key
         files.append((os.fsencode(path), stamp, key, file_id))
     # In this order no path is still taken, even where one place lies inside the other.

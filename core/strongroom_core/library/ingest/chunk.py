@@ -6,14 +6,14 @@ A change to the passages that it gives needs a higher SHARED_VERSION in readers/
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, islice
+from itertools import islice
 from typing import NamedTuple
 
 from strongroom_core.base.documents.passage import ASIDES
 from strongroom_core.base.text.figure_markers import without_markers
 from strongroom_core.base.text.sentences import SENTENCE_STOP
 from strongroom_core.library.ingest.table_headers import TableHeaders
-from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block
+from strongroom_core.library.readers.document import BLOCK_SEPARATOR, Block, block_starts
 from strongroom_core.library.readers.furniture import unnumbered
 
 PASSAGE_CHARS = 1000
@@ -51,9 +51,7 @@ def split(
     blocks: Sequence[Block], text: str, page_labels: Mapping[int, str] | None = None
 ) -> list[PassageSpan]:
     """Cuts `text`, the blocks joined. A heading is part of the first passage below it."""
-    starts = list(
-        accumulate((len(block.text) + len(BLOCK_SEPARATOR) for block in blocks), initial=0)
-    )
+    starts = block_starts(blocks)
     cutter = _Cutter(blocks, starts, text)
     labels = page_labels or {}
     spans = []

@@ -97,6 +97,11 @@ def file_stat(status: os.stat_result) -> FileStat:
     return FileStat.from_stamp(f"{status.st_size}:{status.st_mtime_ns}:{changed}")
 
 
+def stamp_across_copies(stamp: str) -> str:
+    """The part of a stamp that copying the file keeps: all but the change time."""
+    return stamp.rpartition(":")[0]
+
+
 def _stat_source(source: SourceRow) -> os.stat_result:
     """The status of the source's own path. Raises OSError if it is away."""
     root = system_path(source.path)
@@ -267,9 +272,8 @@ class Scanner:
         known = {path: each.stamp for path, each in self.known.items() if path.startswith(prefix)}
         if not known:
             return True
-        # Copying a file alters its change time, and nothing else.
-        stamps = {stamp.rpartition(":")[0] for stamp in known.values() if stamp}
-        if any(scan.files[path].stamp.rpartition(":")[0] in stamps for path in found):
+        stamps = {stamp_across_copies(stamp) for stamp in known.values() if stamp}
+        if any(stamp_across_copies(scan.files[path].stamp) in stamps for path in found):
             return True
         if 2 * sum(path in scan.files or bool(scan.problem_at(path)) for path in known) > len(
             known

@@ -34,10 +34,10 @@ from strongroom_core.library.readers.document import (
     ReaderVersion,
     UnreadReason,
 )
+from strongroom_core.library.store.vectors import SCALE_BYTES
 
 PACK_MAGIC = b"Strongroom pack\n"
 VERSION = 2
-SCALE_BYTES = 4
 _NUMBER = struct.Struct("<I")
 _CHECKSUM_BYTES = 32
 _MANIFEST_BYTES = 100_000

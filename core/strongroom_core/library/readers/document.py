@@ -1,6 +1,8 @@
 """What the readers produce: documents and their problems."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from strongroom_core.base.documents.properties import Properties
@@ -33,6 +35,11 @@ class Block(NamedTuple):
     text: str
     level: int = 0
     page: int | None = None
+
+
+def block_starts(blocks: Iterable[Block]) -> list[int]:
+    """Where each block begins in the document's text, and last where another would."""
+    return list(accumulate((len(block.text) + len(BLOCK_SEPARATOR) for block in blocks), initial=0))
 
 
 class Problem(NamedTuple):
@@ -79,6 +86,8 @@ class Document:
 
 
 CUT_OFF = Problem("damaged", "It is cut off before its end.")
+DAMAGED_PICTURE = Problem("damaged", "The picture is cut off or corrupt.")
+ENCRYPTED_MAIL = Problem("needs-password", "It is encrypted for its recipients.")
 NEEDS_PASSWORD = Problem("needs-password", "It is protected by a password.")
 WRONG_PASSWORD = Problem("needs-password", "The password does not open it.")
 CANNOT_UNLOCK = Problem(

@@ -41,19 +41,19 @@ _NAVIGATION = (
 _NEEDS_SCRIPTS = re.compile(r"(?is).{0,200}javascript.{0,200}")
 _SIDE_BOXES = frozenset(("admonition", "note", "tip", "important", "caution", "warning"))
 NEVER_TEXT = ("script", "style", "template", "del", "select", "iframe", "rt")
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
 BOXES = (
     *("p", "div", "li", "dt", "dd", "blockquote", "section", "article", "aside", "header", "hr"),
     *("footer", "main", "figure", "figcaption", "caption", "address", "summary", "form", "legend"),
     *("center", "button", "text", "table", "td", "th"),
 )
-_WANTED = frozenset((*NEVER_TEXT, *_HEADINGS, *BOXES, "br", "pre", "img", "svg", "sup"))
-_WHOLE = frozenset((*_HEADINGS, "table", "pre", "p", "dt"))
+_WANTED = frozenset((*NEVER_TEXT, *HEADINGS, *BOXES, "br", "pre", "img", "svg", "sup"))
+_WHOLE = frozenset((*HEADINGS, "table", "pre", "p", "dt"))
 # XHTML may close these in their own tag. Read as HTML, they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
 
 # A picture in one of these is part of a text, a control or the site's own frame.
-_NO_FIGURES = frozenset((*_HEADINGS, "pre", "button", "header", "footer", "svg"))
+_NO_FIGURES = frozenset((*HEADINGS, "pre", "button", "header", "footer", "svg"))
 _MAX_DEPTH = 12
 # Flags an element whose words stand for a picture. In a table or a heading they stay words.
 FIGURE_ATTRIBUTE = "data-strongroom-figure"
@@ -95,7 +95,7 @@ def _name_definitions(tree: LexborHTMLParser, body: LexborNode, symbols: Sequenc
             # A heading cannot stand within another, nor in a table's cell or in code.
             holders = [each for each in _ancestors(node) if each.tag in _WHOLE]
             node = holders[-1] if holders else node
-            if node.tag != "table" and not (node.tag in _HEADINGS and name in node.text()):
+            if node.tag != "table" and not (node.tag in HEADINGS and name in node.text()):
                 heading = tree.create_node("h6")
                 heading.insert_child(name)
                 node.insert_before(heading)
@@ -133,7 +133,7 @@ def _blocks(body: LexborNode, marks_figures: bool) -> list[Block]:
     for node in nodes["pre"]:
         if _HELD not in (text := node.text()):
             _hold(node, blocks.code(_EDGES.sub("\n", text).replace(_LINE, "\n")), held)
-    for tag, level in _HEADINGS.items():
+    for tag, level in HEADINGS.items():
         for node in nodes[tag]:
             if _HELD not in (text := node.text()):
                 line = _flat(text).removesuffix("¶")

@@ -16,7 +16,7 @@ from itertools import pairwise
 from strongroom_core.base.documents.properties import Properties
 from strongroom_core.library.readers import blocks, tnef
 from strongroom_core.library.readers.decoding import decode
-from strongroom_core.library.readers.document import CUT_OFF, NEEDS_PASSWORD, Block, Document
+from strongroom_core.library.readers.document import CUT_OFF, ENCRYPTED_MAIL, Block, Document
 from strongroom_core.library.readers.format import Member
 from strongroom_core.library.readers.html import read_html
 from strongroom_core.library.readers.metadata import own_date
@@ -33,7 +33,6 @@ _WRAPPER_NAMES = ("smime.p7m", "winmail.dat")
 _MOST_WRAPPINGS = 4
 _MIME_HEADER = re.compile(rb"[\w-]+: ")
 _SUBJECT = re.compile(rb"(?:[^\r\n].*+\n)*?((?i:subject):.*+(?:\n[ \t].*+)*+)")
-_ENCRYPTED = NEEDS_PASSWORD._replace(detail="It is encrypted for its recipients.")
 # An inline picture below this size is a logo or an emoticon.
 _DECORATION_BYTES = 10_000
 
@@ -66,7 +65,7 @@ def read_mail(data: bytes, kind: str) -> Document:
     if message.get_param("smime-type") == "enveloped-data" or (
         message.get_content_type() == "multipart/encrypted"
     ):
-        document.problem = _ENCRYPTED
+        document.problem = ENCRYPTED_MAIL
     elif any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
         document.problem = CUT_OFF
     return document

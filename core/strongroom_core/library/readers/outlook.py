@@ -108,31 +108,31 @@ def as_mail(item: Item) -> bytes:
     return message.as_bytes()
 
 
-def _message(storage: Item, depth: int) -> Message:
-    charset = storage.charset(Tag.CODE_PAGE)
+def _message(item: Item, depth: int) -> Message:
+    charset = item.charset(Tag.CODE_PAGE)
     # A fixed boundary keeps the bytes, and so the digest, of an attached message the same.
     message = MIMEMultipart(boundary=f"=_level_{depth}_=")
-    for name, value in _headers(storage, charset).items():
+    for name, value in _headers(item, charset).items():
         if value:
             message[name] = Header(blocks.plain_line(value), "utf-8").encode()
-    if sent := storage.time(Tag.SENT):
+    if sent := item.time(Tag.SENT):
         message["Date"] = sent
-    message.attach(_body(storage, charset))
-    if lines := [f"{label}: {value}" for label, value in _details(storage, charset) if value]:
+    message.attach(_body(item, charset))
+    if lines := [f"{label}: {value}" for label, value in _details(item, charset) if value]:
         message.attach(MIMEText("\n".join(lines), "plain", "utf-8"))
-    for attachment in storage.attachments():
+    for attachment in item.attachments():
         message.attach(_attachment(attachment, charset, depth))
     return message
 
 
-def _headers(storage: Item, charset: str | None) -> dict[str, str]:
+def _headers(item: Item, charset: str | None) -> dict[str, str]:
     def person(owner: Item, name: Tag, *addresses: Tag) -> str:
         shown, address = owner.text(name, charset=charset), owner.text(*addresses, charset=charset)
         return f"{shown} <{address}>" if "@" in address and address != shown else shown
 
-    recipients = storage.recipients()
-    sender = person(storage, Tag.SENDER_NAME, Tag.SENDER_SMTP_ADDRESS, Tag.SENDER_ADDRESS)
-    headers = {"Subject": storage.text(Tag.SUBJECT, charset=charset), "From": sender}
+    recipients = item.recipients()
+    sender = person(item, Tag.SENDER_NAME, Tag.SENDER_SMTP_ADDRESS, Tag.SENDER_ADDRESS)
+    headers = {"Subject": item.text(Tag.SUBJECT, charset=charset), "From": sender}
     for kind, name in enumerate(("To", "Cc", "Bcc"), 1):
         headers[name] = ", ".join(
             person(each, Tag.NAME, Tag.SMTP_ADDRESS, Tag.ADDRESS)
@@ -142,30 +142,30 @@ def _headers(storage: Item, charset: str | None) -> dict[str, str]:
     return headers
 
 
-def _details(storage: Item, charset: str | None) -> Iterator[tuple[str, str]]:
+def _details(item: Item, charset: str | None) -> Iterator[tuple[str, str]]:
     """What a meeting or a contact says outside its body."""
-    yield from (("Start", storage.time(Tag.START)), ("End", storage.time(Tag.END)))
-    yield from ((label, storage.text(tag, charset=charset)) for label, tag in _OF_CONTACTS.items())
+    yield from (("Start", item.time(Tag.START)), ("End", item.time(Tag.END)))
+    yield from ((label, item.text(tag, charset=charset)) for label, tag in _OF_CONTACTS.items())
 
 
-def _body(storage: Item, charset: str | None) -> Message:
-    if (plain := storage.text(Tag.BODY, charset=charset)).strip():
+def _body(item: Item, charset: str | None) -> Message:
+    if (plain := item.text(Tag.BODY, charset=charset)).strip():
         return MIMEText(plain, "plain", "utf-8")
-    page = decode(storage.binary(Tag.HTML_BODY), storage.charset(Tag.INTERNET_CODE_PAGE))
-    if page := page or storage.text(Tag.HTML_BODY, charset=charset):
+    page = decode(item.binary(Tag.HTML_BODY), item.charset(Tag.INTERNET_CODE_PAGE))
+    if page := page or item.text(Tag.HTML_BODY, charset=charset):
         return MIMEText(page, "html", "utf-8")
-    rich = storage.binary(Tag.RICH_BODY)
+    rich = item.binary(Tag.RICH_BODY)
     found = read_rich_text(decompress(rich)) if rich else []
     return MIMEText("\n\n".join(block.text for block in found), "plain", "utf-8")
 
 
-def _attachment(storage: Item, charset: str | None, depth: int) -> Message:
-    if embedded := storage.embedded():
-        # In an MSG file, it lies two folders down.
+def _attachment(item: Item, charset: str | None, depth: int) -> Message:
+    if embedded := item.embedded():
+        # The depth is in the boundary, so another step would change the message's digest.
         return MIMEMessage(_message(embedded, depth + 2))
-    part = MIMEApplication(storage.binary(Tag.CONTENT))
-    name = storage.text(Tag.FILE_NAME, Tag.SHORT_FILE_NAME, Tag.NAME, charset=charset)
+    part = MIMEApplication(item.binary(Tag.CONTENT))
+    name = item.text(Tag.FILE_NAME, Tag.SHORT_FILE_NAME, Tag.NAME, charset=charset)
     part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
-    if storage.text(Tag.CONTENT_ID, charset=charset):
+    if item.text(Tag.CONTENT_ID, charset=charset):
         part["Content-ID"] = "<inline>"
     return part

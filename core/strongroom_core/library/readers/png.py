@@ -13,7 +13,7 @@ from contextlib import closing
 import numpy as np
 import pypdfium2 as pdfium
 
-from strongroom_core.library.readers.document import CUT_OFF, UnreadError
+from strongroom_core.library.readers.document import CUT_OFF, DAMAGED_PICTURE, UnreadError
 from strongroom_core.library.readers.page_image import PageBox, PageImage
 
 _GREY, _COLOUR = 0, 2
@@ -60,7 +60,7 @@ def _from_jpeg(data: bytes) -> bytes:
             image.load_jpeg(io.BytesIO(data), inline=True)
             return from_bitmap(image.get_bitmap())
         except pdfium.PdfiumError as error:
-            raise UnreadError("damaged", "The picture is cut off or corrupt.") from error
+            raise UnreadError(*DAMAGED_PICTURE) from error
 
 
 def _from_pnm(data: bytes) -> bytes:

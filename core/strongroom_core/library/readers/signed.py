@@ -3,7 +3,7 @@
 import base64
 import re
 
-from strongroom_core.library.readers.document import UnreadError
+from strongroom_core.library.readers.document import ENCRYPTED_MAIL, UnreadError
 
 _PEM = re.compile(rb"-----[A-Z7 ]+-----")
 # The object identifier of signed or of enveloped data, near the start of a sequence.
@@ -22,7 +22,7 @@ def signed_content(data: bytes) -> bytes:
 
     info = ContentInfo.load(base64.b64decode(_PEM.sub(b"", data)) if data[:1] != b"0" else data)
     if info["content_type"].native != "signed_data":
-        raise UnreadError("needs-password", "It is encrypted for its recipients.")
+        raise UnreadError(*ENCRYPTED_MAIL)
     content = info["content"]["encap_content_info"]["content"].native
     if not isinstance(content, bytes):
         raise UnreadError("unsupported", "It holds only a signature or certificates.")

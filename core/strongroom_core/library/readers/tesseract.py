@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from strongroom_core.library.readers.document import UnreadError
+from strongroom_core.library.readers.document import DAMAGED_PICTURE, UnreadError
 from strongroom_core.library.readers.native import carried_library
 
 LIBRARY = "tesserocr.libs/*tesseract*"
@@ -70,7 +70,7 @@ def _pages(picture: bytes, kind: str) -> Iterator[c_void_p]:
         else:
             found = _leptonica("pixReadMem", c_void_p, *data)
         if not (page := c_void_p(found)):
-            raise UnreadError("damaged", "The picture is cut off or corrupt.")
+            raise UnreadError(*DAMAGED_PICTURE)
         try:
             yield page
         finally:

@@ -21,7 +21,7 @@ _DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
 
 @dataclass
-class Page:
+class CrawledPage:
     """`listed` is when the sitemap said that it changed, and `checked` when it was last tried."""
 
     address: str
@@ -38,12 +38,12 @@ class SiteCopy:
     def __init__(self, home: Path, source: SourceRow) -> None:
         self._home, self._source = home, source
         self._state = _folder(home, source) / "pages.json"
-        self.pages: dict[str, Page] = {}
+        self.pages: dict[str, CrawledPage] = {}
         self.began = self.ended = 0.0
         # Without its state, the site is fetched again.
         with suppress(OSError, ValueError, TypeError):
             self.began, self.ended, pages = json.loads(self._state.read_bytes())
-            self.pages = {path: Page(**fields) for path, fields in pages.items()}
+            self.pages = {path: CrawledPage(**fields) for path, fields in pages.items()}
             for page in self.pages.values():
                 page.problem = page.problem and Problem(*page.problem)
 

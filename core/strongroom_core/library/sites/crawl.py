@@ -16,7 +16,7 @@ from strongroom_core.library.readers.format import MEGABYTE
 from strongroom_core.library.readers.web_assets import is_asset_name
 from strongroom_core.library.sites import pages
 from strongroom_core.library.sites.addresses import canonical, folder_of, is_below, page_path
-from strongroom_core.library.sites.copy import Page, SiteCopy
+from strongroom_core.library.sites.copy import CrawledPage, SiteCopy
 from strongroom_core.library.sites.robots import Robots
 from strongroom_core.library.sources import SourceRow
 
@@ -57,7 +57,7 @@ class Crawl:
         """Returns whether it got to the end. `may_continue` is told how many pages are left."""
         copy, self._cancel = self._copy, cancel
         self._read_robots()
-        first = copy.pages.setdefault(page_path(self._start), Page(self._start))
+        first = copy.pages.setdefault(page_path(self._start), CrawledPage(self._start))
         try:
             self._visit(first)
             if first.problem and first.problem.reason == "unreadable":
@@ -105,7 +105,7 @@ class Crawl:
             detail = f"The site has more than {MOST_PAGES:,} pages, and the rest are left out."
             known[page_path(self._start)].problem = Problem("too-large", detail)
             return
-        known[path] = Page(address)
+        known[path] = CrawledPage(address)
         self._queue.append(path)
 
     def _is_wanted(self, address: str) -> bool:
@@ -123,7 +123,7 @@ class Crawl:
     def _is_allowed(self, address: str) -> bool:
         return self._robots.allows(address.removeprefix(origin(address)))
 
-    def _visit(self, page: Page) -> None:
+    def _visit(self, page: CrawledPage) -> None:
         copy, path = self._copy, page_path(page.address)
         old, listed = copy.body(path), self._listed.get(path, "")
         if not self._is_wanted(page.address):
@@ -136,7 +136,7 @@ class Crawl:
         for link in pages.links_in(copy.body(path) or b"", page.address):
             self._add(link)
 
-    def _fetch(self, page: Page, old: bytes | None) -> Problem | None:
+    def _fetch(self, page: CrawledPage, old: bytes | None) -> Problem | None:
         path = page_path(page.address)
         known = {"If-None-Match": page.etag, "If-Modified-Since": page.modified}
         headers = {name: value for name, value in known.items() if value and old is not None}
@@ -169,7 +169,7 @@ class Crawl:
         if status in (429, 503) or self._failures >= _MOST_FAILURES_IN_A_ROW:
             raise SiteAwayError(f"The site replied {status}.")
 
-    def _keep(self, page: Page, reply: Reply, old: bytes | None) -> Problem | None:
+    def _keep(self, page: CrawledPage, reply: Reply, old: bytes | None) -> Problem | None:
         growth = len(reply.body) - len(old or b"")
         if not reply.is_whole:
             return Problem("too-large", f"It is over {LARGEST_PAGE // MEGABYTE} MB, or too slow.")
@@ -183,7 +183,7 @@ class Crawl:
         page.etag, page.modified = (reply.headers.get(n, "") for n in ("etag", "last-modified"))
         return None
 
-    def _is_notice(self, page: Page, new: bytes, old: bytes) -> bool:
+    def _is_notice(self, page: CrawledPage, new: bytes, old: bytes) -> bool:
         """Whether a page that said something else now says the same as this one."""
 
         def gist(body: bytes, address: str) -> str:

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strongroom_core.library.store.arrays import Floats, Integers, integers
+from strongroom_core.library.store.vectors import SCALE_BYTES
 
 # Growing by blocks never copies the vectors. A block's unused rows take no memory.
 BLOCK_ROWS = 16_384
-SCALE_BYTES = 4
 # The similarity of a passage that has no vector: below any cosine.
 ABSENT = -2.0
 

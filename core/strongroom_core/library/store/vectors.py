@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from strongroom_core.library.store.arrays import Floats
     from strongroom_core.library.store.vector_scan import Matrix
 
+SCALE_BYTES = 4
 _FORMER = "former_"
 
 
@@ -37,8 +38,6 @@ class VectorIndex:
         return self._db.value("SELECT vectors FROM vector_state") or 0
 
     def dimensions(self) -> int:
-        from strongroom_core.library.store.vector_scan import SCALE_BYTES
-
         return self._db.value(f"SELECT length(vector) - {SCALE_BYTES} FROM vectors LIMIT 1") or 0
 
     def former_identity(self) -> str | None:

@@ -4,9 +4,7 @@ from typing import TYPE_CHECKING
 
 from strongroom_core.library.readers.document import Document
 from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.embedded import (
-    embedded_files,
-)
+from strongroom_core.library.readers.office.embedded import embedded_files
 from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.package import is_package
 from strongroom_core.library.readers.office.summary import office_summary

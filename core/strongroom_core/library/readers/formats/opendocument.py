@@ -4,9 +4,7 @@ from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import CANNOT_UNLOCK, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.embedded import (
-    opendocument_objects,
-)
+from strongroom_core.library.readers.office.embedded import opendocument_objects
 from strongroom_core.library.readers.office.extras import read_pictures, with_extras
 from strongroom_core.library.readers.office.package import parsed
 from strongroom_core.library.readers.office.summary import opendocument_summary

@@ -3,9 +3,7 @@
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import CUT_OFF, Document
 from strongroom_core.library.readers.format import File, Format
-from strongroom_core.library.readers.office.embedded import (
-    rtf_objects,
-)
+from strongroom_core.library.readers.office.embedded import rtf_objects
 from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.summary import rtf_summary
 from strongroom_core.library.readers.rendered import Rendition

@@ -6,9 +6,7 @@ from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format, Member, format_of
-from strongroom_core.library.readers.office.embedded import (
-    embedded_files,
-)
+from strongroom_core.library.readers.office.embedded import embedded_files
 from strongroom_core.library.readers.office.extras import read_pictures, with_extras
 from strongroom_core.library.readers.office.package import is_package, linked
 from strongroom_core.library.readers.office.summary import office_summary

@@ -28,57 +28,59 @@ _RTF_TOKEN = re.compile(
 _RTF_ESCAPE = re.compile(rb"\\'(\w\w)|\\(.)|[\r\n]")
 
 
-class Summary(NamedTuple):
+class SummaryInfo(NamedTuple):
     title: str = ""
     properties: Properties = Properties()
     keywords: str = ""
 
 
-def office_summary(file: File) -> Summary:
+def office_summary(file: File) -> SummaryInfo:
     return _unless_broken(_of_compound_file if file.head.startswith(OLE) else _of_package, file)
 
 
-def opendocument_summary(file: File) -> Summary:
+def opendocument_summary(file: File) -> SummaryInfo:
     return _unless_broken(_of_opendocument, file)
 
 
-def epub_summary(file: File) -> Summary:
+def epub_summary(file: File) -> SummaryInfo:
     return _unless_broken(_of_epub, file)
 
 
-def rtf_summary(file: File) -> Summary:
+def rtf_summary(file: File) -> SummaryInfo:
     return _unless_broken(_of_rtf, file)
 
 
-def _unless_broken(read: Callable[[File], Summary], file: File) -> Summary:
+def _unless_broken(read: Callable[[File], SummaryInfo], file: File) -> SummaryInfo:
     try:
         return read(file)
     except Exception:  # Whatever is wrong with its properties, the text is still worth having.
-        return Summary()
+        return SummaryInfo()
 
 
-def _of_package(file: File) -> Summary:
+def _of_package(file: File) -> SummaryInfo:
     texts = _texts(parsed(file, find_part(file, "", "/core-properties", "docProps/core.xml")))
     date = own_date(*texts["modified"], *texts["created"])
     properties = Properties(date, author_of(*texts["creator"]))
-    return Summary(" ".join(texts["title"]), properties, ", ".join(texts["keywords"]))
+    return SummaryInfo(" ".join(texts["title"]), properties, ", ".join(texts["keywords"]))
 
 
-def _of_opendocument(file: File) -> Summary:
+def _of_opendocument(file: File) -> SummaryInfo:
     texts = _texts(parsed(file, "meta.xml"))
     # Here "creator" is whoever saved it last.
     author = author_of(*texts["initial-creator"]) or author_of(*texts["creator"])
     date = own_date(*texts["date"], *texts["creation-date"])
-    return Summary(" ".join(texts["title"]), Properties(date, author), ", ".join(texts["keyword"]))
+    return SummaryInfo(
+        " ".join(texts["title"]), Properties(date, author), ", ".join(texts["keyword"])
+    )
 
 
-def _of_epub(file: File) -> Summary:
+def _of_epub(file: File) -> SummaryInfo:
     """A book goes by its publication."""
     package = parsed(file, min(name for name in file.parts if name.endswith(".opf")))
     texts = _texts(package)
     changes = package.iterfind(".//{*}meta[@property='dcterms:modified']")
     date = own_date(*texts["date"], *(each.text for each in changes))
-    return Summary("".join(texts["title"][:1]), Properties(date, author_of(*texts["creator"])))
+    return SummaryInfo("".join(texts["title"][:1]), Properties(date, author_of(*texts["creator"])))
 
 
 def _texts(root: Element) -> defaultdict[str, list[str]]:
@@ -88,7 +90,7 @@ def _texts(root: Element) -> defaultdict[str, list[str]]:
     return texts
 
 
-def _of_compound_file(file: File) -> Summary:
+def _of_compound_file(file: File) -> SummaryInfo:
     values = file.ole.getproperties("\x05SummaryInformation")
     page = values.get(_CODE_PAGE, 0) & 0xFFFF
     charset = {1200: "utf-16-le", 10000: "mac-roman", 65001: "utf-8"}.get(page, f"cp{page}")
@@ -98,10 +100,10 @@ def _of_compound_file(file: File) -> Summary:
     )
     seconds = (values.get(number) or 0 for number in (_SAVED, _CREATED))
     moments = (datetime(1601, 1, 1, tzinfo=UTC) + timedelta(seconds=each) for each in seconds)
-    return Summary(title, Properties(own_date(*moments), author_of(author)), keywords)
+    return SummaryInfo(title, Properties(own_date(*moments), author_of(author)), keywords)
 
 
-def _of_rtf(file: File) -> Summary:
+def _of_rtf(file: File) -> SummaryInfo:
     info = file.data.partition(b"{\\info")[2][:20_000]
     page = _RTF_PAGE.search(file.head)
     charset = f"cp{int(page[1])}" if page else None
@@ -116,7 +118,7 @@ def _of_rtf(file: File) -> Summary:
     title, author, keywords = (
         _rtf_text(group(name), charset) for name in (b"title", b"author", b"keywords")
     )
-    return Summary(title, Properties(own_date(*written), author_of(author)), keywords)
+    return SummaryInfo(title, Properties(own_date(*written), author_of(author)), keywords)
 
 
 def _rtf_text(source: bytes, charset: str | None) -> str:

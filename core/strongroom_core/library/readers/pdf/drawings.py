@@ -27,7 +27,7 @@ _MIN_COVER = 0.7
 _MIN_SLANT = 0.3
 
 
-class Box(NamedTuple):
+class Rect(NamedTuple):
     left: float
     bottom: float
     right: float
@@ -50,7 +50,7 @@ class Drawing(NamedTuple):
     """`size` tells apart two of the same shape: a picture's bytes, or a count of shapes."""
 
     kind: Literal["picture", "shapes"]
-    box: Box
+    box: Rect
     size: int
 
 
@@ -58,7 +58,7 @@ def drawings(page: pdfium.PdfPage) -> list[Drawing]:
     """The pictures, and the groups of bars, curves and slanting lines. A ruled table has none."""
     parts = _Parts()
     parts.gather(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, None, 0)
-    largest = _BACKGROUND_SHARE * Box(*page.get_bbox()).area
+    largest = _BACKGROUND_SHARE * Rect(*page.get_bbox()).area
     sizes = {box: size for box, size in parts.pictures if box.area < largest}
     found = []
     for tiles in _groups(list(sizes), _TILE_GAP):
@@ -79,9 +79,9 @@ class _Parts:
     """Uses PDFium's own calls, since a page of tables has thousands of objects."""
 
     def __init__(self) -> None:
-        self.pictures: list[tuple[Box, int]] = []
-        self.slanting: list[Box] = []
-        self.rectangles: list[Box] = []
+        self.pictures: list[tuple[Rect, int]] = []
+        self.slanting: list[Rect] = []
+        self.rectangles: list[Rect] = []
         self._sampled = 0
 
     def gather(
@@ -96,9 +96,11 @@ class _Parts:
             edges = matrix.on_rect(*edges) if matrix else edges
             is_thick = edges[2] - edges[0] > _THIN < edges[3] - edges[1]
             if kind == raw.FPDF_PAGEOBJ_PATH and is_thick:
-                self._add_path(item, Box(*edges))
+                self._add_path(item, Rect(*edges))
             elif kind == raw.FPDF_PAGEOBJ_IMAGE and is_thick:
-                self.pictures.append((Box(*edges), raw.FPDFImageObj_GetImageDataRaw(item, None, 0)))
+                self.pictures.append(
+                    (Rect(*edges), raw.FPDFImageObj_GetImageDataRaw(item, None, 0))
+                )
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
                 own = raw.FS_MATRIX()
                 raw.FPDFPageObj_GetMatrix(item, own)
@@ -106,7 +108,7 @@ class _Parts:
                 calls = raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject
                 self.gather(item, *calls, inner, depth + 1)
 
-    def _add_path(self, path: Any, box: Box) -> None:
+    def _add_path(self, path: Any, box: Rect) -> None:
         points = raw.FPDFPath_CountSegments(path)
         may_be_arrowhead = points == 4 and max(box.width, box.height) < _ARROWHEAD
         if points in (4, 5) and not may_be_arrowhead:
@@ -160,7 +162,7 @@ def _slants(path: Any, count: int) -> bool:
     return bool(slant > _MIN_SLANT * min(max(xs) - min(xs), max(ys) - min(ys)))
 
 
-def _bars(rectangles: list[Box]) -> Iterator[Box]:
+def _bars(rectangles: list[Rect]) -> Iterator[Rect]:
     """Rectangles of one thickness that rise from one line, and differ in length as cells don't."""
     upright, level = defaultdict(list), defaultdict(list)
     distinct = set(rectangles)
@@ -180,9 +182,9 @@ def _bars(rectangles: list[Box]) -> Iterator[Box]:
                 yield from boxes
 
 
-def _groups(boxes: list[Box], gap: float) -> Iterator[list[Box]]:
+def _groups(boxes: list[Rect], gap: float) -> Iterator[list[Rect]]:
     """Boxes that lie in one band across the page, from the top down."""
-    group: list[Box] = []
+    group: list[Rect] = []
     lowest = 0.0
     for box in sorted(boxes, key=lambda each: -each.top):
         if group and box.top < lowest - gap:
@@ -194,6 +196,6 @@ def _groups(boxes: list[Box], gap: float) -> Iterator[list[Box]]:
         yield group
 
 
-def _around(boxes: list[Box]) -> Box:
+def _around(boxes: list[Rect]) -> Rect:
     lefts, bottoms, rights, tops = zip(*boxes, strict=True)
-    return Box(min(lefts), min(bottoms), max(rights), max(tops))
+    return Rect(min(lefts), min(bottoms), max(rights), max(tops))

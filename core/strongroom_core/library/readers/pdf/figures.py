@@ -15,7 +15,7 @@ from strongroom_core.library.readers.figures import (
     is_caption,
     is_figure_size,
 )
-from strongroom_core.library.readers.pdf.drawings import Box, Drawing, drawings
+from strongroom_core.library.readers.pdf.drawings import Drawing, Rect, drawings
 
 # In points, as all lengths here.
 _CAPTION_REACH = 60
@@ -30,20 +30,20 @@ _MOST_ON_A_PAGE = 12
 _SHORTEST_LINE = 4
 
 
-class Figure(NamedTuple):
+class PdfFigure(NamedTuple):
     """`look` is the same wherever the same drawing is. `above` is the line of text over it."""
 
     look: Hashable
     caption: str
     above: str
-    picture: Box | None = None
+    picture: Rect | None = None
 
 
-def figures_on(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> list[Figure]:
-    edges = Box(*page.get_bbox())
+def figures_on(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> list[PdfFigure]:
+    edges = Rect(*page.get_bbox())
     large = [each for each in drawings(page) if min(each.box.width, each.box.height) >= _SMALLEST]
     large = sorted(large, key=lambda each: -each.box.area)[:_MOST_ON_A_PAGE]
-    found: dict[Box, Figure] = {}
+    found: dict[Rect, PdfFigure] = {}
     for drawing in large:
         is_part = any(_overlap(drawing.box, box) for box in found)
         if not is_part and (seen := _as_figure(drawing, edges, letters)):
@@ -51,7 +51,7 @@ def figures_on(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> list[Figure
     return [found[box] for box in sorted(found, key=lambda box: -box.top)]
 
 
-def without_decoration(figures: Mapping[int, list[Figure]]) -> dict[int, list[Figure]]:
+def without_decoration(figures: Mapping[int, list[PdfFigure]]) -> dict[int, list[PdfFigure]]:
     """Less those that repeat. `figures` has an entry for every typed page."""
     uses = Counter(each.look for on_page in figures.values() for each in on_page)
     too_many = max(min(DECORATION_USES, len(figures)), 2)
@@ -61,7 +61,7 @@ def without_decoration(figures: Mapping[int, list[Figure]]) -> dict[int, list[Fi
     }
 
 
-def with_figures(blocks: list[Block], figures: Mapping[int, list[Figure]]) -> list[Block]:
+def with_figures(blocks: list[Block], figures: Mapping[int, list[PdfFigure]]) -> list[Block]:
     """The blocks with a marker for each figure."""
     marked: list[Block] = []
     for page, group in groupby(blocks, lambda block: block.page):
@@ -72,7 +72,7 @@ def with_figures(blocks: list[Block], figures: Mapping[int, list[Figure]]) -> li
     return marked
 
 
-def _as_figure(drawing: Drawing, edges: Box, letters: pdfium.PdfTextPage) -> Figure | None:
+def _as_figure(drawing: Drawing, edges: Rect, letters: pdfium.PdfTextPage) -> PdfFigure | None:
     def lines(*box: float) -> list[str]:
         return [
             line for line in map(plain_line, letters.get_text_bounded(*box).splitlines()) if line
@@ -99,15 +99,15 @@ def _as_figure(drawing: Drawing, edges: Box, letters: pdfium.PdfTextPage) -> Fig
     above = above or lines(edges.left, box.top, edges.right, edges.top)
     look = (round(box.width), round(box.height), drawing.size)
     line = next((x for x in reversed(above) if len(x) >= _SHORTEST_LINE), "")
-    return Figure(look, caption, line, box if drawing.kind == "picture" else None)
+    return PdfFigure(look, caption, line, box if drawing.kind == "picture" else None)
 
 
-def _overlap(one: Box, other: Box) -> bool:
+def _overlap(one: Rect, other: Rect) -> bool:
     is_level = one.bottom < other.top and other.bottom < one.top
     return is_level and one.left < other.right and other.left < one.right
 
 
-def _with_marker(blocks: list[Block], seen: Figure, page: int | None) -> list[Block]:
+def _with_marker(blocks: list[Block], seen: PdfFigure, page: int | None) -> list[Block]:
     """Puts the marker round the caption's line, or after the line above, or at the page's edge."""
     lines = [
         (index, number, plain_line(line))

@@ -19,7 +19,7 @@ from strongroom_core.library.readers.pdf.headings import (
     visible_title,
 )
 from strongroom_core.library.readers.pdf.lines import Line
-from strongroom_core.library.readers.pdf.margins import Margins, Page
+from strongroom_core.library.readers.pdf.margins import Margins, TypedPage
 from strongroom_core.library.readers.pdf.tables import tables_in
 
 _SENTENCE_END = tuple(".!?:。！？")
@@ -34,7 +34,7 @@ class Bookmark(NamedTuple):
     level: int
 
 
-class Layout(NamedTuple):
+class PdfLayout(NamedTuple):
     """Each page's blocks and the number printed on it, and the title on the first page."""
 
     blocks: dict[int, list[Block]]
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
 _Part = Block | Heading | list[Line]
 
 
-def lay_out(pages: Mapping[int, Page], outline: Mapping[int, list[Bookmark]]) -> Layout:
+def lay_out(pages: Mapping[int, TypedPage], outline: Mapping[int, list[Bookmark]]) -> PdfLayout:
     """Headings are inferred only in a document that has no bookmarks."""
     body = body_size(line for page in pages.values() for line in page.lines)
     margins = Margins(pages, body)
@@ -60,7 +60,7 @@ def lay_out(pages: Mapping[int, Page], outline: Mapping[int, list[Bookmark]]) ->
             own if number == 1 and is_cover(_headings(inferred), len(pages)) else inferred
         )
     levels = levels_of({number: _headings(own) for number, own in parts.items()})
-    return Layout(
+    return PdfLayout(
         {n: list(_blocks(own, pages[n].lines, levels, n)) for n, own in parts.items()},
         margins.labels,
         visible_title(pages[1].lines, body) if 1 in pages else "",

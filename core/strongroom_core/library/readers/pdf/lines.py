@@ -71,6 +71,11 @@ class Line:
     cells: list[Piece] = field(default_factory=list)
     words: list[Piece] = field(default_factory=list)
 
+    @property
+    def pieces(self) -> list[Piece]:
+        """Its cells, or the whole line as one."""
+        return self.cells or [Piece(self.text, self.left, self.right)]
+
 
 class _Font(NamedTuple):
     is_bold: bool
@@ -266,7 +271,7 @@ def _by_column(lines: list[Line]) -> list[Line]:
         run, at = lines[at:end], end
         columns: list[list[Line]] = [[] for _ in range(len(starts) + 1)]
         for line in run:
-            for text, left, right in line.cells or [Piece(line.text, line.left, line.right)]:
+            for text, left, right in line.pieces:
                 columns[bisect(starts, left)].append(Line(text, left, right, line.base, line.size))
         # The cells of a table each begin anew, and the lines of a column run on.
         is_prose = sum(_is_prose(line.cells) for line in run) >= _FEWEST_ROWS and all(
@@ -278,7 +283,7 @@ def _by_column(lines: list[Line]) -> list[Line]:
 
 def _fits(line: Line, starts: list[float]) -> bool:
     """Whether each of its parts lies within one of the columns."""
-    parts = line.cells or [Piece(line.text, line.left, line.right)]
+    parts = line.pieces
     columns = [bisect(starts, part.left) for part in parts]
     ends = [bisect(starts, part.right - 2 * line.size) for part in parts]
     return bool(line.size) and columns == ends and len(set(columns)) == len(columns)

@@ -14,7 +14,7 @@ _NEXT_ROW, _CLEAR = 2.2, 3
 _LARGER = 1.15
 
 
-class Page(NamedTuple):
+class TypedPage(NamedTuple):
     lines: list[Line]
     height: float
 
@@ -22,7 +22,7 @@ class Page(NamedTuple):
 class Margins:
     """`body_size` is that of the document's ordinary type."""
 
-    def __init__(self, pages: Mapping[int, Page], body_size: float) -> None:
+    def __init__(self, pages: Mapping[int, TypedPage], body_size: float) -> None:
         self._pages, self._body_size = pages, body_size
         self._downwards = {
             number: sorted((line for line in page.lines if line.size), key=lambda line: line.base)

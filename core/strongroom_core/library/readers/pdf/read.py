@@ -29,7 +29,7 @@ from strongroom_core.library.readers.metadata import author_of, own_date
 from strongroom_core.library.readers.ocr import Ocr
 from strongroom_core.library.readers.pdf.characters import printed_text
 from strongroom_core.library.readers.pdf.figures import (
-    Figure,
+    PdfFigure,
     figures_on,
     with_figures,
     without_decoration,
@@ -41,7 +41,7 @@ from strongroom_core.library.readers.pdf.garbage import (
 )
 from strongroom_core.library.readers.pdf.layout import Bookmark, lay_out
 from strongroom_core.library.readers.pdf.lines import Ruler
-from strongroom_core.library.readers.pdf.margins import Page
+from strongroom_core.library.readers.pdf.margins import TypedPage
 from strongroom_core.library.readers.pdf.scans import is_scan, read_scan
 from strongroom_core.library.readers.pdf.words import with_ligatures_whole
 from strongroom_core.library.readers.pdf.xfa import form_blocks
@@ -69,10 +69,10 @@ class _Pages:
 
     def __init__(self, pdf: pdfium.PdfDocument, ocr: Ocr | None) -> None:
         self._pdf, self._ocr = pdf, ocr
-        self.typed: dict[int, Page] = {}
+        self.typed: dict[int, TypedPage] = {}
         self.untyped: dict[int, list[Block]] = defaultdict(list)
         self.unread: dict[Problem, list[int]] = defaultdict(list)
-        self.figures: dict[int, list[Figure]] = {}
+        self.figures: dict[int, list[PdfFigure]] = {}
         self.scans: list[int] = []
         for number in range(1, len(pdf) + 1):
             try:
@@ -98,7 +98,7 @@ class _Pages:
 
     def _read(self, number: int, page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> None:
         ruler = Ruler(page, letters, printed_text(letters))
-        self.typed[number] = Page(ruler.lines(), ruler.height)
+        self.typed[number] = TypedPage(ruler.lines(), ruler.height)
         typed, untyped = self._text(number), self.untyped[number]
         for note in dict.fromkeys(_notes(page)):
             untyped += blocks.paragraphs(note, number)
@@ -136,7 +136,7 @@ def read_pdf(data: bytes, ocr: Ocr | None, password: str = "") -> Document:
         document.has_unread_pictures = not pages.read_pictures()
         # A form with fields on its pages is drawn there too, and has been read.
         if len(pdf) == 1 and not any(_notes(pdf[0])) and (form := form_blocks(pdf)):
-            pages.typed[1], pages.untyped[1] = Page([], 1), form
+            pages.typed[1], pages.untyped[1] = TypedPage([], 1), form
         layout = lay_out(pages.typed, _outline(pdf))
         visible = layout.title.replace(f"{LINE_END_HYPHEN} ", "-").replace(LINE_END_HYPHEN, "-")
         document.title = title_of(pdf.get_metadata_value("Title"), visible)

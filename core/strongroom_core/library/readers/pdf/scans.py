@@ -6,7 +6,7 @@ from pypdfium2 import raw
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import UnreadError
 from strongroom_core.library.readers.ocr import Ocr
-from strongroom_core.library.readers.pdf.drawings import Box
+from strongroom_core.library.readers.pdf.drawings import Rect
 
 # Headers, footers and page numbers lie within this share of the page from its top and bottom.
 _MARGIN = 0.12
@@ -38,7 +38,7 @@ def is_scan(page: pdfium.PdfPage, letters: pdfium.PdfTextPage, text: str) -> boo
     return bool(share > (0.35 if body else 0.1)) and not any(map(_is_ocr_layer, objects))
 
 
-def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr | None, box: Box | None = None) -> str:
+def read_scan(page: pdfium.PdfPage, typed: str, ocr: Ocr | None, box: Rect | None = None) -> str:
     """The lines that OCR sees on the page or in a `box`, less those that are typed there."""
     from strongroom_core.library.readers.png import from_bitmap
 

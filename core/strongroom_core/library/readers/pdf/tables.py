@@ -22,7 +22,7 @@ _MOST_COLUMNS = 40
 _EMPTY = re.compile(r"\W*[-–—]\W*|n/?[am]", re.I)
 
 
-class Table(NamedTuple):
+class PdfTable(NamedTuple):
     """The lines from `start` up to `end`, as rows of cells."""
 
     start: int
@@ -47,18 +47,14 @@ class _Cell:
     bottom: float
 
 
-def tables_in(lines: list[Line]) -> Iterator[Table]:
+def tables_in(lines: list[Line]) -> Iterator[PdfTable]:
     done = 0
     has_figures = [bool(line.cells) and _has_figures(line) for line in lines]
     for run in _runs(lines, has_figures):
         start, end = _extent(lines, run, has_figures, done)
         if rows := _rows(lines[start:end], has_figures[start:end]):
-            yield Table(start, end, rows)
+            yield PdfTable(start, end, rows)
             done = end
-
-
-def _cells(line: Line) -> list[Piece]:
-    return line.cells or [Piece(line.text, line.left, line.right)]
 
 
 def _is_value(text: str) -> bool:
@@ -113,7 +109,7 @@ def _is_same_table(lines: list[Line], last: int, index: int, has_figures: list[b
         return False
     if has_figures[last] and not has_figures[index]:
         # Under rows of figures, a row of years or one with no label heads another table.
-        cells = _cells(line)
+        cells = line.pieces
         is_dated = any(
             _has_years(lines[n]) and not has_figures[n]
             for n in range(len(lines))[index : index + 2]
@@ -208,7 +204,7 @@ def _columns(lines: list[Line], body: int, has_figures: list[bool]) -> list[_Col
     """The bands that the body's cells fill. The fullest rows come first, as they span none."""
     columns: list[_Column] = []
     for line in sorted(lines[body:], key=lambda line: -len(line.cells)):
-        cells = _cells(line)
+        cells = line.pieces
         for cell, following in zip(cells, [*cells[1:], None], strict=True):
             found = _overlapped(cell, columns)
             if len(found) == 1:
@@ -222,7 +218,7 @@ def _columns(lines: list[Line], body: int, has_figures: list[bool]) -> list[_Col
     # Labels may be indented so far that they are clear of one another.
     seconds = [line.cells[1].left for line in lines[body:] if line.cells]
     seconds += [line.left for before, line in pairwise(lines[body:]) if _is_beside(before, line)]
-    values = (line.left for line in lines[body:] if _is_value(_cells(line)[0].text))
+    values = (line.left for line in lines[body:] if _is_value(line.pieces[0].text))
     border = min([*seconds, *values], default=0)
     while len(columns) > 2 and columns[1].right < border:
         columns[0].right = columns.pop(1).right
@@ -231,7 +227,7 @@ def _columns(lines: list[Line], body: int, has_figures: list[bool]) -> list[_Col
 
 def _placed(line: Line, columns: list[_Column], is_header: bool) -> list[_Cell]:
     """The line's cells in their columns, or nothing if two of them claim the same."""
-    pieces = _cells(line)
+    pieces = line.pieces
     if is_header and line.words:
         closer = cells_of(line.words, line.size, _HEADER_GAP)
         if len(closer) > len(pieces) and (cells := _in_columns(closer, line, columns, is_header)):

@@ -48,7 +48,9 @@ def make_rendition(original: Original, digest: str, folder: str) -> Rendition:
         addresses = {each.address for each in rendition.pictures if not each.data}
         found = dict(_within_limit(_pictures(addresses, original.path, files, folder)))
     pictures = (
-        Picture(_safe(each.data or found.get(each.address, b"")), each.description, each.width)
+        Picture(
+            safe_picture(each.data or found.get(each.address, b"")), each.description, each.width
+        )
         for each in rendition.pictures
     )
     return rendition._replace(pictures=tuple(pictures))
@@ -111,7 +113,7 @@ def _on_disk(name: str, page: str, folder: str) -> bytes:
     )
 
 
-def _safe(data: bytes) -> bytes:
+def safe_picture(data: bytes) -> bytes:
     """The bytes if they are a picture that cannot make its viewer open anything else."""
     if len(data) > MAX_PICTURE_BYTES:
         return b""

@@ -4,10 +4,9 @@ import zstandard
 from pydantic import ConfigDict, TypeAdapter
 
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.library.readers.ocr import picture_kind
 from strongroom_core.library.readers.originals import Original
 from strongroom_core.library.readers.rendered import Rendition
-from strongroom_core.library.readers.rendition.make import inert_svg, make_rendition
+from strongroom_core.library.readers.rendition.make import make_rendition, safe_picture
 
 _ADAPTER = TypeAdapter(
     Rendition, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -26,8 +25,5 @@ def unpacked_rendition(data: bytes) -> Rendition:
     except (ValueError, zstandard.ZstdError) as error:
         raise StrongroomError("The pack's copy of the page is damaged.") from error
     # Whoever built the pack may not have made them safe.
-    pictures = (
-        each if picture_kind(each.data[:4096]) else each._replace(data=inert_svg(each.data))
-        for each in rendition.pictures
-    )
+    pictures = (each._replace(data=safe_picture(each.data)) for each in rendition.pictures)
     return rendition._replace(pictures=tuple(pictures))

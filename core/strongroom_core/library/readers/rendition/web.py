@@ -19,7 +19,6 @@ _STYLES = {
     **dict.fromkeys(("s", "strike"), "struck"),
     **{"u": "underlined", "sup": "raised", "sub": "lowered"},
 }
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _SKIPPED = frozenset((*html.NEVER_TEXT, "-comment", "input", "textarea", "title"))
 _BLOCKS = frozenset((*html.BOXES, "dl", "tr", "details", "fieldset")) - {"text", "button"}
 _SIGNATURE = re.compile(r"\bsig\b|signature|memproto|code-header")
@@ -66,7 +65,7 @@ class WebPage:
 
     def _element(self, node: LexborNode, tag: str, style: str, link: str) -> None:
         builder, given = self._builder, node.attributes
-        is_block = tag in _BLOCKS or tag in _HEADINGS
+        is_block = tag in _BLOCKS or tag in html.HEADINGS
         if is_block and not self._is_code:
             builder.end()
         if name := given.get("id") or (tag == "a" and given.get("name")):
@@ -101,10 +100,12 @@ class WebPage:
             builder.rule()
         elif _SIGNATURE.search(classes) or (tag == "dt" and _is_api(node, given)):
             form["kind"] = "signature"
-        elif (tag in _HEADINGS and html.is_side_box(node.parent)) or "admonition-title" in classes:
+        elif (
+            tag in html.HEADINGS and html.is_side_box(node.parent)
+        ) or "admonition-title" in classes:
             form["kind"] = "term"
-        elif tag in _HEADINGS:
-            form |= {"kind": "heading", "level": _HEADINGS[tag]}
+        elif tag in html.HEADINGS:
+            form |= {"kind": "heading", "level": html.HEADINGS[tag]}
         elif tag in ("dt", "summary", "legend") or classes in ("rubric", "title"):
             form["kind"] = "term"
         elif tag in ("caption", "figcaption"):
