@@ -11,6 +11,8 @@ from strongroom_core.library.readers import disk
 
 
 class AllowedFolders:
+    """Says whether a path may be read. With no folders stated, every path may."""
+
     def __init__(self, folders: Iterable[str]) -> None:
         self._stated = tuple(folders)
         expanded = (os.path.expandvars(os.path.expanduser(each)) for each in self._stated)  # noqa: PTH111

@@ -23,7 +23,10 @@ _UNLISTED = 10**9
 
 @dataclass
 class ContentsNode:
-    """A folder or a heading has no `path`. A document can have children: a mail's attachments."""
+    """A folder, heading or document in a source's tree.
+
+    A folder or a heading has no `path`. A document can have children: a mail's attachments.
+    """
 
     title: str
     path: str = ""
@@ -42,7 +45,10 @@ def contents_of(db: Database, source: SourceRow) -> list[ContentsNode]:
 
 
 def tree_of(top: str, documents: list[tuple[str, str, str, list[Any]]]) -> list[ContentsNode]:
-    """Each document has its path, title, type, and any place in its help file's contents."""
+    """Arranges the documents below `top` as a tree.
+
+    Each document has its path, title, type, and any place in its help file's contents.
+    """
     rows = []
     for path, title, type_, place in documents:
         holder = path.partition(INSIDE)[0]

@@ -26,7 +26,10 @@ _CACHED = 4
 
 
 class Display:
-    """Every method blocks. One that cannot show the document raises, and says why."""
+    """Makes renditions and draws pages for the reader, in a child process.
+
+    Every method blocks. One that cannot show the document raises, and says why.
+    """
 
     def __init__(self, db: Database, original: Callable[[str], Original]) -> None:
         self._db, self._original = db, original
@@ -117,6 +120,7 @@ class Display:
         return kind, path, checksum
 
     def _file_of(self, document: StoredDocument) -> tuple[Original, str, str]:
+        """The document's file, its digest, and the folder that its pictures may come from."""
         kind, path, _ = self._source(document)
         folder = path if kind in ("folder", "help") else ""
         return self._original(document.path), document.digest, folder

@@ -17,6 +17,8 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class Excerpts:
+    """Turns spans of one document into passages."""
+
     def __init__(self, document: StoredDocument) -> None:
         self._document = document
         self._starts = block_starts(document.blocks)

@@ -19,14 +19,20 @@ _SYSTEM_NAMES = {
 
 
 class Excludes:
-    """A pattern matches a name, or the end of a path below the source, in any letter case."""
+    """Says which of a source's paths are skipped.
+
+    A pattern matches a name, or the end of a path below the source, in any letter case.
+    """
 
     def __init__(self, root: str, excludes: Iterable[str]) -> None:
         globs = [glob for pattern in excludes for glob in _globs(root, pattern)]
         self._excluded = re.compile("|".join(map(fnmatch.translate, globs))) if globs else None
 
     def skips(self, relative: str) -> bool:
-        """`relative` has forward slashes. The folders above it are judged on their own."""
+        """Whether a path below the source is left out.
+
+        `relative` has forward slashes. The folders above it are judged on their own.
+        """
         relative = relative.lower()
         name = relative.rpartition("/")[2]
         return (

@@ -218,7 +218,7 @@ class Library:
         return Original(file.on_disk + inner, key or "", self._passwords.of(file.path))
 
     def new_display(self) -> "Display":
-        """One that the caller must close."""
+        """A new `Display`, which the caller must close."""
         from strongroom_core.library.display import Display
 
         return Display(self._corpus.db, self.original)
@@ -303,7 +303,7 @@ class Library:
         return self._status.coverage()
 
     def site_coverage(self) -> Coverage | None:
-        """None where there is no site library."""
+        """The site library's counts, or None where there is no site library."""
         site = self._site()
         return site.coverage() if site else None
 

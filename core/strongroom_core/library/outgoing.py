@@ -25,7 +25,10 @@ _UNREAD = """
 
 
 class OutgoingText(NamedTuple):
-    """`vectors` has one for each passage, which is empty if there is none."""
+    """A document to publish.
+
+    `vectors` has one for each passage, which is empty if there is none.
+    """
 
     document: StoredDocument
     vectors: list[bytes]
@@ -33,7 +36,10 @@ class OutgoingText(NamedTuple):
 
 
 class OutgoingFile(NamedTuple):
-    """`stamp` changes with all that is sent. `text` must be called before the next file."""
+    """A file to publish, with its text or the reason that it has none.
+
+    `stamp` changes with all that is sent. `text` must be called before the next file.
+    """
 
     path: str
     type: str
@@ -47,6 +53,8 @@ class OutgoingFile(NamedTuple):
 
 
 class Outgoing:
+    """Iterates over one source's files, as they were listed when it was made."""
+
     def __init__(self, corpus: Corpus, source: SourceRow) -> None:
         self._corpus, self.source = corpus, source
         with corpus.db.read():

@@ -10,14 +10,17 @@ from strongroom_core.base.storage.database import Database
 
 
 class Passwords:
-    """A path is that of a file on disk. Its password is tried on its members too."""
+    """Stores and finds the password of each protected file.
+
+    A path is that of a file on disk. Its password is tried on its members too.
+    """
 
     def __init__(self, app_db: Database, keys: Keys) -> None:
         self._app_db = app_db
         self._keys = keys
 
     def of(self, path: str) -> str:
-        """Empty if it has none, or the keyring is out of reach."""
+        """The file's password. Empty if it has none, or the keyring is out of reach."""
         if self._app_db.value("SELECT 1 FROM unlocked_files WHERE path = ?", (path,)):
             with suppress(StrongroomError):
                 return self._keys.secret(_name(path)) or ""

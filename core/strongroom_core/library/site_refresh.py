@@ -21,7 +21,7 @@ _RECRAWL_SECONDS = 24 * 3600
 
 @dataclass
 class Sites:
-    """The caller must hold the indexing lock."""
+    """Crawls and indexes the intranet sites. The caller must hold the indexing lock."""
 
     _corpus: Corpus
     _sources: Sources
@@ -33,14 +33,17 @@ class Sites:
     asked: set[int] = field(default_factory=set)
 
     def refresh(self, sources: list[SourceRow], cancel: CancelToken, is_asked: bool) -> None:
-        """Unless it `is_asked` for, a site gets one time slice, and one crawl a day."""
+        """Brings these sites up to date.
+
+        Unless it `is_asked` for, a site gets one time slice, and one crawl a day.
+        """
         for source in sources:
             while self._slice(source, cancel, is_asked) and is_asked:
                 pass
         self.drop_stale_copies()
 
     def drop_stale_copies(self) -> None:
-        """Those of sites that were removed, or that a readable policy forbids."""
+        """Deletes the copies of sites that were removed, or that a readable policy forbids."""
         has_policy = not self._config.load_error_affecting("library.allowed_sites")
         kept = (s for s in self._sources.all("site") if not (has_policy and self._is_forbidden(s)))
         keep_copies_of(self._corpus.db.path.parent, kept)
@@ -49,7 +52,7 @@ class Sites:
         return bool(refusal(source.path, self._config.current.library.allowed_sites))
 
     def _slice(self, source: SourceRow, cancel: CancelToken, is_asked: bool) -> bool:
-        """Returns whether pages are left."""
+        """Crawls for one time slice, and indexes what came. Returns whether pages are left."""
         copy, now = SiteCopy(self._corpus.db.path.parent, source), time.time()
         is_due = is_asked or source.id in self.asked or abs(now - copy.ended) > _RECRAWL_SECONDS
         self.asked.discard(source.id)

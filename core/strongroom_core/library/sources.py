@@ -22,7 +22,7 @@ _NAME_CHARS = 100
 
 @dataclass(frozen=True)
 class SourceRow:
-    """See the `sources` table."""
+    """A row of the `sources` table."""
 
     id: int
     name: str

@@ -34,8 +34,9 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 class PassageSpan(NamedTuple):
-    """`heading` is the path of headings above it, joined by " > ".
+    """Where a passage lies in its document's text, and what it stands under.
 
+    `heading` is the path of headings above it, joined by " > ".
     Within a heading, a no-break space follows such a sign, so the path always splits rightly.
     """
 
@@ -193,7 +194,7 @@ class _Cutter:
         )
 
     def _before_lead_in(self, index: int, low: int) -> int:
-        """A term stays with its definition, and a caption with its table."""
+        """Cuts before the short lines that lead in to a block, such as a term or a caption."""
         for first in range(index, max(index - _MOST_LEAD_INS - 1, 0), -1):
             if self._starts[first] < low:
                 break

@@ -139,6 +139,8 @@ class _StartedOver(Exception):
 
 @dataclass
 class EmbedJob:
+    """Gives vectors to the passages that lack them."""
+
     _corpus: Corpus
     _embedders: Embedders
     _events: Events
@@ -146,7 +148,10 @@ class EmbedJob:
     _tried: set[int] = field(default_factory=set)
 
     def run(self, sources: list[SourceRow], cancel: CancelToken) -> None:
-        """A failing embedder is recorded and announced, not raised: keywords still work."""
+        """Embeds these sources' passages.
+
+        A failing embedder is recorded and announced, not raised: keywords still work.
+        """
         embedder = self._embedders.current()
         if embedder is None:
             return

@@ -57,6 +57,8 @@ class _OcrResult(NamedTuple):
 
 @dataclass
 class OcrJob:
+    """Reads by OCR the scans and pictures that wait for it."""
+
     _corpus: Corpus
     _config: Config
     _events: Events

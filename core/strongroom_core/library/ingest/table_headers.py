@@ -26,7 +26,10 @@ class HeaderLine(NamedTuple):
 
 
 class TableHeaders:
-    """`starts` are where the blocks begin in the document's text."""
+    """Finds the header lines to repeat above a passage of a table.
+
+    `starts` are where the blocks begin in the document's text.
+    """
 
     def __init__(self, blocks: Sequence[Block], starts: Sequence[int]) -> None:
         self._blocks = blocks

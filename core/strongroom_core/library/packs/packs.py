@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class BuiltPack(NamedTuple):
-    """`as_text` are the documents whose pages could not be packed."""
+    """A pack that was written. `as_text` are the documents whose pages could not be packed."""
 
     file: Path
     as_text: list[str]

@@ -14,7 +14,10 @@ _LARGEST_INDEX = 500_000_000
 
 
 def documents_among(members: Iterable[Member]) -> Iterator[Member]:
-    """Less litter and a site's assets. If the listing fails midway, what it had comes first."""
+    """The members that are neither litter nor a site's assets.
+
+    If the listing fails midway, what it had comes first.
+    """
     listed: list[Member] = []
     failure = None
     try:

@@ -44,7 +44,7 @@ class DocsetIndex:
 
     @classmethod
     def of_bytes(cls, data: bytes) -> Self:
-        """A broken index has no names. The pages are read all the same."""
+        """Reads an index. A broken one has no names, and the pages are read all the same."""
         by_page = defaultdict(list)
         with suppress(apsw.Error), closing(apsw.Connection(":memory:")) as connection:
             # A database in memory cannot be in write-ahead mode.

@@ -25,7 +25,10 @@ def keywords(*stated: str, page: int | None = None) -> list[Block]:
 
 
 def picture_text(seen: str, page: int | None = None) -> list[Block]:
-    """Only the lines with a word. The rest is a chart's scale, or noise from a photograph."""
+    """The text that OCR saw in a picture, under its label.
+
+    Only the lines with a word. The rest is a chart's scale, or noise from a photograph.
+    """
     lines = "\n".join(filter(_WORD.search, seen.split("\n")))
     return with_words_joined(
         blocks.paragraphs(f"Read from a picture: {lines}", page) if lines else []

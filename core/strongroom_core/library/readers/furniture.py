@@ -38,8 +38,9 @@ class _Number(NamedTuple):
 
 
 class PageFurniture:
-    """`edges` has, for each page, the lines at its top and bottom.
+    """Finds a document's page numbers, running headers and footers.
 
+    `edges` has, for each page, the lines at its top and bottom.
     `labels` are the numbers printed on the pages, and `running` the headers and footers without.
     """
 

@@ -65,7 +65,7 @@ _Held = dict[str, list[Block]]
 def read_html(
     source: str, *, marks_figures: bool = False, symbols: Sequence[Symbol] = ()
 ) -> Document:
-    """Each of the `symbols` becomes a heading where the page defines it."""
+    """Reads a web page. Each of the `symbols` becomes a heading where the page defines it."""
     tree = parse_page(source)
     stated = tree.head.css_first("title") if tree.head else None
     if symbols and tree.body:

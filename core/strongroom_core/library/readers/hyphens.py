@@ -18,7 +18,7 @@ _LONGEST_WORD = 40
 
 
 def with_breaks_marked(text: str) -> str:
-    """For text from OCR, which has a plain hyphen at a line's end."""
+    """Puts LINE_END_HYPHEN for the plain hyphen that OCR gives at a line's end."""
     return _PLAIN_BREAK.sub(LINE_END_HYPHEN, text)
 
 

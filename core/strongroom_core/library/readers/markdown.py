@@ -28,7 +28,7 @@ _BAR = re.compile(r"(?<!\\)\|")
 
 
 def as_html(source: str, *, keeps_pictures: bool = False) -> str:
-    """Unless it `keeps_pictures`, each becomes its description."""
+    """Renders Markdown. Unless it `keeps_pictures`, each becomes its description."""
     page: str = _parser(keeps_pictures).render(source)
     for pattern in (_NOT_A_TAG, _OPEN_COMMENT, _OPEN_DELETION):
         page = pattern.sub("&lt;", page)

@@ -53,7 +53,10 @@ def _libraries() -> tuple[ctypes.CDLL, ctypes.CDLL]:
 
 
 class Chm:
-    """`files` has the offset and size of each, by name. Read them in the order of their offsets."""
+    """An open CHM file.
+
+    `files` has the offset and size of each, by name. Read them in the order of their offsets.
+    """
 
     def __init__(self, data: bytes) -> None:
         self._data, self._output = data, io.BytesIO()

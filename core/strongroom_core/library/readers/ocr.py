@@ -47,6 +47,8 @@ _SHORTEST_PICTURE = 26
 
 @dataclass(frozen=True)
 class Ocr:
+    """Reads pictures by running a Tesseract program."""
+
     program: str
     languages: str
 
@@ -95,7 +97,10 @@ class Ocr:
 
 @dataclass(frozen=True)
 class BuiltInOcr(Ocr):
-    """`program` is only a name here. `folder` has a file for each language."""
+    """Reads pictures with the installers' own Tesseract library.
+
+    `program` is only a name here. `folder` has a file for each language.
+    """
 
     folder: Path
 

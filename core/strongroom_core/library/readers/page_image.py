@@ -14,7 +14,7 @@ _WIDEST_SPACE = 3
 
 
 class PageLink(NamedTuple):
-    """A link to another page has the address "#page=N"."""
+    """A link on a page. One to another page has the address "#page=N"."""
 
     box: PageBox
     address: str
@@ -22,8 +22,9 @@ class PageLink(NamedTuple):
 
 @dataclass(frozen=True)
 class PageImage:
-    """`pixels` are RGB bytes (Qt's Format_RGB888), `stride` bytes to a row.
+    """A drawn page, with its text and links.
 
+    `pixels` are RGB bytes (Qt's Format_RGB888), `stride` bytes to a row.
     `boxes` has four numbers for each character of `text`, which are 0 for white space.
     """
 

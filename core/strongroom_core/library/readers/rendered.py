@@ -34,7 +34,10 @@ class Box(NamedTuple):
 
 
 class Paragraph(NamedTuple):
-    """`level` is a heading's. In one that `hangs`, the text up to a tab is its number or label."""
+    """A paragraph, heading or other stretch of runs.
+
+    `level` is a heading's. In one that `hangs`, the text up to a tab is its number or label.
+    """
 
     runs: tuple[Run, ...]
     kind: ParagraphKind = "paragraph"
@@ -78,7 +81,7 @@ class Grid(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """Each line of `cells` is a row and each tab a column, counted from A1."""
+    """A worksheet. Each line of `cells` is a row and each tab a column, counted from A1."""
 
     name: str
     cells: str
@@ -89,7 +92,10 @@ class Sheet(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """One with no `data` is not in the source. `width` is in pixels, where the document says."""
+    """A picture that a rendition shows.
+
+    One with no `data` is not in the source. `width` is in pixels, where the document says.
+    """
 
     data: bytes
     description: str = ""
@@ -98,7 +104,10 @@ class Picture(NamedTuple):
 
 
 class Rendition(NamedTuple):
-    """It has blocks or sheets. One that `is_paged` is shown a page at a time, as slides are."""
+    """How a document looks.
+
+    It has blocks or sheets. One that `is_paged` is shown a page at a time, as slides are.
+    """
 
     blocks: tuple[Paragraph | Grid, ...] = ()
     sheets: tuple[Sheet, ...] = ()

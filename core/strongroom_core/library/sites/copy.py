@@ -22,7 +22,10 @@ _DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
 @dataclass
 class CrawledPage:
-    """`listed` is when the sitemap said that it changed, and `checked` when it was last tried."""
+    """What the crawl knows of one page.
+
+    `listed` is when the sitemap said that it changed, and `checked` when it was last tried.
+    """
 
     address: str
     etag: str = ""
@@ -33,7 +36,10 @@ class CrawledPage:
 
 
 class SiteCopy:
-    """`pages` are by path. A crawl is under way if it `began` after the last one `ended`."""
+    """One site's fetched pages, and the state of its crawl.
+
+    `pages` are by path. A crawl is under way if it `began` after the last one `ended`.
+    """
 
     def __init__(self, home: Path, source: SourceRow) -> None:
         self._home, self._source = home, source

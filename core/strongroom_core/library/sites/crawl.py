@@ -39,7 +39,10 @@ class SiteAwayError(StrongroomError):
 
 
 class Crawl:
-    """Goes on from where the last one stopped. Each page is tried once after `copy.began`."""
+    """Fetches a site's pages into its copy.
+
+    Goes on from where the last one stopped. Each page is tried once after `copy.began`.
+    """
 
     def __init__(
         self, network: Network, source: SourceRow, copy: SiteCopy, most_bytes: int
@@ -54,7 +57,10 @@ class Crawl:
         self._queue: deque[str] = deque()
 
     def run(self, cancel: CancelToken, may_continue: Callable[[int], bool]) -> bool:
-        """Returns whether it got to the end. `may_continue` is told how many pages are left."""
+        """Crawls for as long as `may_continue` says.
+
+        Returns whether it got to the end. `may_continue` is told how many pages are left.
+        """
         copy, self._cancel = self._copy, cancel
         self._read_robots()
         first = copy.pages.setdefault(page_path(self._start), CrawledPage(self._start))

@@ -46,5 +46,5 @@ def is_login(body: bytes) -> bool:
 
 
 def _source(body: bytes) -> str:
-    """Empty unless it is markup."""
+    """The page decoded, or "" unless it is markup."""
     return decode(body) if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else ""

@@ -75,7 +75,7 @@ class Lengths:
 
 
 def phrase(words: Sequence[str]) -> str:
-    """An FTS5 expression. Index words hold no quotes, so they need no escaping."""
+    """An FTS5 phrase query. Index words hold no quotes, so they need no escaping."""
     return f'"{" ".join(words)}"'
 
 

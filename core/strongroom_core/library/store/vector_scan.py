@@ -31,7 +31,10 @@ def quantise(vectors: Floats) -> NDArray[np.void]:
 
 @dataclass(frozen=True)
 class Matrix:
-    """A snapshot. A later one shares its blocks, and only fills rows that this one never reads."""
+    """A snapshot of the vectors in memory.
+
+    A later one shares its blocks, and only fills rows that this one never reads.
+    """
 
     epoch: int
     removals: int

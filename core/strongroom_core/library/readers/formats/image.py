@@ -45,7 +45,10 @@ def _read(file: File) -> Document:
 
 
 def _render(file: File) -> Rendition:
-    """Every page of a TIFF file is the one picture, whose frame the viewer takes by the page."""
+    """Shows the picture, a page at a time.
+
+    Every page of a TIFF file is the one picture, whose frame the viewer takes by the page.
+    """
     pages = range(1, _frames(file.data) + 1)
     shown = (Paragraph((Run(PICTURE, picture=0),), align="center", page=page) for page in pages)
     return Rendition(tuple(shown), pictures=(Picture(file.data),), is_paged=True)

@@ -26,7 +26,10 @@ def _members(file: File) -> Iterator[Member]:
 def _in_folder(
     folder: Any, path: str, at: tuple[int, ...], first: tuple[int, ...]
 ) -> Iterator[Member]:
-    """A key has the number of each folder on the way, and last that of the message."""
+    """The messages in and below a folder, from the key `first` on.
+
+    A key has the number of each folder on the way, and last that of the message.
+    """
     from strongroom_core.library.readers.mail import subject_name
 
     if len(first) <= 1:

@@ -52,7 +52,7 @@ class _Zim:
             yield from array("Q", self._read(self._entries_at + 8 * first, 8 * count))
 
     def entry(self, offset: int) -> _Entry | None:
-        """None for a redirect."""
+        """The directory entry at this offset, or None for a redirect."""
         data = self._read(offset, _ENTRY_BYTES)
         if int.from_bytes(data[:2], "little") >= len(self._types):
             return None
@@ -112,7 +112,7 @@ class _Zim:
 
 
 def _members(file: File) -> Iterator[Member]:
-    """In the order of their clusters, so that each is unpacked once."""
+    """The pages and documents, in the order of their clusters so that each is unpacked once."""
     zim, date = _Zim(file), None
     wanted = []
     for offset in [int(file.first_key)] if file.first_key else zim.offsets():

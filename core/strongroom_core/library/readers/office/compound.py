@@ -13,7 +13,7 @@ _HEADER = struct.Struct("<8s16xHHHHH6xIIIIIIIII109I")
 
 
 def compound_file(streams: Mapping[str, bytes]) -> bytes:
-    """Holds up to 450 MB."""
+    """A compound file of these streams. It holds up to 450 MB."""
     body, table = bytearray(), list[int]()
 
     def append(data: bytes) -> int:

@@ -21,7 +21,7 @@ _OPENDOCUMENT_KINDS = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "
 
 
 def embedded_files(file: File) -> Iterator[Member]:
-    """Those of a Word, Excel or PowerPoint file."""
+    """The files that were inserted into a Word, Excel or PowerPoint file."""
     if file.head.startswith(OLE):
         for path in file.ole.listdir(streams=False, storages=True):
             if path[:-1] == ["ObjectPool"] or (len(path) == 1 and path[0].startswith("MBD")):

@@ -31,7 +31,7 @@ def read_pictures(document: Document, file: File) -> Document:
 
 
 def with_extras(document: Document, file: File, keywords: str) -> Document:
-    """For a document that has typed text."""
+    """Adds the links, keywords and words in pictures to a document that has typed text."""
     if addresses := list(_addresses(file)):
         document.blocks += extras.links(addresses, "\n".join(b.text for b in document.blocks))
     document.blocks += extras.keywords(keywords)

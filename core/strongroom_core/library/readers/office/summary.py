@@ -75,7 +75,7 @@ def _of_opendocument(file: File) -> SummaryInfo:
 
 
 def _of_epub(file: File) -> SummaryInfo:
-    """A book goes by its publication."""
+    """A book's summary. Its date is that of its publication."""
     package = parsed(file, min(name for name in file.parts if name.endswith(".opf")))
     texts = _texts(package)
     changes = package.iterfind(".//{*}meta[@property='dcterms:modified']")

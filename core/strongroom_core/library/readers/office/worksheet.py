@@ -171,7 +171,7 @@ def duration_text(value: timedelta) -> str:
 
 
 def is_label(text: str) -> bool:
-    """A label merged over several rows belongs to each. An amount would be counted twice."""
+    """Whether a merged cell is repeated in each of its rows. An amount would be counted twice."""
     amount = _AMOUNT.fullmatch(text)
     return not amount or not all(is_unit(part.strip()) for part in amount.groups() if part)
 
@@ -185,7 +185,10 @@ _MARGIN_CODE = re.compile(r'&(?:(&)|"[^"]*"|K[0-9A-F]{2}[-+0-9A-F]{4}|\d+|[A-Z])
 
 @dataclass
 class Worksheet:
-    """`rows` holds text by row and column, from 0. `merges` are (top, bottom, left column)."""
+    """A sheet's filled cells, notes, headers and footers.
+
+    `rows` holds text by row and column, from 0. `merges` are (top, bottom, left column).
+    """
 
     name: str
     rows: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))

@@ -28,6 +28,8 @@ _MIN_SLANT = 0.3
 
 
 class Rect(NamedTuple):
+    """A rectangle in the page's own coordinates, where y runs upwards."""
+
     left: float
     bottom: float
     right: float
@@ -47,7 +49,10 @@ class Rect(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    """`size` tells apart two of the same shape: a picture's bytes, or a count of shapes."""
+    """A picture, or a group of shapes.
+
+    `size` tells apart two of the same shape: a picture's bytes, or a count of shapes.
+    """
 
     kind: Literal["picture", "shapes"]
     box: Rect
@@ -76,7 +81,10 @@ def drawings(page: pdfium.PdfPage) -> list[Drawing]:
 
 
 class _Parts:
-    """Uses PDFium's own calls, since a page of tables has thousands of objects."""
+    """Gathers a page's pictures, rectangles and slanting paths.
+
+    Uses PDFium's own calls, since a page of tables has thousands of objects.
+    """
 
     def __init__(self) -> None:
         self.pictures: list[tuple[Rect, int]] = []

@@ -31,7 +31,10 @@ _SHORTEST_LINE = 4
 
 
 class PdfFigure(NamedTuple):
-    """`look` is the same wherever the same drawing is. `above` is the line of text over it."""
+    """A drawing that counts as a figure.
+
+    `look` is the same wherever the same drawing is. `above` is the line of text over it.
+    """
 
     look: Hashable
     caption: str
@@ -52,7 +55,7 @@ def figures_on(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> list[PdfFig
 
 
 def without_decoration(figures: Mapping[int, list[PdfFigure]]) -> dict[int, list[PdfFigure]]:
-    """Less those that repeat. `figures` has an entry for every typed page."""
+    """Drops the uncaptioned figures that repeat. `figures` has an entry for every typed page."""
     uses = Counter(each.look for on_page in figures.values() for each in on_page)
     too_many = max(min(DECORATION_USES, len(figures)), 2)
     return {

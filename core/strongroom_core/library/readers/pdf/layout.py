@@ -47,7 +47,7 @@ _Part = Block | Heading | list[Line]
 
 
 def lay_out(pages: Mapping[int, TypedPage], outline: Mapping[int, list[Bookmark]]) -> PdfLayout:
-    """Headings are inferred only in a document that has no bookmarks."""
+    """Turns lines into blocks. Headings are inferred only where there are no bookmarks."""
     body = body_size(line for page in pages.values() for line in page.lines)
     margins = Margins(pages, body)
     parts: dict[int, list[_Part]] = {}
@@ -83,7 +83,7 @@ def _apart_from(furniture: list[Line], lines: list[Line], page: int) -> list[_Pa
 
 
 def _with_bookmarks(parts: list[_Part], bookmarks: list[Bookmark], page: int) -> list[_Part]:
-    """A bookmark is a heading where it is printed, or else after the last one."""
+    """Makes each bookmark a heading where it is printed, or else after the last one."""
     parts = list(parts)
     done = next((index for index, part in enumerate(parts) if isinstance(part, list)), len(parts))
     keys = {id(ln): _key(ln.text) for p in parts if bookmarks and isinstance(p, list) for ln in p}
@@ -154,7 +154,10 @@ def _blocks(
 
 
 def _paragraphs(lines: list[Line], full: float, gap: float, page: int) -> Iterator[Block]:
-    """A paragraph ends above a gap, or with a sentence that is shorter than a `full` line."""
+    """Joins lines into paragraphs.
+
+    A paragraph ends above a gap, or with a sentence that is shorter than a `full` line.
+    """
     texts: list[str] = []
     for line, below in zip(lines, [*lines[1:], None], strict=True):
         texts.append(line.text)

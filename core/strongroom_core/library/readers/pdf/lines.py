@@ -56,8 +56,9 @@ class Piece(NamedTuple):
 
 @dataclass(slots=True)
 class Line:
-    """`base` is its baseline, in points from the page's top. `size` is 0 if it runs another way.
+    """A line of a page, with its place and type.
 
+    `base` is its baseline, in points from the page's top. `size` is 0 if it runs another way.
     `cells` are its parts between wide gaps. It has those, and `words`, only if it has such a gap.
     """
 

@@ -20,7 +20,7 @@ class TypedPage(NamedTuple):
 
 
 class Margins:
-    """`body_size` is that of the document's ordinary type."""
+    """Finds each page's furniture. `body_size` is that of the document's ordinary type."""
 
     def __init__(self, pages: Mapping[int, TypedPage], body_size: float) -> None:
         self._pages, self._body_size = pages, body_size

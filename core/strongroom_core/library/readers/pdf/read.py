@@ -164,7 +164,7 @@ def attachments(data: bytes, password: str) -> list[Member]:
 
 
 def _properties(pdf: pdfium.PdfDocument) -> Properties:
-    """A PDF is dated by its making: stamping or signing it later changes none of its words."""
+    """Its author and date of creation: stamping or signing it later changes none of its words."""
     dates = (_moment(pdf.get_metadata_value(key)) for key in ("CreationDate", "ModDate"))
     return Properties(own_date(*dates), author_of(pdf.get_metadata_value("Author")))
 

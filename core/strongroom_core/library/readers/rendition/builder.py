@@ -25,7 +25,10 @@ _BULLETS = "•◦▪"
 
 
 class Builder:
-    """`form` is the kind, indent and box that the next paragraph will have."""
+    """Builds a rendition, run by run.
+
+    `form` is the kind, indent and box that the next paragraph will have.
+    """
 
     def __init__(self) -> None:
         self.blocks: list[Paragraph | Grid] = []

@@ -34,7 +34,10 @@ _FETCHING = {"image", "feImage", "script", "foreignObject", "font-face-uri", "vi
 
 
 def make_rendition(original: Original, digest: str, folder: str) -> Rendition:
-    """`folder` is the source's, and empty where pictures may not be taken from the disk."""
+    """Renders a document, if its file still has that digest.
+
+    `folder` is the source's, and empty where pictures may not be taken from the disk.
+    """
     sys.setrecursionlimit(_DEEPEST)
     with opened_files(original) as files:
         file = files[-1]

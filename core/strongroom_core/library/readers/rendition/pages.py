@@ -20,7 +20,7 @@ def render_html(source: str) -> Rendition:
 
 
 def render_markdown(source: str) -> Rendition:
-    """Each heading gets the anchor that GitHub and MkDocs give it."""
+    """Renders Markdown. Each heading gets the anchor that GitHub and MkDocs give it."""
     from strongroom_core.library.readers.markdown import as_html
 
     rendition = render_html(as_html(source, keeps_pictures=True))

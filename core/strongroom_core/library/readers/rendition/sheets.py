@@ -13,7 +13,10 @@ SheetRows = Iterable[tuple[int, Mapping[int, str]]]
 
 
 def render_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Rendition:
-    """Each sheet is its name and its filled rows in order. Rows and columns count from 0."""
+    """Lays cells out as sheets.
+
+    Each sheet is its name and its filled rows in order. Rows and columns count from 0.
+    """
     made, size = [], 0
     for name, rows in sheets:
         parts, last = [], 0

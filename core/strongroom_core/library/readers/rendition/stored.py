@@ -25,7 +25,10 @@ _SYMBOL_LEVEL = 6
 
 
 class PlacedRendition(NamedTuple):
-    """`offsets` converts between the stored text and `rendition.text`."""
+    """A rendition that is aligned with the stored text.
+
+    `offsets` converts between the stored text and `rendition.text`.
+    """
 
     rendition: Rendition
     offsets: OffsetMap
