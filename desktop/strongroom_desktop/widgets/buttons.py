@@ -89,7 +89,11 @@ class Button(QPushButton):
         # A click leaves the cursor where it was, so the focus ring shows for the keyboard only.
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        if kind not in ("line", "page"):
+        if kind == "line":
+            # It must be able to shrink. Otherwise Qt works out the heights of wrapping neighbours
+            # for the width of its whole text, and cuts them short.
+            self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        elif kind != "page":
             self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.set_text(text)
         self.set_icon(icon)

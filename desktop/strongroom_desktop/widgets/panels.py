@@ -136,8 +136,6 @@ class Fold(QWidget):
         super().__init__()
         self.content = content
         self.button = Button(title, lambda: self.set_open(content.isHidden()), "line")
-        # Or Qt works out its neighbours' heights for the whole title's width, and cuts them short.
-        self.button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         line = WrappingRow(*after, self.button) if after else self.button
         self.setLayout(column(line, row(content, margin=(26, 0, 0, 0)), gap=2))
         self.set_open(opened)
