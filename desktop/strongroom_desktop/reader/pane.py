@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QHideEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from strongroom_core.base import NotFoundError
+from strongroom_core.base import NotFoundError, SiteError
 from strongroom_desktop.reader.comparison.chooser import compare_with
 from strongroom_desktop.reader.controls import ReaderControls
 from strongroom_desktop.reader.document_view import DocumentView
@@ -271,7 +271,7 @@ class ReaderPane(LiveWidget):
                 continue
             try:
                 loaded = await self.shell.call(load_document, self.runtime, request)
-            except NotFoundError as error:
+            except (NotFoundError, SiteError) as error:
                 if self._wanted is visit:
                     self._fail(str(error))
                 continue

@@ -35,8 +35,10 @@ class CoverageIndicator(LiveWidget):
         self._unread = unread_counts(coverage)
         site = await self.shell.call(self.runtime.library.site_coverage)
         documents = coverage.documents + (site.documents if site else 0)
-        parts = [counted(documents, "document") if documents else "No documents yet"]
-        parts += ["site library not fully available"] if site and site.problem else []
+        has_gap = bool(site and site.problem)
+        nothing = "No documents on this computer" if has_gap else "No documents yet"
+        parts = [counted(documents, "document") if documents else nothing]
+        parts += ["site library not fully available"] if has_gap else []
         parts += self._unread
         if embedding.provider != "none" and 0 < coverage.embedded < coverage.passages:
             parts.append(f"meaning index {100 * coverage.embedded // coverage.passages}%")

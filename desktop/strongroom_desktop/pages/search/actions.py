@@ -76,13 +76,15 @@ async def export(shell: Shell, parent: QWidget, wanted: Wanted) -> None:
     def write() -> str:
         from strongroom_core.work import MAX_EXPORTED_HITS
 
-        hits = wanted.find(shell.runtime.search, MAX_EXPORTED_HITS + 1).hits
+        results = wanted.find(shell.runtime.search, MAX_EXPORTED_HITS + 1)
+        hits, exported = results.hits, counted(len(results.hits), "result")
         shell.runtime.workspace.export_hits(hits[:MAX_EXPORTED_HITS], file, force=True)
         if len(hits) > MAX_EXPORTED_HITS:
-            return f"only the first {MAX_EXPORTED_HITS:,} results"
-        return counted(len(hits), "result")
+            exported = f"only the first {MAX_EXPORTED_HITS:,} results"
+        gap = " Part of the library was not searched, so some may be missing." * bool(results.gaps)
+        return f"Exported {exported} to {file.name}.{gap}"
 
-    shell.toast(f"Exported {await shell.call(write)} to {file.name}.")
+    shell.toast(await shell.call(write))
 
 
 async def tag_all(shell: Shell, parent: QWidget, wanted: Wanted) -> None:

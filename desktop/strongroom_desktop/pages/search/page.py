@@ -143,7 +143,8 @@ class SearchPage(Page):
         coverage = await self.shell.call(library.coverage)
         has_sources = coverage.documents > 0 or bool(await self.shell.call(library.own_sources))
         if site := await self.shell.call(library.site_coverage):
-            coverage = replace(coverage, documents=coverage.documents + site.documents)
+            documents = coverage.documents + site.documents
+            coverage = replace(coverage, documents=documents, problem=site.problem)
             has_sources |= bool(site.documents or site.problem)
         self._welcome.show_coverage(coverage, has_sources)
         self._filters.setVisible(has_sources)

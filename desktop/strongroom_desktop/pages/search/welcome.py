@@ -90,6 +90,10 @@ class Welcome(QStackedWidget):
             self._ready.set(
                 "Reading your documents…", "You can search as soon as the first are read."
             )
+        elif coverage.problem:
+            self._ready.set(
+                "The site library cannot be searched", "The warning under the search box says why."
+            )
         else:
             self._ready.set(
                 "No document has been read yet", "The Library page says why, and what to do."
