@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strongroom_core.agent.comparison.alignment import common
+from strongroom_core.agent.comparison.alignment import patience_diff
 from strongroom_core.agent.comparison.differences import Comparer
 from strongroom_core.agent.comparison.listing import entry, report
 from strongroom_core.agent.comparison.ranking import ranked
@@ -357,7 +357,7 @@ def test_texts_with_other_words_always_differ(old, new):
 
 @given(*[st.lists(st.integers(0, 150), min_size=101, max_size=200)] * 2)
 def test_common_items_are_equal_and_in_order(old, new):
-    pairs = common(old, new)
+    pairs = patience_diff(old, new)
     assert all(old[i] == new[j] for i, j in pairs)
     for side in zip(*pairs, strict=True):
         assert list(side) == sorted(set(side))

@@ -30,7 +30,7 @@ _HEADING_WEIGHT = 10_000
 
 
 @dataclass(frozen=True)
-class Match:
+class SegmentMatch:
     """A segment with its counterpart, or alone. A moved pair comes once at each of its places."""
 
     old: Segment | None
@@ -39,13 +39,13 @@ class Match:
     is_old_place: bool = False
 
 
-def align(old: Sequence[Segment], new: Sequence[Segment], stop: CancelToken) -> list[Match]:
+def align(old: Sequence[Segment], new: Sequence[Segment], stop: CancelToken) -> list[SegmentMatch]:
     """Returns every segment of both, in reading order."""
     return _Aligner(old, new, stop).run()
 
 
-def common(old: Sequence[Hashable], new: Sequence[Hashable], depth: int = 0) -> list[Pair]:
-    """The positions of the items that two sequences share, in order: a patience diff."""
+def patience_diff(old: Sequence[Hashable], new: Sequence[Hashable], depth: int = 0) -> list[Pair]:
+    """The positions of the items that two sequences share, in order."""
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
@@ -58,7 +58,7 @@ def common(old: Sequence[Hashable], new: Sequence[Hashable], depth: int = 0) -> 
         equal = _equal(a, b, only_unique=depth < _DEEPEST) or _equal(a, b, only_unique=False)
         inner = heaviest_chain(dict.fromkeys(equal, 1.0))
         for left, right in _gaps(list(inner), len(a), len(b)) if inner and depth < _DEEPEST else ():
-            found = common(a[left.start : left.stop], b[right.start : right.stop], depth + 1)
+            found = patience_diff(a[left.start : left.stop], b[right.start : right.stop], depth + 1)
             inner += [(left.start + i, right.start + j) for i, j in found]
     return [
         *((n, n) for n in range(head)),
@@ -91,8 +91,11 @@ def heaviest_chain(weights: dict[Pair, float]) -> list[Pair]:
     return chain[::-1]
 
 
-def likeness(old: Segment, new: Segment) -> float:
-    """From 0 to 1. A sentence whose figures have all changed is still the same sentence."""
+def similarity(old: Segment, new: Segment) -> float:
+    """Scores how alike two segments are, from 0 to 1.
+
+    A sentence whose figures have all changed is still the same sentence.
+    """
     if old.key == new.key:
         return 1.0
     if old.kind == new.kind == "row":
@@ -107,13 +110,16 @@ class _Aligner:
         self._pairs: dict[int, int] = {}
         self._taken: set[int] = set()
 
-    def run(self) -> list[Match]:
-        """Pairs within each section first: a figure that two sections swap has changed in both."""
+    def run(self) -> list[SegmentMatch]:
+        """Aligns the documents.
+
+        Pairs within each section first: a figure that two sections swap has changed in both.
+        """
         sections = self._sections()
         everything = range(len(self._old)), range(len(self._new))
         for old, new in sections:
             keys = [self._old[i].key for i in old], [self._new[j].key for j in new]
-            self._add([(old[i], new[j]) for i, j in common(*keys)])
+            self._add([(old[i], new[j]) for i, j in patience_diff(*keys)])
             self._pair_equal(old, new, lambda each: each.key if _is_distinct(each) else None)
             for width in range(1, _NAMING_CELLS + 1):
                 self._pair_equal(old, new, partial(_row_name, width=width), only_unique=True)
@@ -216,11 +222,11 @@ class _Aligner:
                 first = max(bisect_left(holders[word], expected) - _NEAREST // 2, 0)
                 votes.update(holders[word][first : first + _NEAREST])
             for candidate, _ in votes.most_common(_CANDIDATES):
-                if (score := likeness(segment, self._new[new[candidate]])) >= least:
+                if (score := similarity(segment, self._new[new[candidate]])) >= least:
                     found[i, new[candidate]] = score
         return found
 
-    def _matches(self) -> Iterator[Match]:
+    def _matches(self) -> Iterator[SegmentMatch]:
         old, new = list(self._old), list(self._new)
         joined_old, joined_new = self._join(old, new)
         sources = {j: i for i, j in self._pairs.items()}
@@ -228,16 +234,18 @@ class _Aligner:
         for (i0, j0), (i1, j1) in pairwise([(-1, -1), *chain, (len(old), len(new))]):
             for i in range(i0 + 1, i1):
                 if i in self._pairs:
-                    yield Match(old[i], new[self._pairs[i]], is_moved=True, is_old_place=True)
+                    yield SegmentMatch(
+                        old[i], new[self._pairs[i]], is_moved=True, is_old_place=True
+                    )
                 elif i not in joined_old:
-                    yield Match(old[i], None)
+                    yield SegmentMatch(old[i], None)
             for j in range(j0 + 1, j1):
                 if j in sources:
-                    yield Match(old[sources[j]], new[j], is_moved=True)
+                    yield SegmentMatch(old[sources[j]], new[j], is_moved=True)
                 elif j not in joined_new:
-                    yield Match(None, new[j])
+                    yield SegmentMatch(None, new[j])
             if i1 < len(old):
-                yield Match(old[i1], new[j1])
+                yield SegmentMatch(old[i1], new[j1])
 
     def _join(self, old: list[Segment], new: list[Segment]) -> tuple[set[int], set[int]]:
         """Joins a lone segment to its neighbour where the other document has the two as one."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from strongroom_core.agent.comparison.alignment import ALIKE, Match, align, likeness
+from strongroom_core.agent.comparison.alignment import ALIKE, SegmentMatch, align, similarity
 from strongroom_core.agent.comparison.edits import Edit, Ignored, Renumbering, edits_between
 from strongroom_core.agent.comparison.outline import Outline, Section
 from strongroom_core.agent.comparison.segments import Segment, segmented
@@ -74,7 +74,10 @@ class Side:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`elsewhere` counts the differences outside the chosen part, where that is known."""
+    """The result of comparing two documents.
+
+    `elsewhere` counts the differences outside the chosen part, where that is known.
+    """
 
     old: Side
     new: Side
@@ -130,7 +133,10 @@ class Comparer:
         self._rows = list(self._compared(matches))
 
     def compare(self, old: Selection = WHOLE, new: Selection = WHOLE) -> Comparison:
-        """With the same selection for both, or one alone, the part is followed into the other."""
+        """Compares the chosen parts, or all of both.
+
+        With the same selection for both, or one alone, the part is followed into the other.
+        """
         ignored: Counter[Ignored] = Counter()
         shared, elsewhere = _shared(self._rows), 0
         if not (old or new):
@@ -150,7 +156,7 @@ class Comparer:
             next(sides), next(sides), rows, _grouped(rows), +ignored, shared, elsewhere
         )
 
-    def _compared(self, matches: list[Match]) -> Iterator[AlignedRow]:
+    def _compared(self, matches: list[SegmentMatch]) -> Iterator[AlignedRow]:
         for match in matches:
             self._stop.check()
             old, new = match.old, match.new
@@ -284,7 +290,7 @@ def _shared(rows: list[AlignedRow]) -> float:
         if not row.is_old_place:
             old += len(row.old.words) if row.old else 0
             new += len(row.new.words) if row.new else 0
-            if row.old and row.new and (alike := likeness(row.old, row.new)) >= ALIKE:
+            if row.old and row.new and (alike := similarity(row.old, row.new)) >= ALIKE:
                 shared += alike * min(len(row.old.words), len(row.new.words))
     return shared / (min(old, new) or 1)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise, zip_longest
 from typing import Literal
 
-from strongroom_core.agent.comparison.alignment import Match, common
+from strongroom_core.agent.comparison.alignment import SegmentMatch, patience_diff
 from strongroom_core.agent.comparison.numbering import CAPTIONS, NUMBER, PART_LEVELS
 from strongroom_core.agent.comparison.segments import Segment
 from strongroom_core.base.documents.passage import Span
@@ -35,7 +35,10 @@ _PARENT = re.compile(r"(\d+(?:\.\d+)*)\(\Z")
 
 @dataclass(frozen=True)
 class Edit:
-    """Spans in the `written` text of each segment. One is empty where words came or went."""
+    """One change of words.
+
+    Spans in the `written` text of each segment. One is empty where words came or went.
+    """
 
     old: Span
     new: Span
@@ -45,7 +48,7 @@ class Edit:
 class Renumbering:
     """What each label became, and which pages' text went to which."""
 
-    def __init__(self, matches: Iterable[Match]) -> None:
+    def __init__(self, matches: Iterable[SegmentMatch]) -> None:
         # By the label's word and old number, and whether it is a heading's.
         self._became: dict[tuple[str, str, bool], set[str]] = defaultdict(set)
         self._pages: set[tuple[str, str]] = set()
@@ -136,7 +139,9 @@ def _changed_runs(
     before, after = old.tokens, new.tokens
     if before == after:
         return
-    same = [(i + old_skip, j + new_skip) for i, j in common(before[old_skip:], after[new_skip:])]
+    same = [
+        (i + old_skip, j + new_skip) for i, j in patience_diff(before[old_skip:], after[new_skip:])
+    ]
     ends = [(old_skip - 1, new_skip - 1), *same, (len(before), len(after))]
     for (i0, j0), (i1, j1) in pairwise(ends):
         if i1 > i0 + 1 or j1 > j0 + 1:

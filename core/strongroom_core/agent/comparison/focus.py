@@ -16,7 +16,7 @@ _PASSAGES_A_SIDE, _MOST_FOUND = 30, 6
 def mentioning(
     comparison: Comparison, differences: Sequence[Difference], focus: Sequence[str]
 ) -> list[Difference]:
-    """Those that have the focus's words in their text or section, with the most of them first."""
+    """Returns the differences with the focus's words in their text or section, the most first."""
     wanted = terms(" ".join(focus))
 
     def shared(difference: Difference) -> int:
@@ -30,7 +30,7 @@ def mentioning(
 def found_by_search(
     comparison: Comparison, focus: Sequence[str], search: Search
 ) -> list[Difference]:
-    """Those that lie in the passages which a search for the focus finds, the best first."""
+    """Returns the differences in the passages that a search for the focus finds, best first."""
     passages = best_passages(comparison, " ".join(focus), search, _PASSAGES_A_SIDE)
     found = (
         difference
@@ -46,7 +46,7 @@ def found_by_search(
 def best_passages(
     comparison: Comparison, question: str, search: Search, limit: int
 ) -> list[Passage]:
-    """Each document's best, in turns, so that neither crowds out the other."""
+    """Returns each document's best passages, in turns, so that neither crowds out the other."""
     sides = (
         search.passages(
             question,

@@ -1,4 +1,4 @@
-"""Parts a document's own lines from its page numbers, running headers and table of contents."""
+"""Separates a document's own lines from its page numbers, running headers and table of contents."""
 
 import re
 from collections.abc import Collection, Iterator

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import sqrt
 
-from strongroom_core.agent.comparison.alignment import likeness
+from strongroom_core.agent.comparison.alignment import similarity
 from strongroom_core.agent.comparison.differences import Comparison, Difference
 from strongroom_core.base.text.amounts import amounts_in, is_year
 from strongroom_core.base.text.dates import month_number
@@ -21,7 +21,7 @@ _REPEAT = 0.85
 
 
 def ranked(comparison: Comparison, differences: Sequence[Difference]) -> list[Difference]:
-    """The weightiest first. One long table cannot take all the first places."""
+    """Sorts differences by importance. One long table cannot take all the first places."""
     weights = {difference: _weight(difference) for difference in differences}
     seen: Counter[tuple[str, str]] = Counter()
     for difference in sorted(differences, key=lambda each: -weights[each]):
@@ -33,7 +33,10 @@ def ranked(comparison: Comparison, differences: Sequence[Difference]) -> list[Di
 
 
 def _weight(difference: Difference) -> float:
-    """Below 3 for wording and moves, and up to 10 for one figure or "not" in a whole sentence."""
+    """Scores a difference's importance.
+
+    Below 3 for wording and moves, and up to 10 for one figure or "not" in a whole sentence.
+    """
     old, new = difference.old, difference.new
     if old and new:
         if not difference.edits:
@@ -42,7 +45,7 @@ def _weight(difference: Difference) -> float:
         after = " ".join(new.written[slice(*edit.new)] for edit in difference.edits)
         if not any(map(str.isalnum, before + after)):
             return 0
-        alike = likeness(old, new)
+        alike = similarity(old, new)
         if not (stake := _stake(before, after)):
             return 2.9 - alike
         is_sentence = old.kind == "row" or new.key.endswith((".", ";", "。"))

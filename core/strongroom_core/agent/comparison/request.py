@@ -76,7 +76,10 @@ _ASKING = title_terms(
 
 @dataclass(frozen=True)
 class ComparisonRequest:
-    """`focus` holds the words that say what the user cares about, beyond the part."""
+    """What a request asks to compare.
+
+    `focus` holds the words that say what the user cares about, beyond the part.
+    """
 
     old: Selection
     new: Selection
@@ -90,7 +93,10 @@ def asks_about_text(request: str) -> bool:
 
 
 def old_and_new(text: str, documents: Sequence[StoredDocument]) -> Sequence[StoredDocument]:
-    """As the request says, as in "from b.md to a.md"; else by their names' years; else as given."""
+    """Puts two documents in order, the old one first.
+
+    As the request says, as in "from b.md to a.md"; else by their names' years; else as given.
+    """
     names = [file_name(each.path) for each in documents]
     if _says_order(text, *names):
         return documents
@@ -109,7 +115,10 @@ def _says_order(text: str, old: str, new: str) -> bool:
 
 
 def read_request(text: str, comparer: Comparer) -> ComparisonRequest:
-    """Two parts go to the documents in the order in which the request names those."""
+    """Reads a request's parts and focus.
+
+    Two parts go to the documents in the order in which the request names those.
+    """
     documents = [outline.text.document for outline in (comparer.old, comparer.new)]
     names = [file_name(document.path) for document in documents]
     is_reversed = _names_new_first(_NUMBERED.sub(" ", _PAGES.sub(" ", text)), *names)
@@ -141,7 +150,10 @@ def read_request(text: str, comparer: Comparer) -> ComparisonRequest:
 
 
 def _names_new_first(text: str, old: str, new: str) -> bool:
-    """Judged by the first word of the request that is in only one of the two names."""
+    """Whether the request names the new document first.
+
+    Judged by the first word of the request that is in only one of the two names.
+    """
     before, after = (set(folded_words(name.replace("_", " "))) for name in (old, new))
     telling = (word for word in folded_words(text.replace("_", " ")) if word in before ^ after)
     return next(telling, "") in after

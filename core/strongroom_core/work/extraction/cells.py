@@ -17,8 +17,8 @@ from strongroom_core.work.extraction.meaning import MeaningChecker, sentences_ro
 from strongroom_core.work.extraction.plan import ExtractionCall
 from strongroom_core.work.extraction.replies import Claim
 from strongroom_core.work.extraction.values import (
-    Context,
-    Figure,
+    QuotedFigure,
+    Surroundings,
     accept,
     figure_of,
     gives_length_of_time,
@@ -104,10 +104,12 @@ class Checker:
         cell = self._found(accepted.value, accepted.note, span)
         return replace(cell, unit=figure.amount.unit if figure else "")
 
-    def _figure(self, value: str, span: Span) -> Figure | None:
+    def _figure(self, value: str, span: Span) -> QuotedFigure | None:
         return figure_of(value, self._document.text[slice(*span)], self._context(*span))
 
-    def _with_scale(self, value: str, span: Span, figure: Figure) -> tuple[Span, Figure] | None:
+    def _with_scale(
+        self, value: str, span: Span, figure: QuotedFigure
+    ) -> tuple[Span, QuotedFigure] | None:
         """Finds another row with the figure and a word of its label, if all such have one scale."""
         text, digits = self._document.text, figure.amount.text
         if sum(map(str.isdigit, digits)) < TELLING_DIGITS:
@@ -123,7 +125,7 @@ class Checker:
                     found.append((line, other))
         return found[0] if len({other.scale for _, other in found}) == 1 else None
 
-    def _may_be_scaled(self, figure: Figure) -> bool:
+    def _may_be_scaled(self, figure: QuotedFigure) -> bool:
         """Whether it is a table's sum of money with no sure scale, where other tables have one."""
         is_sum = figure.amount.currency and not re.search(r"[.,]\d\d\Z", figure.amount.text)
         return bool(is_sum and figure.is_in_table and figure.scale is None and self._has_captions)
@@ -156,7 +158,7 @@ class Checker:
         spans = self.finder.find(claim.value)
         return [] if len(spans) > 1 and any(map(str.isdigit, claim.value)) else spans
 
-    def _context(self, start: int, end: int) -> Context:
+    def _context(self, start: int, end: int) -> Surroundings:
         """Returns the text round a span. A caption holds only on its page and in its section."""
         text, passages = self._document.text, self._document.passages
         within = self.passage_at(start)
@@ -167,7 +169,7 @@ class Checker:
             and (passage.page, passage.heading) != (within.page, within.heading)
         )
         earliest = max(0, start - CAPTION_REACH, *elsewhere)
-        return Context(text[earliest:start], text[end : end + ROW_REACH])
+        return Surroundings(text[earliest:start], text[end : end + ROW_REACH])
 
     def passage_at(self, position: int) -> Passage:
         passages = self._document.passages

@@ -48,10 +48,10 @@ class CostEstimator:
 
         cost, is_priced = cost_in(stated or USUAL_CONTEXT_TOKENS)
         sentences = [f"Expected cost: about {cost}."]
-        # The server may name a window of its own, which is only learnt by asking it.
+        # The server may name a context of its own, which is only learnt by asking it.
         if not stated and not row_for and (large := cost_in(LARGE_CONTEXT_TOKENS)[0]) != cost:
             sentences.append(
-                f"That is with a window of {USUAL_CONTEXT_TOKENS:,} tokens. A larger one reads "
+                f"That is with a context of {USUAL_CONTEXT_TOKENS:,} tokens. A larger one reads "
                 f"more: with {LARGE_CONTEXT_TOKENS:,}, about {large}."
             )
         if not row_for and max(lengths) > plan.CLOSE_LOOK_TOKENS:

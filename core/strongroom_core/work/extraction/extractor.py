@@ -62,7 +62,7 @@ class FieldExtractor:
     async def extract_cached(
         self, path: str, fields: Sequence[Field], surface: Surface, session: str, row_for: str
     ) -> ExtractedFields:
-        """As `extract`, but the caller calls `clear_cache` once it has stored the rows."""
+        """As `extract`, but the caller clears the journal, once it has stored the rows."""
         try:
             document = await asyncio.to_thread(self.library.document, path)
         except NotFoundError as error:

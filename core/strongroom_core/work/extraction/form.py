@@ -13,7 +13,12 @@ from strongroom_core.work.extraction.cells import Checker
 from strongroom_core.work.extraction.fields import Field
 from strongroom_core.work.extraction.meaning import MeaningChecker
 from strongroom_core.work.extraction.plan import ExtractionCall
-from strongroom_core.work.extraction.reading import NOT_UNDERSTOOD, Answer, ExtractedFields, Reading
+from strongroom_core.work.extraction.reading import (
+    NOT_UNDERSTOOD,
+    ExtractedFields,
+    Reading,
+    ReplyText,
+)
 from strongroom_core.work.extraction.replies import Claim, read_reply
 from strongroom_core.work.workspace.table import Cell
 from strongroom_core.work.workspace.tables import cell_from_json
@@ -37,7 +42,10 @@ class _Taken(NamedTuple):
 
 
 class FormReader:
-    """It begins from the journal, so building one blocks, and a finished call is not repeated."""
+    """Extracts a document's one row.
+
+    It begins from the journal, so building one blocks, and a finished call is not repeated.
+    """
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
@@ -85,13 +93,13 @@ class FormReader:
             answer = await self._reading.ask(call, context_tokens)
         except ReplyLimitError as error:
             self._reading.tokens += error.tokens
-            answer = Answer("", str(error))
+            answer = ReplyText("", str(error))
         missed = await asyncio.to_thread(self._take, call, answer)
         await asyncio.to_thread(
             self._keep, {each: self._taken[each]._replace(is_final=True) for each in missed}
         )
 
-    def _take(self, call: ExtractionCall, answer: Answer) -> list[Field]:
+    def _take(self, call: ExtractionCall, answer: ReplyText) -> list[Field]:
         """Checks and keeps what a reply settles, and returns the other fields."""
         claims = read_reply(answer.text, call.fields, is_whole=not answer.cause)
         checker, taken = self._reading.checker(call), {}

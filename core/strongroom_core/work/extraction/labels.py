@@ -66,7 +66,7 @@ _CUE_WORDS = 6
 _OPENING_CHARS = 2000
 
 
-class Label(NamedTuple):
+class ValueLabel(NamedTuple):
     """What a document calls a value: its own words, and the terms that they come to."""
 
     words: str
@@ -94,13 +94,13 @@ def are_opposed(one: frozenset[str], other: frozenset[str]) -> bool:
     return any(_OPPOSITE.get(term) in other - one for term in one - other)
 
 
-def stated_label(before: str, after: str) -> Label | None:
+def stated_label(before: str, after: str) -> ValueLabel | None:
     """Returns a label that is given outright, as in `Supplier: X` or `X (the "Supplier")`."""
     found = _DEFINED_AFTER.match(after) or _LABEL_BEFORE.search(before)
     if not found and not _COMPARED_AFTER.match(after):
         found = _SUBJECT_BEFORE.match(before)
     words = " ".join(found[found.lastindex or 0].split()) if found else ""
-    return Label(words, terms_of(words)) if words else None
+    return ValueLabel(words, terms_of(words)) if words else None
 
 
 def opens_as_of(text: str, position: int) -> bool:
@@ -109,19 +109,19 @@ def opens_as_of(text: str, position: int) -> bool:
     return bool(_AS_OF.search(opening)) and not dates_in(opening)
 
 
-def date_label(before: str) -> Label | None:
+def date_label(before: str) -> ValueLabel | None:
     """Returns the words by which a sentence makes the date after `before` a start or an end."""
     earlier = dates_in(before)
     since = before[earlier[-1].end :] if earlier else before
     if earlier and _RANGE.fullmatch(since):
-        return Label(f"{earlier[-1].text} {since.strip()}", frozenset(["end"]))
+        return ValueLabel(f"{earlier[-1].text} {since.strip()}", frozenset(["end"]))
     clause = _CLAUSE_END.split(since)[-1]
     words = " ".join(clause.split()[-_CUE_WORDS:])
     if _HEDGE.search(clause):
         return None
     if _UNTIL.search(clause):
-        return Label(words, frozenset(["end"]))
+        return ValueLabel(words, frozenset(["end"]))
     roles = terms_of(words) & {"start", "end"} | ({"start"} if _FROM.search(clause) else set())
     # "Terminated with effect from" has both, and so has "terminated, effective".
     is_mixed = roles == {"start"} and "end" in terms_of(since)
-    return Label(words, roles) if len(roles) == 1 and not is_mixed else None
+    return ValueLabel(words, roles) if len(roles) == 1 and not is_mixed else None

@@ -15,7 +15,7 @@ from strongroom_core.verification.tables import TableCell, TableRow, rows_in
 from strongroom_core.verification.words import is_english
 from strongroom_core.work.extraction.fields import Field, without_unit
 from strongroom_core.work.extraction.labels import (
-    Label,
+    ValueLabel,
     are_opposed,
     date_label,
     opens_as_of,
@@ -88,7 +88,7 @@ class MeaningChecker:
                 return Judgement("supported", f"{said}.")
         return self._entailed(field, " ".join(self.text[slice(*span)].split()), span)
 
-    def _objection(self, field: Field, label: Label) -> Judgement | None:
+    def _objection(self, field: Field, label: ValueLabel) -> Judgement | None:
         said, wanted = f"The document calls it “{label.words}”", _terms(field)
         if are_opposed(label.terms, wanted):
             return Judgement("contradicted", f"{said}, which is not the {field.label}.")
@@ -131,7 +131,7 @@ class MeaningChecker:
             reason = f"It is in {here}, but the field's name fits other cells of the table too."
             return Judgement("unchecked", reason)
         for name in filter(None, [row.label, cell.column and cell.column.name]):
-            if objection := self._objection(field, Label(name, terms_of(name))):
+            if objection := self._objection(field, ValueLabel(name, terms_of(name))):
                 return objection
         if len(row.cells) == 1:
             return None

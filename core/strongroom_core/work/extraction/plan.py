@@ -110,8 +110,8 @@ def text_room(empty: ExtractionCall, context_tokens: int, reply: int) -> int:
     room = context_tokens - empty.prompt_tokens - reply
     if room < MIN_TEXT_TOKENS:
         raise StrongroomError(
-            f"The model's window of {context_tokens:,} tokens has no room for a document beside "
-            "these fields. Shorten their descriptions, or use a model with a larger window."
+            f"The model's context of {context_tokens:,} tokens has no room for a document beside "
+            "these fields. Shorten their descriptions, or use a model with a larger context."
         )
     return room
 

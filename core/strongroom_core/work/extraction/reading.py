@@ -1,4 +1,4 @@
-"""One document's extraction: what it is done with, what it gives, and how the model is asked."""
+"""The state that one document's extraction shares, its result, and its calls to the model."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class ExtractedFields:
         return self.rows[0]
 
 
-class Answer(NamedTuple):
+class ReplyText(NamedTuple):
     """A reply's text. `cause` says why, if it is empty or was cut short."""
 
     text: str
@@ -54,6 +54,8 @@ class Answer(NamedTuple):
 
 @dataclass
 class Reading:
+    """What extracting from one document needs. `tokens` counts what has been spent so far."""
+
     document: StoredDocument
     fields: Sequence[Field]
     surface: Surface
@@ -66,15 +68,17 @@ class Reading:
     journal: DocumentJournal
     tokens: int = 0
 
-    async def ask(self, call: ExtractionCall, context_tokens: int, was_cut: bool = False) -> Answer:
+    async def ask(
+        self, call: ExtractionCall, context_tokens: int, was_cut: bool = False
+    ) -> ReplyText:
         request = await asyncio.to_thread(self._request, call, context_tokens, was_cut)
         try:
             reply = await self.model.chat(request)
         except NoAnswerError as error:
             self.tokens += error.tokens
-            return Answer("", str(error))
+            return ReplyText("", str(error))
         self.tokens += reply.input_tokens + reply.output_tokens
-        return Answer(reply.text, "" if reply.finish == "stop" else why_cut(reply, request))
+        return ReplyText(reply.text, "" if reply.finish == "stop" else why_cut(reply, request))
 
     def checker(self, call: ExtractionCall) -> Checker:
         for start, end in call.spans:

@@ -55,7 +55,10 @@ class _Mention(NamedTuple):
 
 
 class PassageFinder:
-    """`search` takes some words and a limit, and gives the document's best passages. It blocks."""
+    """Ranks a document's passages for each field.
+
+    `search` takes some words and a limit, and gives the document's best passages. It blocks.
+    """
 
     def __init__(
         self, document: StoredDocument, search: Callable[[str, int], Sequence[Passage]]

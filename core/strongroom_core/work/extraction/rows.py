@@ -99,7 +99,10 @@ class _Part:
 
 
 class RowReader:
-    """It begins from the journal, so building one blocks, and a finished part is not read again."""
+    """Extracts a document's many rows, part by part.
+
+    It begins from the journal, so building one blocks, and a finished part is not read again.
+    """
 
     def __init__(self, reading: Reading, row_for: str) -> None:
         self._reading = reading

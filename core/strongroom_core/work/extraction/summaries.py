@@ -24,7 +24,10 @@ PASSAGES_PER_CLAIM = 3
 
 @dataclass(frozen=True)
 class SummaryChecker:
-    """`find` takes a document's path, some words and a limit, and gives the best passages."""
+    """Gives a verdict to each sentence of a summary.
+
+    `find` takes a document's path, some words and a limit, and gives the best passages.
+    """
 
     verifier: Verifier
     redactor: Redactor

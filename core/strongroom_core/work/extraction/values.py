@@ -49,14 +49,14 @@ class Accepted(NamedTuple):
     note: str = ""
 
 
-class Context(NamedTuple):
+class Surroundings(NamedTuple):
     """The document's text on each side of a quotation."""
 
     before: str = ""
     after: str = ""
 
 
-class Figure(NamedTuple):
+class QuotedFigure(NamedTuple):
     """An amount as a document states it."""
 
     amount: Amount
@@ -72,11 +72,15 @@ class Figure(NamedTuple):
         return self.caption.scale if self.caption else None
 
 
-_NO_CONTEXT = Context()
+_NO_SURROUNDINGS = Surroundings()
 
 
 def accept(
-    kind: ColumnType, value: str, quote: str, unit: Unit = NO_UNIT, context: Context = _NO_CONTEXT
+    kind: ColumnType,
+    value: str,
+    quote: str,
+    unit: Unit = NO_UNIT,
+    context: Surroundings = _NO_SURROUNDINGS,
 ) -> Accepted | None:
     """The value to store, or None if it is unsupported. `unit` is what the field asks for."""
     if kind != "summary":
@@ -110,13 +114,13 @@ def gives_length_of_time(value: str, quote: str) -> bool:
     return bool(is_measured) and len(value.split()) <= MOST_DURATION_WORDS
 
 
-def figure_of(value: str, quote: str, context: Context) -> Figure | None:
+def figure_of(value: str, quote: str, context: Surroundings) -> QuotedFigure | None:
     """The quotation's figure with a value's digits, whatever unit or scale the model gave it."""
     lone = _lone_amount(value, quote)
     return next(_figures_like(lone[0], quote, context), None) if lone else None
 
 
-def unscaled(figure: Figure) -> Accepted:
+def unscaled(figure: QuotedFigure) -> Accepted:
     value = f"{with_unit(figure.written, figure.amount.unit)}{_UNSCALED}"
     return Accepted(value, "The document states no scale that certainly holds for it.")
 
@@ -147,7 +151,7 @@ def places_of(value: str, quote: str) -> list[Span]:
     return [(amount.start, amount.end) for amount in same or alike]
 
 
-def _text(value: str, quote: str, unit: Unit, context: Context) -> Accepted | None:
+def _text(value: str, quote: str, unit: Unit, context: Surroundings) -> Accepted | None:
     if lone := _lone_amount(value, quote):
         return _as_claimed(value, lone[0], _check_number(*lone, quote, unit, context), unit)
     dates = dates_in(value)
@@ -181,7 +185,7 @@ def _tells_time(value: str) -> bool:
     return has_month or bool(re.search(r"\d", value) or _TIME_WORD.search(value))
 
 
-def _number(value: str, quote: str, unit: Unit, context: Context) -> Accepted | None:
+def _number(value: str, quote: str, unit: Unit, context: Surroundings) -> Accepted | None:
     if lone := _lone_amount(value, quote):
         checked = _check_number(*lone, quote, unit, context)
         return _as_claimed(value, lone[0], checked, unit) if lone[1] and not unit.name else checked
@@ -269,7 +273,7 @@ def _lone_amount(value: str, quote: str) -> tuple[Amount, str] | None:
 
 
 def _check_number(
-    claimed: Amount, claimed_unit: str, quote: str, asked: Unit, context: Context
+    claimed: Amount, claimed_unit: str, quote: str, asked: Unit, context: Surroundings
 ) -> Accepted | None:
     """The figure that the model means, in the unit that the field asks for."""
     figures = [
@@ -294,7 +298,7 @@ def _check_number(
     return None
 
 
-def _figures_like(claimed: Amount, quote: str, context: Context) -> Iterator[Figure]:
+def _figures_like(claimed: Amount, quote: str, context: Surroundings) -> Iterator[QuotedFigure]:
     """The quotation's figures that have the claimed one's digits, at any scale."""
     before, quoted = normalise(context.before), normalise(quote)
     text = before + quoted + normalise(context.after)
@@ -308,7 +312,7 @@ def _figures_like(claimed: Amount, quote: str, context: Context) -> Iterator[Fig
             caption = None if is_own else caption_of(text, amount, context.before + quote)
             if caption and caption.scale and not amount.unit:
                 amount = amount._replace(unit=_table_currency(caption, text[: amount.start]))
-            yield Figure(amount, _written(text, amount), caption, ends_row(text, amount.end))
+            yield QuotedFigure(amount, _written(text, amount), caption, ends_row(text, amount.end))
 
 
 def _table_currency(caption: Caption, above: str) -> str:
@@ -332,18 +336,18 @@ def _written(text: str, amount: Amount) -> str:
     return f"-{amount.text}" if min(amount.readings) < 0 else amount.text
 
 
-def _values(figure: Figure) -> set[Decimal]:
+def _values(figure: QuotedFigure) -> set[Decimal]:
     # Multiplying, even by one, would round a reference number of thirty digits.
     return {reading * figure.scale if figure.scale else reading for reading in figure.amount.bare}
 
 
-def _conflicts(figure: Figure, asked: Unit) -> bool:
+def _conflicts(figure: QuotedFigure, asked: Unit) -> bool:
     if figure.amount.unit == "usd" and asked.name in ("cad", "aud", "nzd"):
         return False
     return bool(figure.amount.unit and asked.name and figure.amount.unit != asked.name)
 
 
-def _stored(figure: Figure, claimed_unit: str, asked: Unit) -> Accepted:
+def _stored(figure: QuotedFigure, claimed_unit: str, asked: Unit) -> Accepted:
     amount, caption = figure.amount, figure.caption
     conflicts = _conflicts(figure, asked)
     unit = figure.amount.unit if conflicts or (claimed_unit and not asked.name) else ""

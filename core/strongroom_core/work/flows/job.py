@@ -19,9 +19,9 @@ from strongroom_core.models.llm.messages import ModelRole
 from strongroom_core.work.extraction.reading import NOT_UNDERSTOOD, ExtractedFields
 from strongroom_core.work.flows.definition import SUMMARY
 from strongroom_core.work.flows.output import FlowOutput
-from strongroom_core.work.flows.runs import DocumentOutcome, FlowRun, Runs, RunState, Trigger
+from strongroom_core.work.flows.runs import DocumentOutcome, FlowRun, FlowRunState, Runs, Trigger
 from strongroom_core.work.flows.schedule import is_in_future
-from strongroom_core.work.flows.selection import Selection, Selector, is_too_old
+from strongroom_core.work.flows.selection import FlowSelection, Selector, is_too_old
 from strongroom_core.work.flows.steps import FlowSteps, GateVerdict
 from strongroom_core.work.flows.store import FlowJournal, JournalEntry, SavedFlow
 from strongroom_core.work.jobs.runner import CapReachedError, ItemError, JobResult, JobRunner
@@ -63,7 +63,7 @@ class FlowJob:
             return JobResult(state, self._why_none_selected)
         return JobResult(state, reason)
 
-    def end(self, state: RunState, reason: str) -> FlowRun:
+    def end(self, state: FlowRunState, reason: str) -> FlowRun:
         """Finishes the output and records the run's end, however that came."""
         try:
             with self.db.write():
@@ -133,7 +133,7 @@ class FlowJob:
             )
         return sorted(tried, key=lambda entry: entry.failures)
 
-    def _record(self, selection: Selection, was_clock_fast: bool) -> None:
+    def _record(self, selection: FlowSelection, was_clock_fast: bool) -> None:
         """Brings the journal up to date with the flow's target and its selection."""
         digests = {entry.path: entry.digest for _, entry in selection.documents}
         filled = self.output.already_written(digests) if self._journal.is_empty() else set()
@@ -158,7 +158,10 @@ class FlowJob:
             self._journal.put(entry)
 
     async def _process(self, entry: JournalEntry) -> None:
-        """Raises ItemError if the document failed, and another error if the run cannot go on."""
+        """Takes one document through the steps.
+
+        Raises ItemError if the document failed, and another error if the run cannot go on.
+        """
         if self._tried >= self._flow.max_documents:
             raise CapReachedError(f"It reached its cap of {counted(self._tried, 'document')}.")
         if self._tokens >= self._flow.max_tokens:

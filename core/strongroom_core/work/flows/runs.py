@@ -13,7 +13,7 @@ from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.flows.schedule import is_in_future
 from strongroom_core.work.flows.store import SavedFlow
 
-RunState = Literal["running", "done", "capped", "stopped", "paused", "failed", "interrupted"]
+FlowRunState = Literal["running", "done", "capped", "stopped", "paused", "failed", "interrupted"]
 Trigger = Literal["by hand", "on schedule", "on arrival", "to resume"]
 DocumentOutcome = Literal["written", "kept", "rejected", "failed"]
 
@@ -29,7 +29,7 @@ class FlowRun:
     id: int
     trigger: Trigger
     started: float
-    state: RunState
+    state: FlowRunState
     reason: str
     total: int
     written: int
@@ -141,7 +141,7 @@ class Runs:
     ) -> None:
         self._db.rows(f"UPDATE flow_runs SET {count} = {count} + ? WHERE id = ?", (more, run_id))
 
-    def end(self, run_id: int, state: RunState, reason: str) -> FlowRun:
+    def end(self, run_id: int, state: FlowRunState, reason: str) -> FlowRun:
         with self._db.write() as connection:
             connection.execute(
                 "UPDATE flow_runs SET state = ?, reason = ? WHERE id = ? AND state = 'running'",

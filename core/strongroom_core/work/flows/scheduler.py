@@ -23,7 +23,7 @@ from strongroom_core.records.redaction.redactor import Redactor
 from strongroom_core.work.flows import schedule
 from strongroom_core.work.flows.job import CARRY_ON, FlowJob
 from strongroom_core.work.flows.output import DigestOutput, FlowOutput, TableOutput
-from strongroom_core.work.flows.runs import FlowRun, Runs, RunState, Trigger
+from strongroom_core.work.flows.runs import FlowRun, FlowRunState, Runs, Trigger
 from strongroom_core.work.flows.selection import Selector
 from strongroom_core.work.flows.steps import FlowSteps
 from strongroom_core.work.flows.store import FlowJournal, FlowStore, SavedFlow
@@ -61,7 +61,7 @@ class Scheduler:
             if trigger is None:
                 return None
             job = await asyncio.to_thread(self._start, saved, trigger, unattended)
-            state: RunState = "interrupted"
+            state: FlowRunState = "interrupted"
             reason = f"Strongroom was closed during it. {CARRY_ON}"
             try:
                 state, reason = await job.run(self.build_steps)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Selection:
+class FlowSelection:
     """Every selected document with its entry. `arrived` are those that the journal lacks."""
 
     documents: list[tuple[DocumentRow, JournalEntry]] = field(default_factory=list)
@@ -87,10 +87,10 @@ class Selector:
     def count_unread(self, select: Select) -> int:
         return len(self.search().unread(by_arrival(select.query), _scope(select)))
 
-    def select(self, flow: Flow, journal: FlowJournal) -> Selection:
+    def select(self, flow: Flow, journal: FlowJournal) -> FlowSelection:
         """Pairs each matching document with its journal entry, and changes nothing."""
         entries = journal.entries()
-        selection = Selection()
+        selection = FlowSelection()
         for row in self.matching(flow.select):
             # Identical copies are one document, under whichever paths the flow already knows.
             known = [entries[path] for path in (row.path, *row.copies) if path in entries]

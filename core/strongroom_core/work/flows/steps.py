@@ -24,7 +24,7 @@ from strongroom_core.work.flows.definition import Flow
 from strongroom_core.work.jobs.model_calls import ModelCalls
 from strongroom_core.work.jobs.permissions import Permissions
 from strongroom_core.work.summaries.calls import CUT_SHORT, SummaryCalls
-from strongroom_core.work.summaries.selection import Selection
+from strongroom_core.work.summaries.selection import SelectedPassages
 from strongroom_core.work.summaries.spreadsheets import describe_spreadsheet
 from strongroom_core.work.summaries.summariser import Summariser, Summary
 from strongroom_core.work.summaries.wishes import Wishes
@@ -119,7 +119,7 @@ class FlowSteps:
         calls = SummaryCalls(
             self.model, self.redactor, template, context_tokens, document, dict(cached), on_reply
         )
-        summariser = Summariser(calls, Selection(document.passages), Wishes.of_task(task))
+        summariser = Summariser(calls, SelectedPassages(document.passages), Wishes.of_task(task))
         await asyncio.to_thread(summariser.plan)
         await summariser.run()
         stop = CancelToken()

@@ -8,17 +8,20 @@ from itertools import groupby
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
-from strongroom_core.work.summaries.selection import Selection, page_list
+from strongroom_core.work.summaries.selection import SelectedPassages, page_list
 
 _MOST_STRETCHES = 8
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """`unread` holds each selected passage that the model did not read, with the reason."""
+class SummaryCoverage:
+    """How much of a document a summary read.
+
+    `unread` holds each selected passage that the model did not read, with the reason.
+    """
 
     document: StoredDocument
-    selection: Selection
+    selection: SelectedPassages
     unread: dict[Passage, str]
 
     @property

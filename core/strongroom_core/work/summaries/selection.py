@@ -41,7 +41,7 @@ _PAGE_NUMBER = re.compile(r"[ .]\d{1,3}\s*$")
 _SHORT_LINE = re.compile(r"^[ \t]*(\S.{0,159})$", re.M)
 
 
-class Selection(NamedTuple):
+class SelectedPassages(NamedTuple):
     """The passages to read. `name` is empty for a whole document, which `remark` may explain."""
 
     passages: list[Passage]
@@ -50,7 +50,7 @@ class Selection(NamedTuple):
 
 
 class _Heading(NamedTuple):
-    """A section runs to the next heading of the same `series` that is not deeper."""
+    """A heading. A section runs to the next heading of the same `series` that is not deeper."""
 
     start: int
     text: str
@@ -62,23 +62,26 @@ class _Heading(NamedTuple):
     title: str
 
 
-def select(document: StoredDocument, request: str) -> Selection:
-    """Raises StrongroomError for pages that the document does not have."""
+def select(document: StoredDocument, request: str) -> SelectedPassages:
+    """Returns the passages that a request asks for.
+
+    Raises StrongroomError for pages that the document does not have.
+    """
     request = re.sub(re.escape(PurePath(document.path).name), "it", request, flags=re.I)
     if _PAGES.search(request) or _END_PAGES.search(request):
         return _pages(document, request)
     numbered, named = _NUMBERED.search(request), _NAMED.search(request)
     if not (asked := numbered or named):
-        return Selection(document.passages)
+        return SelectedPassages(document.passages)
     # Most PDFs mark no headings, so lines that look like numbered ones come next.
     for outline in (_marked_headings, _numbered_lines):
         headings = list(outline(document))
         if found := _section(headings, asked, len(document.text)):
             (start, end), name = found
-            return Selection(_between(document.passages, start, end), name)
+            return SelectedPassages(_between(document.passages, start, end), name)
     wanted = asked[0] if numbered else next(filter(None, asked.groups())).strip("\"“”' ")
     remark = f"No heading was found for “{wanted}”, so it was looked for in the whole document."
-    return Selection(document.passages, remark=remark)
+    return SelectedPassages(document.passages, remark=remark)
 
 
 def without_pages(request: str) -> str:
@@ -86,7 +89,7 @@ def without_pages(request: str) -> str:
     return _END_PAGES.sub("text", _PAGES.sub("this text", request))
 
 
-def _pages(document: StoredDocument, request: str) -> Selection:
+def _pages(document: StoredDocument, request: str) -> SelectedPassages:
     name, last = PurePath(document.path).name, document.pages
     if not last:
         raise StrongroomError(f"{name} has no page numbers. Ask for a section, or for all of it.")
@@ -100,7 +103,7 @@ def _pages(document: StoredDocument, request: str) -> Selection:
     if not pages:
         raise StrongroomError(f"{name} has only {counted(last, 'page')}.")
     passages = [passage for passage in document.passages if passage.page in pages]
-    return Selection(passages, page_list(pages))
+    return SelectedPassages(passages, page_list(pages))
 
 
 def page_list(pages: set[int]) -> str:

@@ -36,7 +36,7 @@ class SpreadsheetDescription(NamedTuple):
 
 
 def describe_spreadsheet(document: StoredDocument) -> SpreadsheetDescription | None:
-    """Returns None for any other document. It blocks."""
+    """Describes a spreadsheet's tables. Returns None for any other document. It blocks."""
     if document.type not in _TYPES:
         return None
     name = PurePath(document.path).stem

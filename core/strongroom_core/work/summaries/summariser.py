@@ -20,9 +20,9 @@ from strongroom_core.work.jobs.runner import ItemError
 from strongroom_core.work.summaries import notes
 from strongroom_core.work.summaries.calls import CUT_SHORT, USELESS_REPLY, SummaryCalls, key_of
 from strongroom_core.work.summaries.citations import take_markers
-from strongroom_core.work.summaries.coverage import Coverage
+from strongroom_core.work.summaries.coverage import SummaryCoverage
 from strongroom_core.work.summaries.parts import Part, ShownPassage, split
-from strongroom_core.work.summaries.selection import Selection
+from strongroom_core.work.summaries.selection import SelectedPassages
 from strongroom_core.work.summaries.wishes import Wishes
 from strongroom_resources import prompt
 
@@ -39,14 +39,16 @@ _TEXT_TOKENS_PER_NOTE, _REPLY_TOKENS_PER_NOTE = 450, 80
 
 @dataclass(frozen=True)
 class Summary:
-    """`text` has no markers: `cited` holds each claim's passages, by the claim's start.
+    """A summary with its citations and coverage.
+
+    `text` has no markers: `cited` holds each claim's passages, by the claim's start.
 
     `remarks` say where the text is less than a finished summary, and so does `is_cut`.
     """
 
     text: str
     cited: dict[int, list[Passage]]
-    coverage: Coverage
+    coverage: SummaryCoverage
     remarks: list[str]
     is_cut: bool
 
@@ -66,7 +68,7 @@ class Summariser:
     def __init__(
         self,
         calls: SummaryCalls,
-        selection: Selection,
+        selection: SelectedPassages,
         wishes: Wishes,
         on_progress: Callable[[str, int, int], object] = lambda label, done, total: None,
     ) -> None:
@@ -127,7 +129,7 @@ class Summariser:
         }
         if cut := sum(reply.endswith(CUT_SHORT) for reply in self._read.values()):
             remarks.append(f"The model's notes on {counted(cut, 'part')} were cut short.")
-        coverage = Coverage(self._document, self._selection, unread)
+        coverage = SummaryCoverage(self._document, self._selection, unread)
         return Summary(text, cited, coverage, remarks, (self._written or "").endswith(CUT_SHORT))
 
     async def _run(self) -> None:

@@ -37,7 +37,9 @@ _NO_SUBJECT = terms(
 
 @dataclass(frozen=True)
 class Wishes:
-    """`request` is in the user's words, and goes to the model when the summary is written.
+    """What kind of summary was asked for.
+
+    `request` is in the user's words, and goes to the model when the summary is written.
 
     Parts are read with it only if it `has_focus`, so that general notes serve any wording. What
     `is_list` wants every item, so its parts' replies are joined and never merged. With no form of

@@ -41,7 +41,7 @@ class CaseItem(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
-    """With no `sources`, it covers the whole library."""
+    """A named collection of work. With no `sources`, it covers the whole library."""
 
     id: int
     name: str
@@ -81,7 +81,7 @@ class Cases(Store):
             )
 
     def delete(self, case: Case) -> None:
-        """What it gathered is kept."""
+        """Deletes the case. What it gathered is kept."""
         with self._changing() as connection:
             connection.execute("DELETE FROM cases WHERE id = ?", (case.id,))
             self._db.after_commit(self._erase)
@@ -99,7 +99,7 @@ class Cases(Store):
         ]
 
     def add(self, case: Case, items: Iterable[CaseItem]) -> None:
-        """Leaves out whatever has been deleted meanwhile, even the case."""
+        """Adds items. Leaves out whatever has been deleted meanwhile, even the case."""
         with self._changing() as connection:
             for kind, name in items:
                 link = _LINKS[kind]

@@ -32,7 +32,10 @@ LOST = "These words are no longer in the document"
 
 @dataclass(frozen=True)
 class Highlight:
-    """Once it is placed, `passage` is where its words are now, or `caveat` says why not."""
+    """Marked words with their comment and tags.
+
+    Once it is placed, `passage` is where its words are now, or `caveat` says why not.
+    """
 
     id: int
     passage: Passage

@@ -36,7 +36,10 @@ PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 @dataclass(frozen=True)
 class Column:
-    """In a checked table, a number column has its `unit` with its scale, such as "USD millions"."""
+    """A column's definition.
+
+    In a checked table, a number column has its `unit` with its scale, such as "USD millions".
+    """
 
     name: str
     type: ColumnType = "text"

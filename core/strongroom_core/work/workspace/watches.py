@@ -25,7 +25,10 @@ MAX_WATCHES = 50
 
 @dataclass(frozen=True)
 class Watch:
-    """`new` are the matches that the user has not seen. `problem` says why it cannot be run."""
+    """A watched search.
+
+    `new` are the matches that the user has not seen. `problem` says why it cannot be run.
+    """
 
     query: str
     new: tuple[DocumentRow, ...] = ()
@@ -33,7 +36,10 @@ class Watch:
 
 
 class Watches(Store):
-    """A match is known by its content, so an edited file is new again and a moved one is not."""
+    """Stores watched searches and the matches that were seen.
+
+    A match is known by its content, so an edited file is new again and a moved one is not.
+    """
 
     topic = "watches"
 

@@ -60,7 +60,10 @@ def _footnote(report: Report, number: int) -> str:
 
 @dataclass
 class _Writer:
-    """`notes` has the footnote for each number that is to become one."""
+    """Writes Markdown blocks into a Word document.
+
+    `notes` has the footnote for each number that is to become one.
+    """
 
     document: Document
     footnotes: Footnotes
