@@ -61,6 +61,7 @@ class ReaderPane(LiveWidget):
         self._wanted: Visit | None = None
         self._loaded = NOTHING
         self._loading: asyncio.Task[None] | None = None
+        # Whether the user has shown or hidden the navigator. None leaves it to the pane's width.
         self._lists: bool | None = None
         self._title, self._byline = ElidedLabel("", "heading"), ElidedLabel("", "small")
         self._location = ElidedLabel("", "small", middle=True)
@@ -376,8 +377,7 @@ class ReaderPane(LiveWidget):
             Choice(
                 "Show in folder",
                 lambda: shell.run(show_in_folder(shell, path)),
-                None,
-                loaded.has_file,
+                enabled=loaded.has_file,
             ),
             Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path)),
         ]

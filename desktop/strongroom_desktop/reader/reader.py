@@ -22,7 +22,7 @@ class Reader(QSplitter):
 
     def __init__(self, shell: Shell, *, closable: bool) -> None:
         super().__init__()
-        self._shell, self._closable = shell, closable
+        self._shell = shell
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
         self.panes: list[ReaderPane] = []

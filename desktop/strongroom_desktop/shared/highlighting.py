@@ -61,10 +61,8 @@ class _HighlightDialog(dialogs.Dialog):
     def __init__(self, shell: Shell, parent: QWidget, highlight: "Highlight") -> None:
         comment = TextField("Comment", "Ctrl+Enter saves.", highlight.comment, lines=4)
         tags = LineField("Tags", "With commas between them", ", ".join(highlight.tags))
-        quote, notice = (
-            Label(f"“{short_quote(highlight.passage.text)}”", "muted", wrap=True),
-            InlineNotice(),
-        )
+        quote = Label(f"“{short_quote(highlight.passage.text)}”", "muted", wrap=True)
+        notice = InlineNotice()
         delete = Button("Delete", self._delete, "danger")
         items = quote, labelled("Comment", comment), labelled("Tags", tags), notice
         super().__init__(parent, "Highlight", *items, accept="Save", extra=[delete])

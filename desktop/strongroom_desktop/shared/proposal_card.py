@@ -24,6 +24,7 @@ from strongroom_desktop.widgets.layout import Item, column, panel, row, scrollin
 from strongroom_desktop.widgets.markdown import MarkdownView
 from strongroom_desktop.widgets.panels import Card, InlineNotice
 from strongroom_desktop.widgets.theme import Tone
+from strongroom_desktop.widgets.utf16 import utf16_length
 
 MOST_LINES = 10
 _LABEL = re.compile(r"[A-Z][A-Za-z ]{1,24}:(?= |$)")
@@ -48,9 +49,7 @@ class _PreviewColours(QSyntaxHighlighter):
             tone = "error" if "ontradicted" in doubt[0] else "warning"
             style = _style(tone, f"{tone}_soft")
             style.setFontWeight(QFont.Weight.DemiBold)
-            # Qt counts in UTF-16.
-            start = len(text[: doubt.start()].encode("utf-16-le", "surrogatepass")) // 2
-            self.setFormat(start, len(doubt[0]), style)
+            self.setFormat(utf16_length(text[: doubt.start()]), len(doubt[0]), style)
 
 
 def _style(ink: str, fill: str) -> QTextCharFormat:
@@ -171,10 +170,8 @@ class ProposalCard(LiveWidget):
 
     def _fetch(self) -> tuple[Proposal, WorkTarget | None, Report | None]:
         """The report is of a new note, or of what is added to one. Other changes are diffs."""
-        proposal, action = (
-            self.runtime.proposals.get(self._id),
-            self.runtime.proposals.action(self._id),
-        )
+        proposal = self.runtime.proposals.get(self._id)
+        action = self.runtime.proposals.action(self._id)
         note = None
         if isinstance(action, SaveNote) and (action.append or not proposal.is_diff):
             note = self.runtime.workspace.checked_report(action.note.report)

@@ -71,6 +71,13 @@ class InertBrowser(QTextBrowser):
         # Not None, for then Qt would look for the file itself.
         return QByteArray(b" ")
 
+    def _cursor(self, start: int, end: int | None = None) -> QTextCursor:
+        """Returns a cursor at `start`, which selects up to `end` if that is given."""
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(start)
+        cursor.setPosition(start if end is None else end, QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
 
 def text_styles() -> str:
     c, size = theme.colours(), theme.font("reading").pointSizeF()
@@ -247,12 +254,6 @@ class MarkdownView(InertBrowser):
         if aloud:
             announcement = QAccessibleAnnouncementEvent(self, explanation.as_text())
             QAccessible.updateAccessibility(announcement)
-
-    def _cursor(self, start: int, end: int | None = None) -> QTextCursor:
-        cursor = QTextCursor(self.document())
-        cursor.setPosition(start)
-        cursor.setPosition(start if end is None else end, QTextCursor.MoveMode.KeepAnchor)
-        return cursor
 
     def _outline(self, place: _Place) -> QRectF:
         # Measured inside its padding: where directions meet, an edge has two positions.

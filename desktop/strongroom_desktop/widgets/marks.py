@@ -43,6 +43,11 @@ STYLES: dict[MarkLook, MarkStyle] = {
     "replaced": MarkStyle("", "muted"),
     "unknown": MarkStyle("", "error"),
 }
+VERDICT_TONES: dict[Verdict | None, theme.Tone] = {
+    "supported": "success",
+    "contradicted": "error",
+    "unconfirmed": "warning",
+}
 MATCHED = "Strongroom matched this passage. The text does not cite it."
 REPORT = "What a tool reported"
 LONGEST_QUOTE = 400

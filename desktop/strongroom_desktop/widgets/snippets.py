@@ -5,6 +5,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QTextCharFormat, QTextLayout, 
 
 from strongroom_core.base import Span
 from strongroom_desktop.widgets import theme
+from strongroom_desktop.widgets.utf16 import utf16_length, utf16_prefix
 
 SNIPPET_LINES = 2
 
@@ -12,8 +13,7 @@ SNIPPET_LINES = 2
 def paint_snippet(painter: QPainter, area: QRect, text: str, marks: list[Span]) -> None:
     layout = _laid_out(text, area.width())
     if layout.lineCount() == SNIPPET_LINES:
-        units = 2 * layout.lineAt(SNIPPET_LINES - 1).textStart()
-        above = text.encode("utf-16-le")[:units].decode("utf-16-le", "ignore")
+        above = utf16_prefix(text, layout.lineAt(SNIPPET_LINES - 1).textStart())
         metrics = QFontMetrics(layout.font())
         text = above + metrics.elidedText(
             text[len(above) :], Qt.TextElideMode.ElideRight, area.width() - 1
@@ -24,7 +24,7 @@ def paint_snippet(painter: QPainter, area: QRect, text: str, marks: list[Span]) 
     marked.setForeground(theme.colour("text"))
     ranges = []
     for start, end in marks:
-        first, last = (len(text[:edge].encode("utf-16-le")) // 2 for edge in (start, end))
+        first, last = utf16_length(text[:start]), utf16_length(text[:end])
         ranges.append(QTextLayout.FormatRange())
         ranges[-1].start, ranges[-1].length, ranges[-1].format = first, last - first, marked
     painter.setPen(theme.colour("text"))

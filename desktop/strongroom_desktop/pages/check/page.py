@@ -21,6 +21,7 @@ from strongroom_desktop.widgets.labels import ElidedLabel, Label
 from strongroom_desktop.widgets.layout import centred, column, panel, row, rule
 from strongroom_desktop.widgets.panels import EmptyState, InlineNotice
 from strongroom_desktop.widgets.theme import GAP, TIGHT, WIDE
+from strongroom_desktop.widgets.utf16 import utf16_length
 
 NO_DOCUMENTS = "Your library holds no documents to check a draft against."
 
@@ -186,9 +187,8 @@ class CheckPage(Page):
             self._field.setPlainText(draft.text)
             self._begin_typing()
             if claim := self._results.current:
-                # Qt counts in UTF-16.
                 cursor = self._field.textCursor()
-                cursor.setPosition(len(draft.text[: claim.start].encode("utf-16-le")) // 2)
+                cursor.setPosition(utf16_length(draft.text[: claim.start]))
                 self._field.setTextCursor(cursor)
                 self._field.centerCursor()
             if draft.path:

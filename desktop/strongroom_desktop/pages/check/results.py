@@ -9,7 +9,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from strongroom_core.base import MARKER, VERDICT_WORDS, Claim, Passage, Verdict
+from strongroom_core.base import MARKER, VERDICT_WORDS, Claim, Passage
 from strongroom_core.verification import DraftCheck
 from strongroom_desktop.shared.navigation import ReaderRequest
 from strongroom_desktop.shared.shell import Shell
@@ -26,20 +26,15 @@ from strongroom_desktop.widgets.layout import (
     scrolling,
 )
 from strongroom_desktop.widgets.markdown import MarkdownView
-from strongroom_desktop.widgets.marks import STYLES, short_quote
+from strongroom_desktop.widgets.marks import STYLES, VERDICT_TONES, short_quote
 from strongroom_desktop.widgets.panels import InlineNotice, ProgressBar
-from strongroom_desktop.widgets.theme import GAP, TIGHT, WIDE, Tone
+from strongroom_desktop.widgets.theme import GAP, TIGHT, WIDE
 from strongroom_desktop.widgets.words import source_name
 
 READING_WIDTH = 820
 # Laying out a long draft is slow, so while verdicts arrive it gets a tenth of the time at most.
 REDRAW_SECONDS, REDRAW_FACTOR = 0.25, 10
 DETAIL_LINES = 11
-TONES: dict[Verdict, Tone] = {
-    "supported": "success",
-    "contradicted": "error",
-    "unconfirmed": "warning",
-}
 
 
 class Results(QWidget):
@@ -163,7 +158,7 @@ class Results(QWidget):
         if claim is None or self.check is None:
             return
         words = f"{STYLES[claim.verdict].glyph} {VERDICT_WORDS[claim.verdict].capitalize()}"
-        badge = Badge(words, TONES.get(claim.verdict, "plain"))
+        badge = Badge(words, VERDICT_TONES.get(claim.verdict, "plain"))
         said = self.check.words(claim).removeprefix("- ")
         self._detail.addLayout(row(badge, (ElidedLabel(said, "strong"), 1)))
         self._detail.addWidget(Label(claim.reason, wrap=True, selectable=True))

@@ -120,8 +120,8 @@ class LibraryPage(Page):
         self.shell.run(add_folder(self.shell, self))
 
     def _toggle_pause(self) -> None:
-        upkeep = self.runtime.library.indexer
-        upkeep.pause(not upkeep.paused)
+        indexer = self.runtime.library.indexer
+        indexer.pause(not indexer.paused)
 
     def _choices(self) -> list[Choice | None]:
         shell = self.shell

@@ -109,10 +109,8 @@ class ProblemList(QStackedWidget):
             return
         field, shell = LineField("Password", "Password"), self._shell
         field.setEchoMode(LineField.EchoMode.Password)
-        title, note = (
-            f"Password for {file_name(problem.path)}",
-            Label(PASSWORD_NOTE, "small", wrap=True),
-        )
+        title = f"Password for {file_name(problem.path)}"
+        note = Label(PASSWORD_NOTE, "small", wrap=True)
         if await dialogs.show(dialogs.Dialog(self, title, field, note, accept="Read it")):
             await shell.call(shell.runtime.library.unlock, problem.path, field.text())
             shell.toast("The password fits. The file is being read.")

@@ -343,10 +343,8 @@ class SearchPage(Page):
             self._read(ReaderRequest(hit.passage.path, passage, typed, takes_focus=False))
 
     async def _read_highlight(self, hit: "Hit") -> None:
-        highlights, number = (
-            self.runtime.workspace.highlights,
-            int(hit.passage.path.partition(":")[2]),
-        )
+        highlights = self.runtime.workspace.highlights
+        number = int(hit.passage.path.partition(":")[2])
         with suppress(NotFoundError):
             [found] = await self.shell.call(lambda: highlights.placed([highlights.get(number)]))
             if self._list.current() is hit and found.caveat:
@@ -415,10 +413,9 @@ class SearchPage(Page):
             Choice(
                 "Ask this as a question",
                 partial(self.shell.go, AskTarget(question=typed)),
-                None,
-                bool(typed),
+                enabled=bool(typed),
             ),
-            Choice("Watch this search", self._start_watching, None, self._watch is None),
+            Choice("Watch this search", self._start_watching, enabled=self._watch is None),
             Choice("Export the results…", lambda: shell.run(actions.export(shell, self, wanted))),
             Choice(
                 "Tag every document with all these words…",

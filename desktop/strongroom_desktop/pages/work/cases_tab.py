@@ -1,9 +1,8 @@
 """Cases: what each has gathered, and its export for a reviewer."""
 
-from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QCheckBox, QListView, QWidget
 
@@ -123,8 +122,8 @@ class CasesTab(TabFrame):
         self._enter = Button("Work in this case", self._toggle)
         tools: list[QWidget] = [
             self._enter,
-            IconButton("plus", "Add to the case…", lambda: self._run(self._add())),
-            Button("Export", lambda: self._run(self._export()), icon="export"),
+            IconButton("plus", "Add to the case…", lambda: self.run(self._add())),
+            Button("Export", lambda: self.run(self._export()), icon="export"),
             IconButton("more", "Case actions", menu=self._choices),
         ]
         self.set_detail(tools, self._about, (self._items, 1))
@@ -136,9 +135,8 @@ class CasesTab(TabFrame):
 
     async def present(self, name: str) -> None:
         self._case, items = await self.shell.call(self._fetch, name)
-        is_open = self.shell.case is not None and self.shell.case.id == self._case.id
         self.heading.setText(self._case.name)
-        self._enter.set_text("Leave this case" if is_open else "Work in this case")
+        self._enter.set_text("Leave this case" if self._is_active else "Work in this case")
         sources = ", ".join(self._case.sources) or "the whole library"
         self._about.setText(
             f"Sources: {sources}. {counted(len(items), 'item')}. {'' if items else JOINING}"
@@ -150,19 +148,19 @@ class CasesTab(TabFrame):
         own = set(self.runtime.workspace.cases.items(case))
         return case, [each for each in _all_work(self.runtime) if each.item in own]
 
-    def _run(self, work: Coroutine[Any, Any, None]) -> None:
-        self.shell.run(work, on_error=self.notice.fail)
+    @property
+    def _is_active(self) -> bool:
+        return self.shell.case is not None and self.shell.case.id == self._case.id
 
     def _toggle(self) -> None:
-        is_open = self.shell.case is not None and self.shell.case.id == self._case.id
-        self.shell.work_in(None if is_open else self._case)
+        self.shell.work_in(None if self._is_active else self._case)
 
     def _open(self, listed: _Listed) -> None:
         kind, name = listed.item
         if kind == "conversation":
             self.shell.go(AskTarget(session=name))
         elif kind == "highlight":
-            self._run(self._open_highlight(int(name)))
+            self.run(self._open_highlight(int(name)))
         else:
             self.shell.go(WorkTarget(kind, name))
 
@@ -187,7 +185,7 @@ class CasesTab(TabFrame):
             ),
             Choice("New case…", lambda: shell.run(edit_case(shell, self))),
             None,
-            Choice("Delete case…", lambda: self._run(self._delete(self._case))),
+            Choice("Delete case…", lambda: self.run(self._delete(self._case))),
         ]
 
     async def _add(self) -> None:

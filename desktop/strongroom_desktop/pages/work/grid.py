@@ -21,12 +21,12 @@ from strongroom_desktop.pages.work.verdict_icons import verdict_icon
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.icons import icon
 from strongroom_desktop.widgets.labels import tip
+from strongroom_desktop.widgets.marks import VERDICT_TONES
 from strongroom_desktop.widgets.panels import InlineNotice
 from strongroom_desktop.widgets.tables import ROOT, Index, copy_cells, style_table
 
 _Role = Qt.ItemDataRole
 _COLOURS = {"not-found": "muted", "unreadable": "warning", "edited": "accent"}
-_VERDICT_COLOURS = {"contradicted": "error", "unconfirmed": "warning"}
 WIDTHS = 130, 300
 TOOLTIP_CHARS = 600
 NOTICE_WIDTH = 460
@@ -122,7 +122,7 @@ def _colour(cell: Cell) -> str:
     if cell.reviewed and cell.value:
         return ""
     if cell.is_doubted:
-        return _VERDICT_COLOURS[str(cell.verdict)]
+        return VERDICT_TONES[cell.verdict]
     if cell.caveat:
         return "warning"
     # A summary's note says only that it is in the model's words, and a number's how it was scaled.

@@ -236,7 +236,7 @@ class NoteEditor(LiveWidget):
             for p in passages
         ]
         nothing = Choice(
-            "Highlight words in a document, and they are offered here", str, None, False
+            "Highlight words in a document, and they are offered here", lambda: None, enabled=False
         )
         at = self.text.viewport().mapToGlobal(self.text.cursorRect().bottomLeft())
         menu = pop_up(self, at, choices or [nothing])

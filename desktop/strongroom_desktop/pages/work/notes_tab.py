@@ -1,9 +1,9 @@
 """Notes: read them with their verdicts and sources, write, check and export them."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
@@ -66,8 +66,8 @@ class NotesTab(TabFrame):
         tools: list[QWidget] = [
             self._checker,
             self._stopper,
-            Button("Edit", lambda: self._run(self._edit()), icon="edit"),
-            Button("Export", lambda: self._run(self._export()), icon="export"),
+            Button("Edit", lambda: self.run(self._edit()), icon="edit"),
+            Button("Export", lambda: self.run(self._export()), icon="export"),
             IconButton("more", "Note actions", menu=self._choices),
         ]
         self.set_detail(tools, self._tally, (self._text, 1), self._foot)
@@ -100,7 +100,7 @@ class NotesTab(TabFrame):
     def print(self) -> bool:
         name = self.name if self._editor.isHidden() else self._editor.name
         if name:
-            self._run(self._with_report(partial(print_report, self.shell, self), name))
+            self.run(self._with_report(partial(print_report, self.shell, self), name))
         return bool(name)
 
     def listing(self) -> list[TabRow]:
@@ -177,9 +177,6 @@ class NotesTab(TabFrame):
         if source := self._sources.current():
             self._open(source.number)
 
-    def _run(self, work: Coroutine[Any, Any, None]) -> None:
-        self.shell.run(work, on_error=self.notice.fail)
-
     async def _edit(self) -> None:
         self.write(await self.shell.call(self.runtime.workspace.notes.get, self.name))
 
@@ -193,11 +190,11 @@ class NotesTab(TabFrame):
     def _choices(self) -> Choices:
         copy = partial(copy_report, self.shell)
         return [
-            Choice("Copy with its sources", lambda: self._run(self._with_report(copy, self.name))),
+            Choice("Copy with its sources", lambda: self.run(self._with_report(copy, self.name))),
             Choice("Print…", self.print),
             Choice("Check against the whole library", self._check_as_draft),
             None,
-            Choice("Delete note…", lambda: self._run(self._delete(self.name))),
+            Choice("Delete note…", lambda: self.run(self._delete(self.name))),
         ]
 
     def _check_as_draft(self) -> None:
@@ -222,7 +219,7 @@ class NotesTab(TabFrame):
         self.reveal(name or self.name)
         self._text.setFocus()
         if name and is_asked:
-            self._run(self._check_written(name))
+            self.run(self._check_written(name))
         elif name:
             self._check(name)
 

@@ -1,7 +1,7 @@
 """The frame of each tab: a list of things on the left, and the chosen one on the right."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Coroutine
+from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -59,14 +59,18 @@ class TabFrame(LiveWidget):
         self.notice.clear()
         self.reload()
 
+    def run(self, work: Coroutine[Any, Any, None]) -> None:
+        """Starts a task, whose refusal is shown in the tab's notice."""
+        self.shell.run(work, on_error=self.notice.fail)
+
     def change(self, work: Callable[[], object], then_show: str = "") -> None:
         """Makes a change off the window's thread, and says so if it is refused."""
 
-        async def run() -> None:
+        async def apply() -> None:
             await self.shell.call(work)
             self.reveal(then_show or self.name)
 
-        self.shell.run(run(), on_error=self.notice.fail)
+        self.run(apply())
 
     async def load(self) -> None:
         wanted = self.name

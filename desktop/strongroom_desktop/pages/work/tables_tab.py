@@ -16,8 +16,8 @@ from strongroom_desktop.widgets.fields import TextField
 from strongroom_desktop.widgets.labels import Badge, ElidedLabel, Label
 from strongroom_desktop.widgets.layout import STRETCH, column, row
 from strongroom_desktop.widgets.lists import ListItem
+from strongroom_desktop.widgets.marks import VERDICT_TONES
 from strongroom_desktop.widgets.panels import EmptyState
-from strongroom_desktop.widgets.theme import Tone
 from strongroom_desktop.widgets.words import when
 
 HINT = (
@@ -25,11 +25,6 @@ HINT = (
     "Space ticks it as reviewed, and F8 goes to the next that needs a look."
 )
 LONG_VALUE_CHARS = 40
-_TONES: dict[str, Tone] = {
-    "supported": "success",
-    "contradicted": "error",
-    "unconfirmed": "warning",
-}
 
 
 class EvidenceView(QWidget):
@@ -66,7 +61,7 @@ class EvidenceView(QWidget):
         meant = [each for name, each in cells.items() if not heading or name == heading.name]
         self._reviewed.setEnabled(bool(meant))
         self._reviewed.setChecked(bool(meant) and all(each.reviewed for each in meant))
-        self._verdict.set(cell.verdict_words.capitalize(), _TONES.get(cell.verdict or "", "plain"))
+        self._verdict.set(cell.verdict_words.capitalize(), VERDICT_TONES.get(cell.verdict, "plain"))
         self._caveat.set(self._row.caveat if self._row and not heading else cell.caveat, "warning")
 
     def open(self) -> None:
@@ -171,11 +166,11 @@ class TablesTab(TabFrame):
         self.change(lambda: tables.edit_cell(name, row_id, column, value))
 
     def _export(self) -> None:
-        self.shell.run(export_table(self.shell, self, self.name), on_error=self.notice.fail)
+        self.run(export_table(self.shell, self, self.name))
 
     def print(self) -> bool:
         if self.name:
-            self.shell.run(print_table(self.shell, self, self.name), on_error=self.notice.fail)
+            self.run(print_table(self.shell, self, self.name))
         return bool(self.name)
 
     async def _export_looks(self, name: str) -> None:
@@ -191,7 +186,7 @@ class TablesTab(TabFrame):
         heading = column.name if column else ""
         return [
             Choice("Fill from documents…", lambda: run(new_table(self.shell, self, self._table))),
-            Choice("Keep up to date…", lambda: run(self._make_flow(), on_error=self.notice.fail)),
+            Choice("Keep up to date…", lambda: self.run(self._make_flow())),
             Choice("Export the rows that need a look…", lambda: run(self._export_looks(name))),
             Choice("Print…", self.print),
             Choice("Add a row", lambda: self.change(lambda: tables.add_row(name))),

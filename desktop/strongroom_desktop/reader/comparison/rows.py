@@ -29,6 +29,7 @@ from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.lists import paint_line
 from strongroom_desktop.widgets.tables import ROOT, Index, style_table
 from strongroom_desktop.widgets.theme import GAP, TIGHT, WIDE
+from strongroom_desktop.widgets.utf16 import utf16_length
 
 OLD, NEW = 0, 1
 _TONES = ("error", "success")
@@ -141,8 +142,7 @@ def _laid_out(line: Line, side: int, width: int) -> QTextLayout:
     mark.setFontUnderline(side == NEW)
     text, ranges, units = "", [], 0
     for part, is_marked in _pieces(line, side):
-        # Qt counts in UTF-16.
-        length = len(part.encode("utf-16-le", "replace")) // 2
+        length = utf16_length(part)
         if is_marked:
             ranges.append(QTextLayout.FormatRange())
             ranges[-1].start, ranges[-1].length, ranges[-1].format = units, length, mark

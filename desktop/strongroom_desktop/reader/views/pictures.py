@@ -19,9 +19,6 @@ class Pictures:
         self._pictures = pictures
         self._sizes = [self._own_size(picture) for picture in pictures]
 
-    def __bool__(self) -> bool:
-        return bool(self._pictures)
-
     def description(self, index: int) -> str:
         return self._pictures[index].description if 0 <= index < len(self._pictures) else ""
 
@@ -44,10 +41,8 @@ class Pictures:
         flat = QImage(size, QImage.Format.Format_RGB32)
         flat.fill(Qt.GlobalColor.white)
         if not read.isNull():
-            fit, smooth = (
-                Qt.AspectRatioMode.KeepAspectRatio,
-                Qt.TransformationMode.SmoothTransformation,
-            )
+            fit = Qt.AspectRatioMode.KeepAspectRatio
+            smooth = Qt.TransformationMode.SmoothTransformation
             with QPainter(flat) as painter:
                 painter.drawImage(0, 0, read.scaled(size, fit, smooth))
         return flat

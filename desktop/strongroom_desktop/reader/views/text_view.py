@@ -1,7 +1,7 @@
 """A document as formatted text. Only the part near the view is laid out, so size does not count."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QRect, QRectF, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import (
@@ -13,7 +13,6 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
-    QTextCursor,
     QTextDocument,
     QWheelEvent,
 )
@@ -124,7 +123,7 @@ class TextView(InertBrowser):
     def selection_area(self) -> QRect:
         cursor = self.textCursor()
         ends = (cursor.selectionStart(), cursor.selectionEnd())
-        first, last = (self.cursorRect(self._cursor(each, each)) for each in ends)
+        first, last = (self.cursorRect(self._cursor(each)) for each in ends)
         return first.united(last).translated(self.viewport().pos())
 
     def zoom(self, steps: int) -> None:
@@ -188,8 +187,8 @@ class TextView(InertBrowser):
         scrolled = QPoint(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
         with QPainter(self.viewport()) as painter:
             if parts := list(self._positions(filter(None, [self._marks.passage]))):
-                top = self.cursorRect(self._cursor(min(parts)[0], min(parts)[0])).top()
-                bottom = self.cursorRect(self._cursor(max(parts)[1], max(parts)[1])).bottom()
+                top = self.cursorRect(self._cursor(min(parts)[0])).top()
+                bottom = self.cursorRect(self._cursor(max(parts)[1])).bottom()
                 band = QRect(10, top - 8, self.viewport().width() - 20, bottom - top + 16)
                 if not self._marks.is_excerpt:
                     painter.fillRect(band, theme.colour("passage"))
@@ -271,8 +270,7 @@ class TextView(InertBrowser):
         self._announce(offset)
 
     def _height_of(self, offset: int) -> int:
-        position = self._typeset.position_of(offset)
-        return self.cursorRect(self._cursor(position, position)).top()
+        return self.cursorRect(self._cursor(self._typeset.position_of(offset))).top()
 
     def _offset_at(self, height: int) -> int:
         position = self.cursorForPosition(QPoint(theme.MARGIN, height)).position()
@@ -323,7 +321,7 @@ class TextView(InertBrowser):
         if link := self._typeset.links.get(name.toString()):
             self.followed.emit(link, bool(is_held))
 
-    def _positions(self, spans: Iterator[Span] | Sequence[Span]) -> Iterator[Span]:
+    def _positions(self, spans: Iterable[Span]) -> Iterator[Span]:
         parts = (part for span in spans for part in self._chunks.shown_spans(span))
         return (each for part in parts for each in self._typeset.positions(part))
 
@@ -349,9 +347,3 @@ class TextView(InertBrowser):
                     selection.format.setForeground(theme.colour(ink))
                 selections.append(selection)
         self.setExtraSelections(selections)
-
-    def _cursor(self, start: int, end: int) -> QTextCursor:
-        cursor = QTextCursor(self.document())
-        cursor.setPosition(start)
-        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-        return cursor

@@ -21,6 +21,7 @@ from strongroom_core.library import Box, Grid, GridCell, Paragraph, Run
 from strongroom_desktop.reader.layout_chunks import MOST_COLUMNS, Chunks
 from strongroom_desktop.reader.views.pictures import Pictures
 from strongroom_desktop.reader.views.styles import INDENT, PADDING, Frame, Styles
+from strongroom_desktop.widgets.utf16 import utf16_length, utf16_prefix
 
 # Each keeps its length, so that offsets in the text still hold. U+FFFC would stand for an image.
 _AS_TEXT = str.maketrans({"\n": "\u2028"} | dict.fromkeys("\r\0\ufffc\ufdd0\ufdd1\u2029", " "))
@@ -36,13 +37,10 @@ class TextRun(NamedTuple):
     text: str
 
     def position_of(self, offset: int) -> int:
-        # Qt counts UTF-16 units, in which an emoji is two.
-        before = self.text[: max(offset - self.offset, 0)]
-        return self.position + len(before.encode("utf-16-le", "replace")) // 2
+        return self.position + utf16_length(self.text[: max(offset - self.offset, 0)])
 
     def offset_of(self, position: int) -> int:
-        units = self.text.encode("utf-16-le", "replace")[: 2 * max(position - self.position, 0)]
-        return self.offset + len(units.decode("utf-16-le", "ignore"))
+        return self.offset + len(utf16_prefix(self.text, max(position - self.position, 0)))
 
 
 class PlacedPicture(NamedTuple):
@@ -172,11 +170,7 @@ class Typeset:
         else:
             cursor.insertBlock(form, styles.characters(kind))
         self._is_fresh = False
-        start, text, room = (
-            cursor.position(),
-            block.text,
-            self._room - form.leftMargin() - form.rightMargin(),
-        )
+        start, room = cursor.position(), self._room - form.leftMargin() - form.rightMargin()
         for run in block.runs:
             look = styles.characters(kind, f"{run.style}{extra}{' link' * bool(run.link)}")
             if run.link:
@@ -189,7 +183,7 @@ class Typeset:
             else:
                 self._picture(run, look, room, (block.page or 1) - 1 if self._is_paged else 0)
         if offset is not None:
-            self._runs.append(TextRun(offset, start, text))
+            self._runs.append(TextRun(offset, start, block.text))
 
     def _hang(self, block: Paragraph, form: QTextBlockFormat, kind: str) -> None:
         metrics = QFontMetricsF(self._styles.characters(kind).font())

@@ -84,10 +84,8 @@ class TurnView(QWidget):
         self._plans = column()
         self._plan = panel(self._plans)
         self._tally, self._sources = column(gap=0), column(gap=0)
-        self._status, self._why_unchecked = (
-            Label(look="muted", wrap=True),
-            Label("", "small", wrap=True),
-        )
+        self._status = Label(look="muted", wrap=True)
+        self._why_unchecked = Label(look="small", wrap=True)
         for line in (self._status, self._why_unchecked):
             line.setContentsMargins(4, 4, 0, 4)
         self._copier = Button("Copy", self._copy, "quiet", icon="copy")

@@ -16,21 +16,17 @@ from strongroom_desktop.widgets.labels import Badge, ElidedLabel, Label
 from strongroom_desktop.widgets.layout import STRETCH, column, panel, row
 from strongroom_desktop.widgets.marks import (
     STYLES,
+    VERDICT_TONES,
     Mark,
     evidence_passage,
     explain,
     short_quote,
 )
 from strongroom_desktop.widgets.panels import Fold
-from strongroom_desktop.widgets.theme import GAP, TIGHT, Tone
+from strongroom_desktop.widgets.theme import GAP, TIGHT
 from strongroom_desktop.widgets.words import source_name
 
 BEING_CHECKED = "This is being checked."
-_TONES: dict[str, Tone] = {
-    "supported": "success",
-    "contradicted": "error",
-    "unconfirmed": "warning",
-}
 
 
 def sources_of(turn: Turn) -> dict[int, Passage]:
@@ -142,7 +138,7 @@ class Tally(Fold):
 
 def _claim_line(shell: Shell, turn: Turn, claim: Claim) -> QWidget:
     sources = sources_of(turn)
-    badge = Badge(STYLES[claim.verdict].glyph, _TONES.get(claim.verdict, "plain"))
+    badge = Badge(STYLES[claim.verdict].glyph, VERDICT_TONES.get(claim.verdict, "plain"))
     badge.setAccessibleName(VERDICT_WORDS[claim.verdict])
     badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
     badge.setFixedWidth(badge.fontMetrics().height() + GAP)

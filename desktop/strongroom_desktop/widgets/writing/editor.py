@@ -19,6 +19,7 @@ from strongroom_core.base import MARKER, Passage, numbers_in
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.labels import tip
 from strongroom_desktop.widgets.marks import short_quote
+from strongroom_desktop.widgets.utf16 import utf16_length
 from strongroom_desktop.widgets.words import source_name
 from strongroom_desktop.widgets.writing.document import (
     BlockForm,
@@ -39,11 +40,6 @@ _TYPED_STYLE = re.compile(r"(?<![\w*`])(\*\*|\*|`)([^\s*`](?:[^*`]*[^\s*`])?)\1$
 _TYPED_STYLES = {"**": "strong", "*": "em", "`": "code"}
 _Key, _Move = Qt.Key, QTextCursor.MoveOperation
 _KEEP = QTextCursor.MoveMode.KeepAnchor
-
-
-def _units(text: str) -> int:
-    """Qt counts in UTF-16."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class _Looks(QSyntaxHighlighter):
@@ -67,7 +63,7 @@ class _Looks(QSyntaxHighlighter):
         look.setBackground(theme.colour("selected"))
         for marker in MARKER.finditer("" if form.language is not None else text):
             if all(number in self.citations for number in numbers_in(marker[0])):
-                self.setFormat(_units(text[: marker.start()]), _units(marker[0]), look)
+                self.setFormat(utf16_length(text[: marker.start()]), utf16_length(marker[0]), look)
 
 
 class MarkdownEditor(QTextEdit):
@@ -184,8 +180,11 @@ class MarkdownEditor(QTextEdit):
 
     def event(self, event: QEvent) -> bool:
         # Before Qt takes Tab for moving the focus.
-        is_tab = isinstance(event, QKeyEvent) and event.key() in (_Key.Key_Tab, _Key.Key_Backtab)
-        if is_tab and isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.KeyPress
+            and event.key() in (_Key.Key_Tab, _Key.Key_Backtab)
+        ):
             return self._tab(1 if event.key() == _Key.Key_Tab else -1) or super().event(event)
         return super().event(event)
 
@@ -225,7 +224,7 @@ class MarkdownEditor(QTextEdit):
     def _cited_at(self, cursor: QTextCursor, *, only_inside: bool) -> Passage | None:
         text, at = cursor.block().text(), cursor.positionInBlock()
         for marker in MARKER.finditer(text):
-            start, end = _units(text[: marker.start()]), _units(text[: marker.end()])
+            start, end = utf16_length(text[: marker.start()]), utf16_length(text[: marker.end()])
             if start + only_inside <= at <= end - only_inside:
                 return self.citations.get(numbers_in(marker[0])[0])
         return None
@@ -299,6 +298,6 @@ class MarkdownEditor(QTextEdit):
                 self.set_form(BlockForm(typed.count("#"), typed.count(">"), code))
         elif found := _TYPED_STYLE.search(typed):
             cursor, styles = self.textCursor(), styles_of(self.currentCharFormat())
-            cursor.setPosition(cursor.position() - _units(found[0]), _KEEP)
+            cursor.setPosition(cursor.position() - utf16_length(found[0]), _KEEP)
             insert_spans(cursor, [StyledText(found[2], styles | {_TYPED_STYLES[found[1]]})])
             self.setCurrentCharFormat(character_format(styles))
