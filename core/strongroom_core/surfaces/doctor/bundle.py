@@ -24,7 +24,7 @@ from strongroom_core.runtime import Runtime
 
 _WITHOUT_FREE_TEXT = ("switch", "integer", "number", "choice")
 _NAMES = ("model.name", "model.fallback", "model.gate", "embedding.name", "ocr.languages")
-_ADDRESSES = ("model.endpoint", "embedding.endpoint")
+_ADDRESSES = ("model.endpoint", "embedding.endpoint", "site.url")
 _URL = re.compile(r"(?i)(https?://)(?:[^\s/]*@)?([^\s/?#]*)\S*")
 
 _LOG_HEADING = re.compile(r"\d{4}-\d\d-\d\dT[\d:+-]+ Strongroom [\w.]+, Python [\w.+]+, \w+")

@@ -11,11 +11,13 @@ import strongroom_resources
 from strongroom_core.agent.tools.toolbox import discover
 from strongroom_core.base.concurrency.worker import Worker
 from strongroom_core.base.discovery import modules_in
-from strongroom_core.base.errors import BusyError, StrongroomError
+from strongroom_core.base.errors import BusyError, SiteError, StrongroomError
 from strongroom_core.base.storage.database import Database
 from strongroom_core.base.text.stems import TOKENIZER
+from strongroom_core.base.text.wording import counted
 from strongroom_core.library.readers.format import MEGABYTE, formats
 from strongroom_core.library.readers.ocr import find_ocr
+from strongroom_core.library.sites.addresses import canonical
 from strongroom_core.models.llm.connection_test import Check
 from strongroom_core.models.local.specs import CHECKER
 from strongroom_core.runtime import Runtime
@@ -161,7 +163,8 @@ def _policy(runtime: Runtime) -> CheckOutcome:
     if config.policy_problem:
         return False, config.policy_problem
     managed = config.managed
-    notes = [config.problem, managed.problem if managed else "", _unknown_tools(runtime)]
+    notes = [config.problem, managed.problem if managed else ""]
+    notes += [_unknown_tools(runtime), _unusable_sites(runtime)]
     if any(notes):
         return None, " ".join(filter(None, notes))
     locked = sum(value.locked for value in config.values().values())
@@ -180,9 +183,30 @@ def _unknown_tools(runtime: Runtime) -> str:
     return ""
 
 
+def _unusable_sites(runtime: Runtime) -> str:
+    allowed = runtime.config.current.library.allowed_sites
+    # By position, since an entry may hold a password and this goes into the support bundle.
+    if unusable := [str(at) for at, origin in enumerate(allowed, 1) if not canonical(origin)]:
+        return (
+            f"In library.allowed_sites, these entries allow nothing: {', '.join(unusable)}. "
+            "Write each as an origin with no login, such as https://wiki.site.example."
+        )
+    return ""
+
+
 def _site(runtime: Runtime) -> CheckOutcome:
-    coverage = runtime.site.coverage()
-    return None if coverage.problem else True, coverage.sentence
+    """Lists the site library's sources. It only counts them: the support bundle holds no names."""
+    try:
+        sources = runtime.site.listing()
+    except SiteError as error:
+        return None, str(error)
+    if incomplete := [source for source in sources if source.note]:
+        return None, (
+            f"{counted(len(incomplete), 'source')} cannot be wholly searched. "
+            "`strongroom site list` says why."
+        )
+    documents = counted(sum(source.total("documents") for source in sources), "document")
+    return True, f"You may search {counted(len(sources), 'source')}, with {documents}."
 
 
 def _keyring(runtime: Runtime) -> CheckOutcome:

@@ -1,7 +1,10 @@
 """Makes one small file for each parser and reads it back. Runs in a reader's child process."""
 
 import io
+import struct
 from collections.abc import Callable, Iterator
+
+import zstandard
 
 from strongroom_core.library.readers.format import File, Member, ReadOptions, format_of
 from strongroom_core.library.readers.ocr import Ocr
@@ -10,12 +13,12 @@ WORDS = "The relief valve opens early"
 
 
 def read_samples() -> Iterator[tuple[str, str]]:
-    """Each sample's extension, and the text that was read from it."""
-    options = ReadOptions()
+    """Yields each sample's extension, and the text that was read from it."""
+    # Nothing here can write an Outlook data file, so its native parser is only loaded.
+    import pypff  # noqa: F401
+
     for extension, make in SAMPLES.items():
-        file = File(Member.of(f"sample.{extension}", make()), options)
-        document = format_of(file).read(file)
-        yield extension, " ".join(block.text for block in document.blocks)
+        yield extension, _text_of(Member.of(f"sample.{extension}", make()))
 
 
 def read_scanned_sample(ocr: Ocr) -> str:
@@ -24,6 +27,13 @@ def read_scanned_sample(ocr: Ocr) -> str:
     from strongroom_core.library.readers.pdf.scans import read_scan
 
     return read_scan(pypdfium2.PdfDocument(_pdf())[0], "", ocr)
+
+
+def _text_of(member: Member) -> str:
+    file = File(member, ReadOptions())
+    reader = format_of(file)
+    own = [block.text for block in reader.read(file).blocks]
+    return " ".join([*own, *map(_text_of, reader.members(file) if reader.is_container else ())])
 
 
 def _pdf() -> bytes:
@@ -59,13 +69,41 @@ def _excel() -> bytes:
     return file.getvalue()
 
 
+def _html() -> bytes:
+    return f"<html><body><p>{WORDS}</p></body></html>".encode()
+
+
+def _mailbox() -> bytes:
+    envelope = "From ann@site.example Mon Mar  2 09:14:05 2026"
+    return f"{envelope}\nFrom: ann@site.example\nSubject: Valves\n\n{WORDS}\n".encode()
+
+
+def _zim() -> bytes:
+    """One page in one Zstandard cluster, as openzim.org lays them out."""
+    page, types = _html(), b"text/html\0\0"
+    entry = struct.pack("<HxcxxxxII", 0, b"C", 0, 0) + b"valves\0\0"
+    cluster = b"\5" + zstandard.compress(struct.pack("<II", 8, 8 + len(page)) + page)
+    types_at = 80
+    pointers_at = types_at + len(types)
+    entry_at = pointers_at + 16
+    cluster_at = entry_at + len(entry)
+    header = struct.pack(
+        "<4sHH16sIIQQQQIIQ",
+        *(b"ZIM\4", 6, 1, b"", 1, 1, pointers_at, 0, pointers_at + 8, types_at, 0, 0),
+        cluster_at + len(cluster),
+    )
+    return header + types + struct.pack("<QQ", entry_at, cluster_at) + entry + cluster
+
+
 SAMPLES: dict[str, Callable[[], bytes]] = {
     "pdf": _pdf,
     "docx": _word,
     "xlsx": _excel,
     "rtf": lambda: rf"{{\rtf1\ansi {WORDS}\par}}".encode(),
-    "html": lambda: f"<html><body><p>{WORDS}</p></body></html>".encode(),
+    "html": _html,
     "md": lambda: f"# Valves\n\n{WORDS}\n".encode(),
     # Not UTF-8, so that the encoding has to be detected.
     "txt": lambda: f"{WORDS}, près du café.".encode("cp1252"),
+    "mbox": _mailbox,
+    "zim": _zim,
 }

@@ -102,6 +102,13 @@ def test_unknown_disabled_tools_are_named(check, runtime):
     assert found.ok is None and "turn nothing off: save-notes." in found.detail
 
 
+def test_allowed_sites_that_allow_nothing_are_pointed_out(check, paths):
+    sites = ["https://wiki.site.example", "wiki.site.example", "https://ann:heron@site.example"]
+    paths.policy_file.write_text(f"library.allowed_sites = {sites}", encoding="utf-8")
+    found = check("Policy")
+    assert found.ok is None and "allow nothing: 2, 3." in found.detail
+
+
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
 def test_ocr_reads_a_scan_and_a_missing_language_is_a_note(check, runtime):
     assert check("OCR").ok is True
