@@ -21,11 +21,13 @@ class BusyError(StrongroomError):
 
 
 class SiteError(StrongroomError):
-    """The site library did not answer, or not in full. If it `may_pass`, it is worth a retry."""
+    """The site library did not answer, or not in full. If it `is_transient`, a retry may work."""
 
-    def __init__(self, message: str, *, may_pass: bool = False, status: int | None = None) -> None:
+    def __init__(
+        self, message: str, *, is_transient: bool = False, status: int | None = None
+    ) -> None:
         super().__init__(message)
-        self.may_pass, self.status = may_pass, status
+        self.is_transient, self.status = is_transient, status
 
 
 class StorageError(StrongroomError):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import SiteError
-from strongroom_core.cluster.client import Json, Searcher, hits_of, understood
+from strongroom_core.cluster.client import Json, Searcher, hits_of, parsing_reply
 from strongroom_core.cluster.conditions import Conditions, containing
 from strongroom_core.cluster.layout import alias_of, of_kind
 from strongroom_core.cluster.published import PublishedSource, SiteLibrary, every_file
@@ -53,11 +53,9 @@ class SiteBackend:
         self._rescorer = Rescorer(embedders)
 
     def may_hold(self, query: Query, scope: Scope) -> bool:
-        """False if the search is of the user's own documents, so that it stays on this computer."""
-        names, own = (
-            sources_named(query, scope),
-            {s.name.casefold() for s in self._library.own_sources()},
-        )
+        """Whether to ask the site. A search of the user's own documents stays on this computer."""
+        names = sources_named(query, scope)
+        own = {source.name.casefold() for source in self._library.own_sources()}
         if asks_for_manual(query, scope) or (
             names and names <= own and not any(map(self._site.was_published, names))
         ):
@@ -67,7 +65,7 @@ class SiteBackend:
     def retrieve(self, request: SearchRequest) -> Retrieval:
         gaps: list[str] = []
         try:
-            with understood():
+            with parsing_reply():
                 sources, searcher, conditions = self._view(request.query, request.scope, gaps)
                 retrieval = SiteRetrieval(searcher, conditions, request)
                 if sources and not request.query.is_empty:
@@ -85,7 +83,7 @@ class SiteBackend:
     def matches(self, request: SearchRequest) -> Matches:
         gaps: list[str] = []
         try:
-            with understood():
+            with parsing_reply():
                 sources, searcher, conditions = self._view(request.query, request.scope, gaps)
                 if request.query.is_empty or not sources:
                     return Matches([], is_whole=not gaps)
@@ -102,7 +100,7 @@ class SiteBackend:
         return Matches(rows, is_whole=len(rows) < MOST_COUNTED and not gaps)
 
     def unread_matches(self, query: Query, scope: Scope) -> list[UnreadMatch]:
-        with understood():
+        with parsing_reply():
             sources, searcher, conditions = self._view(query, scope)
             if query.is_empty or not any(source.total("unread") for source in sources):
                 return []
@@ -151,7 +149,7 @@ class SiteBackend:
         return self._listed(parse(""), scope, lambda _: [containing("lookup", path_key(name))])
 
     def unread(self, query: Query, scope: Scope) -> list[str]:
-        with understood():
+        with parsing_reply():
             sources, searcher, conditions = self._view(query, scope)
             wanted = of_kind("unread", *conditions.searchable(query, scope, if_unknown=True))
             return [file.path for file, _ in every_file(searcher, wanted)] if sources else []
@@ -166,7 +164,7 @@ class SiteBackend:
         self, query: Query, scope: Scope, filters: Callable[[Conditions], list[Json]]
     ) -> DocumentPage:
         by_digest: dict[str, list[FileData]] = {}
-        with understood():
+        with parsing_reply():
             sources, searcher, conditions = self._view(query, scope)
             wanted = of_kind("document", *conditions.searchable(query, scope), *filters(conditions))
             for file, digest in every_file(searcher, wanted) if sources else ():
@@ -174,7 +172,7 @@ class SiteBackend:
         return DocumentPage([_row(*each) for each in by_digest.items()], conditions.problems)
 
     def _view(self, query: Query, scope: Scope, gaps: list[str] | None = None) -> _View:
-        """Without `gaps` to note it in, it raises if any of the sources cannot be searched."""
+        """The sources to search. One that cannot be is noted in `gaps`, or else raises."""
         listed, names = self._site.listing(gaps), sources_named(query, scope)
         sources = [each for each in listed if not names or each.name.casefold() in names]
         for gap in (source.note for source in sources if not source.is_readable):

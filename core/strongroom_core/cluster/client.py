@@ -18,21 +18,21 @@ Json = dict[str, Any]
 PAGE_RECORDS = 2000
 # OpenSearch's default for index.max_result_window.
 MOST_HITS = 10_000
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 _SLOW_SECONDS, _PROBE_SECONDS = 1, 10
 # The server stops a little before the desk would, so that what it has found arrives.
 _SERVERS_SHARE = 0.8
 _REASON_CHARS = 300
 
 
-def lines(values: Iterable[object]) -> bytes:
+def ndjson(values: Iterable[object]) -> bytes:
     text = "".join(f"{json.dumps(each, ensure_ascii=False)}\n" for each in values)
     return text.encode(errors="replace")
 
 
 @contextmanager
-def understood() -> Iterator[None]:
-    """Whatever answers at the address can send anything."""
+def parsing_reply() -> Iterator[None]:
+    """Raises SiteError for a reply of the wrong shape: anything may answer at the address."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -58,10 +58,10 @@ def failure(status: int, error: object) -> SiteError:
         text = f"The site library is too busy: {said}."
     else:
         text = f"The site library failed ({status}): {said}."
-    return SiteError(text, may_pass=status in _PASSING_STATUSES, status=status)
+    return SiteError(text, is_transient=status in _TRANSIENT_STATUSES, status=status)
 
 
-def shortfall(reply: Json) -> str:
+def gap_in(reply: Json) -> str:
     """What a reply with a good status lacks all the same, or ""."""
     shards = reply["_shards"]
     # A shard that no node holds is counted neither as successful nor always as failed.
@@ -76,7 +76,7 @@ def shortfall(reply: Json) -> str:
 
 
 class Cluster:
-    """Blocks, and is thread-safe."""
+    """The client for the OpenSearch at `site.url`. Blocks, and is thread-safe."""
 
     def __init__(self, config: Config, network: Network) -> None:
         self._config, self._network = config, network
@@ -95,9 +95,9 @@ class Cluster:
             reply: Json = self._network.ask_site(method, path, body, silence=seconds)
         except NetworkError as error:
             if error.reason != "status" or not error.status:
-                may_pass = error.reason not in ("setup", "malformed")
+                is_transient = error.reason not in ("setup", "malformed")
                 message = f"The site library is out of reach. {error}"
-                raise SiteError(message, may_pass=may_pass) from error
+                raise SiteError(message, is_transient=is_transient) from error
             said: object = str(error)
             with suppress(ValueError, TypeError, KeyError):
                 said = json.loads(error.body)["error"]
@@ -105,7 +105,7 @@ class Cluster:
         return reply
 
     def search(self, indexes: Sequence[str], bodies: Sequence[Json], seconds: float) -> list[Json]:
-        """One reply for each search. It may be partial: see `shortfall`."""
+        """One reply for each search. It may be partial: see `gap_in`."""
         # Scores from several indexes can be compared only with the term statistics of them all.
         header = {
             "index": indexes,
@@ -116,16 +116,16 @@ class Cluster:
             "timeout": f"{round(1000 * seconds * _SERVERS_SHARE)}ms",
             "track_total_hits": False,
         }
-        sent = lines(part for body in bodies for part in (header, limits | body))
-        with understood():
+        sent = ndjson(part for body in bodies for part in (header, limits | body))
+        with parsing_reply():
             replies: list[Json] = self.send("POST", "_msearch", sent, seconds)["responses"]
             for _, reply in zip(bodies, replies, strict=True):
                 if "error" in reply:
                     raise failure(reply.get("status", 500), reply["error"])
         return replies
 
-    def search_at_desk(self, indexes: Sequence[str], bodies: Sequence[Json]) -> list[Json]:
-        """As `search`, but an outage is waited for only once, or each keystroke would wait."""
+    def search_with_breaker(self, indexes: Sequence[str], bodies: Sequence[Json]) -> list[Json]:
+        """As `search`, behind a circuit breaker, so that not each keystroke waits for an outage."""
         settings = self._config.current.site
         with self._lock:
             if self._outage and self._outage[0] == settings.url:
@@ -133,12 +133,12 @@ class Cluster:
                 if time.monotonic() - tried > _PROBE_SECONDS + settings.timeout_seconds:
                     self._outage = url, why, time.monotonic()
                     threading.Thread(target=self._probe, name="site probe", daemon=True).start()
-                raise SiteError(why, may_pass=True)
+                raise SiteError(why, is_transient=True)
         began = time.monotonic()
         try:
             return self.search(indexes, bodies, settings.timeout_seconds)
         except SiteError as error:
-            if error.may_pass and not error.status and time.monotonic() - began > _SLOW_SECONDS:
+            if error.is_transient and not error.status and time.monotonic() - began > _SLOW_SECONDS:
                 self._outage = settings.url, str(error), time.monotonic()
             raise
 
@@ -147,7 +147,7 @@ class Cluster:
             self.send("GET", "", None, self._config.current.site.timeout_seconds)
         except SiteError as error:
             # Even a refusal shows that it is back.
-            if error.may_pass and not error.status:
+            if error.is_transient and not error.status:
                 return
         self._outage = None
 
@@ -168,11 +168,11 @@ class Searcher:
         if self.seconds:
             replies = self.cluster.search(self.indexes, bodies, self.seconds)
         else:
-            replies = self.cluster.search_at_desk(self.indexes, bodies)
-        with understood():
-            for gap in filter(None, map(shortfall, replies)):
+            replies = self.cluster.search_with_breaker(self.indexes, bodies)
+        with parsing_reply():
+            for gap in filter(None, map(gap_in, replies)):
                 if self.gaps is None:
-                    raise SiteError(gap, may_pass=True)
+                    raise SiteError(gap, is_transient=True)
                 self.gaps.append(gap)
         return replies
 

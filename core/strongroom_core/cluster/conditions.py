@@ -49,18 +49,14 @@ def all_of(parts: Iterable[Json]) -> Json:
 
 
 def any_of(parts: Iterable[Json]) -> Json:
-    """Scores as the best of them."""
+    """Matches any of the parts, and scores as the best of them."""
     queries = list(parts)
-    return (
-        {"dis_max": {"queries": queries}}
-        if len(queries) > 1
-        else queries[0]
-        if queries
-        else NOTHING
-    )
+    if len(queries) > 1:
+        return {"dis_max": {"queries": queries}}
+    return queries[0] if queries else NOTHING
 
 
-def in_a_row(run: Sequence[str], fields: Sequence[str], **options: float) -> Json:
+def match_phrase(run: Sequence[str], fields: Sequence[str], **options: float) -> Json:
     return any_of(
         {"match_phrase": {field: {"query": " ".join(run), **options}}} for field in fields
     )
@@ -75,11 +71,14 @@ def any_form(term: QueryTerm, fields: Sequence[str], languages: Sequence[str]) -
     exact, word = f"{fields[0]}.exact", term.words[0]
     if term.suffix:
         return containing(exact, word, after="*" if term.prefix else "")
-    ways = [in_a_row(term.words, fields), *(in_a_row([each], fields) for each in term.spellings)]
+    ways = [
+        match_phrase(term.words, fields),
+        *(match_phrase([each], fields) for each in term.spellings),
+    ]
     written = term.written or word
     for language in written_in(written, languages) if len(term.words) == 1 else ():
         forms = forms_in(language, written)
-        ways += [in_a_row([each], fields[-1:]) for each in forms.stems]
+        ways += [match_phrase([each], fields[-1:]) for each in forms.stems]
         ways += [{"prefix": {fields[-1]: forms.part}}] if forms.part else []
         ways += [
             {"match": {fields[-1]: {"query": " ".join(pair), "operator": "and", "boost": 0.25}}}
@@ -159,10 +158,10 @@ class Conditions:
         elif len(terms) == 1 or text.numbers:
             is_respelt = len(typed) == 1 and (typed[0].isdecimal() or has_umlaut(typed[0]))
             spellings = dict.fromkeys([*terms[0].spellings, *text.numbers])
-            ways += [in_a_row([each], DOCUMENT) for each in spellings]
-            ways += [in_a_row(typed, DOCUMENT[1:])] if is_respelt else []
+            ways += [match_phrase([each], DOCUMENT) for each in spellings]
+            ways += [match_phrase(typed, DOCUMENT[1:])] if is_respelt else []
         return all_of(
-            [any_of(ways), *(in_a_row([s], DOCUMENT[1:]) for s in signed_words(text.text))]
+            [any_of(ways), *(match_phrase([s], DOCUMENT[1:]) for s in signed_words(text.text))]
         )
 
     def _filter(self, wanted: Filter) -> Json:
@@ -197,7 +196,7 @@ def _at(paths: Iterable[str]) -> Json:
 
 
 def _named(field: str, pattern: NamePattern) -> Json:
-    """A value has the name, and then each of its words on a line."""
+    """Matches a name in a field that has it whole, and then each of its words on a line."""
 
     def having(parts: Iterable[str], before: str) -> Json:
         escaped = (re.sub(r"[^\w]", r"\\\g<0>", part) for part in parts)

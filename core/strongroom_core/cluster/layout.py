@@ -49,7 +49,7 @@ def _slug(source: str) -> str:
 
 
 def definition() -> Json:
-    """Shards and replicas are left to the cluster's own templates."""
+    """An index's settings and mapping. Shards and replicas are left to the cluster's templates."""
     exact = {"type": "text", "analyzer": "whitespace", "norms": False}
     stemmed = {"type": "text", "analyzer": "stems", "similarity": "document"}
     keyword, searched = {"type": "keyword"}, {"type": "keyword", "doc_values": False}

@@ -13,8 +13,8 @@ from strongroom_core.search.query import QueryText
 
 
 @dataclass
-class Pooled:
-    """A passage. `terms` numbers the query's terms that it has, and `entries` are a list's."""
+class PooledPassage:
+    """A candidate. `terms` numbers the query's terms that it has, and `entries` are a list's."""
 
     index: str
     digest: str
@@ -43,8 +43,8 @@ def place_of(hit: Json) -> tuple[str, int]:
 
 def with_documents(
     searcher: Searcher, hits: Iterable[Json], scoring: Sequence[Json]
-) -> dict[tuple[str, int], Pooled]:
-    """Leaves out the passages of a version that is not yet whole, or has been replaced."""
+) -> dict[tuple[str, int], PooledPassage]:
+    """Joins passages to their documents, leaving out versions that are unfinished or replaced."""
     hits = list(hits)
     versions = sorted({hit["_source"]["version"] for hit in hits})
     chunks = (versions[at : at + MOST_HITS] for at in range(0, len(versions), MOST_HITS))
@@ -65,14 +65,14 @@ def with_documents(
         for reply in searcher.search(*bodies)
         for found in hits_of(reply)
     }
-    pool: dict[tuple[str, int], Pooled] = {}
+    pool: dict[tuple[str, int], PooledPassage] = {}
     for hit in hits:
         own = hit["_source"]
         if own["version"] in documents and place_of(hit) not in pool:
             file, score = documents[own["version"]]
             terms = frozenset(map(int, hit.get("matched_queries", ())))
             data = PassageData(**own["data"])
-            pool[place_of(hit)] = Pooled(
+            pool[place_of(hit)] = PooledPassage(
                 hit["_index"],
                 own["digest"],
                 own["version"],

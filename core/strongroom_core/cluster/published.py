@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from strongroom_core.base.errors import NotFoundError, RefusedError, SiteError
 from strongroom_core.cluster import layout
-from strongroom_core.cluster.client import MOST_HITS, Cluster, Json, Searcher, hits_of, understood
+from strongroom_core.cluster.client import (
+    MOST_HITS,
+    Cluster,
+    Json,
+    Searcher,
+    hits_of,
+    parsing_reply,
+)
 from strongroom_core.cluster.records import FileData, Part, stored_document, text_id
 from strongroom_core.library.contents import ContentsNode, tree_of
 from strongroom_core.library.status import Coverage, Source
@@ -48,7 +55,10 @@ class PublishedSource:
 
 
 class SiteLibrary:
-    """Asks the server each time, so that it alone decides who may read what. Thread-safe."""
+    """Reads the published sources and documents. Thread-safe.
+
+    It asks the server each time, so that the server alone decides who may read what.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -60,7 +70,7 @@ class SiteLibrary:
         """The sources that the user may search."""
         found: dict[str, PublishedSource] = {}
         body = {"query": layout.of_kind("part"), "size": MOST_HITS}
-        with understood():
+        with parsing_reply():
             for hit in hits_of(*Searcher(self.cluster, [layout.EVERY_ALIAS], gaps).search(body)):
                 part, index = Part(**hit["_source"]["data"]), hit["_index"]
                 found.setdefault(index, PublishedSource(part.source, index)).parts.append(part)
@@ -73,7 +83,7 @@ class SiteLibrary:
         return any(source.name.casefold() == name.casefold() for source in self._last_seen)
 
     def sources(self) -> list[Source]:
-        """In an outage, those that were last seen."""
+        """The sources as the Library lists them. In an outage, those that were last seen."""
         listed, problem = self._as_known()
         return [
             Source(
@@ -103,12 +113,12 @@ class SiteLibrary:
         return hash((problem, *(part.published for source in listed for part in source.parts)))
 
     def digest(self, path: str) -> str | None:
-        with understood():
+        with parsing_reply():
             found = self._at(path, "")
             return str(found["_source"]["digest"]) if found else None
 
     def document(self, path: str, digest: str = "") -> StoredDocument:
-        with understood():
+        with parsing_reply():
             if not (found := self._at(path, digest)):
                 raise NotFoundError(f"{path} is not in the library.")
             own = found["_source"]
@@ -129,7 +139,7 @@ class SiteLibrary:
 
     def contents(self, name: str) -> list[ContentsNode]:
         searcher = Searcher(self.cluster, [layout.alias_of(name)])
-        with understood():
+        with parsing_reply():
             files = (file for file, _ in every_file(searcher, layout.of_kind("document")))
             return tree_of("", [(file.path, file.title, file.type, []) for file in files])
 
@@ -137,7 +147,7 @@ class SiteLibrary:
         try:
             return self.listing(), ""
         except SiteError as error:
-            if not error.may_pass:
+            if not error.is_transient:
                 self._last_seen = []
             return self._last_seen, str(error)
 
@@ -148,7 +158,7 @@ class SiteLibrary:
         searcher = Searcher(self.cluster, [layout.EVERY_ALIAS], gaps)
         hits = hits_of(*searcher.search({"query": query, "size": _MOST_AT_A_PATH, "sort": ["key"]}))
         if gaps and not hits:
-            raise SiteError(gaps[0], may_pass=True)
+            raise SiteError(gaps[0], is_transient=True)
         return max(hits, key=lambda hit: hit["_source"]["digest"] == digest, default=None)
 
 

@@ -2,6 +2,7 @@
 
 import socket
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,14 +12,14 @@ from strongroom_core.base.errors import NotFoundError, RefusedError, SiteError
 from strongroom_core.base.events import Events, Progress
 from strongroom_core.base.storage.locks import Locks
 from strongroom_core.cluster import layout
-from strongroom_core.cluster.bulk import REQUEST_SECONDS, BulkWriter, patiently
+from strongroom_core.cluster.bulk import REQUEST_SECONDS, BulkWriter, with_retries
 from strongroom_core.cluster.client import (
     PAGE_RECORDS,
     Cluster,
     Json,
     Searcher,
     hits_of,
-    understood,
+    parsing_reply,
 )
 from strongroom_core.cluster.records import MAX_DOCUMENT_CHARS, DocumentRecords, Part
 from strongroom_core.library.outgoing import Outgoing
@@ -42,7 +43,7 @@ class Published:
 
 @dataclass
 class Publisher:
-    """Keeps no state of its own: what is on the cluster says what is left to do."""
+    """Publishes and withdraws sources. It keeps no state: the cluster says what is left to do."""
 
     _cluster: Cluster
     _locks: Locks
@@ -60,7 +61,7 @@ class Publisher:
             layout=layout.LAYOUT,
             embedder=files.embedder,
         )
-        with self._holding(source.name), understood():
+        with self._holding(source.name), parsing_reply():
             target = _Index(self._cluster, layout.index_of(source.name, files.embedder))
             for name in self.indexes(source.name):
                 _refuse_overlap(part, _Index(self._cluster, name).parts())
@@ -73,12 +74,12 @@ class Publisher:
             for moved in earlier:
                 if moved.publisher == part.publisher and moved.key != part.key:
                     target.drop(moved)
-            done.waiting_for = patiently(partial(self._switch, part, target))
+            done.waiting_for = with_retries(partial(self._switch, part, target))
         return done
 
     def withdraw(self, source: str, folder: str = "") -> None:
         """Deletes a source's indexes, or only what was published from one folder."""
-        with self._holding(source), understood():
+        with self._holding(source), parsing_reply():
             indexes = [_Index(self._cluster, name) for name in self.indexes(source)]
             if not indexes:
                 raise NotFoundError(f"The site library has no source named {source}.")
@@ -164,7 +165,7 @@ class Publisher:
     def indexes(self, source: str, *, tries_again: bool = True) -> Json:
         """By name, the aliases and mapping of each of a source's indexes."""
         ask = partial(self._cluster.send, "GET", layout.indexes_of(source), None, REQUEST_SECONDS)
-        return patiently(ask) if tries_again else ask()
+        return with_retries(ask) if tries_again else ask()
 
 
 class _Index:
@@ -203,7 +204,7 @@ class _Index:
         found = self._records({"bool": {"filter": filters}}, "key", "version")
         return {each["key"]: each["version"] for each in found}
 
-    def delete_files(self, keys: dict[str, str]) -> None:
+    def delete_files(self, keys: Iterable[str]) -> None:
         for key in keys:
             self.writer.delete(key, key)
         self._refresh()
@@ -235,14 +236,14 @@ class _Index:
     def drop(self, part: Part) -> None:
         self.delete_files(self.versions(part))
         self.sweep(part, set())
-        self.delete_files({part.key: ""})
+        self.delete_files([part.key])
 
     def _search(self, body: Json) -> Json:
-        return patiently(lambda: self._searcher.search(body))[0]
+        return with_retries(lambda: self._searcher.search(body))[0]
 
     def _records(self, query: Json, *fields: str) -> list[Json]:
         pages = partial(self._searcher.pages, query, fields)
-        return patiently(lambda: [hit["_source"] for page in pages() for hit in page])
+        return with_retries(lambda: [hit["_source"] for page in pages() for hit in page])
 
     def _refresh(self) -> None:
         """Makes all that was written searchable, on every copy."""
@@ -250,14 +251,14 @@ class _Index:
         def attempt() -> None:
             reply = self._cluster.send("POST", f"{self.name}/_refresh", None, REQUEST_SECONDS)
             if reply["_shards"]["failed"]:
-                raise SiteError("A shard of the site library did not refresh.", may_pass=True)
+                raise SiteError("A shard of the site library did not refresh.", is_transient=True)
 
         self.writer.flush()
-        patiently(attempt)
+        with_retries(attempt)
 
 
 def _call(cluster: Cluster, method: str, path: str, body: object = None) -> Json:
-    return patiently(lambda: cluster.send(method, path, body, REQUEST_SECONDS))
+    return with_retries(lambda: cluster.send(method, path, body, REQUEST_SECONDS))
 
 
 def _begun(part: Part) -> Part:

@@ -42,7 +42,7 @@ _TEXT = TypeAdapter(tuple[str, list[Block], list[_Place]])
 
 
 class Record(NamedTuple):
-    """`key` keeps it in the same shard as its document."""
+    """One OpenSearch document. `key` routes it to the shard of the file that it belongs to."""
 
     id: str
     key: str

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.cluster.pool import Pooled
+from strongroom_core.cluster.pool import PooledPassage
 from strongroom_core.cluster.published import PublishedSource
 from strongroom_core.library.store.arrays import Floats
 from strongroom_core.library.store.vector_scan import Matrix
@@ -36,7 +36,7 @@ class Rescorer:
 
     def rescore(
         self,
-        pool: Sequence[Pooled],
+        pool: Sequence[PooledPassage],
         request: SearchRequest,
         idfs: Mapping[int, float],
         sources: Sequence[PublishedSource],
@@ -68,7 +68,7 @@ class Rescorer:
 
     def _with_meaning(
         self,
-        pool: Sequence[Pooled],
+        pool: Sequence[PooledPassage],
         scores: Floats,
         request: SearchRequest,
         completeness: float,

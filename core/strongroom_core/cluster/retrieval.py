@@ -16,10 +16,10 @@ from strongroom_core.cluster.conditions import (
     any_form,
     any_of,
     clauses_in,
-    in_a_row,
+    match_phrase,
 )
 from strongroom_core.cluster.layout import hashed, of_kind
-from strongroom_core.cluster.pool import Pooled, place_of, with_documents
+from strongroom_core.cluster.pool import PooledPassage, place_of, with_documents
 from strongroom_core.cluster.published import PublishedSource
 from strongroom_core.cluster.records import FileData
 from strongroom_core.cluster.rescoring import Rescorer
@@ -38,9 +38,9 @@ from strongroom_core.search.local.bm25 import (
     NEAR,
     NEAR_WORDS,
     RESPELLING_WEIGHT,
-    inverse_frequency,
+    inverse_document_frequency,
 )
-from strongroom_core.search.query import Not, Query, QueryText
+from strongroom_core.search.query import Query, QueryText
 from strongroom_core.search.sorting import row_key
 from strongroom_core.search.terms import QueryTerm, query_terms
 
@@ -88,7 +88,7 @@ class SiteRetrieval:
         typed = {at: term for at, term in enumerate(self._terms) if term.position is not None}
         total = sum(source.total("documents") for source in sources)
         idfs = {
-            at: self._terms[term] * inverse_frequency(max(1, documents[at]), total)
+            at: self._terms[term] * inverse_document_frequency(max(1, documents[at]), total)
             for at, term in typed.items()
         }
         mode, notes = rescorer.rescore(pool, self._request, idfs, sources)
@@ -129,19 +129,19 @@ class SiteRetrieval:
             scoring = self._scoring(DOCUMENT)
             named = [term.words[0] for term in self._terms if term.position is not None]
             scoring.append({"terms": {"name_terms": [*map(stem, named)]}})
-        least = int(query.is_list or not _conditions_alone_decide(query))
+        least = int(query.is_list or not query.terms_are_optional)
         filters = of_kind("document", *self._admitted)
         return {"bool": {"filter": filters, "should": scoring, "minimum_should_match": least}}
 
-    def _pool(self) -> tuple[list[Pooled], list[int]]:
+    def _pool(self) -> tuple[list[PooledPassage], list[int]]:
         """The passages to choose from, and how many searched documents have each term."""
         request, query, searcher = self._request, self._query, self._searcher
         size = min(MOST_HITS, max(DEPTH, 2 * request.limit, 2 * request.others))
         best: Json = {"query": self._passages(self._admitted), "size": size if self._terms else 0}
-        if nearness := self._nearness():
+        if proximity := self._proximity():
             best["rescore"] = {
                 "window_size": size,
-                "query": {"rescore_query": {"bool": {"should": nearness}}},
+                "query": {"rescore_query": {"bool": {"should": proximity}}},
             }
         forms = [self._form(term, DOCUMENT) for term in self._terms]
         counts = {"size": 0, "query": of_kind("document", *self._searched)}
@@ -149,7 +149,9 @@ class SiteRetrieval:
         literal = next((s for s in exact_strings(query)[:1] if s.boost != SAME_FORM), None)
         # A line such as `rm -rf` only looks like syntax, so whatever has it is excused from that.
         filters = self._admitted if query.mixes_filters_in else self._searched
-        having = [in_a_row(words(literal.text), PASSAGE)] if literal and words(literal.text) else []
+        having = (
+            [match_phrase(words(literal.text), PASSAGE)] if literal and words(literal.text) else []
+        )
         exact = [
             {"query": self._passages(filters, one, least=0), "size": _LITERAL_HITS}
             for one in having
@@ -160,11 +162,11 @@ class SiteRetrieval:
         distinct = len({hit["_source"]["digest"] for hit in hits})
         if request.sort != "relevance":
             hits = self._of_first_documents(request.sort, hits)
-        elif distinct * request.per_document < request.limit and _conditions_alone_decide(query):
-            hits += self._best_of_each(self._passages(self._admitted)) if is_full else []
+        elif distinct * request.per_document < request.limit and query.terms_are_optional:
+            hits += self._collapsed(self._passages(self._admitted)) if is_full else []
             hits += self._of_first_documents("date", [])
         elif distinct < request.limit and is_full:
-            hits += self._best_of_each(self._passages(self._admitted))
+            hits += self._collapsed(self._passages(self._admitted))
         own = {place_of(hit) for hit in hits}
         lines = [hit for reply in exactly for hit in hits_of(reply)]
         pooled = with_documents(searcher, [*hits, *lines], self._scoring(DOCUMENT))
@@ -189,15 +191,16 @@ class SiteRetrieval:
             "_source": ["version"],
         }
         versions = [hit["_source"]["version"] for hit in hits_of(*self._searcher.search(body))]
-        best = self._best_of_each(
-            self._passages([], {"terms": {"version": versions}}, least=0), size
-        )
+        best = self._collapsed(self._passages([], {"terms": {"version": versions}}, least=0), size)
         order = {version: at for at, version in enumerate(versions)}
         kept = [hit for hit in [*hits, *best] if hit["_source"]["version"] in order]
         return sorted(kept, key=lambda hit: order[hit["_source"]["version"]])
 
-    def _best_of_each(self, query: Json, size: int = 0) -> list[Json]:
-        """It must score every match, so it is used only where the best passages are too alike."""
+    def _collapsed(self, query: Json, size: int = 0) -> list[Json]:
+        """The best passage of each document, by field collapsing.
+
+        That scores every match, so it is used only where the best passages are too alike.
+        """
         size = size or min(MOST_HITS, self._request.limit)
         body = {
             "query": query,
@@ -230,12 +233,12 @@ class SiteRetrieval:
             for term, times in self._terms.items()
         ]
 
-    def _nearness(self) -> list[Json]:
+    def _proximity(self) -> list[Json]:
         found = []
         for left, right in islice(pairwise(sorted(self._placed)), _MOST_PAIRS):
             pair = self._placed[left].words[-1], self._placed[right].words[0]
-            found.append(in_a_row(pair, PASSAGE, slop=right - left - 1, boost=ADJACENT))
-            found.append(in_a_row(pair, PASSAGE, slop=NEAR_WORDS, boost=NEAR))
+            found.append(match_phrase(pair, PASSAGE, slop=right - left - 1, boost=ADJACENT))
+            found.append(match_phrase(pair, PASSAGE, slop=NEAR_WORDS, boost=NEAR))
         return found
 
     def _entry(self, entry: QueryText, fields: Sequence[str]) -> Json:
@@ -245,7 +248,7 @@ class SiteRetrieval:
                 "bool": {"must": [self._form(t, fields) for t in terms if t.position is not None]}
             }
         return any_of(
-            in_a_row(run, fields) for run in dict.fromkeys(map(tuple, entry_spellings(entry)))
+            match_phrase(run, fields) for run in dict.fromkeys(map(tuple, entry_spellings(entry)))
         )
 
     def _list(self) -> Retrieval:
@@ -296,13 +299,15 @@ class SiteRetrieval:
             candidates, "keyword", missing=missing, inexact=inexact, list_matches=total
         )
 
-    def _chosen(self, pool: Iterable[Pooled]) -> tuple[list[Pooled], dict[str, list[Pooled]]]:
+    def _chosen(
+        self, pool: Iterable[PooledPassage]
+    ) -> tuple[list[PooledPassage], dict[str, list[PooledPassage]]]:
         """The passages to return, and by digest all those of each document, the best first."""
         request = self._request
         ranked = sorted(pool, key=lambda each: -each.score)
         if request.sort != "relevance":
             ranked.sort(key=lambda each: row_key(request.sort, each.file.row("")))
-        chosen, by_document = [], dict[str, list[Pooled]]()
+        chosen, by_document = [], dict[str, list[PooledPassage]]()
         for each in ranked:
             by_document.setdefault(each.digest, []).append(each)
             if len(by_document[each.digest]) <= request.per_document:
@@ -310,7 +315,7 @@ class SiteRetrieval:
         return chosen[: request.limit], by_document
 
     def _candidates(
-        self, pool: Iterable[Pooled], missing: list[str]
+        self, pool: Iterable[PooledPassage], missing: list[str]
     ) -> tuple[list[Candidate], dict[str, str]]:
         """Asks for the copies of those that are chosen, their other passages, and corrections."""
         request = self._request
@@ -344,7 +349,7 @@ class SiteRetrieval:
                 FileData(**hit["_source"]["data"]).path
             )
 
-        def candidate(one: Pooled) -> Candidate:
+        def candidate(one: PooledPassage) -> Candidate:
             others = sorted(set(paths.get(one.digest, ())) - {one.file.path})
             row = replace(one.file.row(one.digest), copies=tuple(others))
             return Candidate(one.passage, row, one.score, tuple(one.entries))
@@ -372,8 +377,3 @@ def _in_documents(filters: list[Json]) -> list[Json]:
     return (
         [{"has_parent": {"parent_type": "document", "query": all_of(filters)}}] if filters else []
     )
-
-
-def _conditions_alone_decide(query: Query) -> bool:
-    """Whether a document that meets them is a hit even with none of the words."""
-    return not query.wanted or any(not isinstance(node, Not) for node in query.required)

@@ -27,7 +27,7 @@ class Forms(NamedTuple):
 
 @lru_cache(maxsize=10_000)
 def forms_in(language: str, written: str) -> Forms:
-    """`written` is in lower case, with its accents."""
+    """The index terms of a word in a language. `written` is in lower case, with its accents."""
     if is_stop_word(written, language):
         return Forms(())
     stem = stem_of(written, language)

@@ -21,7 +21,7 @@ SEMANTIC_SHARE, SEMANTIC_SHARE_UNTRUSTED = 0.5, 0.9
 PROTECTION_POWER = 4
 # Similarity is scaled from the last of this many nearest passages to the first.
 DEPTH = 300
-# The query's vector is moved towards the best few passages, which finds more like them.
+# Pseudo-relevance feedback (Rocchio): the query's vector is moved towards the best few passages.
 # Each counts by its score to this power, so that a clear winner is not outvoted.
 FEEDBACK_PASSAGES, FEEDBACK_POWER = 10, 6
 FEEDBACK = 1.5
@@ -87,7 +87,7 @@ def fuse_scores(
 
 
 def _feedback(embedded: QueryVector, pool: Integers, scores: Floats) -> Floats:
-    """What each of the pool gains for being like the best of it."""
+    """The cosine that each passage of the pool gains from the centroid of the best ones."""
     vectors, best = embedded.matrix.vectors(pool), highest(scores, FEEDBACK_PASSAGES, above=0)
     weights = (scores[best] / scores.max()) ** FEEDBACK_POWER
     centre = np.average(vectors[best], axis=0, weights=weights)

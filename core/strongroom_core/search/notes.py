@@ -22,7 +22,7 @@ class NoteMatch(NamedTuple):
 
 
 class NoteSearch:
-    """Each call sees the notes as they are, whoever changed them. Thread-safe."""
+    """Searches notes and highlights as they are now, whoever changed them. Thread-safe."""
 
     def __init__(self, app_db: Callable[[], Database]) -> None:
         self._app_db = app_db

@@ -9,7 +9,7 @@ from strongroom_core.search.query import Near, Node, Query, wanted_in
 
 
 class Proximity:
-    """The two sides may stand in either order. Neighbours are one word apart."""
+    """Finds the two sides of a NEAR in a text, in either order. Neighbours are one word apart."""
 
     def __init__(self, near: Near) -> None:
         self._distance = near.distance

@@ -139,6 +139,11 @@ class Query:
         return bool(self.required)
 
     @property
+    def terms_are_optional(self) -> bool:
+        """Whether a document that meets the conditions is a hit even with none of the words."""
+        return not self.wanted or any(not isinstance(node, Not) for node in self.required)
+
+    @property
     def is_empty(self) -> bool:
         return not (self.wanted or self.required or self.filters)
 

@@ -20,7 +20,7 @@ def has_umlaut(text: str) -> bool:
 
 
 class RespeltPhrase:
-    """ "Krüger paid 18450" is in "Krueger paid $18,450.00", and the other way round."""
+    """Matches across spellings: "Krüger paid 18450" and "Krueger paid $18,450.00" are alike."""
 
     def __init__(self, typed: str) -> None:
         self._typed = typed

@@ -104,8 +104,16 @@ class Results:
     gaps: tuple[str, ...] = ()
 
 
+class PassageResults(NamedTuple):
+    """Passages for a model, a `note` on how they were found, and what could not be searched."""
+
+    passages: list[Passage]
+    note: str = ""
+    gaps: str = ""
+
+
 class Folder(NamedTuple):
-    """`path` ends in its separator. `name` is the part of it from its source's folder on."""
+    """A folder facet. `path` ends in its separator, and `name` starts at its source's folder."""
 
     path: str
     name: str
@@ -117,7 +125,7 @@ class Folder(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    """How many hits a search has, in all and of each source, type, year and folder.
+    """Facet counts: a search's hits in all, and by source, type, year and folder.
 
     Copies count once in each place that has one. Unless it `is_whole`, only the best were counted.
     """

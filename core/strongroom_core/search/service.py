@@ -22,14 +22,23 @@ from strongroom_core.search.backend import (
     UnreadMatch,
     path_key,
 )
-from strongroom_core.search.counts import count
+from strongroom_core.search.facets import count_facets
 from strongroom_core.search.highlight import Highlighter
 from strongroom_core.search.hits import document_hits, merged
 from strongroom_core.search.merging import in_any, merge_pages, merge_retrievals
 from strongroom_core.search.names import name_terms, typed_words
 from strongroom_core.search.notes import NoteMatch, NoteSearch
 from strongroom_core.search.query import TOO_DEEP, Query, leaves, parse
-from strongroom_core.search.results import Counts, DocumentRow, Hit, Mark, Mode, Results, Sort
+from strongroom_core.search.results import (
+    Counts,
+    DocumentRow,
+    Hit,
+    Mark,
+    Mode,
+    PassageResults,
+    Results,
+    Sort,
+)
 from strongroom_core.search.sorting import row_key
 
 EVERYTHING = Scope()
@@ -133,7 +142,7 @@ class Search:
         rows += (_match(m.document, m.root) for m in unread)
         if with_notes:
             rows += (_match(m.document, "") for m in self._note_matches(request.query))
-        return count(rows, is_whole=not gaps and all(each.is_whole for each in found))
+        return count_facets(rows, is_whole=not gaps and all(each.is_whole for each in found))
 
     def passages(
         self,
@@ -144,9 +153,10 @@ class Search:
         per_document: int = 3,
         question: bool = False,
     ) -> list[Passage]:
-        """The best passages. In a `question`, only filters are syntax: the rest just ranks.
+        """The best passages for a job, which needs the query taken as it is and searched in full.
 
-        It raises unless all was searched, or a job would take an outage for "not found".
+        Raises SiteError at a gap, or the job would take an outage for "not found". In a
+        `question`, only filters are syntax: the rest just ranks.
         """
         parsed = parse(query, question=question)
         if parsed.is_empty:
@@ -165,22 +175,23 @@ class Search:
         per_document: int = 3,
         per_named: int = 0,
         question: bool = False,
-    ) -> tuple[list[Passage], str, str]:
-        """As `passages`, but prose that finds nothing falls back to plain text, as in `find`.
+    ) -> PassageResults:
+        """The best passages for a conversation, which makes do with what can be found.
 
-        The note says so. For a list, it says what is missing and what is not returned.
-        A document that the query names may have up to `per_named` passages. Last comes what
-        could not be searched.
+        As in `find`, gaps are reported and not raised, and prose that finds nothing is searched
+        again as plain text. The note says so, and for a list what is missing or not returned.
+        A document that the query names may have up to `per_named` passages.
         """
         parsed = parse(query, question=question)
         if parsed.is_empty:
-            return [], "", ""
+            return PassageResults([])
         request = SearchRequest(parsed, scope, limit, per_document, per_named=per_named)
         parsed, found, fallback = self._retrieve_or_fall_back(query, request)
         passages = [candidate.passage for candidate in found.candidates]
         shown = len({passage.path for passage in passages})
         remarks = self._remarks(query, parsed, found, shown) if parsed.is_list else found.remarks
-        return passages, " ".join([*fallback, *remarks]), " ".join(dict.fromkeys(found.gaps))
+        gaps = " ".join(dict.fromkeys(found.gaps))
+        return PassageResults(passages, " ".join([*fallback, *remarks]), gaps)
 
     def documents(self, query: str, scope: Scope = EVERYTHING) -> list[DocumentRow]:
         """Every document of the user's that matches, by path. An empty query matches them all.

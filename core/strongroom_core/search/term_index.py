@@ -56,7 +56,7 @@ class TermIndex(Generic[K]):
             fits = {key: 1.0 for text in query.wanted for key in self._with_text(text)}
         elif not query.wanted or query.mixes_filters_in:
             fits = dict.fromkeys(self._texts, 0.0) | fits
-        if query.wanted and all(isinstance(node, Not) for node in query.required):
+        if not query.terms_are_optional:
             fits = {key: fit for key, fit in fits.items() if fit >= 0.5}
         kept = self._meeting(All((*query.required, *query.filters)), set(fits), passing)
         return {key: fits[key] for key in kept}

@@ -28,7 +28,7 @@ ADJACENT = 0.4
 NEAR = 0.2
 NEAR_WORDS = 6
 RESPELLING_WEIGHT = 0.5
-# For holding all of the query, weighted by IDF. Half of it earns a quarter of this.
+# A coordination bonus for the share of the query's IDF in a passage. Half earns a quarter of this.
 COMPLETENESS_WEIGHT = 0.3
 # A word of a document's name counts in each of its passages, as much as a word of its title.
 NAME_WEIGHT = 0.7
@@ -132,16 +132,18 @@ class _Bm25Scorer:
             passages = passages[~throughout[catalog.content_of[passages]]]
             holding = len(passages) + int(catalog.passage_count[throughout].sum())
         if holding:
-            idf = times * inverse_frequency(holding, catalog.passage_total)
+            idf = times * inverse_document_frequency(holding, catalog.passage_total)
             np.add.at(self._matched_idf, passages, np.float32(idf))
             self._query_idf += idf
             if throughout is not None:
                 self._throughout[throughout] += NAME_WEIGHT * idf
                 self._idf_throughout[throughout] += idf
-                idf = times * inverse_frequency(int(throughout.sum()), catalog.content_total)
+                idf = times * inverse_document_frequency(
+                    int(throughout.sum()), catalog.content_total
+                )
                 self._contents[throughout] += NAME_WEIGHT * idf
         else:
-            self._absent_idf += times * inverse_frequency(1, catalog.passage_total)
+            self._absent_idf += times * inverse_document_frequency(1, catalog.passage_total)
         return term.contents
 
     def add(
@@ -152,13 +154,13 @@ class _Bm25Scorer:
         idf_of: _Frequencies | None = None,
     ) -> None:
         catalog, counted = self._catalog, idf_of or term
-        idf = inverse_frequency(len(counted.passages), catalog.passage_total)
+        idf = inverse_document_frequency(len(counted.passages), catalog.passage_total)
         lengths = 1 - PASSAGE_B + PASSAGE_B * catalog.passage_lengths.take(term.passages)
         scores = _bm25(term.in_passages, lengths, weight * idf)
         if names is not None:
             scores[names[catalog.content_of[term.passages]]] *= NAMING_WEIGHT
         np.add.at(self._passages, term.passages, scores)
-        idf = inverse_frequency(len(counted.contents), catalog.content_total)
+        idf = inverse_document_frequency(len(counted.contents), catalog.content_total)
         lengths = 1 - DOCUMENT_B + DOCUMENT_B * catalog.content_lengths[term.contents]
         self._contents[term.contents] += _bm25(term.in_contents, lengths, weight * idf)
 
@@ -224,7 +226,7 @@ def _sums(keys: Integers, values: Floats) -> tuple[Integers, Floats]:
     return keys.take(ends), np.diff(totals, prepend=0).astype(np.float32)
 
 
-def inverse_frequency(holding: int, total: int) -> float:
+def inverse_document_frequency(holding: int, total: int) -> float:
     return math.log(1 + (max(0, total - holding) + 0.5) / (holding + 0.5))
 
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from strongroom_core.library.store.analyser import words
 from strongroom_core.library.store.arrays import Floats, Integers, Mask, union
-from strongroom_core.search.local.checked import CheckedInText
-from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.lookup import expression_for
 from strongroom_core.search.local.near import NearCondition
 from strongroom_core.search.local.phrase import Phrase
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.local.two_phase import TwoPhaseMatcher
+from strongroom_core.search.local.wildcards import passages_with_ending
 from strongroom_core.search.query import (
     All,
     Either,
@@ -81,7 +81,7 @@ class Conditions:
     def quoted_passage(self, content: int, scores: Floats) -> int | None:
         """The content's best passage that meets a NEAR, or else has a phrase that is asked for."""
         phrases = (self._phrases[text] for text in self._quoted.in_content(content))
-        kinds: list[Iterable[CheckedInText]] = [self._near.values(), phrases]
+        kinds: list[Iterable[TwoPhaseMatcher]] = [self._near.values(), phrases]
         for kind in kinds:
             if found := [each for one in kind if (each := one.passage_in(content, scores))]:
                 return max(found, key=lambda passage: scores[passage])

@@ -18,11 +18,11 @@ from strongroom_core.search.literals import (
     entry_spellings,
     has_literal,
 )
-from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.lookup import INDEXED_WORDS, expression_for
 from strongroom_core.search.local.phrase import Phrase
 from strongroom_core.search.local.snapshot import IndexSnapshot
 from strongroom_core.search.local.symbols import defining_passages
+from strongroom_core.search.local.wildcards import passages_with_ending
 from strongroom_core.search.query import QueryText, is_name
 from strongroom_core.search.terms import terms_in
 

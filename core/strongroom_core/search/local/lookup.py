@@ -20,8 +20,8 @@ from strongroom_core.library.store.postings import (
     phrase,
 )
 from strongroom_core.search.forms import Forms, forms_in
-from strongroom_core.search.local.endings import passages_with_ending
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.local.wildcards import passages_with_ending
 from strongroom_core.search.terms import QueryTerm
 
 # Both count passages, summed over the terms from the rarest up. Past the first, a term's

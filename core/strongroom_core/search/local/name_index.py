@@ -19,9 +19,10 @@ _DIGITS = re.compile("[1-9][0-9]*")
 
 
 class NameIndex:
-    """Numbers each name that it meets, and never forgets one, so a change costs only its own names.
+    """An inverted index from terms to file names.
 
-    One thread at a time may call `of_documents`, while any number read.
+    It is append-only, so a change costs only its own names. One thread at a time may call
+    `of_documents`, while any number read.
     """
 
     def __init__(self) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from strongroom_core.library.store.arrays import Integers, resized, union
 from strongroom_core.library.store.keywords import CHARACTERS_PER_UNIT
-from strongroom_core.search.local.checked import CheckedInText
 from strongroom_core.search.local.lookup import INDEXED_WORDS
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.local.two_phase import TwoPhaseMatcher
 from strongroom_core.search.proximity import Proximity
 from strongroom_core.search.query import Near
 
@@ -16,8 +16,8 @@ from strongroom_core.search.query import Near
 _WORD_CHARS = 40
 
 
-class NearCondition(CheckedInText):
-    """`sides` are the passages that may have the one side, and those that may have the other."""
+class NearCondition(TwoPhaseMatcher):
+    """Matches one NEAR. `sides` has, for each of its two operands, the passages that may match."""
 
     def __init__(self, index: IndexSnapshot, near: Near, sides: tuple[Integers, Integers]) -> None:
         super().__init__(index)
@@ -37,7 +37,7 @@ class NearCondition(CheckedInText):
             found.append(earlier[is_same & (between <= self._reach * _WORD_CHARS)])
         return union(found)
 
-    def _first_with_it(self, passages: Integers) -> int | None:
+    def _first_match(self, passages: Integers) -> int | None:
         for passage_id, passage in self._index.read(passages.tolist()):
             text = self._text_from(passage_id, passage, self._reach)
             place = self._proximity.first_place(text, passage.language)

@@ -16,9 +16,9 @@ from strongroom_core.library.store.analyser import (
 )
 from strongroom_core.library.store.arrays import Integers, union
 from strongroom_core.library.store.postings import phrase
-from strongroom_core.search.local.checked import CheckedInText, joined
 from strongroom_core.search.local.lookup import INDEXED_WORDS, shorter_stems
 from strongroom_core.search.local.snapshot import IndexSnapshot
+from strongroom_core.search.local.two_phase import TwoPhaseMatcher, joined
 from strongroom_core.search.query import QueryText
 from strongroom_core.search.respelt import RespeltPhrase, has_umlaut
 from strongroom_core.search.terms import terms_in
@@ -27,7 +27,7 @@ from strongroom_core.search.terms import terms_in
 _EDGE_WORDS = 6
 
 
-class Phrase(CheckedInText):
+class Phrase(TwoPhaseMatcher):
     """Finds words in a row. The index knows only stems, so each match is checked in the text.
 
     Case, accents, punctuation and line breaks are ignored. The signs of `C++` are not.
@@ -48,7 +48,7 @@ class Phrase(CheckedInText):
     def candidates(self) -> Integers:
         return union([self._within, self._across, self._respelt])
 
-    def _first_with_it(self, passages: Integers) -> int | None:
+    def _first_match(self, passages: Integers) -> int | None:
         in_title = None
         for passage_id in passages.tolist():
             passage = self._index.passage(passage_id)

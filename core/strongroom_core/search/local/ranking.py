@@ -16,10 +16,9 @@ from strongroom_core.search.local.conditions import Conditions
 from strongroom_core.search.local.exact import ListMatches, exact_boosts, score_list
 from strongroom_core.search.local.filters import Filters
 from strongroom_core.search.local.lookup import TermMatches, look_up
-from strongroom_core.search.local.matching import count_matching
 from strongroom_core.search.local.named import Named, named_by
+from strongroom_core.search.local.passage_counts import count_matching
 from strongroom_core.search.local.snapshot import IndexSnapshot
-from strongroom_core.search.query import Not
 from strongroom_core.search.query_vector import QueryVector
 from strongroom_core.search.terms import QueryTerm, query_terms
 
@@ -163,7 +162,8 @@ class Ranking:
                 self._index, self._query.wanted, scores, self.searched, possible
             )
         best = self._catalog.best_of_each(scores)
-        if self._conditions_alone_decide():
+        # Whoever types NOT NULL wants that, and not every document without "null".
+        if self._query.terms_are_optional and (self._query.wanted or not self._verbatim):
             best = np.maximum(best, self._by_age() * possible)
         return scores, best
 
@@ -176,14 +176,6 @@ class Ranking:
             scores[list(boosts)] += list(boosts.values())
             if number == 0 and not self._query.mixes_filters_in:
                 self._verbatim.update(self._catalog.content_of[list(boosts)].tolist())
-
-    def _conditions_alone_decide(self) -> bool:
-        """Whether a document that meets them is a hit even with no score."""
-        query = self._query
-        if not query.wanted:
-            # Whoever types NOT NULL wants that, and not every document without "null".
-            return not self._verbatim
-        return any(not isinstance(node, Not) for node in query.required)
 
     def _by_age(self) -> Floats:
         """Scores below any that words give, the newest content's highest."""

@@ -57,7 +57,7 @@ class _File(NamedTuple):
 
 
 class UnreadFiles:
-    """Keeps the names' terms from one search to the next. Thread-safe."""
+    """Searches unread files by name, and caches the names' terms. Thread-safe."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -73,7 +73,7 @@ class UnreadFiles:
         query: Query,
         scope: Scope,
     ) -> list[UnreadMatch]:
-        """`filters` gives the ids of the unread files, and what judges them."""
+        """The files that fit the query. `filters` gives the ids of all, and what judges them."""
         judge = cache(filters)
 
         def passing(wanted: Filter) -> set[int]:

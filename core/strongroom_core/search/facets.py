@@ -1,4 +1,4 @@
-"""Counts a search's matches by source, type, year and folder."""
+"""Counts a search's facets: its matches by source, type, year and folder."""
 
 import os
 from collections import Counter
@@ -14,7 +14,7 @@ from strongroom_core.search.results import Counts, Folder
 T = TypeVar("T", bound=Hashable)
 
 
-def count(rows: Sequence[Match], *, is_whole: bool) -> Counts:
+def count_facets(rows: Sequence[Match], *, is_whole: bool) -> Counts:
     return Counts(
         total=len({row.key for row in rows}),
         is_whole=is_whole,

@@ -1,4 +1,4 @@
-"""What phrases and NEAR share: the index narrows the passages down, and their text decides."""
+"""Two-phase matching of phrases and NEAR: the index gives candidates, and their text decides."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -12,7 +12,7 @@ from strongroom_core.library.store.arrays import Floats, Integers
 from strongroom_core.search.local.snapshot import IndexSnapshot
 
 
-class CheckedInText(ABC):
+class TwoPhaseMatcher(ABC):
     def __init__(self, index: IndexSnapshot) -> None:
         self._index = index
         self._found: dict[int, int | None] = {}
@@ -20,10 +20,10 @@ class CheckedInText(ABC):
     @cached_property
     @abstractmethod
     def candidates(self) -> Integers:
-        """Every passage in which it may start."""
+        """The sorted ids of the passages in which a match may start."""
 
     def passage_in(self, content: int, scores: Floats | None = None) -> int | None:
-        """The content's passage with it that scores best, or its first."""
+        """The content's best passage with a match, or without `scores` its first."""
         if content not in self._found:
             catalog = self._index.catalog
             first = catalog.first_passage[content]
@@ -33,12 +33,12 @@ class CheckedInText(ABC):
             passages = self.candidates[low:high]
             if scores is not None:
                 passages = passages[np.argsort(-scores[passages], kind="stable")]
-            self._found[content] = self._first_with_it(passages)
+            self._found[content] = self._first_match(passages)
         return self._found[content]
 
     @abstractmethod
-    def _first_with_it(self, passages: Integers) -> int | None:
-        """The first of these passages in which it really starts."""
+    def _first_match(self, passages: Integers) -> int | None:
+        """The first of these passages in which a match really starts."""
 
     def _text_from(self, passage_id: int, passage: Passage, more_words: int) -> str:
         """A passage's text, and that of as many after it as hold so many words."""

@@ -1,4 +1,4 @@
-"""Finds `*meter` and `*press*` by reading all text: the index has only the starts of words."""
+"""Matches leading wildcards, as in `*meter`, by scanning all text: the index has only prefixes."""
 
 import re
 
