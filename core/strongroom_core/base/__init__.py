@@ -40,7 +40,6 @@ if TYPE_CHECKING:
         Claim,
         Evidence,
         Verdict,
-        mark_position,
         tally,
         with_verdicts,
     )
@@ -69,7 +68,6 @@ if TYPE_CHECKING:
         cited_numbers,
         numbers_in,
         resolve,
-        split_at_markers,
     )
     from strongroom_core.base.text.dates import first_day_of, last_day_of
     from strongroom_core.base.text.markdown_sentences import sentences

@@ -4,8 +4,9 @@ from typing import NamedTuple, Self
 
 
 class Properties(NamedTuple):
-    """`date` is in seconds since 1970: when a mail was sent, or the date that a file states.
+    """A document's metadata: its own date and its people.
 
+    `date` is in seconds since 1970: when a mail was sent, or the date that a file states.
     People are written as in a mail's header, with commas between them.
     """
 

@@ -25,7 +25,7 @@ _PAGE_SECONDS = 300
 
 
 class Reply(NamedTuple):
-    """`headers` are in lower case. One that is too large or too slow is not whole, and is empty."""
+    """A fetched page, with lower-case `headers`. One too large or slow is not whole, and empty."""
 
     status: int
     headers: dict[str, str]

@@ -34,7 +34,10 @@ class EndpointStatus:
 
 
 class ModelClient:
-    """`further_checks` are those of Test connection that belong to the model's users."""
+    """Calls the chat model, with retries, metering and the allowance.
+
+    `further_checks` adds to Test connection the checks that belong to the model's users.
+    """
 
     def __init__(
         self,

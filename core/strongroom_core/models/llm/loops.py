@@ -27,7 +27,7 @@ _LABEL, _NUMBER = "[#]", "##"
 
 
 class LoopDetector:
-    """`known_numbers` are the prompt's: counting through those is going through data."""
+    """Watches one text for a loop. Counting through the prompt's `known_numbers` is none."""
 
     def __init__(self, known_numbers: Container[int], patience: int = 1) -> None:
         self._known_numbers = known_numbers

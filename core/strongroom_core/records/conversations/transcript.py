@@ -27,7 +27,7 @@ JobName = Literal["answer", "research", "summarise", "compare", "table", "tag", 
 
 @dataclass(frozen=True)
 class Question:
-    """`attachment` is what the user had in front of them, such as the flow being edited.
+    """The user's request. `attachment` is what they had open, such as the flow being edited.
 
     `job` was picked from the request unless it `is_chosen` by the user. `plan` names the research
     plan that this turn carries out. One that `replaces` takes the place of the turn before it,
@@ -173,7 +173,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class Citation:
-    """`start` and `end` span the brackets in the answer, and several numbers can share a span.
+    """A cited passage's number. `start` and `end` span its brackets, which others may share.
 
     A `matched` citation is Strongroom's own, not the model's: its span is empty, and stands at
     the end of the sentence that it supports. `problem` says why a citation is unverified.
@@ -215,7 +215,7 @@ class TurnResult:
     def redacted(
         self, redactor: BuiltInRedactor, sources: Mapping[int, Passage] | None = None
     ) -> Self:
-        """`sources` are the passages that the verdicts speak of, with their secrets."""
+        """The ending as it may be stored. `sources` are its verdicts' passages, unredacted."""
         checks = ClaimRedactor(redactor, self.answer, sources or {})
         brackets = sorted({(c.start, c.end) for c in self.citations if c.start < c.end})
         spans = list(_without(checks.spans(self.answer), brackets))

@@ -27,8 +27,9 @@ UNFINISHED = TurnResult(
 
 @dataclass
 class Turn:
-    """`passages` holds every passage given so far in the conversation, by its number.
+    """One question, its steps and its ending.
 
+    `passages` holds every passage given so far in the conversation, by its number.
     `index` counts the turns before it, in one that was read from the transcript. `replaced` is the
     last turn with an answer whose place it took.
     """

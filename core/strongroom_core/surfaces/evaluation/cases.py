@@ -49,8 +49,9 @@ class ExpectedCell:
 
 @dataclass(frozen=True)
 class Case:
-    """Facts, names, columns, values and schedules may list other spellings after `|`.
+    """A question and its expected outcome.
 
+    Facts, names, columns, values and schedules may list other spellings after `|`.
     An answer may rest on any of `documents`. A proposal must be about all of them.
     """
 

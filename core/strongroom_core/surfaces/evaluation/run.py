@@ -12,7 +12,7 @@ from strongroom_core.surfaces.evaluation.questions import read_text
 
 
 class Score(BaseModel):
-    """A measure is None where the question, or a run with no model, gives nothing to judge.
+    """One question's outcome. A measure is None where there was nothing to judge.
 
     `number` is the question's place in its file. `reason` says why it has not `passed`.
     """
@@ -75,7 +75,7 @@ class ScoreChange(BaseModel):
 
 
 class EvaluationRun(BaseModel):
-    """`model` is None for a run that scored retrieval alone."""
+    """The scores of one run. `model` is None for one that scored retrieval alone."""
 
     model: str | None
     questions: list[Score]

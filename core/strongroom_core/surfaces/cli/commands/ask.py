@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import StrongroomError
@@ -44,9 +44,7 @@ def ask(runtime: Runtime, options: Namespace, output: Output) -> int:
             runtime.agent.ask(question, session, surface="cli", emit=printer.show, job=job)
         )
     except StrongroomError as error:
-        refusal = {"session": options.session, "answer": "", "stop": "failed", "model": None}
-        empty: dict[str, list[str]] = {name: [] for name in ("citations", "claims", "proposals")}
-        output.result(refusal | {"error": str(error), "declined": False} | empty, "")
+        output.result(refusal_json(error, options.session), "")
         output.message(str(error))
         return 1
     printer.finish(turn)
@@ -54,6 +52,13 @@ def ask(runtime: Runtime, options: Namespace, output: Output) -> int:
     if turn.ending.error:
         output.message(turn.ending.error)
     return int(turn.ending.stop == "failed")
+
+
+def refusal_json(error: StrongroomError, session: str | None = None) -> dict[str, Any]:
+    """The JSON for a turn that could not begin, with the fields that scripts read of any turn."""
+    ending = {"session": session, "answer": "", "stop": "failed", "model": None}
+    empty: dict[str, Any] = {name: [] for name in ("citations", "claims", "proposals")}
+    return ending | {"error": str(error), "declined": False} | empty
 
 
 def _session(runtime: Runtime, options: Namespace) -> str | None:

@@ -11,6 +11,7 @@ from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output, columns
+from strongroom_core.surfaces.cli.commands.ask import refusal_json
 
 if TYPE_CHECKING:
     from strongroom_core.agent.events import TurnEvent
@@ -43,16 +44,7 @@ def research(runtime: Runtime, options: Namespace, output: Output) -> int:
     try:
         return asyncio.run(_research(runtime, options, output))
     except StrongroomError as error:
-        refusal = {
-            "session": None,
-            "answer": "",
-            "stop": "failed",
-            "model": None,
-            "declined": False,
-        }
-        empty: dict[str, list[str]] = {name: [] for name in ("citations", "claims", "proposals")}
-        added = {"error": str(error), "research": None, "coverage": _NO_COVERAGE}
-        output.result(refusal | empty | added, "")
+        output.result(refusal_json(error) | {"research": None, "coverage": _NO_COVERAGE}, "")
         output.message(str(error))
         return 1
 
