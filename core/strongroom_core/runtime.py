@@ -19,8 +19,8 @@ from strongroom_core.base.paths import Paths
 
 if TYPE_CHECKING:
     from strongroom_core.agent.agent import Agent
-    from strongroom_core.agent.jobs.parts import JobParts
     from strongroom_core.agent.research.journal import ResearchJournal
+    from strongroom_core.agent.services import Services
     from strongroom_core.agent.tools.toolbox import Toolbox
     from strongroom_core.base.backup.copies import Copies
     from strongroom_core.base.config.config import Config
@@ -552,11 +552,11 @@ class Runtime:
         )
 
     @part
-    def job_parts(self) -> JobParts:
-        from strongroom_core.agent.jobs.parts import JobParts
+    def agent_services(self) -> Services:
+        from strongroom_core.agent.services import Services
         from strongroom_core.work.jobs.model_calls import ModelCalls
 
-        return JobParts(
+        return Services(
             self.config,
             self.app_db,
             self.documents,
@@ -577,7 +577,7 @@ class Runtime:
     def research(self) -> ResearchJournal:
         from strongroom_core.agent.research.journal import ResearchJournal
 
-        return ResearchJournal(self.job_parts)
+        return ResearchJournal(self.agent_services)
 
     @part
     def agent(self) -> Agent:
@@ -594,5 +594,5 @@ class Runtime:
             self.model,
             self.toolbox,
             AnswerChecker(lambda: self.verifier, lambda: self.second_opinion, self.report_bug),
-            self.job_parts,
+            self.agent_services,
         )

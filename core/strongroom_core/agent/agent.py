@@ -17,10 +17,10 @@ from strongroom_core.agent.jobs.choosing import ask_which_job
 from strongroom_core.agent.jobs.documents import UnclearRequestError
 from strongroom_core.agent.jobs.forms import written_by_code
 from strongroom_core.agent.jobs.note import propose_note
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.loop import converse, run
 from strongroom_core.agent.picking import is_open, pick_job
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.spec import builtin_agent
 from strongroom_core.agent.tools.result import PassageRegistry
 from strongroom_core.agent.tools.tool import Toolset
@@ -72,7 +72,7 @@ class Agent:
     _model: ModelClient
     _toolbox: Toolbox
     _checker: AnswerChecker
-    _parts: JobParts
+    _services: Services
 
     async def ask(
         self,
@@ -130,7 +130,7 @@ class Agent:
 
     async def _carry(self, state: RunState) -> TurnResult:
         try:
-            ending = await _JOBS[state.turn.question.job](state, self._parts)
+            ending = await _JOBS[state.turn.question.job](state, self._services)
         except UnclearRequestError as error:
             return written_by_code(state, str(error))
         if state.turn.question.job in ("answer", "summarise", "compare"):

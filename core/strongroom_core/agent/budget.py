@@ -16,47 +16,39 @@ class BudgetError(StrongroomError):
 
 
 class Budget:
-    """What one run has spent. It also spends from its `parent`, and ends when either does.
+    """What one run has spent. Only the event loop's thread uses it, so it needs no lock."""
 
-    Only the event loop's thread uses it, so it needs no lock.
-    """
-
-    def __init__(self, limits: Limits, parent: "Budget | None" = None) -> None:
+    def __init__(self, limits: Limits) -> None:
         self.rounds = 0
         self.tokens = 0
         self._limits = limits
-        # A round counts from its start, so that two runs cannot both take the last one.
+        # A round counts from its start, so that two calls cannot both take the last one.
         self._rounds_begun = 0
         self._ends_at: float | None = None
-        self._charged: list[Budget] = [self, *parent._charged] if parent else [self]
 
     @property
     def tokens_left(self) -> int:
-        return max(min(each._limits.max_tokens - each.tokens for each in self._charged), 1)
+        return max(self._limits.max_tokens - self.tokens, 1)
 
     @property
     def rounds_left(self) -> int:
-        return min(each._limits.max_rounds - each._rounds_begun for each in self._charged)
+        return self._limits.max_rounds - self._rounds_begun
 
     def begin_round(self) -> bool:
         """Claims a round, and returns whether it is the last. Raises BudgetError past a limit."""
         self.require_tokens()
-        for each in self._charged:
-            if each._rounds_begun >= (rounds := each._limits.max_rounds):
-                raise each._used(f"{rounds} rounds", "max_rounds")
-        for each in self._charged:
-            each._rounds_begun += 1
-        return any(each._is_on_last_round() for each in self._charged)
+        if self.rounds_left <= 0:
+            raise self._used(f"{self._limits.max_rounds} rounds", "max_rounds")
+        self._rounds_begun += 1
+        return self._is_on_last_round()
 
     def require_tokens(self) -> None:
-        for each in self._charged:
-            if each.tokens >= (tokens := each._limits.max_tokens):
-                raise each._used(f"{tokens:,} tokens", "max_tokens")
+        if self.tokens >= (tokens := self._limits.max_tokens):
+            raise self._used(f"{tokens:,} tokens", "max_tokens")
 
     def spend(self, *, rounds: int = 0, tokens: int = 0) -> None:
-        for each in self._charged:
-            each.rounds += rounds
-            each.tokens += tokens
+        self.rounds += rounds
+        self.tokens += tokens
 
     @asynccontextmanager
     async def deadline(self, stop: CancelToken) -> AsyncIterator[None]:

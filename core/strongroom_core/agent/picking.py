@@ -231,7 +231,7 @@ def pick_job(request: str) -> JobName:
         return "research"
     # Which versions are meant may be said in another sentence.
     is_of_changes = wording.matches(_CHANGES) and _VERSIONS.search(plain(request))
-    if wording.orders_match(_COMPARE) or (is_of_changes):
+    if wording.orders_match(_COMPARE) or is_of_changes:
         return "compare"
     if wording.orders_match(_SUMMARISE) or wording.questions_match(_WHAT_IT_SAYS):
         return "summarise"

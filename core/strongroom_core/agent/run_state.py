@@ -36,7 +36,6 @@ from strongroom_core.models.llm.tokens import estimate_prompt
 from strongroom_core.records.conversations.transcript import (
     AssistantMessage,
     PickedJob,
-    Question,
     ToolResult,
     TurnNotice,
     TurnResult,
@@ -73,25 +72,6 @@ class RunState:
     model_name: str = ""
     fell_back: bool = False
     takes_images: bool = False
-
-    def child(self, spec: AgentSpec, question: str) -> "RunState":
-        """Returns a sub-agent's state, which shares this run's numbers, budget, scope and Stop.
-
-        Its steps are neither stored nor shown. So it cannot propose, nor hand over to an agent
-        that can: no conversation would hold the proposal.
-        """
-        turn = Turn(self.turn.session, Question(question), {})
-        tools = {name: t for name, t in spec.tools.items() if not (t.proposes or t.hands_over)}
-        return replace(
-            self,
-            spec=replace(spec, tools=tools),
-            turn=turn,
-            earlier=[],
-            budget=Budget(spec.limits, self.budget),
-            stream=StreamBuffer(self.stream.rules, lambda event: None),
-            emit=lambda event: None,
-            save=turn.add,
-        )
 
     async def record(self, entry: RunEntry) -> None:
         """Adds an entry to the turn, and shows it if it is a job, a tool's result or a notice."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.figures import PERCENT, Figure, same_unit, states
-from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.operands import (
     are_peers,
     are_series,
@@ -17,6 +16,7 @@ from strongroom_core.verification.operands import (
     named_by,
     size_of,
 )
+from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.source import Fact
 from strongroom_core.verification.words import CHANGE, DOWN, UP, Terms, direction, terms
 
@@ -43,9 +43,9 @@ class Calculation(NamedTuple):
     def direction(self) -> str:
         return UP if self.value > 0 else DOWN if self.value else ""
 
-    def contradiction(self) -> Finding:
+    def contradiction(self) -> CheckResult:
         excerpts = tuple(dict.fromkeys(fact.excerpt for fact in self.operands))
-        return Finding("contradicted", f"Recomputed: {self.working}.", excerpts)
+        return CheckResult("contradicted", f"Recomputed: {self.working}.", excerpts)
 
     def grounds(self, figure: str) -> Grounds:
         grounds = Grounds(reasons=[f"Recomputed: {self.working}."], covered=self.words)
@@ -58,7 +58,7 @@ class Calculation(NamedTuple):
 
 def recompute(
     figure: Figure, assertion: Assertion, facts: Sequence[Fact], found: Sequence[Fact]
-) -> Grounds | Finding | None:
+) -> Grounds | CheckResult | None:
     """Tries the calculations that the claim's words call for, and no others.
 
     Operands are the facts that the claim names, and those of its other figures, `found`.

@@ -9,10 +9,10 @@ from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.comparisons import compare
 from strongroom_core.verification.counts import recount
 from strongroom_core.verification.figures import Figure
-from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.names import has_name, is_in_file_name
 from strongroom_core.verification.placement import Placement
 from strongroom_core.verification.queries import find_in_result, query_in
+from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.same_words import compare_words
 from strongroom_core.verification.source import Fact, Source
 from strongroom_core.verification.words import DIRECTIONS, FRAME, NEGATION, QUALIFIER, terms
@@ -22,14 +22,14 @@ _UNITS = terms("total net usd dollars euros million billion thousand percent")
 
 def check_in_code(
     assertion: Assertion, names: Sequence[str], sources: Sequence[Source]
-) -> Finding | Grounds:
+) -> CheckResult | Grounds:
     """Returns a verdict where code can give one, and else what it has confirmed so far."""
     documents = [source for source in sources if not query_in(source.passage)]
     sentences = [each for source in documents for each in source.excerpts if not each.row]
     if copied := compare_words(assertion, sentences):
         return copied
     if reason := _missing(assertion, names, sources):
-        return Finding("unconfirmed", reason)
+        return CheckResult("unconfirmed", reason)
     grounds, faults = Grounds(), []
     for outcome in _check_figures(assertion, names, sources, documents):
         if isinstance(outcome, Grounds):
@@ -40,10 +40,10 @@ def check_in_code(
         # Another part's price contradicts nothing.
         for figure in filter(assertion.is_numbered, assertion.figures):
             if not any(source.has_value(figure) for source in sources):
-                return Finding("unconfirmed", f"“{figure.text}” is not in the passage.")
+                return CheckResult("unconfirmed", f"“{figure.text}” is not in the passage.")
         return min(faults, key=lambda fault: WORST_FIRST.index(fault.verdict))
     if grounds.excerpts and _is_accounted_for(assertion, names, grounds):
-        return Finding("supported", " ".join(grounds.reasons), grounds.excerpts)
+        return CheckResult("supported", " ".join(grounds.reasons), grounds.excerpts)
     return grounds
 
 
@@ -69,7 +69,7 @@ def _check_figures(
     names: Sequence[str],
     sources: Sequence[Source],
     documents: Sequence[Source],
-) -> Iterator[Grounds | Finding]:
+) -> Iterator[Grounds | CheckResult]:
     """Yields an outcome for each figure, and then for what the claim says of their rows."""
     facts = [fact for source in documents for fact in source.facts]
     excerpts = [excerpt for source in documents for excerpt in source.excerpts]
@@ -79,7 +79,7 @@ def _check_figures(
     placed = [placement.find() for placement in placements]
     found = [fact for fact in placed if isinstance(fact, Fact) and not fact.figure.is_time]
 
-    def worked_out(figure: Figure) -> Grounds | Finding | None:
+    def worked_out(figure: Figure) -> Grounds | CheckResult | None:
         in_results = (find_in_result(figure, assertion, result, facts) for result in results)
         return recompute(figure, assertion, about[figure], found) or next(
             filter(None, in_results), None

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from strongroom_core.verification.arithmetic import difference
 from strongroom_core.verification.assertion import Assertion
-from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.operands import (
     are_peers,
     changes_meant,
@@ -14,6 +13,7 @@ from strongroom_core.verification.operands import (
     named_by,
     size_of,
 )
+from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.source import Fact
 from strongroom_core.verification.words import CHANGE, NEGATION, direction, terms
 
@@ -32,7 +32,7 @@ _GROWTH = re.compile(r"\b(?:growth|grew|rose|fell|increased?|decreased?|declined
 
 def compare(
     assertion: Assertion, facts: Sequence[Fact], found: Sequence[Fact]
-) -> Iterator[Grounds | Finding]:
+) -> Iterator[Grounds | CheckResult]:
     """Yields what bears out or contradicts the claim, in the rows of `found` or those it names."""
     if NEGATION.search(assertion.text):
         return
@@ -52,7 +52,7 @@ def compare(
             yield from _trends(assertion, series, is_stated=bool(found))
 
 
-def _two_things(assertion: Assertion, facts: Sequence[Fact]) -> Grounds | Finding | None:
+def _two_things(assertion: Assertion, facts: Sequence[Fact]) -> Grounds | CheckResult | None:
     """Checks "A was higher than B", where A and B are rows or columns."""
     words = _COMPARISON.search(assertion.text)
     # "A grew more than B" compares changes, and not levels.
@@ -78,7 +78,7 @@ def _two_things(assertion: Assertion, facts: Sequence[Fact]) -> Grounds | Findin
     relation = "more than" if gap > 0 else "less than" if gap else "the same as"
     reason = f"Compared: {left.described} is {relation} {right.described}."
     if relation != ("more than" if words["more"] or words["exceeds"] else "less than"):
-        return Finding("contradicted", reason, (left.excerpt, right.excerpt))
+        return CheckResult("contradicted", reason, (left.excerpt, right.excerpt))
     covered = CHANGE | terms(words["word"] or words["exceeds"]) | left.terms | right.terms
     grounds = Grounds(reasons=[reason], covered=covered)
     grounds.add(left.excerpt, f"{left.name} is {relation} {right.name}.")
@@ -88,7 +88,7 @@ def _two_things(assertion: Assertion, facts: Sequence[Fact]) -> Grounds | Findin
 
 def _trends(
     assertion: Assertion, series: list[Fact], is_stated: bool
-) -> Iterator[Grounds | Finding]:
+) -> Iterator[Grounds | CheckResult]:
     """Checks that the row rose or fell as the clauses about it say."""
     label = series[0].label
     figures = [
@@ -109,7 +109,7 @@ def _trends(
             yield replace(grounds, reasons=[]) if is_stated else grounds
 
 
-def _extremes(assertion: Assertion, series: list[Fact]) -> Iterator[Grounds | Finding]:
+def _extremes(assertion: Assertion, series: list[Fact]) -> Iterator[Grounds | CheckResult]:
     """Checks "highest in 2022" against the row's other years."""
     by_size = sorted(series, key=lambda fact: size_of(fact, series, assertion.terms))
     for word in _EXTREME.finditer(assertion.text):
@@ -122,7 +122,7 @@ def _extremes(assertion: Assertion, series: list[Fact]) -> Iterator[Grounds | Fi
         actual, extreme = (by_size[-1], "highest") if word["most"] else (by_size[0], "lowest")
         reason = f"Compared: the {extreme} in the table is {actual.described}."
         if not time.years & actual.figure.years:
-            yield Finding("contradicted", reason, (actual.excerpt,))
+            yield CheckResult("contradicted", reason, (actual.excerpt,))
         else:
             grounds = Grounds(reasons=[reason], covered=actual.terms | terms(word[0]))
             grounds.add(actual.excerpt, f"{actual.name} was {word[0]} in {time.text}.")

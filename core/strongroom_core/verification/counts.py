@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.figures import DATE, Figure, satisfies
-from strongroom_core.verification.finding import Grounds
+from strongroom_core.verification.results import Grounds
 from strongroom_core.verification.source import Excerpt
 from strongroom_core.verification.words import terms
 

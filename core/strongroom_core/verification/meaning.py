@@ -8,8 +8,8 @@ from itertools import groupby
 
 from strongroom_core.models.local.entailment import Entailment
 from strongroom_core.verification.assertion import Assertion
-from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.names import is_in_file_name, swapped_party
+from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.source import Excerpt, Source
 from strongroom_core.verification.words import (
     FRAME,
@@ -35,7 +35,7 @@ _WE = re.compile(r"\b(?:[Ww]e|[Tt]he Company)\b(?!['’])")
 _OUR = re.compile(r"\b(?:[Oo]ur|[Tt]he Company['’]s)\b")
 _DEFAULT = re.compile(r"\bdefault\b", re.IGNORECASE)
 _USUAL = re.compile(r"default|normally|usual|initial|standard|preset|factory|unless", re.IGNORECASE)
-_NOT_SAID = Finding("unconfirmed", "This was not found in the passage.", method="entailment")
+_NOT_SAID = CheckResult("unconfirmed", "This was not found in the passage.", method="entailment")
 
 
 def check_meaning(
@@ -44,7 +44,7 @@ def check_meaning(
     names: Sequence[str],
     sources: Sequence[Source],
     grounds: Grounds,
-) -> Finding:
+) -> CheckResult:
     """Reads the excerpts that cover the claim best and then, if need be, what is round them."""
     # Rows of figures are for code, which has given those that it could confirm.
     excerpts = [
@@ -63,13 +63,13 @@ def check_meaning(
     lead = closest[0].lead
     if NEGATION.search(" ".join(lead.split()[-1:])) and not NEGATION.search(assertion.text):
         reason = f"In the passage, this stands under “{lead}”"
-        return Finding("unconfirmed", reason, tuple(closest[:1]), "entailment")
+        return CheckResult("unconfirmed", reason, tuple(closest[:1]), "entailment")
     if swap := swapped_party(assertion.text, names, pair(closest)[0]):
-        return Finding("unconfirmed", swap, tuple(closest), "entailment")
+        return CheckResult("unconfirmed", swap, tuple(closest), "entailment")
     if _DEFAULT.search(assertion.text) and not _USUAL.search(pair(closest)[0]):
         # The model takes any option that a manual describes for the default one.
         reason = "The passage does not say that this is the default."
-        return Finding("unconfirmed", reason, tuple(closest), "entailment")
+        return CheckResult("unconfirmed", reason, tuple(closest), "entailment")
     wide = _widened(closest, [each for each in excerpts if each.source is closest[0].source])
     [entailment], [contradiction] = (
         model.entails([pair(closest)]),
@@ -88,7 +88,7 @@ def check_meaning(
         share = _LEAST_SHARED if contradiction < _SURE else _LEAST_SHARED_IF_SURE
         shared = wanted & terms(pair(closest)[0])
         if entailment < _LEAST_ENTAILMENT and len(shared) >= max(share * len(wanted), 1):
-            return Finding(
+            return CheckResult(
                 "contradicted", "The passage says otherwise.", tuple(closest), "entailment"
             )
     elif entailment > needed:
@@ -96,20 +96,20 @@ def check_meaning(
         fewest = closest[: len(grounds.excerpts) or 1]
         if fewest != closest and model.entails([pair(fewest)])[0] > max(needed, entailment - 0.1):
             closest = fewest
-        return Finding("supported", reason, tuple(closest), "entailment")
+        return CheckResult("supported", reason, tuple(closest), "entailment")
     elif (others := wide[len(closest) :]) and model.entails([pair(wide)])[0] > needed:
         # It rests on words that it does not share, so the model must point them out.
         others = others[:_MOST_TRIED]
         scores = model.entails([pair([*closest, other]) for other in others])
         if max(scores) > needed:
             evidence = (others[scores.index(max(scores))], *closest)
-            return Finding("supported", reason, evidence, "entailment")
+            return CheckResult("supported", reason, evidence, "entailment")
         # A row is a fact or two, so a claim may need several that share no word with it.
         if all(each.row for each in wide):
-            return Finding("supported", reason, tuple(wide), "entailment")
+            return CheckResult("supported", reason, tuple(wide), "entailment")
     if assertion.figures and grounds.excerpts:
         reason = "The passage has its figures, but the rest was not found there."
-        return Finding("unconfirmed", reason, grounds.excerpts, "entailment")
+        return CheckResult("unconfirmed", reason, grounds.excerpts, "entailment")
     return _NOT_SAID
 
 

@@ -17,8 +17,8 @@ from strongroom_core.verification.figures import (
     states,
     values_as,
 )
-from strongroom_core.verification.finding import Finding, Grounds, in_the_source
 from strongroom_core.verification.qualifiers import dropped_qualifier
+from strongroom_core.verification.results import CheckResult, Grounds, in_the_source
 from strongroom_core.verification.source import Fact, row_sentence
 from strongroom_core.verification.words import (
     CHANGE,
@@ -57,7 +57,7 @@ class Placement:
             alike, key=lambda fact: (self._fit(fact), len(self._label_hits(fact))), reverse=True
         )
 
-    def find(self) -> Fact | Finding | None:
+    def find(self) -> Fact | CheckResult | None:
         """The fact that it states, else what is wrong with one that has its value, else None."""
         first_fault = None
         for fact in islice(filter(self._has_value, self._facts), _MOST_TRIED):
@@ -93,7 +93,7 @@ class Placement:
                 grounds.spellings[excerpt] = {(stated.start, stated.end): spelling}
         return grounds
 
-    def absence(self) -> Finding:
+    def absence(self) -> CheckResult:
         """Says that no source has it, and what stands in its place if something clearly does."""
         figure = self.figure
         other = None if figure.is_spelt or figure.unit == ERA else self._counterpart()
@@ -109,12 +109,12 @@ class Placement:
             ):
                 scale = f"the table is “{fact.caption}”" if fact.caption else "not at that scale"
                 reason = f"The source has the digits of {figure.text}, but {scale}."
-                return Finding("unconfirmed", reason, (fact.excerpt,))
+                return CheckResult("unconfirmed", reason, (fact.excerpt,))
         if other and self._is_same_subject(other) and not self._may_go_with(other):
             return self._differs(other)
         # A number in words may be there in other words, which the site's model could tell.
         method: Method = "entailment" if figure.is_spelt else "code"
-        return Finding("unconfirmed", f"“{figure.text}” is not in the passage.", method=method)
+        return CheckResult("unconfirmed", f"“{figure.text}” is not in the passage.", method=method)
 
     def _may_go_with(self, fact: Fact) -> bool:
         """Whether the claim could be true beside this fact, though no source has its figure."""
@@ -140,8 +140,7 @@ class Placement:
 
     def _label_hits(self, fact: Fact) -> frozenset[str]:
         """The claim's words in its row's label, with numbers: "Part 7" does not name "Part 8"."""
-        row = fact.excerpt.row
-        return self._words.intersection(folded_words(row.label) if row else ())
+        return self._words & fact.excerpt.label_words
 
     def _fit(self, fact: Fact) -> float:
         return (
@@ -202,7 +201,7 @@ class Placement:
         )
         return has_rival or not is_shared
 
-    def _fault(self, fact: Fact) -> Finding | None:
+    def _fault(self, fact: Fact) -> CheckResult | None:
         """Why a fact that has the figure's value is not what the claim says it is."""
         if meaning := self._other_meaning(fact):
             if (other := self._counterpart()) and self._is_same_subject(other):
@@ -331,8 +330,8 @@ class Placement:
             for other in self._facts[:_MOST_RIVALS]
         )
 
-    def _differs(self, fact: Fact, mistaken: Fact | None = None) -> Finding:
+    def _differs(self, fact: Fact, mistaken: Fact | None = None) -> CheckResult:
         reason = f"The source gives {fact.described}, not {self.figure.hedge}{self.figure.text}."
         if mistaken and mistaken.excerpt.row and mistaken.excerpt is not fact.excerpt:
             reason += f" That figure is from the row “{mistaken.excerpt.row.label}”."
-        return Finding("contradicted", reason, (fact.excerpt,))
+        return CheckResult("contradicted", reason, (fact.excerpt,))

@@ -5,10 +5,13 @@ these, since leaving words out of a sentence usually keeps it true.
 """
 
 import re
+from itertools import pairwise
 
+from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.verification.assertion import Assertion
-from strongroom_core.verification.figures import Figure
-from strongroom_core.verification.finding import Finding, in_the_source
+from strongroom_core.verification.figures import Figure, states
+from strongroom_core.verification.names import is_in_file_name
+from strongroom_core.verification.results import CheckResult, in_the_source
 from strongroom_core.verification.source import Fact
 from strongroom_core.verification.words import CHANGE, FRAME, NEGATION, Terms, terms
 
@@ -35,33 +38,59 @@ _IMPLIED_DENIAL = re.compile(
 _PLAIN_COLUMN = FRAME | terms("total actual months million thousand usd eur gbp")
 
 
-def part_for_whole(assertion: Assertion, finding: Finding) -> Finding | None:
+def part_for_whole(assertion: Assertion, result: CheckResult) -> CheckResult | None:
     """Objects where "total revenue rose" rests on "revenue from Cloud rose"."""
     whole = _WHOLE.search(assertion.text)
-    if finding.verdict != "supported" or not whole:
+    if result.verdict != "supported" or not whole:
         return None
-    quotes = [excerpt.quote for excerpt in finding.excerpts]
+    quotes = [excerpt.quote for excerpt in result.excerpts]
     part = re.compile(rf"(?i:{re.escape(whole[1].rstrip('s'))}s?) from (?:the |our )?({_NAME})")
     names = [found[1] for quote in quotes if (found := part.search(quote))]
     if not names or any(map(_WHOLE.search, quotes)) or terms(names[0]) & assertion.terms:
         return None
-    return Finding("unconfirmed", f"The passage speaks only of “{names[0]}”.", finding.excerpts)
+    return CheckResult("unconfirmed", f"The passage speaks only of “{names[0]}”.", result.excerpts)
 
 
-def unstated_denial(assertion: Assertion, finding: Finding) -> Finding | None:
+def unstated_denial(assertion: Assertion, result: CheckResult) -> CheckResult | None:
     """Objects where "it did not pay" rests on words that deny nothing. Silence is no denial."""
-    if finding.verdict != "supported" or not NEGATION.search(_NO_DENIAL.sub("", assertion.text)):
+    if result.verdict != "supported" or not NEGATION.search(_NO_DENIAL.sub("", assertion.text)):
         return None
-    said = " ".join(f"{each.heading} {each.lead} {each.quote}" for each in finding.excerpts)
+    said = " ".join(f"{each.heading} {each.lead} {each.quote}" for each in result.excerpts)
     if NEGATION.search(said) or _IMPLIED_DENIAL.search(said):
         return None
     reason = "This denies something, and the passage does not."
-    return Finding("unconfirmed", reason, finding.excerpts)
+    return CheckResult("unconfirmed", reason, result.excerpts)
+
+
+def later_subject(assertion: Assertion, result: CheckResult) -> CheckResult | None:
+    """Objects where a figure is given to something that the passage brings in only after it.
+
+    "We serve 9 million people. Our retail arm has 40 shops." does not say whom the arm serves.
+    """
+    amounts = [each for each in assertion.figures if not each.is_time]
+    if result.verdict != "supported" or not amounts:
+        return None
+    opening = folded_words(assertion.text[: amounts[0].start])
+    pairs = [" ".join(pair) for pair in pairwise(opening) if all(terms(w) - FRAME for w in pair)]
+    for excerpt in (each for each in result.excerpts if not each.row):
+        stated = (fact.figure for fact in excerpt.facts if not fact.figure.is_time)
+        held = next((a for figure in stated for a in amounts if states(a, figure.value)), None)
+        if held is None:
+            continue
+        source, end = excerpt.source, excerpt.start + len(excerpt.quote)
+        known = source.context_terms | terms(source.antecedents + source.passage.text[:end])
+        later = f" {' '.join(folded_words(source.passage.text[end:]))} "
+        for pair in pairs:
+            is_new = terms(pair) - known - CHANGE and not is_in_file_name(pair, source)
+            if is_new and f" {pair} " in later:
+                reason = f"The passage does not give {held.text} for “{pair}”."
+                return CheckResult("unconfirmed", reason, (excerpt,), "entailment")
+    return None
 
 
 def dropped_qualifier(
     figure: Figure, fact: Fact, assertion: Assertion, wanted: Terms
-) -> Finding | None:
+) -> CheckResult | None:
     """Objects if the fact is narrower than the claim, whose words for the figure are `wanted`."""
     row = fact.excerpt.row
     if figure.is_time:
@@ -72,8 +101,8 @@ def dropped_qualifier(
         if limit and terms(limit[0]) <= fact.figure.topic and not is_said:
             return in_the_source("unconfirmed", fact, f"is qualified by “{limit[0]}”")
         return None
-    if finding := _column(figure, fact, assertion):
-        return finding
+    if result := _column(figure, fact, assertion):
+        return result
     document = terms(fact.excerpt.source.document)
     is_shortened = wanted - CHANGE <= fact.label | document
     if is_shortened and fact.is_yearly and fact.key_terms - assertion.subject - document:
@@ -85,7 +114,7 @@ def dropped_qualifier(
     return None
 
 
-def _column(figure: Figure, fact: Fact, assertion: Assertion) -> Finding | None:
+def _column(figure: Figure, fact: Fact, assertion: Assertion) -> CheckResult | None:
     cells = [each for each in fact.excerpt.facts if each.cell and not each.figure.is_time]
     column = fact.column
     if column is None:

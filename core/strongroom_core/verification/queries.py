@@ -12,7 +12,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.clauses import figures_in
 from strongroom_core.verification.figures import PERCENT, Figure, states
-from strongroom_core.verification.finding import Finding, Grounds
+from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.source import Excerpt, Fact, Source
 from strongroom_core.verification.words import CHANGE, DOWN, OUTGOING, UP, direction, terms
 
@@ -64,7 +64,7 @@ def query_in(passage: Passage) -> Query | None:
 
 def find_in_result(
     figure: Figure, assertion: Assertion, source: Source, facts: Sequence[Fact]
-) -> Grounds | Finding | None:
+) -> Grounds | CheckResult | None:
     """Looks for the figure in a result. A calculation's operands must be among `facts`."""
     query = query_in(source.passage)
     assert query
@@ -76,10 +76,12 @@ def find_in_result(
     row, value = max(holders, key=lambda holder: _fit(holder[0], figure, assertion))
     excerpt = Excerpt(source, row, source.passage.text.rfind(row))
     if reason := _misread(figure, assertion, query, row, value):
-        return Finding("unconfirmed", reason, (excerpt,))
+        return CheckResult("unconfirmed", reason, (excerpt,))
     # A saved table's cells were filled by a model, so a sum is no surer than they are.
     if query.notes and query.reads_a_table and source.passage.is_calculation:
-        return Finding("unconfirmed", f"The query gives {figure.text}. {query.notes}", (excerpt,))
+        return CheckResult(
+            "unconfirmed", f"The query gives {figure.text}. {query.notes}", (excerpt,)
+        )
     spoken = [words for sign, words in _SPOKEN.items() if re.search(sign, query.sql, re.I)]
     subject = " ".join(re.findall(r"[^\W_]+", _NOT_SUBJECT.sub("", query.sql)))
     grounds = Grounds(reasons=[f"Calculated: {query.sql} gives {row}. {query.notes}".strip()])
@@ -153,7 +155,7 @@ def _misread(figure: Figure, assertion: Assertion, query: Query, row: str, value
 
 def _with_operands(
     grounds: Grounds, query: Query, assertion: Assertion, facts: Sequence[Fact]
-) -> Grounds | Finding:
+) -> Grounds | CheckResult:
     """Adds where each operand of a calculation comes from: a passage, or the question."""
     asked = {abs(value) for each in figures_in(assertion.context) for value in each.values}
     known = asked | {abs(value) for fact in facts for value in fact.figure.values}
@@ -176,11 +178,11 @@ def _with_operands(
             reason = (
                 f"The calculation uses {shown} neither the question nor a passage gives for this."
             )
-            return Finding("unconfirmed", reason)
+            return CheckResult("unconfirmed", reason)
     if operands & asked:
         grounds.covered |= assertion.context_terms
     if not operands & known:
-        return Finding("unconfirmed", "The calculation uses no figure from a passage.")
+        return CheckResult("unconfirmed", "The calculation uses no figure from a passage.")
     return grounds
 
 

@@ -9,7 +9,7 @@ from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.clauses import figures_in, without_years_of_dates
 from strongroom_core.verification.figures import Figure, may_agree, same_kind, states
-from strongroom_core.verification.finding import Finding
+from strongroom_core.verification.results import CheckResult
 from strongroom_core.verification.source import Excerpt
 from strongroom_core.verification.words import NEGATION, terms
 
@@ -25,10 +25,10 @@ class _Wording(NamedTuple):
     figures: tuple[Figure, ...]
 
 
-def compare_words(assertion: Assertion, sentences: Sequence[Excerpt]) -> Finding | None:
+def compare_words(assertion: Assertion, sentences: Sequence[Excerpt]) -> CheckResult | None:
     """Supports a copy. Contradicts one with a figure changed, or a "not" put in or left out."""
     ours = _wording(assertion.text)
-    findings = []
+    results = []
     for excerpt in sentences:
         theirs = _wording(excerpt.prose)
         # An item means what its list's lead makes of it, as under "Never:".
@@ -38,25 +38,27 @@ def compare_words(assertion: Assertion, sentences: Sequence[Excerpt]) -> Finding
         pairs = zip(ours.figures, theirs.figures, strict=True)
         differing = [(claimed, stated) for claimed, stated in pairs if not _agree(claimed, stated)]
         if not differing and theirs.negations == ours.negations:
-            findings.append(
-                Finding("supported", "The passage says this in the same words.", (excerpt,))
+            results.append(
+                CheckResult("supported", "The passage says this in the same words.", (excerpt,))
             )
         elif not differing and len(theirs.negations) + len(ours.negations) == 1:
-            findings.append(Finding("contradicted", "The passage says the opposite.", (excerpt,)))
+            results.append(
+                CheckResult("contradicted", "The passage says the opposite.", (excerpt,))
+            )
         elif len(differing) == 1 and theirs.negations == ours.negations:
             claimed, stated = differing[0]
             converts = claimed.unit != stated.unit and same_kind(claimed, stated)
             if not (converts or may_agree(claimed, stated) or _names_another(claimed, assertion)):
                 reason = f"The source gives {stated.text}, not {claimed.text}."
-                findings.append(Finding("contradicted", reason, (excerpt,)))
+                results.append(CheckResult("contradicted", reason, (excerpt,)))
 
-    def fit(finding: Finding) -> tuple[int, bool]:
+    def fit(result: CheckResult) -> tuple[int, bool]:
         """Where the words stand under several headings, the question says which is meant."""
-        [excerpt] = finding.excerpts
+        [excerpt] = result.excerpts
         above = terms(excerpt.heading) | excerpt.source.context_terms
-        return len(above & assertion.context_terms), finding.verdict == "supported"
+        return len(above & assertion.context_terms), result.verdict == "supported"
 
-    return max(findings, key=fit, default=None)
+    return max(results, key=fit, default=None)
 
 
 @lru_cache(maxsize=2048)

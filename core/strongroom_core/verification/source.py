@@ -10,6 +10,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.amounts import amounts_in
 from strongroom_core.base.text.captions import caption_of, scales_named
 from strongroom_core.base.text.dates import dates_in
+from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.base.text.units import normalise, unit_name
 from strongroom_core.verification.clauses import figures_in
@@ -55,9 +56,7 @@ class Excerpt:
     @cached_property
     def prose(self) -> str:
         """It as one line. A row is written out as sentences."""
-        if self.row is None:
-            return " ".join(self.quote.split())
-        if any(cell.column is None for cell in self.row.cells):
+        if self.row is None or any(cell.column is None for cell in self.row.cells):
             return " ".join(self.quote.split())
         cells = (cell for cell in self.row.cells if cell.text)
         return " ".join(row_sentence(self.row, cell.column, cell.text) for cell in cells)
@@ -65,6 +64,11 @@ class Excerpt:
     @cached_property
     def terms(self) -> Terms:
         return terms(f"{self.prose} {self.row.section if self.row else self.heading}")
+
+    @cached_property
+    def label_words(self) -> frozenset[str]:
+        """The words of its row's label, with their numbers."""
+        return frozenset(folded_words(self.row.label) if self.row else ())
 
     @property
     def is_figures(self) -> bool:

@@ -21,11 +21,11 @@ from strongroom_core.base.text.markdown_sentences import Sentence, claims_in
 from strongroom_core.models.local.entailment import Entailment
 from strongroom_core.verification.assertion import Assertion, assertions_of
 from strongroom_core.verification.code_checks import check_in_code
-from strongroom_core.verification.finding import Finding, Grounds
 from strongroom_core.verification.meaning import check_meaning
 from strongroom_core.verification.names import doubtful_words, has_name, is_in_file_name, names_in
-from strongroom_core.verification.qualifiers import part_for_whole, unstated_denial
+from strongroom_core.verification.qualifiers import later_subject, part_for_whole, unstated_denial
 from strongroom_core.verification.queries import query_in
+from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.source import Source
 from strongroom_core.verification.words import FRAME
 
@@ -34,6 +34,8 @@ MAX_CLAIM_CHARS, MAX_FIGURES = 2000, 30
 _MOST_TRIED, _MOST_READ = 8, 2
 # The share of a claim's words that such a passage needs to be read, and to contradict it.
 _WORTH_READING, _SAME_SUBJECT = 0.4, 0.7
+# Faults that the entailment model overlooks in what it supports.
+_OBJECTIONS = (part_for_whole, unstated_denial, later_subject)
 QUOTED = "These are the document's very words."
 
 
@@ -159,9 +161,9 @@ class _Check:
             if not month_number(n) and any(is_in_file_name(n, s) for s in sources)
         ]
 
-    def run(self, cited: list[Source]) -> Finding:
+    def run(self, cited: list[Source]) -> CheckResult:
         if len(self._assertion.figures) > MAX_FIGURES:
-            return Finding(
+            return CheckResult(
                 "unchecked", f"A sentence of more than {MAX_FIGURES} figures is not checked."
             )
         others = [source for source in self._sources if source not in cited]
@@ -173,10 +175,10 @@ class _Check:
         if own and own.verdict == "supported":
             return own
         elsewhere = []
-        for group, finding in self._try(cited, others):
-            if finding.verdict == "supported":
-                return self._weigh(finding, own)
-            elsewhere += [(group, finding)] if len(group) == 1 else []
+        for group, result in self._try(cited, others):
+            if result.verdict == "supported":
+                return self._weigh(result, own)
+            elsewhere += [(group, result)] if len(group) == 1 else []
         return own or self._uncited(elsewhere)
 
     def may_be_stated(self) -> bool:
@@ -185,7 +187,7 @@ class _Check:
         has_figures = all(any(s.has_value(each) for s in self._sources) for each in figures)
         return has_figures and self._overlap(self._sources) >= _SAME_SUBJECT
 
-    def in_code(self, sources: list[Source]) -> Finding | Grounds:
+    def in_code(self, sources: list[Source]) -> CheckResult | Grounds:
         subjects = self._subjects
         if subjects:
             sources = [
@@ -194,12 +196,12 @@ class _Check:
                 if not s.passage.path or any(has_name(s, name) for name in subjects)
             ]
         if not sources:
-            return Finding("unconfirmed", f"The passage is not about {' or '.join(subjects)}.")
+            return CheckResult("unconfirmed", f"The passage is not about {' or '.join(subjects)}.")
         return check_in_code(self._assertion, self._names, sources)
 
     def _try(
         self, cited: list[Source], others: list[Source]
-    ) -> Iterator[tuple[list[Source], Finding]]:
+    ) -> Iterator[tuple[list[Source], CheckResult]]:
         """Yields what the other passages say, with any that code alone can accept first."""
         groups = [[source] for source in others]
         # Two passages may make a claim between them, as the years of two reports do.
@@ -217,9 +219,9 @@ class _Check:
                 unread -= 1
             yield group, self._read(group, outcome)
 
-    def _read(self, sources: list[Source], outcome: Finding | Grounds) -> Finding:
+    def _read(self, sources: list[Source], outcome: CheckResult | Grounds) -> CheckResult:
         """Leaves to the entailment model what code could not settle."""
-        if isinstance(outcome, Finding):
+        if isinstance(outcome, CheckResult):
             return outcome
         texts = [source for source in sources if not query_in(source.passage)]
         used = {excerpt.source for excerpt in outcome.excerpts} or texts
@@ -232,43 +234,43 @@ class _Check:
         else:
             try:
                 found = check_meaning(self._model, self._assertion, self._names, texts, outcome)
-                doubts = (
-                    rule(self._assertion, found) for rule in (part_for_whole, unstated_denial)
-                )
+                doubts = (rule(self._assertion, found) for rule in _OBJECTIONS)
                 return next(filter(None, doubts), found)
             except StrongroomError as error:
                 why = f"the local model failed: {str(error).rstrip('.')}"
         said = "Its figures are in the passage, but its" if outcome.excerpts else "Its"
-        return Finding(
+        return CheckResult(
             "unchecked", f"{said} wording was not checked, since {why}.", outcome.excerpts, ""
         )
 
-    def _weigh(self, support: Finding, own: Finding | None) -> Finding:
+    def _weigh(self, support: CheckResult, own: CheckResult | None) -> CheckResult:
         """Weighs support in another passage against a contradiction in the one that was cited."""
         if own is None or own.verdict != "contradicted":
             return support
 
-        def words_held(finding: Finding) -> int:
-            held = (excerpt.terms | excerpt.source.context_terms for excerpt in finding.excerpts)
+        def words_held(result: CheckResult) -> int:
+            held = (excerpt.terms | excerpt.source.context_terms for excerpt in result.excerpts)
             return len(self._assertion.subject & frozenset().union(*held))
 
         if words_held(support) != words_held(own):
             return max(support, own, key=words_held)
         reason = f"The passages disagree. {own.reason} Another passage says what the claim says."
-        return Finding("unconfirmed", reason, (*own.excerpts, *support.excerpts))
+        return CheckResult("unconfirmed", reason, (*own.excerpts, *support.excerpts))
 
-    def _uncited(self, findings: list[tuple[list[Source], Finding]]) -> Finding:
+    def _uncited(self, results: list[tuple[list[Source], CheckResult]]) -> CheckResult:
         """The verdict on a claim that cites nothing, and that no passage supports."""
-        for sources, finding in findings:
-            if finding.verdict == "contradicted" and self._overlap(sources, False) >= _SAME_SUBJECT:
-                return finding
-        if unchecked := next((each for _, each in findings if each.verdict == "unchecked"), None):
+        for sources, result in results:
+            if result.verdict == "contradicted" and self._overlap(sources, False) >= _SAME_SUBJECT:
+                return result
+        if unchecked := next((each for _, each in results if each.verdict == "unchecked"), None):
             return unchecked
-        method: Method = "entailment" if any(f.method != "code" for _, f in findings) else "code"
+        method: Method = "entailment" if any(f.method != "code" for _, f in results) else "code"
         reason = "No passage was found that says this."
-        if findings and (closest := findings[0][1]).verdict == "unconfirmed" and closest.excerpts:
-            return Finding("unconfirmed", f"{reason} {closest.reason}", closest.excerpts, method)
-        return Finding("unconfirmed", reason, method=method)
+        if results and (closest := results[0][1]).verdict == "unconfirmed" and closest.excerpts:
+            return CheckResult(
+                "unconfirmed", f"{reason} {closest.reason}", closest.excerpts, method
+            )
+        return CheckResult("unconfirmed", reason, method=method)
 
     def _overlap(self, sources: list[Source], with_figures: bool = True) -> float:
         """The share of the claim's words and figures that the sources hold."""
@@ -293,22 +295,22 @@ def _is_quotation_of(sentence: Sentence, passage: Passage) -> bool:
     return written == f"“{''.join(passage.text.split())}”" and not passage.is_calculation
 
 
-def _claim(sentence: Sentence, findings: list[Finding]) -> Claim:
-    """Joins the findings on a row's cells. The worst of them is the row's verdict."""
-    verdict = min((finding.verdict for finding in findings), key=WORST_FIRST.index)
-    decisive = [finding for finding in findings if finding.verdict == verdict]
-    excerpts = [excerpt for finding in decisive for excerpt in finding.excerpts]
+def _claim(sentence: Sentence, results: list[CheckResult]) -> Claim:
+    """Joins the results on a row's cells. The worst of them is the row's verdict."""
+    verdict = min((result.verdict for result in results), key=WORST_FIRST.index)
+    decisive = [result for result in results if result.verdict == verdict]
+    excerpts = [excerpt for result in decisive for excerpt in result.excerpts]
     quotes = [(each.source.number, each.quote) for each in excerpts]
     quotes += [(each.source.number, each.source.header_quote(each)) for each in excerpts]
     evidence = tuple(Evidence(number, quote) for number, quote in dict.fromkeys(quotes) if quote)
-    reason = " ".join(dict.fromkeys(finding.reason for finding in decisive))
+    reason = " ".join(dict.fromkeys(result.reason for result in decisive))
     numbers = {each.number for each in evidence if each.number}
     cited = {number for marker in sentence.markers for number in marker.numbers}
     is_matched = verdict == "supported" and bool(numbers) and not numbers & cited
     if is_matched and cited:
         reason += " The claim cited another passage."
     # A row is only as sure as its weakest cell, and one objection of code's settles it.
-    methods = [finding.method for finding in decisive]
+    methods = [result.method for result in decisive]
     order = ("entailment", "code") if verdict == "supported" else ("code", "entailment", "")
     method = min(methods, key=order.index)
     return Claim(sentence.start, sentence.end, verdict, reason, evidence, method, is_matched)

@@ -1,8 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from strongroom_core.agent.citations import cited
+from strongroom_core.agent.tools.result import OutputLimit, PassageRegistry, ToolOutput
 from strongroom_core.base.documents.passage import Passage
 
 TEXTS = [
@@ -67,3 +70,15 @@ def test_any_answer_can_be_checked(answer):
 def test_a_quotation_keeps_the_value_of_its_figures(source, quotation, is_valid):
     (citation,) = check(f'It says "{quotation}" [1].', [source])
     assert citation.valid is is_valid
+
+
+def test_threads_never_get_one_number_for_two_passages():
+    registry, limit = PassageRegistry({}), OutputLimit(10**6, 10**6)
+
+    def number(path):
+        passages = [Passage(str(path), "", "", None, "word " * 200, n, n, "") for n in range(50)]
+        return [item.number for item in registry.number(ToolOutput(*passages), limit)]
+
+    with ThreadPoolExecutor(8) as pool:
+        numbers = [each for batch in pool.map(number, range(16)) for each in batch]
+    assert sorted(numbers) == list(range(1, 801))

@@ -136,6 +136,55 @@ def test_a_word_before_the_kind_narrows_it(runtime, server, ask, legal):
     assert names(proposed(runtime, turn).paths) == ["unit-1.md"]
 
 
+FILINGS = {
+    f"{firm}_{form}.md": f"# Filing\n\n{text} Copy {len(form)}{form[3]}."
+    f"\n\n# Rivals\n\n{'They sell glass too. ' * 60}"
+    "\n\n# Others\n\nIn 2022 this 10-K filing names Norvik, 3Q and Heron."
+    for firm, text in {"NORVIK": "Ships.", "3Q": "Tape.", "HERON": "Tax."}.items()
+    for form in ("2021_10K", "2022_10K", "2022Q2_10Q")
+}
+
+
+@pytest.mark.parametrize("query", ["2022 10-K", "Norvik OR 3Q", "Norvik 3Q filings", ""])
+@pytest.mark.parametrize(
+    ("which", "chosen"),
+    [
+        ("the 2022 10-K filings of Norvik and 3Q", ["3Q_2022_10K.md", "NORVIK_2022_10K.md"]),
+        ("the 10-Q filings from 3Q and Norvik", ["3Q_2022Q2_10Q.md", "NORVIK_2022Q2_10Q.md"]),
+        ("the latest 10-K of Norvik and 3Q", ["3Q_2022_10K.md", "NORVIK_2022_10K.md"]),
+        ("Norvik and 3Q's 2021 filings", ["3Q_2021_10K.md", "NORVIK_2021_10K.md"]),
+    ],
+)
+def test_names_choose_their_own_documents(
+    runtime, server, ask, add_documents, which, chosen, query
+):
+    add_documents(FILINGS)
+    server.script(call("extract_table", table="Staff", fields=["auditor"], query=query))
+    assert (
+        names(proposed(runtime, ask(f"Make a table of {which} with the auditor")).paths) == chosen
+    )
+
+
+def test_a_letterhead_says_whose_a_document_is(runtime, server, ask, add_documents):
+    add_documents(FILINGS | {"scan01.md": "Heron Tax Ltd\n\nOur fee is due."})
+    server.script(call("tag_documents", query="Heron", tag="due"))
+    chosen = names(proposed(runtime, ask("Tag everything from Heron as due")).paths)
+    assert chosen == ["HERON_2021_10K.md", "HERON_2022Q2_10Q.md", "HERON_2022_10K.md", "scan01.md"]
+
+
+def test_a_name_after_mention_is_no_owner(runtime, server, ask, add_documents):
+    add_documents(FILINGS)
+    server.script(call("tag_documents", query="Heron", tag="due"))
+    assert len(proposed(runtime, ask("Tag all that mentions a filing by Heron as due")).paths) == 9
+
+
+def test_an_owner_with_no_document_is_named(server, ask, add_documents):
+    add_documents(FILINGS)
+    server.respond = lambda body: json.dumps({"query": "filings", "tag": "due"})
+    turn = ask("Tag the filings of Heron and Zenith as due")
+    assert turn.proposals == [] and "No document is named after Zenith" in turn.ending.answer
+
+
 def test_a_job_that_matches_nothing_says_so_and_proposes_nothing(server, ask, legal):
     server.respond = lambda body: json.dumps({"query": "zebras", "tag": "zoo"})
     turn = ask("Tag everything about zebras as zoo")

@@ -107,6 +107,21 @@ def test_thinking_aloud_is_never_supported(runtime, checker):
     assert [claim.verdict for claim in claims] == ["unchecked", "supported"]
 
 
+@pytest.mark.parametrize(
+    ("order", "verdict"), [((0, 1), "unconfirmed"), ((1, 2), "supported")], ids=["after", "before"]
+)
+def test_a_figure_is_not_given_to_what_is_named_only_after_it(runtime, checker, order, verdict):
+    sentences = [
+        "Norvik serves 9 million people.",
+        "Norvik does most of its business through its ferry division.",
+        "It serves 9 million people.",
+    ]
+    text = " ".join(sentences[each] for each in order)
+    claim = check(runtime, "Norvik's ferry division serves 9 million people [1].", text)
+    assert claim.verdict == verdict
+    assert ("“ferry division”" in claim.reason) == (verdict == "unconfirmed")
+
+
 def test_what_is_said_of_a_part_does_not_support_a_total(runtime, checker):
     claim = "Total revenue rose in fiscal 2022 [1]."
     part = check(runtime, claim, "Revenue from Marine Services increased in fiscal 2022.")

@@ -20,8 +20,8 @@ from strongroom_core.agent.comparison.wording import headline
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs import answer
 from strongroom_core.agent.jobs.documents import UnclearRequestError, documents_meant
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.tools.result import Fact, ToolOutput
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.wording import counted
@@ -39,7 +39,7 @@ _TOKENS_FOR_A_PASSAGE = 1500
 Groups = dict[str, list[Difference]]
 
 
-async def run(state: RunState, parts: JobParts) -> TurnResult:
+async def run(state: RunState, services: Services) -> TurnResult:
     """Needs no model, unless the request turns out to be a question."""
     question = state.turn.question
     try:
@@ -48,8 +48,8 @@ async def run(state: RunState, parts: JobParts) -> TurnResult:
         if question.is_chosen or asks_about_text(question.text):
             raise
         documents = []
-    if not documents or parts.config.current.tools.is_disabled(TOOL):
-        return await loop.run(state, partial(answer.run, parts=parts))
+    if not documents or services.config.current.tools.is_disabled(TOOL):
+        return await loop.run(state, partial(answer.run, services=services))
     state.emit(Working("Comparing the documents"))
     try:
         request, comparison = await to_thread(_compare, state, documents)

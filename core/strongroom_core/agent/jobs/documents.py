@@ -156,6 +156,11 @@ def name_words(text: str) -> frozenset[str]:
     return frozenset(stem(t) for t in tokens if len(t) == 1 or t not in STOP_WORDS) - JOB_WORDS
 
 
+def own_words(row: DocumentRow) -> frozenset[str]:
+    """The words of a document's file name and title."""
+    return name_words(f"{file_name(row.path)} {row.title}")
+
+
 def folder_words(row: DocumentRow) -> frozenset[str]:
     return name_words(file_name(row.path.removesuffix(file_name(row.path)).rstrip("/\\")))
 
@@ -208,7 +213,7 @@ def _is_word(token: str) -> bool:
 
 
 def _place(row: DocumentRow, asked: str) -> int:
-    words = name_words(f"{file_name(row.path)} {row.title}")
+    words = own_words(row)
     places = (at for at, token in enumerate(_TOKEN.findall(asked)) if stem(token) in words)
     return next(places, 0)
 

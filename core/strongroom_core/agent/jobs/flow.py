@@ -5,11 +5,11 @@ from asyncio import to_thread
 
 from strongroom_core.agent.jobs.documents import JOB_WORDS
 from strongroom_core.agent.jobs.forms import Form, Values, propose
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.jobs.selection import source_named
 from strongroom_core.agent.jobs.table import described, row_for
 from strongroom_core.agent.loop import converse
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.spec import builtin_agent
 from strongroom_core.agent.tools.operator.save_flow import save_flow
 from strongroom_core.agent.wording import plain
@@ -39,7 +39,7 @@ _NO_TEST = JOB_WORDS | set(
 )
 
 
-async def run(state: RunState, parts: JobParts) -> TurnResult:
+async def run(state: RunState, services: Services) -> TurnResult:
     request, view = state.turn.question.text, state.context.view
     asked = plain(request)
     if "operate" not in await to_thread(state.allowed_tools):

@@ -12,9 +12,9 @@ from itertools import takewhile
 
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs.forms import Values, json_object
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.loop import run_opening
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.declining import NOT_FOUND, SIGN, SignedAnswer
@@ -30,7 +30,7 @@ _SUBJECT = re.compile(r"\b(?:of|for|on|at) (?:the |an? |our )?(?=([\w-]+(?: [\w-
 _SCHEMA = object_schema({"answer": {"type": "string"}, "passage": {"type": "integer"}})
 
 
-async def look_up(state: RunState, parts: JobParts) -> TurnResult | None:
+async def look_up(state: RunState, services: Services) -> TurnResult | None:
     """Returns None if the ordinary loop is to go on, with its tools."""
     opening = await run_opening(state)
     state.spec = replace(state.spec, opening=None)
@@ -39,17 +39,17 @@ async def look_up(state: RunState, parts: JobParts) -> TurnResult | None:
     state.emit(Working("Reading the passages"))
     try:
         reply = await _ask(state)
-        if strangers := await to_thread(_strangers, state, json_object(reply.text)):
-            doubt = prompt("other-subject").format(words=" or ".join(strangers))
+        if absent := await to_thread(_absent_subjects, state, json_object(reply.text)):
+            doubt = prompt("other-subject").format(words=" or ".join(absent))
             reply = await _ask(state, [Message("assistant", reply.text), Message("user", doubt)])
-            strangers = await to_thread(_strangers, state, json_object(reply.text))
+            absent = await to_thread(_absent_subjects, state, json_object(reply.text))
     except (NoAnswerError, BrokenReplyError, ContextOverflowError):
         return None
-    form = {"answer": ""} if strangers else json_object(reply.text)
+    form = {"answer": ""} if absent else json_object(reply.text)
     if reply.finish == "length" or (reply.text.startswith("{") and "answer" not in form):
         return None
     # A server that takes no schema may give the answer in plain words.
-    text = await to_thread(_cited, state, parts, form) if "answer" in form else reply.text
+    text = await to_thread(_cited, state, services, form) if "answer" in form else reply.text
     state.stream.check(Reply(text))
     state.stream.take(TextDelta(text))
     state.stream.release()
@@ -62,7 +62,7 @@ async def _ask(state: RunState, follow_up: Sequence[Message] = ()) -> Reply:
     return await state.ask(replace(request, json_schema=_SCHEMA))
 
 
-def _strangers(state: RunState, form: Values) -> list[str]:
+def _absent_subjects(state: RunState, form: Values) -> list[str]:
     """The words for the question's subject that the answer has, and its whole document has not.
 
     Asked about a press, a small model gives the pump's limit, and calls it the press's.
@@ -87,7 +87,7 @@ def _number(form: Values) -> int:
     return int(written) if re.fullmatch(r"[0-9]{1,9}", written) else 0
 
 
-def _cited(state: RunState, parts: JobParts, form: Values) -> str:
+def _cited(state: RunState, services: Services, form: Values) -> str:
     """The answer with its citation. One for which the model names no passage must prove itself."""
     answer, number = str(form["answer"] or "").strip(), _number(form)
     question, sources = state.turn.question.text, state.turn.sources
@@ -96,7 +96,7 @@ def _cited(state: RunState, parts: JobParts, form: Values) -> str:
     if answer and number in sources:
         end = len(answer.rstrip(".!。"))
         return f"{answer[:end]} [{number}]{answer[end:]}"
-    claims = parts.verifier().check(answer, sources, question=question, stop=state.stop)
+    claims = services.verifier().check(answer, sources, question=question, stop=state.stop)
     if any(claim.verdict == "supported" for claim in claims):
         return answer
     # In another language it may be declining, which only the sign can show.

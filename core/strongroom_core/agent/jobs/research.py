@@ -8,9 +8,8 @@ from itertools import count
 
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.guardrails import check_question
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.research.calls import ResearchCalls
-from strongroom_core.agent.research.catalogue import Catalogue, in_turns
+from strongroom_core.agent.research.catalogue import Catalogue
 from strongroom_core.agent.research.disagreements import find_disagreements
 from strongroom_core.agent.research.findings import Finding, with_second_opinion
 from strongroom_core.agent.research.journal import ResearchJournal
@@ -21,10 +20,12 @@ from strongroom_core.agent.research.sizes import Sizes
 from strongroom_core.agent.research.specialists import Specialists
 from strongroom_core.agent.research.writer import write
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.tools.result import ToolOutput
 from strongroom_core.agent.tools.toolbox import discover
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.errors import RefusedError, StrongroomError
+from strongroom_core.base.sequences import interleaved
 from strongroom_core.base.text.wording import counted
 from strongroom_core.models.llm.messages import Reply
 from strongroom_core.records.conversations.transcript import TurnNotice, TurnResult
@@ -38,21 +39,21 @@ IN_WINDOW = "Research begins with a plan, which you can change before anything i
 _NOTE_NAME_CHARS = 80
 
 
-async def run(state: RunState, parts: JobParts) -> TurnResult:
-    settings = await to_thread(lambda: parts.config.current)
+async def run(state: RunState, services: Services) -> TurnResult:
+    settings = await to_thread(lambda: services.config.current)
     if settings.tools.is_disabled("search_documents"):
         raise RefusedError("Research needs search_documents, which is turned off (tools.disabled).")
     if state.turn.question.plan:
-        return await _carry_out(state, parts)
-    plan, surface = await make_plan(state, parts), state.context.surface
-    budget = await to_thread(ResearchJournal(parts).budget, plan, surface)
+        return await _carry_out(state, services)
+    plan, surface = await make_plan(state, services), state.context.surface
+    budget = await to_thread(ResearchJournal(services).budget, plan, surface)
     await _record_plan(state, plan, f"Made a plan of {counted(len(plan.parts), 'part')}")
     answer = IN_WINDOW if surface == "window" else "\n".join(_plan_lines(plan, budget))
     return TurnResult("answered", answer, claims=())
 
 
-async def _carry_out(state: RunState, parts: JobParts) -> TurnResult:
-    journal = ResearchJournal(parts)
+async def _carry_out(state: RunState, services: Services) -> TurnResult:
+    journal = ResearchJournal(services)
     plan = await to_thread(journal.get, state.turn.question.plan)
     if plan.session != state.turn.session:
         raise StrongroomError(f"Research {plan.id} belongs to conversation {plan.session}.")
@@ -63,7 +64,7 @@ async def _carry_out(state: RunState, parts: JobParts) -> TurnResult:
     await _record_plan(
         state, plan, f"{'Started' if plan.state == 'planned' else 'Resumed'} the plan"
     )
-    report = await _research(state, parts, plan)
+    report = await _research(state, services, plan)
     readings = [each for section in report.sections for each in section.readings]
     if readings and all(each.problem for each in readings):
         await to_thread(journal.forget_failures, plan)
@@ -75,33 +76,33 @@ async def _carry_out(state: RunState, parts: JobParts) -> TurnResult:
     state.stream.check(Reply(text.text))
     ending = TurnResult("answered", text.text, claims=tuple(text.claims), declined=not text.claims)
     if text.claims:
-        await _propose_note(state, parts, plan, ending)
+        await _propose_note(state, services, plan, ending)
     await to_thread(journal.finish, plan)
     return ending
 
 
-async def _research(state: RunState, parts: JobParts, plan: Plan) -> ResearchReport:
-    catalogue = await to_thread(lambda: Catalogue(parts.search(), state.context.scope))
-    calls, sources = ResearchCalls(state, parts), state.turn.passages
-    readings = await Specialists(state, parts, plan, catalogue, calls).read()
+async def _research(state: RunState, services: Services, plan: Plan) -> ResearchReport:
+    catalogue = await to_thread(lambda: Catalogue(services.search(), state.context.scope))
+    calls, sources = ResearchCalls(state, services), state.turn.passages
+    readings = await Specialists(state, services, plan, catalogue, calls).read()
     sections = [Section(part, [r for r in readings if r.part == part]) for part in plan.parts]
     writes_sections = Sizes(state.context_tokens).is_large and len(sections) > 1
     for done, section in enumerate(sections):
         state.emit(Working("Writing the report", done, len(sections) + 1))
         question = section.part.question
         found = [finding for each in section.readings for finding in each.findings]
-        settled = iter(await with_second_opinion(state, parts, plan, found, question))
+        settled = iter(await with_second_opinion(state, services, plan, found, question))
         for each in section.readings:
             each.findings = [next(settled) for _ in each.findings]
         if writes_sections and len(section.findings) > 1:
-            section.opening = await write(state, parts, plan, calls, question, section.standing)
+            section.opening = await write(state, services, plan, calls, question, section.standing)
     state.emit(Working("Writing the report", len(sections), len(sections) + 1))
-    standing = in_turns(section.standing for section in sections)
-    summary = await write(state, parts, plan, calls, plan.question, standing)
+    standing = interleaved(section.standing for section in sections)
+    summary = await write(state, services, plan, calls, plan.question, standing)
 
     def assemble() -> ResearchReport:
-        conflicts = find_disagreements(standing, sources, catalogue, parts.verifier())
-        coverage = ResearchJournal(parts).coverage(plan)
+        conflicts = find_disagreements(standing, sources, catalogue, services.verifier())
+        coverage = ResearchJournal(services).coverage(plan)
         unmentioned = catalogue.unmentioned(plan.question)
         return ResearchReport(sections, summary, conflicts, unmentioned, coverage, sources)
 
@@ -132,7 +133,9 @@ def _contradicted(report: ResearchReport) -> Iterator[str]:
         yield f"Contradicted: “{finding.cited}” {finding.claim.reason}"
 
 
-async def _propose_note(state: RunState, parts: JobParts, plan: Plan, ending: TurnResult) -> None:
+async def _propose_note(
+    state: RunState, services: Services, plan: Plan, ending: TurnResult
+) -> None:
     """Proposes the report as a new note, if that is allowed. The report stands either way."""
     context = state.context.for_call({})
 
@@ -142,7 +145,7 @@ async def _propose_note(state: RunState, parts: JobParts, plan: Plan, ending: Tu
         title = textwrap.shorten(_titled(plan.question), _NOTE_NAME_CHARS, placeholder="…")
         names = (title if number == 1 else f"{title} ({number})" for number in count(1))
         name = next(each for each in names if context.view.note(each) is None)
-        text, cited, claims = redacted_answer(replace(state.turn, ending=ending), parts.redactor)
+        text, cited, claims = redacted_answer(replace(state.turn, ending=ending), services.redactor)
         note = SaveNote(name=name, text=text, citations=cited, claims=tuple(claims))
         return context.propose(note.until(state.stop))
 

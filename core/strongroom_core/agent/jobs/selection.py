@@ -16,7 +16,9 @@ from strongroom_core.agent.jobs.documents import (
     folder_words,
     last_cited,
     name_words,
+    own_words,
 )
+from strongroom_core.agent.jobs.owners import documents_owned
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.tools.context import ToolContext
 from strongroom_core.agent.wording import plain
@@ -83,7 +85,13 @@ def choose_documents(state: RunState, query: str, other_words: Sequence[str] = (
     if _ARRIVAL.search(request):
         query = by_arrival(query)
     # Whoever can write a query's syntax has said exactly what they mean.
-    if _SYNTAX.search(query) and (_FILTERS.search(query) or _matches_something(context, query)):
+    if _FILTERS.search(query):
+        return Chosen(query, context.scope)
+    source = source_named(context, _EXCEPT.sub("", request), other_words)
+    # The names in "that mention the reports of Voss" are a subject, and own nothing.
+    head = re.split(rf"(?i)\b(?:{ABOUT})\b", _EXCEPT.sub("", request))[0]
+    owned = documents_owned(context, head, name_words(" ".join([source, *other_words])))
+    if not owned and _SYNTAX.search(query) and _matches_something(context, query):
         return Chosen(query, context.scope)
     rows = context.view.search().documents("", context.scope)
     exception = " ".join(found[1] for found in _EXCEPT.finditer(request[:_SUBJECT_CHARS]))
@@ -98,7 +106,12 @@ def choose_documents(state: RunState, query: str, other_words: Sequence[str] = (
         and (cited := last_cited(rows, state.earlier))
     ):
         rows, scope = cited, _only(cited)
-    if source := source_named(context, request, other_words):
+    if owned:
+        theirs = {row.path for row in owned.rows}
+        rows = [row for row in rows if row.path in theirs]
+        scope = _only(rows)
+        ignored |= set(map(stem, words(" ".join(owned.words))))
+    if source:
         scope = replace(scope, sources=(source,))
         rows = [row for row in rows if row.source == source]
         ignored |= set(map(stem, words(source)))
@@ -130,7 +143,7 @@ def _paths_of_kind(
     # What stands before the kind narrows it, as in "Voss invoices".
     for word in kind[: kind.index(anchor)]:
         having = {row.path for row in search.documents(word, _only(of_kind))}
-        narrowed = [row for row in of_kind if row.path in having or stem(word) in _names(row)]
+        narrowed = [row for row in of_kind if row.path in having or stem(word) in own_words(row)]
         is_name = word.isdecimal() or word.capitalize() in request or word.upper() in request
         if is_name and not narrowed:
             raise StrongroomError(f"None of the {anchor} has “{word}”.")
@@ -214,7 +227,7 @@ def _of_kind(kind: Sequence[str], rows: Sequence[DocumentRow]) -> tuple[str, lis
     if types := _TYPES.get(stem(kind[-1])):
         return kind[-1], [row for row in rows if row.type in types]
     stems = set(map(stem, kind))
-    names = {row: (_names(row) & stems, folder_words(row) & stems) for row in rows}
+    names = {row: (own_words(row) & stems, folder_words(row) & stems) for row in rows}
     # A folder that holds everything says nothing of kinds, but "all contracts" is still all of it.
     best: tuple[tuple[bool, int, int], str, list[DocumentRow]] = ((False, 0, 0), "", [])
     for position, word in enumerate(kind):
@@ -232,10 +245,6 @@ def _is_titled(row: DocumentRow, word: str) -> bool:
     return stem(word) in name_words(file_name(row.path)) & name_words(row.title) and (
         row.title != file_name(row.path)
     )
-
-
-def _names(row: DocumentRow) -> frozenset[str]:
-    return name_words(f"{file_name(row.path)} {row.title}")
 
 
 def _only(rows: Iterable[DocumentRow], unread: Iterable[str] = ()) -> Scope:

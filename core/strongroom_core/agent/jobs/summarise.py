@@ -12,9 +12,9 @@ from strongroom_core.agent.budget import BudgetError, Limits
 from strongroom_core.agent.events import Working
 from strongroom_core.agent.jobs.answer import run as as_question
 from strongroom_core.agent.jobs.documents import documents_meant
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.tools.result import ToolOutput
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.documents.claims import Claim, Evidence
@@ -90,34 +90,34 @@ class _Answer:
         self.text += block
 
 
-async def run(state: RunState, parts: JobParts) -> TurnResult:
-    if await to_thread(lambda: parts.config.current.tools.is_disabled(TOOL)):
+async def run(state: RunState, services: Services) -> TurnResult:
+    if await to_thread(lambda: services.config.current.tools.is_disabled(TOOL)):
         await state.record(TurnNotice(TURNED_OFF))
-        return await as_question(state, parts)
+        return await as_question(state, services)
     documents = await documents_meant(state, least=1, most=MOST_DOCUMENTS)
     if not documents:
-        return await as_question(state, parts)
-    tasks = [await to_thread(_task, state, parts, each, documents) for each in documents]
+        return await as_question(state, services)
+    tasks = [await to_thread(_task, state, services, each, documents) for each in documents]
     if all(task.refusal for task in tasks):
         raise StrongroomError(" ".join(task.refusal for task in tasks))
     ending = await _outcome(state, _summarise(state, tasks))
     # Stop ends the checks early by its token, and must not lose the text.
-    composing = asyncio.ensure_future(_compose(state, parts, tasks, ending))
+    composing = asyncio.ensure_future(_compose(state, services, tasks, ending))
     checking = await _outcome(state, asyncio.shield(composing))
     answer = await composing
     if ending == checking == _Ending():
-        checking = await _outcome(state, _ask_second_opinion(state, parts, answer))
+        checking = await _outcome(state, _ask_second_opinion(state, services, answer))
     if checking != _Ending():
         await state.record(TurnNotice(f"Checking was not finished. {checking.error}".strip()))
     return TurnResult(ending.stop, answer.text, error=ending.error, claims=tuple(answer.claims))
 
 
 def _task(
-    state: RunState, parts: JobParts, document: StoredDocument, named: list[StoredDocument]
+    state: RunState, services: Services, document: StoredDocument, named: list[StoredDocument]
 ) -> _Task:
     request, model = state.turn.question.text, state.model.model_name(state.context.surface)
-    is_shared = parts.config.current.sessions.history
-    journal = SummaryJournal(parts.db, state.turn.session, document.digest, model, is_shared)
+    is_shared = services.config.current.sessions.history
+    journal = SummaryJournal(services.db, state.turn.session, document.digest, model, is_shared)
     task = _Task(document, journal)
     # Answers go on once the allowance is spent, which hundreds of calls must not.
     is_long = min_tokens(document.text) > state.context_tokens
@@ -125,8 +125,8 @@ def _task(
         task.description = describe_spreadsheet(document)
         if not task.description:
             calls = SummaryCalls(
-                parts.model.through(state.ask),
-                parts.redactor,
+                services.model.through(state.ask),
+                services.redactor,
                 Request(
                     (), surface=state.context.surface, purpose="action" if is_long else "answer"
                 ),
@@ -136,7 +136,7 @@ def _task(
                 task.journal.keep,
                 skips_errors=True,
             )
-            instructions = parts.config.current.agent.instructions
+            instructions = services.config.current.agent.instructions
             wishes = Wishes.of_request(without_pages(request), named, instructions)
             summariser = Summariser(
                 calls, select(document, request), wishes, lambda *now: state.emit(Working(*now))
@@ -195,7 +195,7 @@ async def _outcome(state: RunState, work: Awaitable[object]) -> _Ending:
 
 
 async def _compose(
-    state: RunState, parts: JobParts, tasks: list[_Task], ending: _Ending
+    state: RunState, services: Services, tasks: list[_Task], ending: _Ending
 ) -> _Answer:
     answer, is_whole = _Answer(), ending == _Ending()
     state.emit(Working("Checking the summary"))
@@ -207,7 +207,7 @@ async def _compose(
         elif task.summariser:
             summary = await to_thread(task.summariser.result, _WHY_UNREAD[ending.stop])
             advice = CARRY_ON if task.journal.is_shared else CARRY_ON_HERE
-            await _add_summary(state, parts, answer, summary, ending, advice)
+            await _add_summary(state, services, answer, summary, ending, advice)
             for error in dict.fromkeys(map(str, task.summariser.failures.values())):
                 await state.record(TurnNotice(f"A part of {task.name} failed. {error}"))
         else:
@@ -220,7 +220,7 @@ async def _compose(
 
 async def _add_summary(
     state: RunState,
-    parts: JobParts,
+    services: Services,
     answer: _Answer,
     summary: Summary,
     ending: _Ending,
@@ -229,9 +229,9 @@ async def _add_summary(
     coverage = summary.coverage
 
     def check() -> tuple[list[Claim], tuple[Passage, ...]]:
-        find = partial(passages_about, parts.search())
+        find = partial(passages_about, services.search())
         read = replace(coverage.document, passages=coverage.read)
-        checker = SummaryChecker(parts.verifier(), parts.redactor, find)
+        checker = SummaryChecker(services.verifier(), services.redactor, find)
         return checker.claims(summary.text, read, state.stop, summary.cited)
 
     claims, sources = await to_thread(check)
@@ -286,8 +286,8 @@ def _remark(text: str) -> str:
     return f"*{escape(text)}*"
 
 
-async def _ask_second_opinion(state: RunState, parts: JobParts, answer: _Answer) -> None:
+async def _ask_second_opinion(state: RunState, services: Services, answer: _Answer) -> None:
     answer.claims, notice = await review_in_turn(
-        state, parts.second_opinion, answer.text, answer.claims, state.turn.sources
+        state, services.second_opinion, answer.text, answer.claims, state.turn.sources
     )
     await give_notice(state, notice)

@@ -3,9 +3,9 @@
 import re
 
 from strongroom_core.agent.jobs.forms import Form, Values, propose
-from strongroom_core.agent.jobs.parts import JobParts
 from strongroom_core.agent.jobs.selection import choose_documents
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.tools.analyst.extract_table import extract_table
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.documents.scope import Scope
@@ -29,7 +29,7 @@ _ROW_FOR = re.compile(
 )
 
 
-async def run(state: RunState, parts: JobParts) -> TurnResult:
+async def run(state: RunState, services: Services) -> TurnResult:
     request = state.turn.question.text
 
     def complete(values: Values) -> tuple[Values, Scope]:

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.models.llm.errors import ModelError, ModelUnavailableError
 from strongroom_core.models.llm.messages import Message, Reply, Request

@@ -5,19 +5,17 @@ File names are trusted over titles, which are often only a register's number.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from strongroom_core.agent.research.plan import Part
 from strongroom_core.base.documents.scope import Scope
+from strongroom_core.base.sequences import interleaved
 from strongroom_core.base.text.dates import month_number
 from strongroom_core.base.text.stems import STOP_WORDS
 from strongroom_core.library.paths import file_name
 from strongroom_core.search.service import Search
-
-T = TypeVar("T")
 
 _QUESTION_CHARS, _SAMPLED_PASSAGES, _LONGEST_NAME, _SHORTEST_START = 2000, 10, 3, 3
 _WORD = re.compile(r"[^\W_]+")
@@ -72,18 +70,17 @@ class Catalogue:
             series: dict[str, list[str]] = {}
             for path in best:
                 series.setdefault(series_of(path), []).append(path)
-            found = in_turns([_of_years(paths, years) for paths in series.values()])
+            found = interleaved([of_years(paths, years) for paths in series.values()])
             return sorted(found, key=lambda path: _is_of_other_years(path, years))[:most]
         rank = {path: number for number, path in enumerate(best)}
         named = {path for subject in subjects for path in subject.paths}
-        wants_latest = _LATEST.search(f"{part.question} {question}")
         lists = []
         for name, paths in subjects:
-            meant = years or (_last_year(paths) if wants_latest else set())
-            own = sorted(_of_years(paths, meant), key=lambda path: rank.get(path, len(rank)))
+            meant = years or latest_year(f"{part.question} {question}", paths)
+            own = sorted(of_years(paths, meant), key=lambda path: rank.get(path, len(rank)))
             others = (path for path in best if path not in named and mentions(best[path], name))
             lists.append([*own, *others] or list(self._best_passages(f'"{name}"', most, False)))
-        chosen = set(in_turns(lists)[: max(most, len(subjects))])
+        chosen = set(interleaved(lists)[: max(most, len(subjects))])
         return list(dict.fromkeys(p for paths in lists for p in sorted(paths) if p in chosen))
 
     def unmentioned(self, question: str) -> list[str]:
@@ -216,16 +213,13 @@ def mentions(text: str, name: str) -> bool:
     return any(not each.islower() for each in found)
 
 
-def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
-    """The first of each list, then the second of each, and so on, without repeats."""
-    return list(dict.fromkeys(each for turn in zip_longest(*lists) for each in turn if each))
+def latest_year(text: str, paths: list[str]) -> set[int]:
+    """The last year that these are named for, if the text asks for the latest."""
+    years = sorted(year for path in paths for year in years_in(file_name(path)))
+    return set(years[-1:] if _LATEST.search(text) else ())
 
 
-def _last_year(paths: list[str]) -> set[int]:
-    return set(sorted(year for path in paths for year in years_in(file_name(path)))[-1:])
-
-
-def _of_years(paths: list[str], years: set[int]) -> list[str]:
+def of_years(paths: list[str], years: set[int]) -> list[str]:
     """Leaves out those that are named for other years, if any is named for one of these."""
     if not any(years_in(file_name(path)) & years for path in paths):
         return paths

@@ -1,8 +1,8 @@
 """Works out a plan's budget before it is started."""
 
 from strongroom_core.agent.research.plan import Plan
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
+from strongroom_core.agent.services import Services
 from strongroom_core.base.events import Surface
 from strongroom_core.base.text.wording import counted
 from strongroom_core.records.usage.ledger import money

@@ -9,9 +9,9 @@ from itertools import pairwise
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal, call_key
 from strongroom_core.agent.research.plan import Plan
 from strongroom_core.agent.research.replies import Statement
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.declining import SignedAnswer, is_narration

@@ -18,8 +18,8 @@ from strongroom_core.agent.research.catalogue import Catalogue
 from strongroom_core.agent.research.estimate import describe_budget
 from strongroom_core.agent.research.plan import Part, Plan, PlanState, tidy_parts
 from strongroom_core.agent.research.replies import Statement
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes
+from strongroom_core.agent.services import Services
 from strongroom_core.base.documents.claims import Claim
 from strongroom_core.base.documents.passage import Span
 from strongroom_core.base.documents.scope import Scope

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from strongroom_core.agent.research.catalogue import in_turns
 from strongroom_core.base.documents.passage import Passage, Span
 from strongroom_core.base.documents.scope import Scope
+from strongroom_core.base.sequences import interleaved
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.base.text.stems import stem
@@ -57,7 +57,7 @@ def passages_to_read(
         for rank, passage in enumerate(ranking, 1):
             scores[passage] += 1 / (_RRF_K + rank)
     fused = sorted(candidates, key=lambda each: -scores[each])
-    return _fitting(in_turns([fused, by_sentence]), tokens)
+    return _fitting(interleaved([fused, by_sentence]), tokens)
 
 
 def _in_usual_words(query: str) -> str:

@@ -10,9 +10,9 @@ from strongroom_core.agent.research.catalogue import Catalogue, name_lists, with
 from strongroom_core.agent.research.journal import NO_DOCUMENTS, ResearchJournal
 from strongroom_core.agent.research.passages import ASKING
 from strongroom_core.agent.research.plan import MAX_DOCUMENTS, MAX_PART_CHARS, Part, Plan
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.fences import one_line
 from strongroom_core.records.conversations.transcript import TurnNotice

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from strongroom_core.agent.research.catalogue import in_turns
 from strongroom_core.agent.research.disagreements import Conflicts
 from strongroom_core.agent.research.findings import Finding, Markdown
 from strongroom_core.agent.research.journal import Coverage
 from strongroom_core.agent.research.plan import Part, document_names
 from strongroom_core.agent.research.specialists import Reading
 from strongroom_core.base.documents.passage import Passage
+from strongroom_core.base.sequences import interleaved
 from strongroom_core.base.text.wording import counted
 from strongroom_core.work.workspace.exports.report import escape
 
@@ -39,12 +39,12 @@ class Section:
     @property
     def leading(self) -> list[Finding]:
         """Each document's first finding that no check doubts."""
-        return in_turns([f for f in each if f.stands][:1] for each in self.findings.values())
+        return interleaved([f for f in each if f.stands][:1] for each in self.findings.values())
 
     @property
     def standing(self) -> list[Finding]:
         """The findings that no check doubts, with each document's first before any second."""
-        return in_turns([f for f in each if f.stands] for each in self.findings.values())
+        return interleaved([f for f in each if f.stands] for each in self.findings.values())
 
 
 @dataclass

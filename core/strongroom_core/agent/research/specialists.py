@@ -11,9 +11,9 @@ from strongroom_core.agent.research.findings import Finding, checked, states_som
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal
 from strongroom_core.agent.research.passages import passages_to_read
 from strongroom_core.agent.research.plan import MAX_PART_CHARS, Part, Plan
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.agent.tools.result import ToolOutput
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import NotFoundError, RefusedError

@@ -8,10 +8,10 @@ from strongroom_core.agent.research.calls import ResearchCalls
 from strongroom_core.agent.research.findings import Finding, checked, with_second_opinion
 from strongroom_core.agent.research.journal import Outcome, ResearchJournal, call_key
 from strongroom_core.agent.research.plan import Plan
-from strongroom_core.agent.research.services import Services
 from strongroom_core.agent.research.sizes import Sizes, reply_tokens
 from strongroom_core.agent.reviewing import give_notice
 from strongroom_core.agent.run_state import RunState
+from strongroom_core.agent.services import Services
 from strongroom_core.base.text.fences import fenced_passage, one_line
 from strongroom_core.library.paths import file_name
 from strongroom_core.models.llm.tokens import estimate_tokens

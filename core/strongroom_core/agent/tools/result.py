@@ -49,7 +49,7 @@ class OutputLimit:
 
 
 class PassageRegistry:
-    """Numbers the passages of a conversation, for all of its runs and from any thread."""
+    """Numbers the passages of a conversation, from any thread."""
 
     def __init__(self, passages: Mapping[int, Passage]) -> None:
         self._lock = threading.Lock()

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain, zip_longest
 from pathlib import PurePath
 from typing import NamedTuple
 
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import NotFoundError
+from strongroom_core.base.sequences import interleaved
 from strongroom_core.base.text.markdown_sentences import Sentence
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.library.library import Library
@@ -70,8 +70,7 @@ class EvidenceFinder:
         queries = dict.fromkeys([words, " ".join([*context.names, sentence.lead, words]).strip()])
         # Without a subject to limit the search, only the context says whom the words are about.
         rankings = [self._best(query, scope) for query in list(queries)[:: 1 if subject else -1]]
-        ranked = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings))))
-        passages = list(ranked)[:PASSAGES_PER_CLAIM]
+        passages = interleaved(rankings)[:PASSAGES_PER_CLAIM]
         if passages:
             fitting = (each for each in carried if subject is None or each.path in subject.paths)
             passages += [each for each in fitting if each not in passages]

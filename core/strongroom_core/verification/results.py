@@ -8,15 +8,17 @@ from strongroom_core.verification.words import Terms
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     verdict: Verdict
     reason: str
     excerpts: tuple[Excerpt, ...] = ()
     method: Method = "code"
 
 
-def in_the_source(verdict: Verdict, fact: Fact, what: str, method: Method = "code") -> Finding:
-    return Finding(verdict, f"In the source, {fact.figure.text} {what}.", (fact.excerpt,), method)
+def in_the_source(verdict: Verdict, fact: Fact, what: str, method: Method = "code") -> CheckResult:
+    return CheckResult(
+        verdict, f"In the source, {fact.figure.text} {what}.", (fact.excerpt,), method
+    )
 
 
 @dataclass

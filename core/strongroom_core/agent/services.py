@@ -1,4 +1,4 @@
-"""What a job is given beside its run's state."""
+"""What a job uses of the rest of the program, beside its run's state."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class JobParts:
+class Services:
     """The functions build their part on first use, which reads the disk."""
 
     config: Config
