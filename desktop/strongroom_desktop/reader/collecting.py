@@ -26,7 +26,7 @@ COPY, HIGHLIGHT, ADD, ASK = "Copy with citation", "Highlight", "Add to note", "A
 COMMENT = "Comment…"
 
 
-class Selection(NamedTuple):
+class TextSelection(NamedTuple):
     """Words of a document, with the highlight that they already are, if any."""
 
     document: "StoredDocument"
@@ -35,12 +35,12 @@ class Selection(NamedTuple):
 
 
 class SelectionBar(QFrame):
-    """Floats beside a selection. `current` returns that, or None."""
+    """A toolbar that floats beside a selection. `current` returns the selection, or None."""
 
     highlighted = Signal(object)
 
     def __init__(
-        self, shell: Shell, over: QWidget, current: Callable[[], Selection | None]
+        self, shell: Shell, over: QWidget, current: Callable[[], TextSelection | None]
     ) -> None:
         super().__init__(over)
         self._shell, self._current, self._over = shell, current, over
@@ -93,24 +93,24 @@ class SelectionBar(QFrame):
     def ask(self) -> None:
         self._act(self._ask)
 
-    def _act(self, action: Callable[[Selection], Coroutine[None, None, None]]) -> None:
+    def _act(self, action: Callable[[TextSelection], Coroutine[None, None, None]]) -> None:
         if selection := self._current():
             self._shell.run(action(selection))
         else:
             self._shell.toast("Select some words first. Ctrl+L selects a sentence.")
 
-    async def _quoted(self, selection: Selection) -> Passage:
+    async def _quoted(self, selection: TextSelection) -> Passage:
         def quote() -> Passage:
             whole = Excerpts(selection.document).widened(selection.span)
             return quotation(selection.document, whole, self._shell.runtime.redactor)
 
         return await self._shell.call(quote)
 
-    async def _copy(self, selection: Selection) -> None:
+    async def _copy(self, selection: TextSelection) -> None:
         QGuiApplication.clipboard().setMimeData(quotation_data(await self._quoted(selection)))
         self._shell.toast("Copied with its citation, which stays live in a note.")
 
-    async def _highlight(self, selection: Selection) -> None:
+    async def _highlight(self, selection: TextSelection) -> None:
         shell, (document, span, known) = self._shell, selection
         if known:
             await edit_highlight(shell, self, known)
@@ -122,12 +122,12 @@ class SelectionBar(QFrame):
         comment = "Add a comment", lambda: shell.run(edit_highlight(shell, self, made))
         shell.toast("Highlighted.", comment)
 
-    async def _add(self, selection: Selection) -> None:
+    async def _add(self, selection: TextSelection) -> None:
         comment = selection.highlight.comment if selection.highlight else ""
         at = self._buttons[ADD].mapToGlobal(QPoint(0, self._buttons[ADD].height()))
         await add_to_note(self._shell, self._over, at, await self._quoted(selection), comment)
 
-    async def _ask(self, selection: Selection) -> None:
+    async def _ask(self, selection: TextSelection) -> None:
         cited = await self._quoted(selection)
         draft = f"About “{short_quote(cited.text)}”: "
         reading = ReaderRequest(cited.path, cited, takes_focus=False)

@@ -42,11 +42,15 @@ class ReaderControls(QWidget):
         self._number.returnPressed.connect(self._go_to_typed_page)
         self.set_page_labels({})
         self._total = Label("", "small")
-        self._back = IconButton(
+        self._previous_button = IconButton(
             "left", "Previous page", lambda: self.page_wanted.emit(self.page - 1)
         )
-        self._on = IconButton("right", "Next page", lambda: self.page_wanted.emit(self.page + 1))
-        self._paging = panel(row(self._back, self._number, 4, self._total, self._on, gap=0))
+        self._next_button = IconButton(
+            "right", "Next page", lambda: self.page_wanted.emit(self.page + 1)
+        )
+        self._paging = panel(
+            row(self._previous_button, self._number, 4, self._total, self._next_button, gap=0)
+        )
         zooming = [
             IconButton("minus", "Zoom out", partial(self.zoomed.emit, -1)),
             IconButton("plus", "Zoom in", partial(self.zoomed.emit, 1)),

@@ -9,12 +9,18 @@ from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QKeySeq
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from strongroom_core.base import Span
-from strongroom_desktop.reader.collecting import Selection, SelectionBar
+from strongroom_desktop.reader.collecting import SelectionBar, TextSelection
 from strongroom_desktop.reader.controls import ReaderControls
 from strongroom_desktop.reader.layout_chunks import ChunkedRendition, quoted_in
 from strongroom_desktop.reader.load import NOTHING, LoadedDocument
-from strongroom_desktop.reader.matching import by_words, literally, matches, without_flood, words_in
-from strongroom_desktop.reader.selection import extended, sentence_at, started
+from strongroom_desktop.reader.matching import (
+    literal_matcher,
+    matches,
+    query_matcher,
+    thin_marks,
+    words_in,
+)
+from strongroom_desktop.reader.selection import move_end, move_start, sentence_at
 from strongroom_desktop.reader.views.page_view import PageView
 from strongroom_desktop.reader.views.sheet_view import SheetView
 from strongroom_desktop.reader.views.text_view import TextView
@@ -225,10 +231,10 @@ class DocumentView(QStackedWidget):
         elif direction and event.modifiers() & _Modifier.ShiftModifier:
             span = self._selection or (self._place_of_interest(),) * 2
             if event.modifiers() & _Modifier.AltModifier:
-                span = started(text, span, direction)
+                span = move_start(text, span, direction)
             else:
                 by_sentence = event.key() in (_Key.Key_Up, _Key.Key_Down)
-                span = extended(text, span, direction, by_sentence=by_sentence)
+                span = move_end(text, span, direction, by_sentence=by_sentence)
             if span[1] > span[0]:
                 self._view.bring_into_view(span[1] - 1)
                 self.select(span)
@@ -245,7 +251,7 @@ class DocumentView(QStackedWidget):
         self._place_bar()
 
     def drop_selection(self) -> bool:
-        """Returns whether there was one."""
+        """Clears the selection, and returns whether there was one."""
         had_one = self._selection is not None
         self.select(None)
         return had_one
@@ -262,9 +268,11 @@ class DocumentView(QStackedWidget):
         inside = (mark for mark in self._marks if start <= mark[0] < end)
         return max(inside, key=lambda mark: len(words_in(text, mark)), default=None)
 
-    def _selected(self) -> Selection | None:
+    def _selected(self) -> TextSelection | None:
         document, span = self._loaded.document, self._selection
-        return Selection(document, span, self._highlights.get(span)) if document and span else None
+        return (
+            TextSelection(document, span, self._highlights.get(span)) if document and span else None
+        )
 
     def _place_bar(self) -> None:
         if self._selection:
@@ -273,7 +281,7 @@ class DocumentView(QStackedWidget):
             self.bar.hide()
 
     def _on_selected(self, span: Span | None) -> None:
-        """A page's selection is drawn again, since it shows the words that would be taken."""
+        """Takes the user's selection. On a PDF page, it is redrawn to show the words taken."""
         self._selection = span
         if self._view is self.pages:
             self.pages.select(span)
@@ -319,9 +327,9 @@ class DocumentView(QStackedWidget):
             self._show_best_mark(may_move)
             return
         if typed:
-            matcher = literally(self._shell, loaded, typed)
+            matcher = literal_matcher(self._shell, loaded, typed)
         else:
-            matcher = by_words(self._shell, loaded.chunked, query)
+            matcher = query_matcher(self._shell, loaded.chunked, query)
         async for marks, is_all in matches(self._shell, loaded.chunked, matcher, self.offset):
             shown = await self._shell.call(self._worth_showing, marks, bool(typed))
             self._show_marks(shown)
@@ -344,7 +352,7 @@ class DocumentView(QStackedWidget):
             if isinstance(chunks, ChunkedRendition)
             else marks
         )
-        return marks if is_typed else without_flood(loaded.chunked.text, marks, loaded.passage)
+        return marks if is_typed else thin_marks(loaded.chunked.text, marks, loaded.passage)
 
     def _count(self, *, always: bool = False) -> None:
         total = len(self._marks) if self._marks or always else None
@@ -359,6 +367,6 @@ class DocumentView(QStackedWidget):
         self._draw_marks()
 
     def _show_best_mark(self, may_move: bool) -> None:
-        """A passage can be taller than the reader."""
+        """Scrolls to the passage's best mark, since a passage can be taller than the reader."""
         if may_move and not self._loaded.opens_at_picture and (best := self._best_mark()):
             self._view.bring_into_view(best[0])

@@ -34,7 +34,10 @@ class LayoutChunk(NamedTuple):
 
 
 class Chunks:
-    """What is shown, `length` characters of it. Here that is the stored text itself."""
+    """A document cut into chunks, with conversions between shown and stored offsets.
+
+    By default the two are the same. `length` is that of the text that is shown.
+    """
 
     def __init__(self) -> None:
         self.chunks: list[LayoutChunk] = []
@@ -106,6 +109,8 @@ class Chunks:
 
 
 class ChunkedText(Chunks):
+    """The stored text, in chunks."""
+
     def __init__(
         self, text: str, blocks: list[Block], page_labels: Mapping[int, str] | None = None
     ) -> None:
@@ -139,7 +144,7 @@ class ChunkedText(Chunks):
 
 
 class ChunkedRendition(Chunks):
-    """`anchors` has the offset that each link within the document leads to."""
+    """A rendition, in chunks. `anchors` has the offset that each internal link leads to."""
 
     def __init__(self, placed: PlacedRendition) -> None:
         super().__init__()
@@ -177,7 +182,7 @@ class ChunkedRendition(Chunks):
         return self.offsets.stored_extent(super().stored_range(shown))
 
     def _add(self, paragraph: Paragraph) -> int:
-        """Returns its cost."""
+        """Appends a paragraph to the shown text, and returns the cost of laying it out."""
         for anchor in paragraph.anchors:
             self.anchors.setdefault(anchor, self.length)
         text = paragraph.text

@@ -92,6 +92,7 @@ NOTHING = LoadedDocument("", "", ChunkedText("", []), None)
 
 
 def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
+    """Fetches the document and finds the cited passage, or falls back to the passage alone."""
     if request.passage and request.passage.is_calculation:
         worked = _as_cited(request.passage, "")
         return replace(worked, location="No document holds this text.", passage=None)
@@ -146,6 +147,7 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
 
 
 def with_rendition(runtime: Runtime, loaded: LoadedDocument) -> LoadedDocument:
+    """Returns the document with its rendition, or with the reason why there is none."""
     assert loaded.document
     try:
         placed = runtime.display.rendition(loaded.document)

@@ -30,7 +30,7 @@ _WITHIN_PHRASE = re.compile(r"[._:/-]{0,2}|\s(?:(?:of|the|and|for|in|to)\s)?")
 Matcher = Callable[[Span], list[Span]]
 
 
-def by_words(shell: Shell, chunked: ChunkedText, query: str) -> Matcher:
+def query_matcher(shell: Shell, chunked: ChunkedText, query: str) -> Matcher:
     """Matches the words that a search for `query` would match."""
 
     def match(part: Span) -> list[Span]:
@@ -41,8 +41,8 @@ def by_words(shell: Shell, chunked: ChunkedText, query: str) -> Matcher:
     return match
 
 
-def without_flood(text: str, marks: list[Span], passage: Span | None) -> list[Span]:
-    """Joins marks that stand together. Where some do, a common word is not marked on its own."""
+def thin_marks(text: str, marks: list[Span], passage: Span | None) -> list[Span]:
+    """Joins the marks of a phrase, and drops those of its words that often occur alone."""
     groups: list[list[Span]] = []
     for mark in marks:
         gap = (groups[-1][-1][1], mark[0]) if groups else (0, LONGEST_GAP + 1)
@@ -70,7 +70,7 @@ def words_in(text: str, mark: Span) -> frozenset[str]:
     return frozenset(word[:_STEM_CHARS].casefold() for word in _WORD.findall(text, *mark))
 
 
-def literally(shell: Shell, loaded: LoadedDocument, typed: str) -> Matcher:
+def literal_matcher(shell: Shell, loaded: LoadedDocument, typed: str) -> Matcher:
     """Matches text as it is typed. A PDF's stored text lacks the hyphens that end its lines."""
     chunked, pdf = loaded.chunked, loaded.document if loaded.is_pdf else None
 
@@ -99,7 +99,7 @@ def literally(shell: Shell, loaded: LoadedDocument, typed: str) -> Matcher:
 async def matches(
     shell: Shell, chunked: ChunkedText, matcher: Matcher, offset: int
 ) -> AsyncIterator[tuple[list[Span], bool]]:
-    """Yields those found so far, in order, and whether that is all of them."""
+    """Yields the matches found so far, in order, and whether that is all of them."""
     parts = _parts(chunked)
     near = next((n for n, (_, end) in enumerate(parts) if offset < end), len(parts) - 1)
     in_view = sorted({near, max(near - 1, 0), min(near + 1, len(parts) - 1)})

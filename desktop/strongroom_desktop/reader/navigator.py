@@ -53,7 +53,10 @@ class _MatchDelegate(QStyledItemDelegate):
 
 
 class Navigator(QWidget):
-    """`jumped` gives an offset to go to, and `matched` the number of a match."""
+    """Lists a document's contents, matches and highlights in three tabs.
+
+    `jumped` gives an offset to go to, and `matched` the number of a match.
+    """
 
     jumped = Signal(int)
     matched = Signal(int)

@@ -46,7 +46,10 @@ LINK_CHARS = 300
 
 
 class ReaderPane(LiveWidget):
-    """`left` means that the user is done with it, and `emptied` that its last tab was closed."""
+    """Shows one document at a time, with tabs, history, a navigator and actions.
+
+    `left` means that the user is done with it, and `emptied` that its last tab was closed.
+    """
 
     topics = ("highlights",)
     left = Signal()
@@ -62,11 +65,13 @@ class ReaderPane(LiveWidget):
         self._loaded = NOTHING
         self._loading: asyncio.Task[None] | None = None
         # Whether the user has shown or hidden the navigator. None leaves it to the pane's width.
-        self._lists: bool | None = None
+        self._wants_navigator: bool | None = None
         self._title, self._byline = ElidedLabel("", "heading"), ElidedLabel("", "small")
         self._location = ElidedLabel("", "small", middle=True)
-        lister = IconButton("sidebar", "Contents, matches and marks", self.toggle_navigator)
-        self._controls, self._notice = ReaderControls(lister), InlineNotice()
+        navigator_button = IconButton(
+            "sidebar", "Contents, matches and marks", self.toggle_navigator
+        )
+        self._controls, self._notice = ReaderControls(navigator_button), InlineNotice()
         self.view = DocumentView(shell, self._controls)
         self._navigator = Navigator(partial(highlight_choices, shell, self))
         self._tab_bar, self._tags = QTabBar(), TagChooser(shell)
@@ -135,13 +140,13 @@ class ReaderPane(LiveWidget):
         )
 
     def open(self, request: ReaderRequest) -> None:
-        self._leave_place()
+        self._save_place()
         self.tabs.open(request)
         self._show_tab()
 
     def forget(self) -> None:
         """Lets go of the document, so that the next one never opens over a glimpse of it."""
-        self._leave_place()
+        self._save_place()
         if self._loading:
             self._loading.cancel()
         for tab in [each for each in self.tabs.all if not each.is_kept]:
@@ -157,14 +162,14 @@ class ReaderPane(LiveWidget):
     def go(self, step: int) -> None:
         """Goes back (-1) or forward (1)."""
         if (tab := self.tabs.current) and tab.can_go(step):
-            self._leave_place()
+            self._save_place()
             tab.at += step
             self._show_tab()
 
     def keep(self) -> None:
         if self.tabs.current:
             self.tabs.current.is_kept = True
-            self._list_tabs()
+            self._update_tab_bar()
 
     def step_tab(self, step: int) -> None:
         if self.tabs.all:
@@ -172,7 +177,7 @@ class ReaderPane(LiveWidget):
 
     def close_tab(self, number: int | None = None) -> None:
         if tab := self.tabs.current if number is None else self.tabs.all[number]:
-            self._leave_place()
+            self._save_place()
             self.tabs.close(tab)
         if self.tabs.current:
             self._show_tab()
@@ -180,12 +185,12 @@ class ReaderPane(LiveWidget):
             self.emptied.emit()
 
     def toggle_navigator(self) -> None:
-        self._lists = self._navigator.isHidden()
-        self._navigator.setVisible(self._lists)
+        self._wants_navigator = self._navigator.isHidden()
+        self._navigator.setVisible(self._wants_navigator)
 
     def show_list(self, number: int) -> None:
         """Goes to the contents (0), the matches (1) or the highlights (2)."""
-        self._lists = True
+        self._wants_navigator = True
         self._navigator.show()
         self._navigator.show_tab(number)
 
@@ -207,13 +212,15 @@ class ReaderPane(LiveWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         is_roomy = self.width() >= ROOM_FOR_NAVIGATOR
         if self.width() < min(event.oldSize().width(), 2.5 * self._navigator.width()):
-            self._lists = None
-        self._navigator.setVisible(is_roomy if self._lists is None else self._lists)
+            self._wants_navigator = None
+        self._navigator.setVisible(
+            is_roomy if self._wants_navigator is None else self._wants_navigator
+        )
         for button in self._extras:
             button.setVisible(self.width() >= ROOM_FOR_BUTTONS)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._leave_place()
+        self._save_place()
 
     def _escape(self) -> None:
         if not holds_focus(self.view) and self._stack.currentWidget() is self._content:
@@ -221,27 +228,28 @@ class ReaderPane(LiveWidget):
         elif not self.view.drop_selection():
             self.left.emit()
 
-    def _leave_place(self) -> None:
+    def _save_place(self) -> None:
+        """Remembers the scroll position, for Back and for the next time that it is opened."""
         if self._shown and self._wanted is None and self._loaded.document:
             self._shown.offset = self.view.offset or 1
             if not self._loaded.document.is_published:
                 self.shell.window_state.set_place(self._loaded.document.path, self.view.offset)
 
     def _choose_tab(self, number: int) -> None:
-        self._leave_place()
+        self._save_place()
         self.tabs.current = self.tabs.all[number]
         self._show_tab()
 
-    def _list_tabs(self) -> None:
+    def _update_tab_bar(self) -> None:
         bar, tabs = self._tab_bar, self.tabs
         bar.blockSignals(True)
         while bar.count() > len(tabs.all):
             bar.removeTab(bar.count() - 1)
         for number in range(bar.count(), len(tabs.all)):
-            closer = IconButton("close", "Close the tab", partial(self.close_tab, number))
-            closer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            closer.setProperty("look", "small")
-            bar.setTabButton(bar.addTab(""), QTabBar.ButtonPosition.RightSide, closer)
+            close_button = IconButton("close", "Close the tab", partial(self.close_tab, number))
+            close_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            close_button.setProperty("look", "small")
+            bar.setTabButton(bar.addTab(""), QTabBar.ButtonPosition.RightSide, close_button)
         for number, tab in enumerate(tabs.all):
             bar.setTabText(number, literal(tab.title[:40]) or "…")
         bar.setCurrentIndex(tabs.index(tabs.current))
@@ -252,7 +260,7 @@ class ReaderPane(LiveWidget):
             button.setEnabled(bool(tabs.current and tabs.current.can_go(step)))
 
     def _show_tab(self) -> None:
-        self._list_tabs()
+        self._update_tab_bar()
         if (tab := self.tabs.current) and (tab.visit is not self._shown or self._wanted):
             self._wanted = tab.visit
             if self._loading is None or self._loading.done():
@@ -314,7 +322,7 @@ class ReaderPane(LiveWidget):
             self.shell.window_state.add_recent("documents", request.path)
         if self.tabs.current:
             self.tabs.current.title = loaded.title
-        self._list_tabs()
+        self._update_tab_bar()
         is_aimed = request.passage or request.anchor
         offset = visit.offset or request.offset
         offset = offset or (0 if is_aimed else self.shell.window_state.place(request.path))
@@ -348,7 +356,7 @@ class ReaderPane(LiveWidget):
             else:
                 self._notice.say(f"This link leaves the library: {shown}", "info", copy)
             return
-        self._leave_place()
+        self._save_place()
         request = ReaderRequest(target.path, anchor=target.anchor, offset=int(not target.anchor))
         if is_new:
             self.tabs.open_in_new(request)

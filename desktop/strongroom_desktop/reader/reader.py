@@ -14,7 +14,7 @@ PANE_WIDTH = 320
 
 
 class Reader(QSplitter):
-    """`pane` is the one that was used last, where the next document opens."""
+    """Holds one or two panes. `pane` was used last, and is where the next document opens."""
 
     left = Signal()
     width_wanted = Signal()

@@ -15,7 +15,7 @@ def sentence_at(text: str, offset: int) -> Span | None:
     return next((span for span in _sentences(text, offset) if span[1] > offset), None)
 
 
-def extended(text: str, span: Span, direction: int, *, by_sentence: bool) -> Span:
+def move_end(text: str, span: Span, direction: int, *, by_sentence: bool) -> Span:
     """The span with its end moved on, or back, by a word or a sentence. It is never empty."""
     start, end = span
     words = (each.span() for each in _WORD.finditer(text, max(end - _REACH, 0), end + _REACH))
@@ -25,7 +25,7 @@ def extended(text: str, span: Span, direction: int, *, by_sentence: bool) -> Spa
     return start, next((each for each in reversed(ends) if start < each < end), end)
 
 
-def started(text: str, span: Span, direction: int) -> Span:
+def move_start(text: str, span: Span, direction: int) -> Span:
     """The span with its start moved on, or back, by a word."""
     start, end = span
     words = _WORD.finditer(text, max(start - _REACH, 0), min(start + _REACH, end))

@@ -9,7 +9,7 @@ MOST_VISITS, MOST_TABS = 100, 20
 
 @dataclass
 class Visit:
-    """`offset` is where the user was on leaving it."""
+    """An entry in a tab's history. `offset` is where the user was on leaving it."""
 
     request: ReaderRequest
     offset: int = 0
@@ -17,7 +17,7 @@ class Visit:
 
 @dataclass
 class ReaderTab:
-    """A tab that is not kept is a preview, which the next document to be opened takes over."""
+    """A tab with its history. Unless it is kept, the next document to open takes it over."""
 
     visits: list[Visit] = field(default_factory=list)
     at: int = -1

@@ -16,7 +16,7 @@ _TABLE = '<table border="1" cellspacing="0" cellpadding="4">'
 
 
 def rich_data(text: str, markdown: str, *lines: str) -> QMimeData:
-    """`text` for plain programs, and for others the Markdown formatted, with `lines` after it."""
+    """Clipboard data with `text` as plain text, and the Markdown and `lines` as HTML."""
     data = QMimeData()
     data.setText(text)
     body = inert_parser().render(markdown).replace("<table>", _TABLE)
@@ -49,7 +49,7 @@ def read_cited(data: QMimeData) -> tuple[str, dict[int, Passage]] | None:
 
 
 def stored_text_data(parts: Iterable[tuple[str, str]]) -> QMimeData:
-    """Parts of blocks, each after its kind. A table pastes as a table, and as no formula."""
+    """Clipboard data for (kind, text) blocks. A table pastes as a table, without formulas."""
     texts, pieces = [], []
     for kind, text in parts:
         if kind == "table" and "\t" in text:

@@ -56,7 +56,7 @@ def highlight_choices(shell: Shell, parent: QWidget, highlight: "Highlight") -> 
 
 
 class _HighlightDialog(dialogs.Dialog):
-    """It stays open on an error, so no typing is lost."""
+    """Edits a highlight's comment and tags. It stays open on an error, so no typing is lost."""
 
     def __init__(self, shell: Shell, parent: QWidget, highlight: "Highlight") -> None:
         comment = TextField("Comment", "Ctrl+Enter saves.", highlight.comment, lines=4)
@@ -103,7 +103,7 @@ async def delete_highlight(shell: Shell, parent: QWidget, highlight: "Highlight"
 async def add_to_note(
     shell: Shell, parent: QWidget, at: QPoint, passage: Passage, comment: str = ""
 ) -> None:
-    """Offers the latest notes, so that Enter adds to the one that is being written."""
+    """Asks which note to quote the passage in. Enter chooses the latest."""
     notes = await shell.call(lambda: shell.runtime.workspace.notes)
     latest = (await shell.call(notes.list))[:NOTES_OFFERED]
 

@@ -41,7 +41,7 @@ _MARGINS = QMarginsF(22, 12, 22, 12), QPageLayout.Unit.Millimeter
 
 
 class PrintedPages(NamedTuple):
-    """`paint` draws the page with that number, from 0, into an area."""
+    """Pages ready to print. `paint` draws the one with that number, from 0, into an area."""
 
     total: int
     paint: Callable[[QPainter, int, QRectF], None]
@@ -85,7 +85,7 @@ def to_pdf(title: str, banner: str, paginate: Paginator) -> bytes:
 
 
 def html_pages(html: str, size: QSizeF) -> PrintedPages:
-    """The HTML must name nothing to load."""
+    """Paginates HTML, which must name nothing to load."""
     document = blank_document()
     document.setDefaultStyleSheet(STYLE)
     document.setHtml(html)

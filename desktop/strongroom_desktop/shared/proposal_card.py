@@ -169,7 +169,7 @@ class ProposalCard(LiveWidget):
         self._card.show()
 
     def _fetch(self) -> tuple[Proposal, WorkTarget | None, Report | None]:
-        """The report is of a new note, or of what is added to one. Other changes are diffs."""
+        """Returns the proposal, what it makes, and the text of a new note or of an addition."""
         proposal = self.runtime.proposals.get(self._id)
         action = self.runtime.proposals.action(self._id)
         note = None

@@ -112,7 +112,7 @@ class Shell(QObject):
         self.reader_wanted.emit(ReaderRequest(passage.path, passage, quote=quote))
 
     def open_highlight(self, highlight: "Highlight") -> None:
-        """It must be placed. One that was not found opens nothing that looks like its words."""
+        """Opens a highlight that `placed` returned, or says that its words were not found."""
         if highlight.caveat:
             self.toast(
                 f"{highlight.caveat}.",
@@ -129,6 +129,7 @@ class Shell(QObject):
         self.comparison_wanted.emit(target)
 
     def work_in(self, case: "Case | None") -> None:
+        """Makes this the case that is being worked in, or leaves it for None."""
         self.window_state.set("case", case and case.id)
         if case != self.case:
             self.case = case
@@ -180,7 +181,7 @@ class Shell(QObject):
             )
 
     def expire_recent(self) -> None:
-        """Holds recent searches and documents to the rules for conversations. It is disk work."""
+        """Applies the conversations' retention settings to the recent lists. It reads the disk."""
         sessions = self.runtime.config.current.sessions
         if not sessions.history:
             self.window_state.expire_recent(math.inf)

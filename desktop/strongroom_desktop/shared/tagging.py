@@ -78,7 +78,7 @@ async def tag_matches(shell: Shell, parent: QWidget, tag: str = "") -> None:
 
 
 def _refusal(tag: str) -> str:
-    """Why a typed tag cannot be used, or "". Said at once, it costs no choice of documents."""
+    """Returns why a typed tag cannot be used, or "", before the dialog is accepted."""
     try:
         if tag.strip():
             clean_tag(tag)

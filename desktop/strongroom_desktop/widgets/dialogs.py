@@ -145,7 +145,7 @@ async def choose_save(
 
 
 def free_path(folder: Path, name: str) -> Path:
-    """A place in the folder that nothing has yet. It is disk work."""
+    """Returns a path in the folder that does not exist yet. It reads the disk."""
     stem = _as_file_name(name) or "Untitled"
     places = (folder / (f"{stem} {number}" if number > 1 else stem) for number in count(1))
     return next(place for place in places if not place.exists())

@@ -26,7 +26,7 @@ MarkLook = Verdict | Literal["cited", "replaced", "unknown"]
 
 
 class MarkStyle(NamedTuple):
-    """The colours are names from the theme. A mark with no `fill` is drawn as an outline."""
+    """A mark's glyph and theme colours. One with no `fill` is drawn as an outline."""
 
     glyph: str
     ink: str
@@ -43,10 +43,11 @@ STYLES: dict[MarkLook, MarkStyle] = {
     "replaced": MarkStyle("", "muted"),
     "unknown": MarkStyle("", "error"),
 }
-VERDICT_TONES: dict[Verdict | None, theme.Tone] = {
+VERDICT_TONES: dict[Verdict, theme.Tone | Literal["plain"]] = {
     "supported": "success",
     "contradicted": "error",
     "unconfirmed": "warning",
+    "unchecked": "plain",
 }
 MATCHED = "Strongroom matched this passage. The text does not cite it."
 REPORT = "What a tool reported"
@@ -185,7 +186,7 @@ class MarkedText:
         self._add_citations(self._markers[done:])
 
     def to_html(self, render: Callable[[str], str], glyph_gaps: Mapping[MarkLook, float]) -> str:
-        """`glyph_gaps` go on each side of a glyph, so that all are as wide and no text moves."""
+        """Renders the text. `glyph_gaps` pad each glyph to one width, so that no text moves."""
         parts, done = [], 0
         for start, end, placeholder in sorted(self._edits, key=lambda edit: edit[0]):
             parts += [self._text[done:start], placeholder]

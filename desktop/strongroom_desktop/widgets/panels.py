@@ -128,15 +128,15 @@ class InlineNotice(QFrame):
 
 
 class Fold(QWidget):
-    """One quiet line that opens to show `content`. It may follow other things, `after`."""
+    """One quiet line that opens to show `content`. `leading` widgets stand before it."""
 
     def __init__(
-        self, title: str, content: QWidget, *, opened: bool = False, after: Sequence[QWidget] = ()
+        self, title: str, content: QWidget, *, opened: bool = False, leading: Sequence[QWidget] = ()
     ) -> None:
         super().__init__()
         self.content = content
         self.button = Button(title, lambda: self.set_open(content.isHidden()), "line")
-        line = WrappingRow(*after, self.button) if after else self.button
+        line = WrappingRow(*leading, self.button) if leading else self.button
         self.setLayout(column(line, row(content, margin=(26, 0, 0, 0)), gap=2))
         self.set_open(opened)
 

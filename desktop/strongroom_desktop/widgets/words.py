@@ -1,4 +1,4 @@
-"""Times and messages as people say them."""
+"""Names, times and messages as people say them."""
 
 import re
 from datetime import date, datetime

@@ -61,28 +61,28 @@ class Sidebar(LiveWidget):
         self.setLayout(
             row(panel(column(*upper, STRETCH, settings, gap=2, margin=(GAP, 12)), "sidebar"))
         )
-        self._dress()
+        self._update_buttons()
 
     async def load(self) -> None:
         pending = await self.shell.call(lambda: self.runtime.proposals.list("pending"))
         self._waiting["work"] = len(pending)
-        self._dress()
+        self._update_buttons()
 
     def mark(self, current: str) -> None:
         self._current = current
-        self._dress()
+        self._update_buttons()
 
     def set_narrow(self, narrow: bool) -> None:
         """Shows only the icons, which leaves a small screen to the documents."""
         if narrow != self._narrow:
             self._narrow = narrow
-            self._dress()
+            self._update_buttons()
 
     def _show_new_hits(self, count: int) -> None:
         self._waiting["search"] = count
-        self._dress()
+        self._update_buttons()
 
-    def _dress(self) -> None:
+    def _update_buttons(self) -> None:
         self.setFixedWidth(57 if self._narrow else 72 + self.fontMetrics().height() * 5)
         for name, button in self._buttons.items():
             button.setText("" if self._narrow else name.title())

@@ -65,15 +65,15 @@ class CaseIndicator(LiveWidget):
         self._button = Button("No case", kind="status", icon="case", menu=self._choices)
         self.setLayout(row(self._button))
         self._button.hide()
-        shell.case_changed.connect(self._dress)
+        shell.case_changed.connect(self._update_button)
 
     async def load(self) -> None:
         self._cases = await self.shell.call(lambda: self.runtime.workspace.cases.list())
         chosen = self.shell.window_state.get("case")
         self.shell.work_in(next((case for case in self._cases if case.id == chosen), None))
-        self._dress()
+        self._update_button()
 
-    def _dress(self) -> None:
+    def _update_button(self) -> None:
         case = self.shell.case
         self._button.set_text(f"Case: {case.name[:40]}" if case else "No case")
         self._button.setVisible(bool(self._cases or case))

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from strongroom_core.work import Column
-from strongroom_desktop.reader.matching import without_flood
+from strongroom_desktop.reader.matching import thin_marks
 from strongroom_desktop.reader.views.page_view import EDGE
 from strongroom_desktop.shared import printing
 from strongroom_desktop.shared.navigation import WorkTarget
@@ -298,7 +298,7 @@ async def test_the_chosen_look_outlasts_a_restart(gui):
 def test_a_common_word_of_a_name_is_marked_only_in_the_name():
     text = "path, " * 20 + "Path.mkdir and then mkdir; net income"
     marks = [found.span() for found in re.finditer(r"Path\.mkdir|path|mkdir|net|income", text)]
-    assert [text[a:b] for a, b in without_flood(text, marks, None)] == [
+    assert [text[a:b] for a, b in thin_marks(text, marks, None)] == [
         "Path.mkdir",
         "mkdir",
         "net income",

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from strongroom_core.base import CancelToken, with_verdicts
 from strongroom_core.verification import Draft, DraftCheck, pasted
-from strongroom_desktop.pages.check.results import READING_WIDTH, Results
+from strongroom_desktop.pages.check.results import READING_WIDTH, CheckResultView
 from strongroom_desktop.shared.conversation.composer import ScopeChooser
 from strongroom_desktop.shared.navigation import CheckTarget
 from strongroom_desktop.shared.page import Page
@@ -27,6 +27,8 @@ NO_DOCUMENTS = "Your library holds no documents to check a draft against."
 
 
 class CheckPage(Page):
+    """Shows one of three views: an invitation, the editor, or the checked draft."""
+
     topics = ("library",)
 
     def __init__(self, shell: Shell) -> None:
@@ -40,14 +42,14 @@ class CheckPage(Page):
         self._scope = ScopeChooser(shell)
         self._scope.chosen.connect(self._on_scope)
         self._check_button = Button("Check", self._check_typed, "primary")
-        self._stop_button = Button("Stop", self._halt, icon="stop")
+        self._stop_button = Button("Stop", self._cancel_check, icon="stop")
         self._finished_buttons: list[QWidget] = [
             IconButton("edit", "Edit the text", self._edit),
             IconButton("refresh", "Check again (F5)", self._check_again),
             IconButton("copy", "Copy with verdicts", self._copy),
             Button("Export…", lambda: shell.run(self._export()), icon="export"),
         ]
-        self._more = IconButton("more", "Another draft", menu=self._choices)
+        self._more_button = IconButton("more", "Another draft", menu=self._choices)
         header = row(
             (self._title, 1),
             self._scope,
@@ -55,7 +57,7 @@ class CheckPage(Page):
             *self._finished_buttons,
             self._check_button,
             self._stop_button,
-            self._more,
+            self._more_button,
             gap=TIGHT,
             margin=(WIDE, GAP, GAP, GAP),
         )
@@ -76,7 +78,7 @@ class CheckPage(Page):
         self._hint = Label(look="small", wrap=True)
         editor = centred(column((self._field, 1), self._hint, margin=WIDE), READING_WIDTH)
         self._editor = panel(editor)
-        self._results = Results(shell)
+        self._results = CheckResultView(shell)
         self._views = QStackedWidget()
         for view in (self._empty, self._editor, self._results):
             self._views.addWidget(view)
@@ -92,7 +94,7 @@ class CheckPage(Page):
             shortcut = QShortcut(self)
             shortcut.setKeys(QKeySequence.listFromString(keys))
             shortcut.activated.connect(action)
-        self._escape = QShortcut(QKeySequence("Escape"), self, self._halt)
+        self._escape = QShortcut(QKeySequence("Escape"), self, self._cancel_check)
         self._escape.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._show(self._empty)
 
@@ -102,14 +104,14 @@ class CheckPage(Page):
 
     def reveal(self, target: CheckTarget) -> None:
         if target.text:
-            self.shell.run(self._take(target.text))
+            self.shell.run(self._open_text(target.text))
         elif len(target.files) > 1:
             self._notice.say("Drop one draft at a time. Nothing was added to your library.")
         else:
-            self.shell.run(self._open(target.files[0]) if target.files else self._choose())
+            self.shell.run(self._open_file(target.files[0]) if target.files else self._choose())
 
     def paste(self) -> None:
-        """The Edit menu calls this while the page is empty."""
+        """Starts a draft from the clipboard. The Edit menu calls it by name."""
         self._begin_typing()
         self._field.paste()
 
@@ -132,7 +134,7 @@ class CheckPage(Page):
         self._stop_button.setVisible(is_running)
         self._escape.setEnabled(is_running)
         self._check_button.setVisible(view is self._editor and not is_running)
-        self._more.setVisible(view is not self._empty)
+        self._more_button.setVisible(view is not self._empty)
         for button in self._finished_buttons:
             button.setVisible(view is self._results and not is_running)
 
@@ -148,19 +150,19 @@ class CheckPage(Page):
 
     async def _choose(self) -> None:
         if file := await dialogs.choose_file(self, "Check a draft"):
-            await self._open(file)
+            await self._open_file(file)
 
-    async def _open(self, file: Path) -> None:
+    async def _open_file(self, file: Path) -> None:
         if await self._may_discard():
             self._start(lambda: self.runtime.drafts.read(file), is_edited=False)
 
-    async def _take(self, text: str) -> None:
+    async def _open_text(self, text: str) -> None:
         if await self._may_discard():
             self._start(lambda: pasted(text), is_edited=False)
 
     async def _close(self) -> None:
         if await self._may_discard():
-            self._halt()
+            self._cancel_check()
             self._draft, self._is_edited, self._stop = None, False, None
             self._field.clear()
             self._notice.clear()
@@ -227,6 +229,7 @@ class CheckPage(Page):
         self.shell.run(work, owner=self, key="check", on_error=self._notice.fail)
 
     async def _check(self, get_draft: Callable[[], Draft], is_edited: bool) -> None:
+        """Reads and checks a draft, and shows its verdicts as they arrive."""
         stop = self._stop = CancelToken()
         # A draft that cannot be read takes nothing away from the one in view.
         view, earlier = self._view, self._results.check
@@ -259,7 +262,7 @@ class CheckPage(Page):
                 self._show(view if earlier or view is self._editor else self._empty)
                 self.reload()
 
-    def _halt(self) -> None:
+    def _cancel_check(self) -> None:
         if self._stop:
             self._stop.cancel()
 

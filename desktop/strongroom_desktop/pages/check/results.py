@@ -37,7 +37,9 @@ REDRAW_SECONDS, REDRAW_FACTOR = 0.25, 10
 DETAIL_LINES = 11
 
 
-class Results(QWidget):
+class CheckResultView(QWidget):
+    """Shows the marked draft, with the chosen claim's reason and evidence below it."""
+
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = shell
@@ -48,11 +50,11 @@ class Results(QWidget):
         self._next_redraw = 0.0
         self._summary = ElidedLabel()
         self._position = Label(look="small")
-        self._steppers = (
+        self._step_buttons = (
             IconButton("up", "Previous doubted claim (Shift+F8)", partial(self.step, -1)),
             IconButton("down", "Next doubted claim (F8)", partial(self.step, 1)),
         )
-        self._bar = ProgressBar("Progress of the check")
+        self._progress_bar = ProgressBar("Progress of the check")
         self._notes = InlineNotice()
         self._view = MarkdownView("Checked draft")
         self._view.opened.connect(shell.open_passage)
@@ -61,8 +63,8 @@ class Results(QWidget):
         self._detail = column(gap=TIGHT, margin=(WIDE, 12))
         self._detail_area = scrolling(centred(self._detail, READING_WIDTH))
         self._detail_panel = panel(column(rule(), self._detail_area, gap=0), "chrome")
-        tally = row((self._summary, 1), self._position, *self._steppers, gap=TIGHT)
-        text = column(tally, self._bar, self._notes, (self._view, 1), margin=(WIDE, 0))
+        tally = row((self._summary, 1), self._position, *self._step_buttons, gap=TIGHT)
+        text = column(tally, self._progress_bar, self._notes, (self._view, 1), margin=(WIDE, 0))
         self.setLayout(column((centred(text, READING_WIDTH), 1), self._detail_panel, gap=0))
 
     @property
@@ -72,8 +74,8 @@ class Results(QWidget):
     def show_reading(self) -> None:
         self.check, self._index = None, None
         self._summary.setText("Reading the draft…")
-        self._bar.set(0, 0)
-        self._bar.show()
+        self._progress_bar.set(0, 0)
+        self._progress_bar.show()
         self._notes.clear()
         self._view.set_markdown("")
         self._show_position()
@@ -82,8 +84,8 @@ class Results(QWidget):
     def show_check(self, check: DraftCheck, *, is_running: bool) -> None:
         is_new, self.check = check is not self.check, check
         self._summary.setText(check.progress if is_running else check.summary)
-        self._bar.set(check.done, len(check.claims))
-        self._bar.setVisible(is_running)
+        self._progress_bar.set(check.done, len(check.claims))
+        self._progress_bar.setVisible(is_running)
         self._notes.say("\n".join(check.notes))
         if is_new or not is_running or monotonic() > self._next_redraw:
             self._redraw(check)
@@ -140,8 +142,8 @@ class Results(QWidget):
         doubted = self._doubted()
         at = f"{doubted.index(self._index) + 1} of " if self._index in doubted else ""
         self._position.say(f"{at}{len(doubted):,} doubted" if doubted else "")
-        for stepper in self._steppers:
-            stepper.setEnabled(bool(doubted))
+        for button in self._step_buttons:
+            button.setEnabled(bool(doubted))
 
     def _evidence(self) -> list[tuple[str, Passage]]:
         """The chosen claim's quotations and their places, or else no words and the best passage."""
@@ -158,7 +160,7 @@ class Results(QWidget):
         if claim is None or self.check is None:
             return
         words = f"{STYLES[claim.verdict].glyph} {VERDICT_WORDS[claim.verdict].capitalize()}"
-        badge = Badge(words, VERDICT_TONES.get(claim.verdict, "plain"))
+        badge = Badge(words, VERDICT_TONES[claim.verdict])
         said = self.check.words(claim).removeprefix("- ")
         self._detail.addLayout(row(badge, (ElidedLabel(said, "strong"), 1)))
         self._detail.addWidget(Label(claim.reason, wrap=True, selectable=True))

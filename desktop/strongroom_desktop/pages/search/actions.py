@@ -18,8 +18,8 @@ MOST_UNFOLDED = 50
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """A search as the page has it. `prefix` and `scope` are from the controls under the box."""
+class SearchRequest:
+    """A query with its options. `prefix` and `scope` come from the filters under the box."""
 
     typed: str
     prefix: str = ""
@@ -64,19 +64,19 @@ class Wanted:
         return sorted(hit.others if hit else (), key=lambda other: other.passage.start)
 
 
-async def watch(shell: Shell, wanted: Wanted) -> None:
-    await shell.call(lambda: shell.runtime.watches.add(wanted.whole_query))
+async def watch(shell: Shell, request: SearchRequest) -> None:
+    await shell.call(lambda: shell.runtime.watches.add(request.whole_query))
     shell.toast("Watching. New documents with all these words will be counted beside Search.")
 
 
-async def export(shell: Shell, parent: QWidget, wanted: Wanted) -> None:
+async def export(shell: Shell, parent: QWidget, request: SearchRequest) -> None:
     if not (file := await choose_save(parent, "Export", "Search results", TABLE_FORMATS)):
         return
 
     def write() -> str:
         from strongroom_core.work import MAX_EXPORTED_HITS
 
-        results = wanted.find(shell.runtime.search, MAX_EXPORTED_HITS + 1)
+        results = request.find(shell.runtime.search, MAX_EXPORTED_HITS + 1)
         hits, exported = results.hits, counted(len(results.hits), "result")
         shell.runtime.workspace.export_hits(hits[:MAX_EXPORTED_HITS], file, force=True)
         if len(hits) > MAX_EXPORTED_HITS:
@@ -87,8 +87,8 @@ async def export(shell: Shell, parent: QWidget, wanted: Wanted) -> None:
     shell.toast(await shell.call(write))
 
 
-async def tag_all(shell: Shell, parent: QWidget, wanted: Wanted) -> None:
-    rows = await shell.call(shell.runtime.search.documents, wanted.query, wanted.scope)
+async def tag_all(shell: Shell, parent: QWidget, request: SearchRequest) -> None:
+    rows = await shell.call(shell.runtime.search.documents, request.query, request.scope)
     if paths := paths_of(rows):
         await tag_by_hand(shell, parent, paths)
     else:

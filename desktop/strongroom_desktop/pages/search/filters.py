@@ -25,15 +25,18 @@ ROOM_FOR_PHRASES = 400
 
 
 class FilterChip(Button):
-    """`value` is what it shows. `filters` is the query text for one that is none of its options."""
+    """A drop-down button for one filter.
+
+    `value` is what it shows. `filters` is the query text for a value that is not among its options.
+    """
 
     chosen = Signal()
 
     def __init__(
-        self, name: str, anything: str, options: Iterable[str] = (), *more: Choice
+        self, name: str, default_text: str, options: Iterable[str] = (), *more: Choice
     ) -> None:
-        super().__init__(anything, kind="chip", menu=lambda: self._choices())
-        self._name, self._anything = name, anything
+        super().__init__(default_text, kind="chip", menu=lambda: self._choices())
+        self._name, self._default_text = name, default_text
         self._options = list(options)
         self._more = more
         self.value, self.filters, self._is_brief = "", "", False
@@ -45,15 +48,15 @@ class FilterChip(Button):
         if self.value not in ("", *options):
             self.choose("")
 
-    def set_anything(self, anything: str) -> None:
+    def set_default_text(self, default_text: str) -> None:
         """Renames the choice that narrows nothing."""
-        self._anything = anything
+        self._default_text = default_text
         self.choose(self.value, self.filters)
 
     def choose(self, value: str, filters: str = "") -> None:
         self.value, self.filters = value, filters
         self.set_brief(self._is_brief)
-        self.setAccessibleDescription(value or self._anything)
+        self.setAccessibleDescription(value or self._default_text)
         restyle(self, "active", bool(value))
         self.chosen.emit()
 
@@ -61,12 +64,12 @@ class FilterChip(Button):
         """Shows one word and no arrow. Elided, "Any type" and "Any tag" would look the same."""
         self._is_brief = is_brief
         restyle(self, "drops", not is_brief)
-        self.set_text(self.value or (self._name if is_brief else self._anything))
+        self.set_text(self.value or (self._name if is_brief else self._default_text))
         self.setAccessibleName(self._name)
 
     def _choices(self) -> list[Choice | None]:
         first, *others = (
-            Choice(value or self._anything, partial(self.choose, value), value == self.value)
+            Choice(value or self._default_text, partial(self.choose, value), value == self.value)
             for value in ("", *self._options)
         )
         return [first, None, *others, *self._more]
@@ -97,7 +100,7 @@ class FilterBar(LiveWidget):
         self._follow_case()
 
     def _follow_case(self) -> None:
-        self._source.set_anything(
+        self._source.set_default_text(
             "The case's sources" if self.shell.case_sources else "All sources"
         )
 
@@ -124,7 +127,7 @@ class FilterBar(LiveWidget):
 
     @property
     def admits_notes(self) -> bool:
-        """A chosen source or tag leaves notes and highlights out, and a case does not."""
+        """Whether to search notes and highlights, which a chosen source or tag leaves out."""
         return not (self._source.value or self._tag.value)
 
     @property

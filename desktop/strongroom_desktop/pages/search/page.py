@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.base import NotFoundError, Scope, counted
 from strongroom_desktop.pages.search import actions
-from strongroom_desktop.pages.search.actions import Wanted
-from strongroom_desktop.pages.search.counts import CountLines, narrowings
+from strongroom_desktop.pages.search.actions import SearchRequest
+from strongroom_desktop.pages.search.facets import FacetPanel, facet_choices
 from strongroom_desktop.pages.search.filters import FilterBar
-from strongroom_desktop.pages.search.results import ResultList, contents
+from strongroom_desktop.pages.search.results import ResultList, manual_contents
 from strongroom_desktop.pages.search.start import StartPanel
 from strongroom_desktop.pages.search.welcome import Welcome
 from strongroom_desktop.shared.navigation import (
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 HITS_AT_ONCE = 25
 MOST_COPIES_LISTED = 20
-ROOM_FOR_COUNTS = 560
+ROOM_FOR_FACETS = 560
 # Counting costs more than searching, so it waits for a pause in the typing.
 COUNT_AFTER_SECONDS = 0.2
 SORTS: "dict[Sort, str]" = {"relevance": "Best first", "date": "Newest first", "name": "By name"}
@@ -69,50 +69,52 @@ class SearchPage(Page):
         self._box.setProperty("look", "large")
         self._box.installEventFilter(self)
         shell.keep_draft("search", self._box)
-        self._box.textChanged.connect(self._start_over)
+        self._box.textChanged.connect(self._search_from_top)
         self._box.returnPressed.connect(self._enter_reader)
         self._filters = FilterBar(shell)
-        self._filters.changed.connect(self._start_over)
-        self._correct = Button(
+        self._filters.changed.connect(self._search_from_top)
+        self._suggestion_button = Button(
             "Did you mean", lambda: self.reveal(SearchTarget(self._suggestion)), "link"
         )
         self._note = Label(look="small", wrap=True)
-        self._set_up = Button("Set up", partial(shell.go, LibraryTarget("sources")), "link")
+        self._set_up_button = Button("Set up", partial(shell.go, LibraryTarget("sources")), "link")
         self._foot = panel(
-            column(rule(), row((self._note, 1), self._set_up, margin=(20, 6, GAP, 6)), gap=0)
+            column(rule(), row((self._note, 1), self._set_up_button, margin=(20, 6, GAP, 6)), gap=0)
         )
         self._count = ElidedLabel(look="caption")
-        self._list = ResultList(self._choices)
+        self._list = ResultList(self._hit_choices)
         self._list.chosen.connect(self._follow)
         self._list.opened.connect(self._enter_reader)
         self._list.clicked.connect(self._remember)
         self._list.fold_toggled.connect(self._toggle_fold)
-        self._list.verticalScrollBar().valueChanged.connect(self._more_at_the_end)
+        self._list.verticalScrollBar().valueChanged.connect(self._fetch_more_at_end)
         # Holding an arrow key passes many hits, and only the last is worth opening.
-        self._pause = QTimer(self, singleShot=True, interval=60)
-        self._pause.timeout.connect(self._read_current)
-        self._clear = Button("Clear the filters", self._filters.reset)
+        self._follow_timer = QTimer(self, singleShot=True, interval=60)
+        self._follow_timer.timeout.connect(self._read_current)
+        self._clear_button = Button("Clear the filters", self._filters.reset)
         self._nothing = EmptyState(
             "search",
             *NOTHING,
-            self._clear,
+            self._clear_button,
             Button("Watch this search", self._start_watching),
         )
         self.beside = self._welcome = Welcome(shell)
         self._start = StartPanel(shell)
         self._start.watch_opened.connect(self._open_watch)
         self._watch_notice, self._gaps = InlineNotice(), InlineNotice()
-        self._sorter = Button(SORTS[self._sort], kind="quiet", menu=self._sorts)
-        self._sorter.setAccessibleName("Sort")
-        self._counts = CountLines()
-        self._narrow = IconButton("filter", "Narrow the results", menu=self._narrowings)
+        self._sort_button = Button(SORTS[self._sort], kind="quiet", menu=self._sort_choices)
+        self._sort_button.setAccessibleName("Sort")
+        self._facets = FacetPanel()
+        self._facet_button = IconButton("filter", "Narrow the results", menu=self._facet_menu)
         self._lay_out()
 
     def _lay_out(self) -> None:
-        more = IconButton("more", "Result actions", menu=self._all_choices)
-        summary = row((self._count, 1), self._sorter, self._narrow, more, gap=2, margin=(12, 0))
+        more = IconButton("more", "Result actions", menu=self._search_choices)
+        summary = row(
+            (self._count, 1), self._sort_button, self._facet_button, more, gap=2, margin=(12, 0)
+        )
         listed = column(summary, self._list, gap=0, margin=(GAP, 0, 2, 0))
-        self._found = panel(column((listed, 1), self._counts, gap=0))
+        self._found = panel(column((listed, 1), self._facets, gap=0))
         self._body = QStackedWidget()
         for state in (self._start, self._nothing, self._found):
             self._body.addWidget(state)
@@ -120,12 +122,18 @@ class SearchPage(Page):
             self._box,
             self._filters,
             self._gaps,
-            self._correct,
+            self._suggestion_button,
             self._watch_notice,
             margin=(WIDE, WIDE, WIDE, 2),
         )
         self.setLayout(column(head, (self._body, 1), self._foot, gap=0))
-        for later in (self._correct, self._foot, self._filters, self._counts, self._narrow):
+        for later in (
+            self._suggestion_button,
+            self._foot,
+            self._filters,
+            self._facets,
+            self._facet_button,
+        ):
             later.hide()
 
     def focus(self) -> None:
@@ -152,12 +160,12 @@ class SearchPage(Page):
             self._show_gaps(site.problem if site else "")
             self._show_start()
             return
-        wanted, limit = self._wanted(), self._limit
-        results, others = await self.shell.call(self._search, wanted, limit, set(self._unfolded))
+        request, limit = self._wanted(), self._limit
+        results, others = await self.shell.call(self._search, request, limit, set(self._unfolded))
         if not self._is_blank():
-            self._show(results, others, limit, is_new=wanted != self._searched)
-            self._searched = wanted
-            self.shell.run(self._count_all(wanted), owner=self, key="count")
+            self._show(results, others, limit, is_new=request != self._searched)
+            self._searched = request
+            self.shell.run(self._count_all(request), owner=self, key="count")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
@@ -173,14 +181,14 @@ class SearchPage(Page):
         return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._set_counts(self._counts.lines)
+        self._set_facets(self._facets.facets)
 
-    def _wanted(self) -> Wanted:
+    def _wanted(self) -> SearchRequest:
         if self._watch:
             scope = Scope(paths=tuple(row.path for row in self._watch.new))
-            return Wanted(self._watch.query, "", scope, self._sort, typing=False)
+            return SearchRequest(self._watch.query, "", scope, self._sort, typing=False)
         filters = self._filters
-        return Wanted(
+        return SearchRequest(
             self._box.text(),
             filters.prefix,
             filters.scope,
@@ -189,54 +197,54 @@ class SearchPage(Page):
         )
 
     def _search(
-        self, wanted: Wanted, limit: int, unfolded: set[str]
+        self, request: SearchRequest, limit: int, unfolded: set[str]
     ) -> tuple["Results", dict[str, list["Hit"]]]:
         """The hits, and the other passages of those that are unfolded."""
         search = self.runtime.search
-        is_contents = wanted.query.strip() == MANUAL.query.strip()
-        results = contents(search) if is_contents else wanted.find(search, limit)
-        return results, {path: wanted.other_passages(search, path) for path in unfolded}
+        is_contents = request.query.strip() == MANUAL.query.strip()
+        results = manual_contents(search) if is_contents else request.find(search, limit)
+        return results, {path: request.other_passages(search, path) for path in unfolded}
 
-    async def _count_all(self, wanted: Wanted) -> None:
+    async def _count_all(self, request: SearchRequest) -> None:
         await asyncio.sleep(COUNT_AFTER_SECONDS)
-        if wanted != self._wanted() or not self._list.hits or self._watch:
+        if request != self._wanted() or not self._list.hits or self._watch:
             return
-        counts = await self.shell.call(wanted.counts, self.runtime.search)
-        if wanted == self._searched:
-            self._show_counts(counts, wanted)
+        counts = await self.shell.call(request.counts, self.runtime.search)
+        if request == self._searched:
+            self._show_counts(counts, request)
 
-    def _show_counts(self, counts: "Counts", wanted: Wanted) -> None:
+    def _show_counts(self, counts: "Counts", request: SearchRequest) -> None:
         from strongroom_core.search import parse
 
         if counts.is_whole and counts.total == len(self._list.hits):
             self._count.setText(counted(counts.total, "document"))
         elif len(self._list.hits) == self._limit:
             total = f"{'' if counts.is_whole else 'at least '}{counted(counts.total, 'document')}"
-            self._count.setText(f"{self._lead()} {self._limit:,} of {total}")
-        lines = narrowings(counts, self._filters)
+            self._count.setText(f"{self._count_prefix()} {self._limit:,} of {total}")
+        facets = facet_choices(counts, self._filters)
         # Two filters by type widen a search.
-        if any(getattr(node, "field", "") == "type" for node in parse(wanted.typed).filters):
-            lines.pop("Type", None)
-        self._set_counts(lines)
+        if any(getattr(node, "field", "") == "type" for node in parse(request.typed).filters):
+            facets.pop("Type", None)
+        self._set_facets(facets)
 
-    def _set_counts(self, lines: dict[str, list[Choice]]) -> None:
-        has_room = self.height() >= ROOM_FOR_COUNTS
-        self._counts.set_lines(lines, self.width())
-        self._counts.setVisible(bool(lines) and has_room)
-        self._narrow.setVisible(bool(lines) and not has_room)
+    def _set_facets(self, facets: dict[str, list[Choice]]) -> None:
+        has_room = self.height() >= ROOM_FOR_FACETS
+        self._facets.set_facets(facets, self.width())
+        self._facets.setVisible(bool(facets) and has_room)
+        self._facet_button.setVisible(bool(facets) and not has_room)
 
-    def _narrowings(self) -> list[Choice | None]:
-        return [each for choices in self._counts.lines.values() for each in (*choices[:6], None)]
+    def _facet_menu(self) -> list[Choice | None]:
+        return [each for choices in self._facets.facets.values() for each in (*choices[:6], None)]
 
-    def _lead(self) -> str:
+    def _count_prefix(self) -> str:
         return "Best" if self._sort == "relevance" else "First"
 
-    def _sorts(self) -> list[Choice]:
+    def _sort_choices(self) -> list[Choice]:
         return [Choice(SORTS[by], partial(self._sort_by, by), by == self._sort) for by in SORTS]
 
     def _sort_by(self, sort: "Sort") -> None:
         self._sort, self._limit = sort, HITS_AT_ONCE
-        self._sorter.setText(SORTS[sort])
+        self._sort_button.setText(SORTS[sort])
         self.reload()
 
     def _toggle_fold(self, path: str) -> None:
@@ -252,18 +260,20 @@ class SearchPage(Page):
         self._box.setFocus()
         if watch.new:
             self._watch = watch
-            self._watch_notice.say("Only what is new.", action=("Mark all as seen", self._see_all))
+            self._watch_notice.say(
+                "Only what is new.", action=("Mark all as seen", self._mark_all_seen)
+            )
 
     def _mark_seen(self, path: str | None = None) -> None:
         if watch := self._watch:
             rows = [row for row in watch.new if path in (None, row.path)]
             self.shell.run(self.shell.call(self.runtime.watches.mark_seen, watch.query, rows))
 
-    def _see_all(self) -> None:
+    def _mark_all_seen(self) -> None:
         self._mark_seen()
-        self._start_over()
+        self._search_from_top()
 
-    def _start_over(self) -> None:
+    def _search_from_top(self) -> None:
         self._limit, self._watch = HITS_AT_ONCE, None
         self._watch_notice.clear()
         self._unfolded.clear()
@@ -274,7 +284,7 @@ class SearchPage(Page):
 
     def _show_start(self) -> None:
         self._body.setCurrentIndex(0)
-        self._correct.hide()
+        self._suggestion_button.hide()
         self._foot.hide()
         self._list.set_hits([], {})
         self._welcome.show_hit(None)
@@ -286,23 +296,23 @@ class SearchPage(Page):
     ) -> None:
         hits = results.hits
         self._suggestion = results.suggestion.removeprefix(self._filters.prefix)
-        self._correct.set_text(f"Did you mean “{self._suggestion}”?")
-        self._correct.setVisible(bool(self._suggestion))
+        self._suggestion_button.set_text(f"Did you mean “{self._suggestion}”?")
+        self._suggestion_button.setVisible(bool(self._suggestion))
         gaps = " ".join(results.gaps)
         self._show_gaps(gaps)
         self._nothing.set(*NOTHING_IN_PART if gaps else NOTHING)
         note = re.sub(r"Nothing matches[^.]*\.", "", results.note.removeprefix(gaps)).strip()
         self._note.setText(without_commands(note))
-        self._set_up.setVisible("embedder install" in note)
+        self._set_up_button.setVisible("embedder install" in note)
         self._foot.setVisible(bool(note))
-        self._clear.setVisible(self._filters.active)
+        self._clear_button.setVisible(self._filters.active)
         self._body.setCurrentWidget(self._found if hits else self._nothing)
         found = counted(len(hits), "document")
         if is_new or len(hits) != len(self._list.hits):
-            self._count.setText(f"{self._lead()} {found}" if len(hits) == limit else found)
+            self._count.setText(f"{self._count_prefix()} {found}" if len(hits) == limit else found)
         if is_new:
             self._list.set_hits([], {})
-            self._set_counts({})
+            self._set_facets({})
         self._list.set_hits(hits, others)
         if not hits:
             self._welcome.show_hit(None)
@@ -315,14 +325,14 @@ class SearchPage(Page):
     def _show_gaps(self, text: str) -> None:
         self._gaps.say(without_commands(text), "warning", ("Try again", self.reload))
 
-    def _more_at_the_end(self, scrolled: int) -> None:
+    def _fetch_more_at_end(self, scrolled: int) -> None:
         bar = self._list.verticalScrollBar()
         if scrolled and scrolled > bar.maximum() - 120 and len(self._list.hits) == self._limit:
             self._limit += max(HITS_AT_ONCE, self._limit // 2)
             self.reload()
 
     def _follow(self) -> None:
-        self._pause.start()
+        self._follow_timer.start()
 
     def _read_current(self) -> None:
         from strongroom_core.search import parse
@@ -373,9 +383,9 @@ class SearchPage(Page):
         if hit and hit.kind == "document" and hit.source not in ("help", *self._filters.published):
             self.shell.window_state.add_recent("documents", hit.passage.path)
 
-    def _choices(self, hit: "Hit") -> list[Choice | None]:
+    def _hit_choices(self, hit: "Hit") -> list[Choice | None]:
         path, shell = hit.passage.path, self.shell
-        words = self._list.fold_words(hit)
+        words = self._list.fold_label(hit)
         fold = [Choice(words, partial(self._toggle_fold, path))] if words else []
         copy_path = Choice("Copy path", lambda: QGuiApplication.clipboard().setText(path))
         if hit.source == "help" or hit.kind != "document":
@@ -406,9 +416,9 @@ class SearchPage(Page):
             *copies,
         ]
 
-    def _all_choices(self) -> list[Choice | None]:
+    def _search_choices(self) -> list[Choice | None]:
         hit, typed = self._list.current(), self._box.text().strip()
-        shell, wanted = self.shell, self._wanted()
+        shell, request = self.shell, self._wanted()
         return [
             Choice(
                 "Ask this as a question",
@@ -416,11 +426,11 @@ class SearchPage(Page):
                 enabled=bool(typed),
             ),
             Choice("Watch this search", self._start_watching, enabled=self._watch is None),
-            Choice("Export the results…", lambda: shell.run(actions.export(shell, self, wanted))),
+            Choice("Export the results…", lambda: shell.run(actions.export(shell, self, request))),
             Choice(
                 "Tag every document with all these words…",
-                lambda: shell.run(actions.tag_all(shell, self, wanted)),
+                lambda: shell.run(actions.tag_all(shell, self, request)),
             ),
             None,
-            *(self._choices(hit) if hit else []),
+            *(self._hit_choices(hit) if hit else []),
         ]

@@ -36,7 +36,8 @@ INDENT = 24
 LEAD_CHARS = 44
 
 
-def facts(hit: "Hit") -> str:
+def details_of(hit: "Hit") -> str:
+    """Returns the last line of a result: its file, source, date and copies."""
     if hit.source == "help":
         return "Strongroom manual"
     if hit.kind in ("note", "highlight"):
@@ -56,7 +57,7 @@ def facts(hit: "Hit") -> str:
     return " · ".join(filter(None, parts))
 
 
-def shortened(hit: "Hit") -> tuple[str, list[tuple[int, int]]]:
+def trimmed_snippet(hit: "Hit") -> tuple[str, list[tuple[int, int]]]:
     """The snippet without the heading that stands above it, and from near its first match."""
     if hit.problem:
         return f"Not read. {hit.problem.detail}", []
@@ -105,10 +106,10 @@ class _HitDelegate(QStyledItemDelegate):
         section = hit.passage.section
         if section not in ("", hit.passage.title) and top.width() - taken > 70:
             paint_line(painter, top.adjusted(taken + 8, 0, 0, 0), section, theme.font(), "muted")
-        paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), *shortened(hit))
+        paint_snippet(painter, area.adjusted(0, line + 1, 0, 0), *trimmed_snippet(hit))
         area.setTop(area.top() + line * (SNIPPET_LINES + 1) + 3)
-        taken = paint_line(painter, area, self._view.fold_words(hit), small, "accent", right=True)
-        paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), facts(hit), small, "muted")
+        taken = paint_line(painter, area, self._view.fold_label(hit), small, "accent", right=True)
+        paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), details_of(hit), small, "muted")
 
 
 def _page(hit: "Hit") -> str:
@@ -123,7 +124,9 @@ def _paint_other_passage(painter: QPainter, option: QStyleOptionViewItem, hit: "
     taken = paint_line(painter, area, _page(hit), small, "muted", right=True)
     section = hit.passage.section or hit.passage.title
     paint_line(painter, area.adjusted(0, 0, -taken - 8, 0), section, small, "muted")
-    paint_snippet(painter, area.adjusted(0, option.fontMetrics.height() + 1, 0, 0), *shortened(hit))
+    paint_snippet(
+        painter, area.adjusted(0, option.fontMetrics.height() + 1, 0, 0), *trimmed_snippet(hit)
+    )
 
 
 class ResultList(ListView["Hit"]):
@@ -136,7 +139,7 @@ class ResultList(ListView["Hit"]):
             "Results",
             lambda hit: ListItem(
                 hit.passage.label,
-                shortened(hit)[0] if hit.problem else hit.snippet,
+                trimmed_snippet(hit)[0] if hit.problem else hit.snippet,
                 self._aside(hit),
             ),
             key=lambda hit: self._key_of(hit),
@@ -151,7 +154,7 @@ class ResultList(ListView["Hit"]):
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
 
     def set_hits(self, hits: Sequence["Hit"], others: Mapping[str, Sequence["Hit"]]) -> None:
-        """`others` has the other passages of each unfolded hit, by its path."""
+        """Lists the hits. `others` has the other passages of each unfolded one, by its path."""
         current = self.current()
         self.hits, self._starts = hits, {hit.passage.path: hit.passage.start for hit in hits}
         self._others = {path: [*filter(self.is_other_passage, others[path])] for path in others}
@@ -164,7 +167,7 @@ class ResultList(ListView["Hit"]):
     def is_other_passage(self, hit: "Hit") -> bool:
         return hit.passage.start != self._starts.get(hit.passage.path, hit.passage.start)
 
-    def fold_words(self, hit: "Hit") -> str:
+    def fold_label(self, hit: "Hit") -> str:
         """What unfolds the hit or folds it again. Empty if it has no other passages."""
         others = self._others.get(hit.passage.path)
         if others is None:
@@ -176,7 +179,7 @@ class ResultList(ListView["Hit"]):
 
     def toggle_fold(self, unfold: bool) -> None:
         hit = self.current()
-        if hit and self.fold_words(hit) and unfold != (hit.passage.path in self._others):
+        if hit and self.fold_label(hit) and unfold != (hit.passage.path in self._others):
             self.fold_toggled.emit(hit.passage.path)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -191,7 +194,7 @@ class ResultList(ListView["Hit"]):
         if not index.isValid() or event.button() != Qt.MouseButton.LeftButton:
             return
         hit, corner = self.rows[index.row()], self.visualRect(index).bottomRight() - at
-        words = "" if self.is_other_passage(hit) else self.fold_words(hit)
+        words = "" if self.is_other_passage(hit) else self.fold_label(hit)
         metrics = QFontMetrics(theme.font("small"))
         is_on_words = corner.x() < metrics.horizontalAdvance(words) + INDENT
         if words and is_on_words and corner.y() < metrics.height() + PADDING + 4:
@@ -204,13 +207,15 @@ class ResultList(ListView["Hit"]):
     def _aside(self, hit: "Hit") -> str:
         if self.is_other_passage(hit):
             return "Another passage"
-        return " · ".join(filter(None, [facts(hit), self.fold_words(hit)]))
+        return " · ".join(filter(None, [details_of(hit), self.fold_label(hit)]))
 
 
 FIRST_PAGES = ("start.md", "window.md")
 
 
-def contents(search: "Search") -> "Results":
+def manual_contents(search: "Search") -> "Results":
+    """Returns every page of the manual as a hit, with the introductory ones first."""
+
     def order(hit: "Hit") -> tuple[int, str]:
         name, title = file_name(hit.passage.path), hit.passage.title
         first = FIRST_PAGES.index(name) if name in FIRST_PAGES else len(FIRST_PAGES)

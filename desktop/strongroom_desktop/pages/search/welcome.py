@@ -25,7 +25,7 @@ HOW_TO_READ = (
 
 
 class Welcome(QStackedWidget):
-    """First steps, or what there is to say of a hit that is no document."""
+    """Shows first steps, or describes a hit that the reader cannot open."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -42,22 +42,22 @@ class Welcome(QStackedWidget):
         self._ready = EmptyState("document", "")
         self._shell, self._path, self._name = shell, "", ""
         problems = Button("All problems", lambda: shell.go(LibraryTarget("problems")))
-        self._for_own = Button("Show in folder", self._show), problems
-        self._unread = EmptyState("warning", "", "", *self._for_own)
+        self._file_buttons = Button("Show in folder", self._show_in_folder), problems
+        self._unread = EmptyState("warning", "", "", *self._file_buttons)
         self._note = EmptyState("note", "", "", Button("Open the note", self.open_note, "primary"))
-        self._lost, self._resting = EmptyState("highlight", ""), QWidget()
-        self.addWidget(self._resting)
+        self._lost, self._default = EmptyState("highlight", ""), QWidget()
+        self.addWidget(self._default)
         for state in (self._first_start, self._ready, self._unread, self._note, self._lost):
             self.addWidget(state)
 
     def show_hit(self, hit: "Hit | None", published: Collection[str] = ()) -> None:
-        """Shows a note or a file that was not read, or with any other hit nothing of it."""
+        """Describes a note or an unread file. For any other hit, goes back to the default view."""
         if hit is None or hit.kind in ("document", "highlight"):
-            self.setCurrentWidget(self._resting)
+            self.setCurrentWidget(self._default)
             return
         self._path, self._name = hit.passage.path, hit.name
         if hit.problem:
-            for button in self._for_own:
+            for button in self._file_buttons:
                 button.setVisible(hit.source not in published)
             self._unread.set(hit.name, f"Only its name can be searched. {hit.problem.detail}")
         else:
@@ -73,13 +73,13 @@ class Welcome(QStackedWidget):
     def open_note(self) -> None:
         self._shell.go(WorkTarget("note", self._name))
 
-    def _show(self) -> None:
+    def _show_in_folder(self) -> None:
         self._shell.run(show_in_folder(self._shell, self._path))
 
     def show_coverage(self, coverage: "Coverage", has_sources: bool) -> None:
-        is_resting = self.currentWidget() is self._resting
-        self._resting = self._ready if has_sources else self._first_start
-        if is_resting:
+        shows_default = self.currentWidget() is self._default
+        self._default = self._ready if has_sources else self._first_start
+        if shows_default:
             self.show_hit(None)
         if coverage.documents:
             so_far = " so far" if coverage.waiting or coverage.unscanned else ""

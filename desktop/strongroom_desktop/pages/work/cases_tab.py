@@ -119,9 +119,9 @@ class CasesTab(TabFrame):
             "In the case", lambda each: each.entry, lambda each: each.item, self._item_choices
         )
         self._items.opened.connect(self._open)
-        self._enter = Button("Work in this case", self._toggle)
+        self._toggle_button = Button("Work in this case", self._toggle)
         tools: list[QWidget] = [
-            self._enter,
+            self._toggle_button,
             IconButton("plus", "Add to the case…", lambda: self.run(self._add())),
             Button("Export", lambda: self.run(self._export()), icon="export"),
             IconButton("more", "Case actions", menu=self._choices),
@@ -136,7 +136,7 @@ class CasesTab(TabFrame):
     async def present(self, name: str) -> None:
         self._case, items = await self.shell.call(self._fetch, name)
         self.heading.setText(self._case.name)
-        self._enter.set_text("Leave this case" if self._is_active else "Work in this case")
+        self._toggle_button.set_text("Leave this case" if self._is_active else "Work in this case")
         sources = ", ".join(self._case.sources) or "the whole library"
         self._about.setText(
             f"Sources: {sources}. {counted(len(items), 'item')}. {'' if items else JOINING}"

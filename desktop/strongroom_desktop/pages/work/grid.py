@@ -119,9 +119,10 @@ def _state_sentence(cell: Cell) -> str:
 
 
 def _colour(cell: Cell) -> str:
+    """Returns the name of the theme colour for a cell's text, or "" for the usual one."""
     if cell.reviewed and cell.value:
         return ""
-    if cell.is_doubted:
+    if cell.verdict and cell.is_doubted:
         return VERDICT_TONES[cell.verdict]
     if cell.caveat:
         return "warning"
@@ -131,7 +132,7 @@ def _colour(cell: Cell) -> str:
     return "warning" if is_odd and cell.value else _COLOURS.get(cell.state, "")
 
 
-class _Cells(QStyledItemDelegate):
+class _CellDelegate(QStyledItemDelegate):
     """Draws the tick at the end of a reviewed cell, and names the editor."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -155,7 +156,7 @@ class _Cells(QStyledItemDelegate):
         return editor
 
 
-class Grid(QTableView):
+class TableEditor(QTableView):
     """An editable table. `edited` gives a row's id, a column's name and the new value.
 
     `ticked` asks for the selected cells to be ticked as reviewed, or cleared.
@@ -171,7 +172,7 @@ class Grid(QTableView):
         self._latest = self._model.table
         self.edited = self._model.edited
         self.setModel(self._model)
-        self.setItemDelegate(_Cells(self))
+        self.setItemDelegate(_CellDelegate(self))
         style_table(self, "Table")
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.EditKeyPressed | triggers.AnyKeyPressed)
@@ -219,7 +220,7 @@ class Grid(QTableView):
                     cells[row.id, each.name] = row, each
         return list(cells.values())
 
-    def go_to_next_look(self) -> None:
+    def go_to_next_to_review(self) -> None:
         """Moves to the next cell that needs a look, going round at the end."""
         model, index = self._model, self.currentIndex()
         waiting = [
@@ -249,7 +250,7 @@ class Grid(QTableView):
         elif event.key() == Qt.Key.Key_Space and not (is_editing or event.modifiers()):
             self.ticked.emit()
         elif event.key() == Qt.Key.Key_F8:
-            self.go_to_next_look()
+            self.go_to_next_to_review()
         elif event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
         else:
@@ -315,7 +316,7 @@ class Grid(QTableView):
         cells = {row.id: row.cell(column) if column else Cell(row.document) for row in table.rows}
         rows = sorted(
             table.rows,
-            key=lambda row: _order(cells[row.id].number or cells[row.id].shown),
+            key=lambda row: _natural_key(cells[row.id].number or cells[row.id].shown),
             reverse=descending,
         )
         # What cannot be compared comes last, whichever the order.
@@ -345,7 +346,7 @@ class Grid(QTableView):
         copy_cells(lines)
 
 
-def _order(text: str) -> list[str | float]:
+def _natural_key(text: str) -> list[str | float]:
     """A natural sort key, so that "9 days" comes before "30 days"."""
     parts = re.split(r"(^-?\d+(?:\.\d+)?|\d+)", text.casefold())
     return [float(piece) if at % 2 else piece for at, piece in enumerate(parts)]

@@ -18,28 +18,31 @@ from strongroom_desktop.widgets.labels import ElidedLabel
 from strongroom_desktop.widgets.layout import centred, column, row
 from strongroom_desktop.widgets.panels import InlineNotice
 from strongroom_desktop.widgets.words import source_name
-from strongroom_desktop.widgets.writing.document import BlockForm
+from strongroom_desktop.widgets.writing.document import BlockStyle
 
 # The name and digest of the note as it was last saved. Both are empty for a new one.
 OPENED = "work.note.opened"
 # What could not be saved is kept with the window's state, and comes back at the next start.
 TITLE_DRAFT, TEXT_DRAFT = "work.note.title", "work.note.text"
 UNTITLED = "Untitled note"
-PAUSE_MILLISECONDS = 600
+SAVE_DELAY_MILLISECONDS = 600
 CITATIONS_OFFERED = 30
 LINE_WIDTH = 820
-_FORMS = {
-    "Paragraph": BlockForm(),
-    "Title": BlockForm(1),
-    "Heading": BlockForm(2),
-    "Subheading": BlockForm(3),
-    "Quotation": BlockForm(quotes=1),
-    "Code": BlockForm(language=""),
+_BLOCK_STYLES = {
+    "Paragraph": BlockStyle(),
+    "Title": BlockStyle(1),
+    "Heading": BlockStyle(2),
+    "Subheading": BlockStyle(3),
+    "Quotation": BlockStyle(quotes=1),
+    "Code": BlockStyle(language=""),
 }
 
 
 class NoteEditor(LiveWidget):
-    """`closed` gives the note's name, or nothing if none was made, and whether to check it."""
+    """Edits a note, and saves it as it is typed.
+
+    `closed` gives the note's name, or "" if none was made, and whether to check it.
+    """
 
     topics = ("notes",)
     closed = Signal(str, bool)
@@ -53,8 +56,8 @@ class NoteEditor(LiveWidget):
         self._title.setProperty("look", "large")
         self._state, self._notice = ElidedLabel(look="small"), InlineNotice()
         self._state.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
-        self._pause.timeout.connect(self._save_soon)
+        self._save_timer = QTimer(self, singleShot=True, interval=SAVE_DELAY_MILLISECONDS)
+        self._save_timer.timeout.connect(self._save_soon)
         self._title.textEdited.connect(self._on_edited)
         self._title.returnPressed.connect(self.text.setFocus)
         self.text.edited.connect(self._on_edited)
@@ -70,15 +73,15 @@ class NoteEditor(LiveWidget):
         text = self.text
         bold, italic = partial(text.toggle_style, "strong"), partial(text.toggle_style, "em")
         bullets, numbers = (partial(text.toggle_list, numbered=each) for each in (False, True))
-        self._citer = Button("Cite", self._offer_citations, "quiet", icon="highlight")
+        self._cite_button = Button("Cite", self._offer_citations, "quiet", icon="highlight")
         tools = row(
-            Button("Style", kind="quiet", menu=self._forms),
+            Button("Style", kind="quiet", menu=self._style_choices),
             IconButton("bold", "Bold (Ctrl+B)", bold),
             IconButton("italic", "Italic (Ctrl+I)", italic),
             IconButton("bullets", "Bulleted list", bullets),
             IconButton("numbers", "Numbered list", numbers),
             IconButton("table", "Table", menu=self._table_choices),
-            self._citer,
+            self._cite_button,
             (self._state, 1),
             gap=0,
         )
@@ -132,8 +135,8 @@ class NoteEditor(LiveWidget):
             self.text.citations.update(note.citations | self.text.citations)
 
     async def save(self) -> bool:
-        """Returns whether all is saved. If not, the notice says why."""
-        self._pause.stop()
+        """Saves any changes, and returns whether that worked. If not, the notice says why."""
+        self._save_timer.stop()
         async with self._saving:
             if not self._is_unsaved:
                 return True
@@ -177,8 +180,8 @@ class NoteEditor(LiveWidget):
         self._is_unsaved = True
         self._state.setText("")
         # Not started anew, so that typing without a pause is saved too.
-        if not self._pause.isActive():
-            self._pause.start()
+        if not self._save_timer.isActive():
+            self._save_timer.start()
 
     def _save_soon(self) -> None:
         self.shell.run(self.save())
@@ -201,12 +204,15 @@ class NoteEditor(LiveWidget):
 
         self.shell.run(discard(), owner=self)
 
-    def _forms(self) -> list[Choice]:
-        own = BlockForm.of(self.text.textCursor().block())
-        return [Choice(name, partial(self._set_form, f), f == own) for name, f in _FORMS.items()]
+    def _style_choices(self) -> list[Choice]:
+        own = BlockStyle.of(self.text.textCursor().block())
+        return [
+            Choice(name, partial(self._set_block_style, f), f == own)
+            for name, f in _BLOCK_STYLES.items()
+        ]
 
-    def _set_form(self, form: BlockForm) -> None:
-        self.text.set_form(form)
+    def _set_block_style(self, block_style: BlockStyle) -> None:
+        self.text.set_block_style(block_style)
         self.text.setFocus()
 
     def _table_choices(self) -> list[Choice | None]:

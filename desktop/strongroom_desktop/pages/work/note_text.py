@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from strongroom_core.base import Passage, cited_numbers, resolve
 from strongroom_core.work import citation_number, escape
 from strongroom_desktop.shared.clipboard import cited_data, read_cited
-from strongroom_desktop.widgets.writing.document import BlockForm, to_markdown
+from strongroom_desktop.widgets.writing.document import BlockStyle, to_markdown
 from strongroom_desktop.widgets.writing.editor import MarkdownEditor
 from strongroom_desktop.widgets.writing.inline import LINE_BREAK, NO_CITATION, without_citations
 
@@ -16,6 +16,8 @@ PLACEHOLDER = "Write here. To cite, select words in a document and choose Add to
 
 
 class NoteText(MarkdownEditor):
+    """A Markdown editor that carries citations through the clipboard, and renumbers them."""
+
     def __init__(self) -> None:
         super().__init__("Text of the note", PLACEHOLDER)
 
@@ -32,7 +34,7 @@ class NoteText(MarkdownEditor):
     def insertFromMimeData(self, source: QMimeData) -> None:
         text, cursor = re.sub(r"\r\n?", "\n", source.text()), self.textCursor()
         rows = [line.split("\t") for line in text.strip("\n").split("\n")]
-        if BlockForm.of(cursor.block()).language is not None:
+        if BlockStyle.of(cursor.block()).language is not None:
             cursor.insertText(text.replace("\n", LINE_BREAK))
         elif cited := read_cited(source):
             markdown, citations = cited

@@ -54,8 +54,8 @@ class NotesTab(TabFrame):
         # What stops each check that is running, by its note's key.
         self._checks: dict[str, CancelToken] = {}
         self._tally = Label(look="muted", wrap=True)
-        self._checker = Button("Check note", lambda: self._check(self.name, is_asked=True))
-        self._stopper = Button("Stop", self._stop_checking, icon="stop")
+        self._check_button = Button("Check note", lambda: self._check(self.name, is_asked=True))
+        self._stop_button = Button("Stop", self._stop_checking, icon="stop")
         self._text = MarkdownView("Note")
         self._text.cited.connect(self._open)
         self._text.opened.connect(shell.open_passage)
@@ -64,8 +64,8 @@ class NotesTab(TabFrame):
         self._sources.opened.connect(self._open_current)
         self._foot = panel(column(rule(), Label("Sources", "caption"), self._sources))
         tools: list[QWidget] = [
-            self._checker,
-            self._stopper,
+            self._check_button,
+            self._stop_button,
             Button("Edit", lambda: self.run(self._edit()), icon="edit"),
             Button("Export", lambda: self.run(self._export()), icon="export"),
             IconButton("more", "Note actions", menu=self._choices),
@@ -135,8 +135,8 @@ class NotesTab(TabFrame):
         else:
             words = tally(self._report.claims)
         self._tally.say(f"Checking… {words}" if is_checking else words)
-        self._checker.setVisible(self._can_be_checked and not is_checking)
-        self._stopper.setVisible(is_checking)
+        self._check_button.setVisible(self._can_be_checked and not is_checking)
+        self._stop_button.setVisible(is_checking)
 
     def _check(self, name: str, *, is_asked: bool = False) -> None:
         self.shell.run(self._run_checks(name, is_asked), owner=self, on_error=self.notice.fail)

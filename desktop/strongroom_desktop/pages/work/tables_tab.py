@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from strongroom_core.base import counted
 from strongroom_core.work import Cell, Column, Row, Table, flow_for, review_tally, tally_of
-from strongroom_desktop.pages.work.grid import Grid
+from strongroom_desktop.pages.work.grid import TableEditor
 from strongroom_desktop.pages.work.new_table import new_table
 from strongroom_desktop.pages.work.tab_frame import TabFrame, TabRow
 from strongroom_desktop.shared.export import TABLE_FORMATS, export_table, print_table
@@ -28,6 +28,8 @@ LONG_VALUE_CHARS = 40
 
 
 class EvidenceView(QWidget):
+    """Shows the current cell's verdict and quotation under the table."""
+
     def __init__(self, shell: Shell, edit: ClickHandler, tick: ClickHandler) -> None:
         super().__init__()
         self._shell = shell
@@ -61,7 +63,9 @@ class EvidenceView(QWidget):
         meant = [each for name, each in cells.items() if not heading or name == heading.name]
         self._reviewed.setEnabled(bool(meant))
         self._reviewed.setChecked(bool(meant) and all(each.reviewed for each in meant))
-        self._verdict.set(cell.verdict_words.capitalize(), VERDICT_TONES.get(cell.verdict, "plain"))
+        self._verdict.set(
+            cell.verdict_words.capitalize(), VERDICT_TONES[cell.verdict or "unchecked"]
+        )
         self._caveat.set(self._row.caveat if self._row and not heading else cell.caveat, "warning")
 
     def open(self) -> None:
@@ -102,18 +106,18 @@ class TablesTab(TabFrame):
         super().__init__(shell, "Tables", empty)
         self._table = Table(0, "", (), (), 0)
         self._tally = Label(look="muted", wrap=True)
-        self._grid = Grid()
+        self._grid = TableEditor()
         self._evidence = EvidenceView(shell, self._edit_cell, self._tick)
-        self._only_looks = QCheckBox("Only rows that need a look")
-        self._only_looks.toggled.connect(self._filter)
+        self._only_to_review = QCheckBox("Only rows that need a look")
+        self._only_to_review.toggled.connect(self._filter)
         self._grid.ticked.connect(self._tick)
         self._grid.moved.connect(self._follow_cursor)
         self._grid.opened.connect(self._evidence.open)
         self._grid.edited.connect(self._store)
         export = Button("Export", self._export, icon="export")
-        more = IconButton("more", "Change the table", menu=self._changes)
+        more = IconButton("more", "Change the table", menu=self._choices)
         self._review_tally = Label(look="muted")
-        counts = column(self._tally, row(self._only_looks, self._review_tally, STRETCH), gap=4)
+        counts = column(self._tally, row(self._only_to_review, self._review_tally, STRETCH), gap=4)
         self.set_detail([export, more], counts, (self._grid, 1), self._evidence)
 
     def listing(self) -> list[TabRow]:
@@ -129,7 +133,7 @@ class TablesTab(TabFrame):
         table = await self.shell.call(self.runtime.workspace.checked_table, name)
         is_other, self._table = table.id != self._table.id, table
         if is_other:
-            self._only_looks.setChecked(False)
+            self._only_to_review.setChecked(False)
         states = table.count_states()
         gaps = {"not found": states["not-found"], "unreadable": states["unreadable"]}
         tally = [counted(len(table.rows), "row"), tally_of(table.rows)]
@@ -140,14 +144,14 @@ class TablesTab(TabFrame):
         self._show_rows()
 
     def _show_rows(self) -> None:
-        is_filtered = self._only_looks.isChecked()
+        is_filtered = self._only_to_review.isChecked()
         self._grid.set_table(self._table.only_to_review() if is_filtered else self._table)
         self._follow_cursor()
 
     def _filter(self, is_on: bool) -> None:
         self._show_rows()
         if is_on:
-            self._grid.go_to_next_look()
+            self._grid.go_to_next_to_review()
 
     def _tick(self) -> None:
         if cells := self._grid.selected_cells():
@@ -158,7 +162,7 @@ class TablesTab(TabFrame):
         self._evidence.show_cell(self._grid.current())
 
     def _edit_cell(self) -> None:
-        if self._grid.state() != Grid.State.EditingState:
+        if self._grid.state() != TableEditor.State.EditingState:
             self._grid.edit_current()
 
     def _store(self, row_id: int, column: str, value: str) -> None:
@@ -173,13 +177,13 @@ class TablesTab(TabFrame):
             self.run(print_table(self.shell, self, self.name))
         return bool(self.name)
 
-    async def _export_looks(self, name: str) -> None:
+    async def _export_to_review(self, name: str) -> None:
         if file := await choose_save(self, "Export", f"{name} to review", TABLE_FORMATS):
             export = self.runtime.workspace.export_table
             await self.shell.call(lambda: export(name, file, force=True, to_review=True))
             self.shell.toast(f"Exported to {file.name}.")
 
-    def _changes(self) -> Choices:
+    def _choices(self) -> Choices:
         run, tables, name = self.shell.run, self.runtime.workspace.tables, self._table.name
         rows = [row.id for row in self._grid.selected_rows()]
         column = (self._grid.current() or (None, None))[1]
@@ -187,7 +191,7 @@ class TablesTab(TabFrame):
         return [
             Choice("Fill from documents…", lambda: run(new_table(self.shell, self, self._table))),
             Choice("Keep up to date…", lambda: self.run(self._make_flow())),
-            Choice("Export the rows that need a look…", lambda: run(self._export_looks(name))),
+            Choice("Export the rows that need a look…", lambda: run(self._export_to_review(name))),
             Choice("Print…", self.print),
             Choice("Add a row", lambda: self.change(lambda: tables.add_row(name))),
             Choice("Add a column…", lambda: run(self._add_column(name))),
@@ -216,17 +220,17 @@ class TablesTab(TabFrame):
             self.change(lambda: self.runtime.workspace.tables.rename(name, new), then_show=new)
 
     async def _delete_rows(self, name: str, rows: list[int]) -> None:
-        if await self._sure(counted(len(rows), "row")):
+        if await self._confirm_delete(counted(len(rows), "row")):
             self.change(lambda: self.runtime.workspace.tables.delete_rows(name, rows))
 
     async def _delete_column(self, name: str, heading: str) -> None:
-        if await self._sure(f"the column “{heading}”"):
+        if await self._confirm_delete(f"the column “{heading}”"):
             self.change(lambda: self.runtime.workspace.tables.delete_column(name, heading))
 
     async def _delete(self, name: str) -> None:
-        if await self._sure(f"the table “{name}”"):
+        if await self._confirm_delete(f"the table “{name}”"):
             self.change(lambda: self.runtime.workspace.tables.delete(name))
 
-    async def _sure(self, what: str) -> bool:
+    async def _confirm_delete(self, what: str) -> bool:
         text = "This cannot be undone. Your documents are not touched."
         return await confirm(self, f"Delete {what}?", text, "Delete", danger=True)

@@ -15,7 +15,7 @@ CONTEXT_ROWS = 1
 
 
 @dataclass(frozen=True)
-class Line:
+class DiffLine:
     """A line of the view: a row, or the unchanged rows that are `folded` into it.
 
     `difference` counts from 1, and is 0 for a row in none. The row that `begins` one has `places`.
@@ -30,7 +30,7 @@ class Line:
 
 @dataclass(frozen=True)
 class LoadedPair:
-    """`warning` says that a document is no longer what was first compared."""
+    """Two documents ready to compare. `warning` says that one has changed since the answer."""
 
     comparer: Comparer
     warning: str
@@ -61,7 +61,7 @@ def load_pair(runtime: Runtime, target: CompareTarget, stop: CancelToken) -> Loa
     return LoadedPair(Comparer(old, new, stop), warning if changed else "")
 
 
-def lines_of(comparison: Comparison) -> list[Line]:
+def lines_of(comparison: Comparison) -> list[DiffLine]:
     """The comparison's rows, with each long unchanged stretch folded."""
     numbers = {
         id(row): number
@@ -69,26 +69,26 @@ def lines_of(comparison: Comparison) -> list[Line]:
         for row in difference.rows
     }
 
-    def changed(rows: list[AlignedRow]) -> Iterator[Line]:
+    def changed(rows: list[AlignedRow]) -> Iterator[DiffLine]:
         for at, row in enumerate(rows):
             number = numbers.get(id(row), 0)
             if at and numbers.get(id(rows[at - 1]), 0) == number:
-                yield Line(row, number)
+                yield DiffLine(row, number)
             else:
                 old = comparison.old.outline.place(row.old) if row.old else ""
                 new = comparison.new.outline.place(row.new) if row.new else ""
-                yield Line(row, number, True, (old, new))
+                yield DiffLine(row, number, True, (old, new))
 
     runs = [list(run) for _, run in groupby(comparison.rows, lambda row: row.change == "same")]
-    lines: list[Line] = []
+    lines: list[DiffLine] = []
     for index, rows in enumerate(runs):
         first = CONTEXT_ROWS if index else 0
         last = len(rows) - (CONTEXT_ROWS if index + 1 < len(runs) else 0)
         if rows[0].change != "same":
             lines += changed(rows)
         elif last - first < 2:
-            lines += map(Line, rows)
+            lines += map(DiffLine, rows)
         else:
-            fold = Line(rows[first], folded=tuple(rows[first:last]))
-            lines += [*map(Line, rows[:first]), fold, *map(Line, rows[last:])]
+            fold = DiffLine(rows[first], folded=tuple(rows[first:last]))
+            lines += [*map(DiffLine, rows[:first]), fold, *map(DiffLine, rows[last:])]
     return lines

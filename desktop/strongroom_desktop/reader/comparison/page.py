@@ -22,7 +22,7 @@ from strongroom_core.agent.comparison import (
     tally_of_changes,
 )
 from strongroom_core.base import CancelToken, StrongroomError
-from strongroom_desktop.reader.comparison.load import Line, LoadedPair, lines_of, load_pair
+from strongroom_desktop.reader.comparison.load import DiffLine, LoadedPair, lines_of, load_pair
 from strongroom_desktop.reader.comparison.rows import NEW, OLD, SideBySide
 from strongroom_desktop.shared.export import export_report
 from strongroom_desktop.shared.navigation import CompareTarget
@@ -93,7 +93,7 @@ class _SideHeader(QWidget):
 
 
 class ComparisonPage(Page):
-    """`left` means that the user is done with it."""
+    """Shows the differences between two documents. `left` means that the user is done."""
 
     left = Signal()
 
@@ -180,7 +180,7 @@ class ComparisonPage(Page):
             self.focus()
 
     async def _compare(self, pair: LoadedPair, old: Selection, new: Selection) -> None:
-        def work() -> tuple[Comparison, list[Line]]:
+        def work() -> tuple[Comparison, list[DiffLine]]:
             comparison = pair.comparer.compare(old, new)
             return comparison, lines_of(comparison)
 
@@ -199,7 +199,7 @@ class ComparisonPage(Page):
         self.view.step(1)
 
     def _choose(self, side: int) -> None:
-        """One side's choice is followed into the other, unless that has made its own."""
+        """Compares again with one side's new part. The other follows, unless it has its own."""
         if not (self._pair and self._comparison):
             return
         selections = [header.selection for header in self._sides]

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 
 from strongroom_core.agent.comparison import Segment, pieces
 from strongroom_core.base import counted
-from strongroom_desktop.reader.comparison.load import Line
+from strongroom_desktop.reader.comparison.load import DiffLine
 from strongroom_desktop.widgets import theme
 from strongroom_desktop.widgets.lists import paint_line
 from strongroom_desktop.widgets.tables import ROOT, Index, style_table
@@ -39,7 +39,7 @@ _MOST_CHARS = 6000
 _MEASURED_AHEAD = 12
 
 
-def segment_at(line: Line, side: int) -> Segment | None:
+def segment_at(line: DiffLine, side: int) -> Segment | None:
     """What stands on one side. Moved text is on the left where it was, and on the right now."""
     row = line.row
     if row.change == "moved" and (row.is_old_place if side == NEW else not row.is_old_place):
@@ -47,15 +47,16 @@ def segment_at(line: Line, side: int) -> Segment | None:
     return row.new if side == NEW else row.old
 
 
-def _pieces(line: Line, side: int) -> list[tuple[str, bool]]:
+def _pieces(line: DiffLine, side: int) -> list[tuple[str, bool]]:
+    """Returns one side's text in parts, each with whether it was changed."""
     segment = segment_at(line, side)
     edits = () if line.row.is_old_place else line.row.edits
     spans = [edit.new if side == NEW else edit.old for edit in edits]
     return pieces(segment, spans) if segment and not line.folded else []
 
 
-def _caption(line: Line, side: int) -> str:
-    """Says in words what colour also shows."""
+def _caption(line: DiffLine, side: int) -> str:
+    """Returns the line above a difference, which says in words what its colour shows."""
     row = line.row
     if line.folded:
         kind = "row" if all(each.new and each.new.kind == "row" for each in line.folded) else "line"
@@ -73,7 +74,7 @@ def _caption(line: Line, side: int) -> str:
 class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.lines: list[Line] = []
+        self.lines: list[DiffLine] = []
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.lines)
@@ -129,12 +130,12 @@ class _Delegate(QStyledItemDelegate):
         painter.restore()
 
 
-def _caption_height(line: Line) -> int:
+def _caption_height(line: DiffLine) -> int:
     return QFontMetrics(theme.font("small")).height() + 2 if line.begins or line.folded else 0
 
 
-def _laid_out(line: Line, side: int, width: int) -> QTextLayout:
-    """Removed words are struck through and added ones underlined, so colour is never alone."""
+def _laid_out(line: DiffLine, side: int, width: int) -> QTextLayout:
+    """Lays out one side's text, with removed words struck through and added ones underlined."""
     mark = QTextCharFormat()
     mark.setForeground(theme.colour(_TONES[side]))
     mark.setBackground(theme.colour(f"{_TONES[side]}_soft"))
@@ -166,7 +167,10 @@ def _laid_out(line: Line, side: int, width: int) -> QTextLayout:
 
 
 class SideBySide(QTableView):
-    """`opened` gives a segment to read in its document. `reached` gives a difference's number."""
+    """Shows a comparison in two columns.
+
+    `opened` gives a segment to read in its document. `reached` gives a difference's number.
+    """
 
     opened = Signal(object)
     reached = Signal(int)
@@ -191,10 +195,10 @@ class SideBySide(QTableView):
         self.doubleClicked.connect(lambda index: self.open_side(index.column()))
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[DiffLine]:
         return self._model.lines
 
-    def show_lines(self, lines: list[Line]) -> None:
+    def show_lines(self, lines: list[DiffLine]) -> None:
         self._model.beginResetModel()
         self._model.lines = lines
         self._model.endResetModel()
@@ -246,7 +250,7 @@ class SideBySide(QTableView):
         if not (rows := self.lines[at].folded):
             return False
         self._model.beginInsertRows(ROOT, at + 1, at + len(rows) - 1)
-        self.lines[at : at + 1] = map(Line, rows)
+        self.lines[at : at + 1] = map(DiffLine, rows)
         self._model.endInsertRows()
         self._measure_again()
         return True

@@ -41,7 +41,7 @@ _WORD = re.compile(r"\w+(?:[.,'’]\w+)*")
 
 
 class _DrawnPage(NamedTuple):
-    """`offsets` is between the page's part of the stored text, `span`, and its printed text."""
+    """A rendered page. `offsets` maps its part of the stored text, `span`, to its printed text."""
 
     number: int
     image: QImage
@@ -61,9 +61,9 @@ class _DrawnPage(NamedTuple):
 
 
 class _Paper(QWidget):
-    """Draws the page. Its boxes are in the pixels of `image`. `pointed` gives a mouse event."""
+    """Draws the page and its marks, which are boxes in the pixels of `image`."""
 
-    pointed = Signal(object)
+    mouse_event = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class _Paper(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent | QHelpEvent):
-            self.pointed.emit(event)
+            self.mouse_event.emit(event)
             return True
         return super().event(event)
 
@@ -145,7 +145,7 @@ class PageView(QScrollArea):
         self.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
         reserve_scroll_bar(self)
         self.paper = _Paper()
-        self.paper.pointed.connect(self._on_pointed)
+        self.paper.mouse_event.connect(self._on_mouse_event)
         self.setWidget(self.paper)
         self.paper.setAutoFillBackground(False)
         self.viewport().setAutoFillBackground(False)
@@ -159,10 +159,10 @@ class PageView(QScrollArea):
         # What to scroll to once the page is drawn: an offset, or its top or foot.
         self._target: int | str | None = None
         self._drawing: asyncio.Task[None] | None = None
-        self._pushed = 0
+        self._overscroll = 0
         self._pressed: int | None = None
-        self._resized = QTimer(self, singleShot=True, interval=120)
-        self._resized.timeout.connect(self._redraw)
+        self._resize_timer = QTimer(self, singleShot=True, interval=120)
+        self._resize_timer.timeout.connect(self._redraw)
 
     def show_document(self, document: "StoredDocument | None", chunked: ChunkedText) -> None:
         if not (document and self._document and document.path == self._document.path):
@@ -230,15 +230,15 @@ class PageView(QScrollArea):
             self.zoom(-step)
         elif turn and self._is_at_edge(step):
             # It takes a little push, so that reaching the foot of a page does not lose it.
-            self._pushed += abs(turn)
-            if self._pushed >= WHEEL_TO_TURN and self._target is None:
-                self._pushed = 0
+            self._overscroll += abs(turn)
+            if self._overscroll >= WHEEL_TO_TURN and self._target is None:
+                self._overscroll = 0
                 self.turned.emit(step)
         else:
-            self._pushed = 0
+            self._overscroll = 0
             super().wheelEvent(event)
 
-    def _on_pointed(self, event: QMouseEvent | QHelpEvent) -> None:
+    def _on_mouse_event(self, event: QMouseEvent | QHelpEvent) -> None:
         if isinstance(event, QHelpEvent):
             link = self._link_at(self.paper.on_image(QPointF(event.pos())))
             QToolTip.showText(event.globalPos(), tip(link.replace("#page=", "Page ")), self)
@@ -294,13 +294,13 @@ class PageView(QScrollArea):
         share = middle / max(self.paper.height(), 1) if bar.value() else 0
         self.paper.fit(self._width())
         bar.setValue(round(share * self.paper.height() - bar.pageStep() / 2))
-        self._resized.start()
+        self._resize_timer.start()
 
     def _go(self, page: int, target: int | str) -> None:
         self.page, self._target = page, target
         self.moved.emit(target if isinstance(target, int) else self._chunked.span_of_page(page)[0])
         if self._drawn and self._drawn.number == page:
-            self._place()
+            self._scroll_to_target()
         else:
             self._redraw()
 
@@ -322,7 +322,7 @@ class PageView(QScrollArea):
                 self._drawn, self.paper.image = drawn, drawn.image
                 self.paper.fit(self._width())
                 self.show_marks(self._marks)
-                self._place()
+                self._scroll_to_target()
 
     def _render(
         self, document: "StoredDocument", number: int, span: Span, width: int, ratio: float
@@ -343,7 +343,7 @@ class PageView(QScrollArea):
         boxes = self._drawn.boxes([(offset, offset + 12)]) if self._drawn else []
         return self._on_paper(boxes[0]) if boxes else QRectF()
 
-    def _place(self) -> None:
+    def _scroll_to_target(self) -> None:
         target, self._target = self._target, None
         bar, across = self.verticalScrollBar(), self.horizontalScrollBar()
         if isinstance(target, int) and target:

@@ -15,6 +15,8 @@ _TALLEST = 8000
 
 
 class Pictures:
+    """Measures and decodes a rendition's pictures, by their index."""
+
     def __init__(self, pictures: Sequence[Picture] = ()) -> None:
         self._pictures = pictures
         self._sizes = [self._own_size(picture) for picture in pictures]

@@ -57,7 +57,7 @@ class SheetCells:
 
 
 def sheets_of(placed: PlacedRendition) -> list[SheetCells]:
-    """For a worker thread."""
+    """Indexes the cells of each sheet. Runs on a worker thread."""
     sheets = placed.rendition.sheets
     starts = accumulate((len(sheet.text) + 1 for sheet in sheets), initial=0)
     return list(map(SheetCells, sheets, starts))
@@ -172,7 +172,7 @@ class SheetView(QWidget):
         self.bring_into_view(offset)
 
     def bring_into_view(self, offset: int) -> None:
-        """Also makes its cell the current one."""
+        """Scrolls to the cell at an offset, and makes it the current one."""
         shown = self._model.offsets.shown_offset(offset)
         ends = [sheet.starts[-1] for sheet in self._sheets]
         self._tabs.setCurrentIndex(min(bisect_right(ends, shown), len(ends) - 1))

@@ -44,7 +44,7 @@ class TextView(InertBrowser):
     """Shows a rendition, or the stored text.
 
     `followed` gives a link, and whether a new tab is wanted. `turned` asks for another slide.
-    Its own methods count in the stored text, and its private ones in the text that is shown.
+    Public methods take offsets in the stored text, and private ones in the text that is shown.
     """
 
     moved = Signal(int)
@@ -63,16 +63,16 @@ class TextView(InertBrowser):
         self._images: dict[str, QImage] = {}
         # It holds from one document to the next, since text wraps and is never cropped.
         self._zoom = 1.0
-        self._typeset = self._set(range(0))
+        self._typeset = self._typeset_chunks(range(0))
         self._marks = ReaderMarks()
         self._selection: Span | None = None
         # What to keep in view when the width changes, and how far below the top.
         self._anchor = 0, 0
-        self._settle = QTimer(self, singleShot=True, interval=0)
-        self._settle.timeout.connect(self._on_scrolled)
-        self._refit = QTimer(self, singleShot=True, interval=150)
-        self._refit.timeout.connect(self._set_again)
-        self.verticalScrollBar().actionTriggered.connect(lambda: self._settle.start())
+        self._scroll_timer = QTimer(self, singleShot=True, interval=0)
+        self._scroll_timer.timeout.connect(self._on_scrolled)
+        self._resize_timer = QTimer(self, singleShot=True, interval=150)
+        self._resize_timer.timeout.connect(self._lay_out_again)
+        self.verticalScrollBar().actionTriggered.connect(lambda: self._scroll_timer.start())
         # Qt's own bar knows only the part that is laid out.
         self.bar = QScrollBar(Qt.Orientation.Vertical, self)
         self.bar.actionTriggered.connect(self._on_bar)
@@ -84,14 +84,14 @@ class TextView(InertBrowser):
         return self._chunks.page_at(self._anchor[0]) if self._chunks.is_paged else None
 
     def show_document(self, chunks: Chunks, pictures: Pictures | None = None) -> None:
-        """It shows nothing until it is told where to scroll to."""
+        """Sets the document. Nothing is laid out until `scroll_to` is called."""
         self._chunks, self._pictures, self._images = chunks, pictures or Pictures(), {}
         self._marks, self._selection = ReaderMarks(), None
-        self._typeset = self._set(range(0))
+        self._typeset = self._typeset_chunks(range(0))
 
     def show_marks(self, marks: ReaderMarks) -> None:
         self._marks = marks
-        self._highlight()
+        self._set_extra_selections()
         self.viewport().update()
 
     def scroll_to(self, offset: int) -> None:
@@ -99,16 +99,16 @@ class TextView(InertBrowser):
 
     def scroll_to_shown(self, offset: int, below_top: int = BELOW_TOP) -> None:
         self._lay_out(offset)
-        self._hold(offset, below_top)
+        self._anchor_at(offset, below_top)
 
     def bring_into_view(self, offset: int) -> None:
         offset = self._chunks.shown_offset(offset)
         if self._chunks.index_at(offset) not in self._typeset.shown:
             self._lay_out(offset)
-        elif 0 <= self._height_of(offset) < self.viewport().height() - 48:
+        elif 0 <= self._y_of(offset) < self.viewport().height() - 48:
             return
-        self._hold(offset, self.viewport().height() // 3)
-        self._settle.start()
+        self._anchor_at(offset, self.viewport().height() // 3)
+        self._scroll_timer.start()
 
     def select(self, span: Span | None) -> None:
         self._selection = span
@@ -129,7 +129,7 @@ class TextView(InertBrowser):
     def zoom(self, steps: int) -> None:
         self._zoom = zoomed(self._zoom, steps)
         self._set_margins()
-        self._set_again()
+        self._lay_out_again()
 
     def loadResource(self, type: int, name: QUrl | str) -> QImage:  # type: ignore[override]
         # Never a null image, for then Qt would look for a file of that name.
@@ -138,7 +138,7 @@ class TextView(InertBrowser):
         return self._images.get(QUrl(name).toString(), waiting)
 
     def createMimeDataFromSelection(self) -> QMimeData:
-        """Plain words, since Qt's HTML would have the theme's colours."""
+        """Copies plain text, since Qt's HTML would have the theme's colours."""
         data = QMimeData()
         data.setText(self.textCursor().selection().toPlainText().replace("\ufffc", ""))
         return data
@@ -203,25 +203,25 @@ class TextView(InertBrowser):
         self._set_margins()
         super().resizeEvent(event)
         if self._typeset.shown:
-            self._hold(*self._anchor)
+            self._anchor_at(*self._anchor)
             if self._typeset.pictures:
-                self._refit.start()
+                self._resize_timer.start()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange:
-            self._set_again()
+            self._lay_out_again()
 
     def _set_margins(self) -> None:
         spare = max(self.width() - BAR_WIDTH - round(LINE_WIDTH * self._zoom), 0)
         self.setViewportMargins(spare // 2, 0, spare // 2 + BAR_WIDTH, 0)
         self.bar.setGeometry(self.width() - BAR_WIDTH, 0, BAR_WIDTH, self.height())
 
-    def _set_again(self) -> None:
+    def _lay_out_again(self) -> None:
         if self._typeset.shown:
             self.scroll_to_shown(*self._anchor)
 
-    def _set(self, shown: range) -> Typeset:
+    def _typeset_chunks(self, shown: range) -> Typeset:
         document, styles = self.document(), styles_for(self._zoom, theme.colours())
         # Qt may resize the view while the text changes, when no old place is valid.
         self._typeset = Typeset(document, self._chunks, range(0), styles)
@@ -235,16 +235,16 @@ class TextView(InertBrowser):
         reach, is_enough = REACH, False
         while not is_enough:
             shown, limits = self._chunks.around(offset, reach), self._chunks.limits(offset)
-            self._typeset = self._set(shown)
+            self._typeset = self._typeset_chunks(shown)
             height = self.document().size().height()
-            above = self._height_of(offset) + self.verticalScrollBar().value()
+            above = self._y_of(offset) + self.verticalScrollBar().value()
             screen = self.viewport().height()
             is_enough = reach >= FARTHEST or (
                 (shown.start == limits.start or above > 1.4 * screen)
                 and (shown.stop == limits.stop or height - above > 2.2 * screen)
             )
             reach *= 2
-        self._highlight()
+        self._set_extra_selections()
         if self._selection:
             self.select(self._selection)
         if self._typeset.pictures:
@@ -262,14 +262,15 @@ class TextView(InertBrowser):
                     self.document().addResource(_IMAGE, QUrl(name), images[name])
                     self.viewport().update()
 
-    def _hold(self, offset: int, below_top: int) -> None:
+    def _anchor_at(self, offset: int, below_top: int) -> None:
+        """Scrolls the offset to this far below the top, and keeps it there on a resize."""
         self._anchor = offset, below_top
         self.document().size()  # Finishes the layout, which sets the range of the scroll bar.
         bar = self.verticalScrollBar()
-        bar.setValue(bar.value() + self._height_of(offset) - below_top)
-        self._announce(offset)
+        bar.setValue(bar.value() + self._y_of(offset) - below_top)
+        self._report_position(offset)
 
-    def _height_of(self, offset: int) -> int:
+    def _y_of(self, offset: int) -> int:
         return self.cursorRect(self._cursor(self._typeset.position_of(offset))).top()
 
     def _offset_at(self, height: int) -> int:
@@ -280,17 +281,17 @@ class TextView(InertBrowser):
         bar, shown, top = self.verticalScrollBar(), self._typeset.shown, self._offset_at(4)
         if not shown:
             return
-        self._anchor = top, self._height_of(top)
+        self._anchor = top, self._y_of(top)
         limits = self._chunks.limits(top)
         near_start = bar.value() < bar.pageStep() and shown.start > limits.start
         near_end = bar.maximum() - bar.value() < bar.pageStep() and shown.stop < limits.stop
         is_selecting = QGuiApplication.mouseButtons() & Qt.MouseButton.LeftButton
         if (near_start or near_end) and not (is_selecting and self.viewport().underMouse()):
             self.scroll_to_shown(*self._anchor)
-        self._announce(self._offset_at(BELOW_TOP + 4) if bar.value() else top)
+        self._report_position(self._offset_at(BELOW_TOP + 4) if bar.value() else top)
 
-    def _announce(self, offset: int) -> None:
-        """Says where the view is, and puts the bar there."""
+    def _report_position(self, offset: int) -> None:
+        """Moves the scroll bar to the offset, and emits `moved`."""
         own, bar, shown = self.verticalScrollBar(), self.bar, self._typeset.shown
         if shown == self._chunks.limits(offset):
             most, step, value = own.maximum(), own.pageStep(), own.value()
@@ -314,7 +315,7 @@ class TextView(InertBrowser):
             self.scroll_to_shown(self._chunks.length * position // BAR_STEPS, theme.MARGIN)
         else:
             own.setValue(position)
-            self._settle.start()
+            self._scroll_timer.start()
 
     def _follow(self, name: QUrl) -> None:
         is_held = QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
@@ -325,7 +326,7 @@ class TextView(InertBrowser):
         parts = (part for span in spans for part in self._chunks.shown_spans(span))
         return (each for part in parts for each in self._typeset.positions(part))
 
-    def _highlight(self) -> None:
+    def _set_extra_selections(self) -> None:
         marks, selections = self._marks, []
         passage = [marks.passage] if marks.passage else []
         is_bare = marks.is_excerpt and not marks.matches

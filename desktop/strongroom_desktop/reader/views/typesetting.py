@@ -50,7 +50,10 @@ class PlacedPicture(NamedTuple):
 
 
 class Typeset:
-    """`links` and `pictures` are by the names that the text has for them: only numbers."""
+    """Writes chunks into a QTextDocument, and maps shown offsets to its positions.
+
+    `links` and `pictures` are keyed by generated names, so Qt never sees a document's own URLs.
+    """
 
     def __init__(
         self,
@@ -110,7 +113,7 @@ class Typeset:
         return min(max(block.indent, 0), _DEEPEST) * INDENT * self._styles.zoom + inset, inset
 
     def _extend_frames(self, block: Paragraph | Grid) -> None:
-        """Neighbours in one box, or of code at one indent, share a frame."""
+        """Puts the block into its frames. Neighbours in one box, or code at one indent, share."""
         position, (left, right) = self._cursor.position(), self._margins(block)
         first = position if isinstance(block, Paragraph) else self._grid_start
         wanted: dict[object, Frame] = {}
@@ -154,53 +157,62 @@ class Typeset:
         self,
         offset: int | None,
         block: Paragraph,
-        form: QTextBlockFormat,
+        block_format: QTextBlockFormat,
         kind: str = "",
         extra: str = "",
     ) -> None:
         cursor, styles, kind = self._cursor, self._styles, kind or _kind(block)
         if block.align in _ALIGNMENTS:
-            form.setAlignment(_ALIGNMENTS[block.align])
+            block_format.setAlignment(_ALIGNMENTS[block.align])
         if block.hangs:
-            self._hang(block, form, kind)
+            self._set_hanging_indent(block, block_format, kind)
         if any(run.picture is not None for run in block.runs):
-            form.setLineHeight(0, QTextBlockFormat.LineHeightTypes.SingleHeight.value)
+            block_format.setLineHeight(0, QTextBlockFormat.LineHeightTypes.SingleHeight.value)
         if self._is_fresh:
-            cursor.setBlockFormat(form)
+            cursor.setBlockFormat(block_format)
         else:
-            cursor.insertBlock(form, styles.characters(kind))
+            cursor.insertBlock(block_format, styles.characters(kind))
         self._is_fresh = False
-        start, room = cursor.position(), self._room - form.leftMargin() - form.rightMargin()
+        start, room = (
+            cursor.position(),
+            self._room - block_format.leftMargin() - block_format.rightMargin(),
+        )
         for run in block.runs:
-            look = styles.characters(kind, f"{run.style}{extra}{' link' * bool(run.link)}")
+            char_format = styles.characters(kind, f"{run.style}{extra}{' link' * bool(run.link)}")
             if run.link:
-                look = QTextCharFormat(look)
-                look.setAnchor(True)
-                look.setAnchorHref(name := f"link:{len(self.links)}")
+                char_format = QTextCharFormat(char_format)
+                char_format.setAnchor(True)
+                char_format.setAnchorHref(name := f"link:{len(self.links)}")
                 self.links[name] = run.link
             if run.picture is None:
-                cursor.insertText(run.text.translate(_AS_TEXT), look)
+                cursor.insertText(run.text.translate(_AS_TEXT), char_format)
             else:
-                self._picture(run, look, room, (block.page or 1) - 1 if self._is_paged else 0)
+                self._picture(
+                    run, char_format, room, (block.page or 1) - 1 if self._is_paged else 0
+                )
         if offset is not None:
             self._runs.append(TextRun(offset, start, block.text))
 
-    def _hang(self, block: Paragraph, form: QTextBlockFormat, kind: str) -> None:
+    def _set_hanging_indent(
+        self, block: Paragraph, block_format: QTextBlockFormat, kind: str
+    ) -> None:
         metrics = QFontMetricsF(self._styles.characters(kind).font())
         is_header = block.box is not None and block.box.look == "header"
         label = _HEADER_LABEL if is_header else block.text.partition("\t")[0][:20] + " "
         step = INDENT * self._styles.zoom
         width = max(metrics.horizontalAdvance(label) + 2, 0.75 * step)
-        form.setLeftMargin(form.leftMargin() + max(width - step * (block.indent > 0), 0))
-        form.setTextIndent(-width)
-        form.setTabPositions([QTextOption.Tab(width, QTextOption.TabType.LeftTab)])
+        block_format.setLeftMargin(
+            block_format.leftMargin() + max(width - step * (block.indent > 0), 0)
+        )
+        block_format.setTextIndent(-width)
+        block_format.setTabPositions([QTextOption.Tab(width, QTextOption.TabType.LeftTab)])
 
-    def _picture(self, run: Run, look: QTextCharFormat, room: float, frame: int) -> None:
-        """One that cannot be shown keeps its place as a sign, so that its absence is seen."""
+    def _picture(self, run: Run, char_format: QTextCharFormat, room: float, frame: int) -> None:
+        """Inserts a picture, or a placeholder if it cannot be shown."""
         index = run.picture or 0
         if size := self._pictures.size(index, max(room, 40), self._styles.zoom):
             image = QTextImageFormat()
-            image.merge(look)
+            image.merge(char_format)
             image.setName(name := f"picture:{index}-{frame}-{size.width()}")
             image.setWidth(size.width())
             image.setHeight(size.height())
@@ -229,31 +241,33 @@ class Typeset:
         for row, column, down, across, _ in places:
             if down > 1 or across > 1:
                 table.mergeCells(row, column, down, across)
-        looks = {is_header: styles.cell(is_header=is_header) for is_header in (False, True)}
+        cell_formats = {is_header: styles.cell(is_header=is_header) for is_header in (False, True)}
         room, self._room = self._room, self._room / columns
         for row, cells in enumerate(grid.rows):
             for column in range(len(cells), columns):
                 if (own := table.cellAt(row, column)).rowSpan() == own.columnSpan() == 1:
-                    own.setFormat(looks[any(cell.is_header for cell in cells[-1:])])
+                    own.setFormat(cell_formats[any(cell.is_header for cell in cells[-1:])])
         for row, column, _, across, cell in places:
             own = table.cellAt(row, column)
-            own.setFormat(looks[cell.is_header])
+            own.setFormat(cell_formats[cell.is_header])
             cursor.setPosition(own.firstPosition())
             self._is_fresh = True
             for at, paragraph in enumerate(cell.paragraphs):
-                form = styles.block("cell")
-                form.setTopMargin(4 * bool(at))
-                form.setLeftMargin(self._margins(paragraph._replace(box=None))[0])
+                block_format = styles.block("cell")
+                block_format.setTopMargin(4 * bool(at))
+                block_format.setLeftMargin(self._margins(paragraph._replace(box=None))[0])
                 if column in numbers and across == 1:
-                    form.setAlignment(Qt.AlignmentFlag.AlignRight)
+                    block_format.setAlignment(Qt.AlignmentFlag.AlignRight)
                 code = " code" * (paragraph.kind in ("code", "signature"))
-                self._paragraph(offset, paragraph, form, "cell", " bold" * cell.is_header + code)
+                self._paragraph(
+                    offset, paragraph, block_format, "cell", " bold" * cell.is_header + code
+                )
                 offset += len(paragraph.text) + 1
         self._room, self._is_fresh = room, True
         cursor.movePosition(QTextCursor.MoveOperation.End)
 
     def _rows_as_paragraphs(self, offset: int, grid: Grid) -> None:
-        """For a table whose cells would be too narrow to read."""
+        """Writes each row as a paragraph, for a table whose cells would be too narrow to read."""
         for row in grid.rows:
             line = "\t".join(paragraph.text for cell in row for paragraph in cell.paragraphs)
             self._paragraph(offset, Paragraph((Run(line),)), self._styles.block("caption"), "code")

@@ -19,7 +19,7 @@ class ReaderMarks(NamedTuple):
 
 
 class View(Protocol):
-    """Each also has the signals `moved`, with the offset now in view, and `selected`."""
+    """A way of showing a document. Each also emits `moved`, with an offset, and `selected`."""
 
     def show_marks(self, marks: ReaderMarks) -> None: ...
 
@@ -27,7 +27,7 @@ class View(Protocol):
         """Puts the offset near the top."""
 
     def bring_into_view(self, offset: int) -> None:
-        """Moves only if it must."""
+        """Scrolls to the offset, unless it is in view."""
 
     def select(self, span: Span | None) -> None: ...
 

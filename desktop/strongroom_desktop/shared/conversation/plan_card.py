@@ -41,9 +41,9 @@ class _PartRow(QWidget):
         self.field.editingFinished.connect(self._on_edited)
         self._documents = Button("", kind="status", menu=self._choices)
         self._names = ElidedLabel(look="small")
-        self.remover = IconButton("close", "Remove this part", self.removed.emit)
+        self.remove_button = IconButton("close", "Remove this part", self.removed.emit)
         words = column(self.field, row(self._documents, (self._names, 1), gap=2), gap=2)
-        self.setLayout(row((words, 1), column(2, self.remover, STRETCH, gap=0), gap=4))
+        self.setLayout(row((words, 1), column(2, self.remove_button, STRETCH, gap=0), gap=4))
         self.show_part(self._part)
 
     @property
@@ -100,7 +100,7 @@ class _PartRow(QWidget):
 
 
 class PlanCard(LiveWidget):
-    """Each edit is stored at once. `started` gives the question that carries the plan out."""
+    """Edits a plan, and stores each edit. `started` gives the question that carries it out."""
 
     topics = ("sessions",)
     started = Signal(object)
@@ -113,18 +113,18 @@ class PlanCard(LiveWidget):
         # Loading and saving take turns, so that an old plan is never shown over a new one.
         self._storing = asyncio.Lock()
         self._list = column()
-        self._adder = Button("Add a part", self._add_blank, "link", icon="plus")
-        self._fold = Fold("Parts", panel(column(self._list, row(self._adder, STRETCH), gap=4)))
+        self._add_button = Button("Add a part", self._add_blank, "link", icon="plus")
+        self._fold = Fold("Parts", panel(column(self._list, row(self._add_button, STRETCH), gap=4)))
         self._badge, self._notice = Badge(), InlineNotice()
         self._budget = Label(look="muted", wrap=True)
-        self._starter = Button(
+        self._start_button = Button(
             "Start", lambda: shell.run(self._start(), owner=self), "primary", icon="play"
         )
         self._card = Card(
             row((Label("Research plan", "strong"), 1), self._badge),
             self._fold,
             self._notice,
-            row((self._budget, 1), self._starter),
+            row((self._budget, 1), self._start_button),
         )
         self.setLayout(column(self._card))
         self._card.hide()
@@ -154,8 +154,8 @@ class PlanCard(LiveWidget):
         self._badge.set(_BADGES[plan.state], "success" if plan.state == "done" else "info")
         is_done = plan.state == "done"
         self._budget.setText("Change a part to take it further." if is_done else budget)
-        self._starter.set_text("Start" if plan.state == "planned" else "Resume")
-        self._starter.setVisible(not is_done)
+        self._start_button.set_text("Start" if plan.state == "planned" else "Resume")
+        self._start_button.setVisible(not is_done)
         self._card.show()
 
     def _show_parts(self, parts: tuple[Part, ...]) -> None:
@@ -179,7 +179,7 @@ class PlanCard(LiveWidget):
         self._add_row().field.setFocus()
 
     def _remove(self, shown: _PartRow) -> None:
-        self._adder.setFocus()
+        self._add_button.setFocus()
         self._drop(shown)
         self._save_soon()
 
@@ -191,9 +191,9 @@ class PlanCard(LiveWidget):
     def _number_rows(self) -> None:
         for number, shown in enumerate(self._rows, 1):
             shown.field.setAccessibleName(f"Part {number}")
-            shown.remover.set("close", f"Remove part {number}")
-            shown.remover.setEnabled(len(self._rows) > 1)
-        self._adder.setEnabled(len(self._rows) < MAX_PARTS)
+            shown.remove_button.set("close", f"Remove part {number}")
+            shown.remove_button.setEnabled(len(self._rows) > 1)
+        self._add_button.setEnabled(len(self._rows) < MAX_PARTS)
 
     def _save_soon(self) -> None:
         self.shell.run(self._save(), owner=self)

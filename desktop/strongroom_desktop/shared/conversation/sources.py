@@ -103,6 +103,6 @@ def sources_line(shell: Shell, passages: Mapping[int, Passage], used: Container[
         return WrappingRow(*items)
     count = counted(len(others), "more passage" if links else "passage")
     title = f"{count} {'was' if len(others) == 1 else 'were'} read"
-    fold = Fold(title, SourceList(shell, others, excerpts=False), after=items)
+    fold = Fold(title, SourceList(shell, others, excerpts=False), leading=items)
     fold.button.setProperty("look", "small")
     return fold

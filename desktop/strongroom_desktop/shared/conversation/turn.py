@@ -44,8 +44,9 @@ NOTE_NAME_CHARS = 60
 
 
 class TurnView(QWidget):
-    """`retried` and `edited` give the question, to be sent again or to be changed first.
+    """Shows a question with its steps, answer, verdicts and sources.
 
+    `retried` and `edited` give the question, to be sent again or to be changed first.
     `started` gives the one that carries out a research plan.
     """
 
@@ -88,19 +89,21 @@ class TurnView(QWidget):
         self._why_unchecked = Label(look="small", wrap=True)
         for line in (self._status, self._why_unchecked):
             line.setContentsMargins(4, 4, 0, 4)
-        self._copier = Button("Copy", self._copy, "quiet", icon="copy")
-        self._saver = Button(
+        self._copy_button = Button("Copy", self._copy, "quiet", icon="copy")
+        self._save_button = Button(
             "Save as note", lambda: shell.run(self._save(), owner=self), "quiet", icon="note"
         )
-        self._edit = Button(
+        self._edit_button = Button(
             "Edit question", lambda: self.edited.emit(question), "quiet", icon="edit"
         )
-        self._retry = Button("Retry", lambda: self.retried.emit(question), "quiet", icon="refresh")
+        self._retry_button = Button(
+            "Retry", lambda: self.retried.emit(question), "quiet", icon="refresh"
+        )
         self._model = ElidedLabel(look="small")
-        buttons = self._copier, self._saver, self._edit, self._retry
+        buttons = self._copy_button, self._save_button, self._edit_button, self._retry_button
         self._actions = panel(row(*buttons, STRETCH, self._model, gap=0))
-        self._redraw = QTimer(self, singleShot=True, interval=40)
-        self._redraw.timeout.connect(self._draw)
+        self._redraw_timer = QTimer(self, singleShot=True, interval=40)
+        self._redraw_timer.timeout.connect(self._draw)
         asked = Label(question.text, "reading", wrap=True, selectable=True)
         bubble = panel(row(asked, margin=(14, 9)), "bubble")
         metrics = QFontMetrics(theme.font("reading"))
@@ -156,8 +159,8 @@ class TurnView(QWidget):
                     self._doing.setText("Waiting for the model…")
             case TurnNotice():
                 self._add_notice(event)
-        if not self._redraw.isActive():
-            self._redraw.start()
+        if not self._redraw_timer.isActive():
+            self._redraw_timer.start()
 
     def finish(self, turn: Turn) -> None:
         """Shows a complete turn: one that has just ended, a stored one, or a later state of one."""
@@ -171,15 +174,15 @@ class TurnView(QWidget):
         return (shown.entries, shown.ending) == (turn.entries, turn.ending)
 
     def offer_retry(self, offered: bool) -> None:
-        self._retry.setVisible(offered)
-        self._edit.setVisible(offered)
+        self._retry_button.setVisible(offered)
+        self._edit_button.setVisible(offered)
         self._job.setEnabled(offered)
 
     def offer_plan(self, offered: bool) -> None:
         self._plan.setVisible(offered and self._plans.count() > 0)
 
     def set_busy(self, busy: bool) -> None:
-        """While any turn of the conversation runs, no plan can be changed or started."""
+        """Disables the plan while any turn of the conversation runs."""
         self._plan.setEnabled(not busy)
 
     def explain_unchecked(self, why: str) -> bool:
@@ -191,7 +194,7 @@ class TurnView(QWidget):
 
     def _show(self, turn: Turn, *, is_checking: bool) -> None:
         self.is_checking = is_checking
-        self._redraw.stop()
+        self._redraw_timer.stop()
         self._progress.hide()
         self._job.show_question(turn.question)
         if turn.steps != self._shown_steps:  # Otherwise one that the user unfolded stays open.
@@ -220,8 +223,8 @@ class TurnView(QWidget):
         self._add_plan(turn)
         is_only_a_plan = self.plan_id and not turn.question.plan
         has_answer = bool(ending.answer) and ending.stop != "no_model" and not is_only_a_plan
-        self._copier.setVisible(has_answer)
-        self._saver.setVisible(has_answer and not ending.declined)
+        self._copy_button.setVisible(has_answer)
+        self._save_button.setVisible(has_answer and not ending.declined)
         self._model.setText(ending.model)
         self._actions.setVisible(not is_checking)
 
@@ -234,7 +237,7 @@ class TurnView(QWidget):
         self.answer.setVisible(bool(self._text))
         self.answer.set_markdown(self._text, self._passages)
         # A long answer takes longer to draw, so it is drawn less often.
-        self._redraw.setInterval(40 + int(5000 * (time.monotonic() - began)))
+        self._redraw_timer.setInterval(40 + int(5000 * (time.monotonic() - began)))
 
     def _show_progress(self, working: Working) -> None:
         self._doing.setText(f"{working.label}…")
@@ -284,12 +287,12 @@ class TurnView(QWidget):
         if corrected := verdicts.correction(turn):
             self._findings.addWidget(InlineNotice(corrected))
         if claims:
-            self._tally.addWidget(verdicts.Tally(self._shell, turn))
+            self._tally.addWidget(verdicts.VerdictSummary(self._shell, turn))
         if not self.is_checking:
             self._status.say(NEVER_CHECKED if claims is None and turn.claims else "")
 
     def _earlier_answer(self, turn: Turn) -> QWidget:
-        """An answer stays within reach while what was to replace it has not come."""
+        """Returns a fold with the old answer, for when its replacement did not come."""
         answer = MarkdownView("Earlier answer", grows=True)
         claims = verdicts.marked_claims(turn, is_checking=False)
         answer.set_claims(turn.ending.answer, claims, verdicts.sources_of(turn))

@@ -117,7 +117,7 @@ class Contradiction(QFrame):
         self.setLayout(column(*lines, foot, gap=TIGHT, margin=(12, GAP)))
 
 
-class Tally(Fold):
+class VerdictSummary(Fold):
     """Counts an answer's verdicts, and unfolds to every claim with its reason."""
 
     def __init__(self, shell: Shell, turn: Turn) -> None:
@@ -138,7 +138,7 @@ class Tally(Fold):
 
 def _claim_line(shell: Shell, turn: Turn, claim: Claim) -> QWidget:
     sources = sources_of(turn)
-    badge = Badge(STYLES[claim.verdict].glyph, VERDICT_TONES.get(claim.verdict, "plain"))
+    badge = Badge(STYLES[claim.verdict].glyph, VERDICT_TONES[claim.verdict])
     badge.setAccessibleName(VERDICT_WORDS[claim.verdict])
     badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
     badge.setFixedWidth(badge.fontMetrics().height() + GAP)

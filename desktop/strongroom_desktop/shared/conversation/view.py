@@ -60,7 +60,7 @@ class ConversationView(LiveWidget):
         # Whether the question in the box is to take the place of the last one.
         self._is_editing = False
         # Goes up whenever what is shown changes hands, so that a slow load knows it is late.
-        self._era = 0
+        self._generation = 0
         self._transcript = TranscriptView(shell, has_jobs=toolset == "analyst")
         self._transcript.retried.connect(self._ask_again)
         self._transcript.started.connect(lambda question: self._ask_again(question, replaces=False))
@@ -132,7 +132,7 @@ class ConversationView(LiveWidget):
         self._stop.cancel()
 
     def limit_to(self, scope: Scope) -> None:
-        self._era += 1
+        self._generation += 1
         self._scope.show_scope(scope)
         if session := self.session:
             saving = self.shell.call(lambda: self.runtime.sessions.set_scope(session, scope))
@@ -163,20 +163,20 @@ class ConversationView(LiveWidget):
                 self._transcript.take(view, Answered(turns[-1]))
 
     async def _load_turns(self, session: str) -> None:
-        era = self._era
+        generation = self._generation
         sessions = await self.shell.call(lambda: self.runtime.sessions)
         try:
             scope = (await self.shell.call(sessions.get, session)).scope
             turns = await self.shell.call(sessions.turns, session, latest=self._transcript.most)
         except (NotFoundError, RefusedError):
-            if era == self._era:
+            if generation == self._generation:
                 self.open(None)
             return
         turns = await self.shell.call(lambda: [*map(self.runtime.workspace.checked_turn, turns)])
-        if era == self._era:
+        if generation == self._generation:
             self._scope.show_scope(scope)
             self._stack.setCurrentIndex(int(bool(turns)))
-            await self._transcript.show_turns(turns, lambda: era == self._era)
+            await self._transcript.show_turns(turns, lambda: generation == self._generation)
 
     def _send(self, text: str) -> None:
         job = self._job.job
@@ -267,7 +267,7 @@ class ConversationView(LiveWidget):
             self._job.choose(_chosen_job(question))
 
     def _set_live(self, view: TurnView | None) -> None:
-        self._era += 1
+        self._generation += 1
         self._live = view
         self._composer.set_busy(view is not None)
         self._transcript.set_busy(view is not None)

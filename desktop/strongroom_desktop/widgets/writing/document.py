@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _Property, _ListStyle = QTextFormat.Property, QTextListFormat.Style
 
 
-class BlockForm(NamedTuple):
+class BlockStyle(NamedTuple):
     """What a paragraph is. `language` is None unless it is code. `depth` counts its lists."""
 
     heading: int = 0
@@ -48,60 +48,60 @@ class BlockForm(NamedTuple):
     depth: int = 0
 
     @staticmethod
-    def of(block: QTextBlock) -> "BlockForm":
-        form = block.blockFormat()
-        is_code = form.hasProperty(_Property.BlockCodeLanguage)
-        return BlockForm(
-            form.headingLevel(),
-            form.intProperty(_Property.BlockQuoteLevel),
-            form.stringProperty(_Property.BlockCodeLanguage) if is_code else None,
-            form.hasProperty(_Property.BlockTrailingHorizontalRulerWidth),
-            form.indent(),
+    def of(block: QTextBlock) -> "BlockStyle":
+        block_format = block.blockFormat()
+        is_code = block_format.hasProperty(_Property.BlockCodeLanguage)
+        return BlockStyle(
+            block_format.headingLevel(),
+            block_format.intProperty(_Property.BlockQuoteLevel),
+            block_format.stringProperty(_Property.BlockCodeLanguage) if is_code else None,
+            block_format.hasProperty(_Property.BlockTrailingHorizontalRulerWidth),
+            block_format.indent(),
         )
 
     def format(self) -> QTextBlockFormat:
-        form = QTextBlockFormat()
-        form.setHeadingLevel(self.heading)
-        form.setIndent(self.depth)
-        form.setProperty(_Property.BlockQuoteLevel, self.quotes)
-        form.setLeftMargin(20 * self.quotes + 12 * (self.language is not None))
-        form.setTopMargin(12 if self.heading else 0)
-        form.setBottomMargin(8)
-        form.setLineHeight(122, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
+        block_format = QTextBlockFormat()
+        block_format.setHeadingLevel(self.heading)
+        block_format.setIndent(self.depth)
+        block_format.setProperty(_Property.BlockQuoteLevel, self.quotes)
+        block_format.setLeftMargin(20 * self.quotes + 12 * (self.language is not None))
+        block_format.setTopMargin(12 if self.heading else 0)
+        block_format.setBottomMargin(8)
+        block_format.setLineHeight(122, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
         if self.language is not None:
-            form.setProperty(_Property.BlockCodeLanguage, self.language)
+            block_format.setProperty(_Property.BlockCodeLanguage, self.language)
         if self.is_rule:
-            form.setProperty(_Property.BlockTrailingHorizontalRulerWidth, 1)
-        return form
+            block_format.setProperty(_Property.BlockTrailingHorizontalRulerWidth, 1)
+        return block_format
 
 
 def character_format(styles: frozenset[str]) -> QTextCharFormat:
-    look = QTextCharFormat()
-    look.setFontWeight(QFont.Weight.Bold if "strong" in styles else QFont.Weight.Normal)
-    look.setFontItalic("em" in styles)
-    look.setFontStrikeOut("s" in styles)
+    char_format = QTextCharFormat()
+    char_format.setFontWeight(QFont.Weight.Bold if "strong" in styles else QFont.Weight.Normal)
+    char_format.setFontItalic("em" in styles)
+    char_format.setFontStrikeOut("s" in styles)
     if "code" in styles:
-        look.setFontFixedPitch(True)
-        look.setFontFamilies([theme.code_family()])
-    return look
+        char_format.setFontFixedPitch(True)
+        char_format.setFontFamilies([theme.code_family()])
+    return char_format
 
 
-def styles_of(look: QTextCharFormat) -> frozenset[str]:
+def styles_of(char_format: QTextCharFormat) -> frozenset[str]:
     has = {
-        "strong": look.fontWeight() >= QFont.Weight.DemiBold.value,
-        "em": look.fontItalic(),
-        "s": look.fontStrikeOut(),
-        "code": look.fontFixedPitch(),
+        "strong": char_format.fontWeight() >= QFont.Weight.DemiBold.value,
+        "em": char_format.fontItalic(),
+        "s": char_format.fontStrikeOut(),
+        "code": char_format.fontFixedPitch(),
     }
     return frozenset(filter(has.__getitem__, has))
 
 
 def list_format(*, is_numbered: bool, depth: int = 1, start: int = 1) -> QTextListFormat:
-    form = QTextListFormat()
-    form.setStyle(_ListStyle.ListDecimal if is_numbered else _ListStyle.ListDisc)
-    form.setIndent(depth)
-    form.setStart(start)
-    return form
+    made = QTextListFormat()
+    made.setStyle(_ListStyle.ListDecimal if is_numbered else _ListStyle.ListDisc)
+    made.setIndent(depth)
+    made.setStart(start)
+    return made
 
 
 def is_numbered(listed: QTextList) -> bool:
@@ -109,14 +109,14 @@ def is_numbered(listed: QTextList) -> bool:
 
 
 def insert_table(cursor: QTextCursor, rows: int, columns: int) -> QTextTable:
-    form = QTextTableFormat()
-    form.setBorder(1)
-    form.setBorderCollapse(True)
-    form.setBorderBrush(theme.colour("outline"))
-    form.setCellPadding(5)
-    form.setBottomMargin(10)
-    form.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
-    return cursor.insertTable(rows, columns, form)
+    made = QTextTableFormat()
+    made.setBorder(1)
+    made.setBorderCollapse(True)
+    made.setBorderBrush(theme.colour("outline"))
+    made.setCellPadding(5)
+    made.setBottomMargin(10)
+    made.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+    return cursor.insertTable(rows, columns, made)
 
 
 def insert_spans(cursor: QTextCursor, spans: Sequence[StyledText]) -> None:
@@ -125,7 +125,7 @@ def insert_spans(cursor: QTextCursor, spans: Sequence[StyledText]) -> None:
 
 
 def insert_markdown(cursor: QTextCursor, markdown: str) -> dict[int, str]:
-    """Begins in the cursor's block, which must be empty. Returns blocks' sources by position."""
+    """Inserts Markdown into an empty block, and returns each block's source by its position."""
     return _Inserter(cursor, markdown).sources
 
 
@@ -148,14 +148,14 @@ class _Inserter:
 
     def _take(self, token: "Token", before: "Token") -> None:
         if token.type == "inline":
-            self._begin(BlockForm(int(before.tag[1]) if before.type == "heading_open" else 0))
+            self._begin(BlockStyle(int(before.tag[1]) if before.type == "heading_open" else 0))
             insert_spans(self._cursor, spans_of(token.children or ()))
         elif token.type in ("fence", "code_block"):
-            self._begin(BlockForm(language=token.info))
+            self._begin(BlockStyle(language=token.info))
             code = token.content.rstrip("\n").replace("\n", LINE_BREAK)
             insert_spans(self._cursor, [StyledText(code)])
         elif token.type == "hr":
-            self._begin(BlockForm(is_rule=True))
+            self._begin(BlockStyle(is_rule=True))
         elif token.tag == "blockquote":
             self._quotes += token.nesting
         elif token.tag == "li":
@@ -166,9 +166,9 @@ class _Inserter:
         elif token.tag in ("ul", "ol"):
             self._lists.pop()
 
-    def _begin(self, form: BlockForm) -> None:
+    def _begin(self, block_style: BlockStyle) -> None:
         cursor, depth = self._cursor, 0 if self._is_item else len(self._lists)
-        block = form._replace(quotes=self._quotes, depth=depth).format()
+        block = block_style._replace(quotes=self._quotes, depth=depth).format()
         if self._is_fresh:
             cursor.setBlockFormat(block)
         else:
@@ -208,9 +208,9 @@ def markdown_blocks(document: QTextDocument) -> Iterator[tuple[int, str]]:
     block, widths = document.begin(), list[int]()
     listing: tuple[int, str] | None = None
     while block.isValid():
-        table, form = QTextCursor(block).currentTable(), BlockForm.of(block)
-        text = _table_markdown(table) if table else _block_markdown(block, form, widths)
-        if text and not table and (block.textList() or (form.depth and listing)):
+        table, block_style = QTextCursor(block).currentTable(), BlockStyle.of(block)
+        text = _table_markdown(table) if table else _block_markdown(block, block_style, widths)
+        if text and not table and (block.textList() or (block_style.depth and listing)):
             gap = "\n" if block.textList() else "\n\n"
             listing = (listing[0], listing[1] + gap + text) if listing else (block.position(), text)
         elif text:
@@ -221,7 +221,10 @@ def markdown_blocks(document: QTextDocument) -> Iterator[tuple[int, str]]:
 
 
 def to_markdown(document: QTextDocument, originals: Mapping[str, str] | None = None) -> str:
-    """`originals` has the source of each block that is as it was read, by its new spelling."""
+    """Returns the document as Markdown.
+
+    `originals` maps what an untouched block would be written as to its source, which is kept.
+    """
     return "\n\n".join((originals or {}).get(text, text) for _, text in markdown_blocks(document))
 
 
@@ -234,20 +237,24 @@ def _spans(block: QTextBlock) -> tuple[StyledText, ...]:
     return joined(spans)
 
 
-def _block_markdown(block: QTextBlock, form: BlockForm, widths: list[int]) -> str:
-    """`widths` are those of the markers of the lists that it is in, and are kept up to date."""
-    if form.language is not None:
+def _block_markdown(block: QTextBlock, block_style: BlockStyle, widths: list[int]) -> str:
+    """Returns a block as Markdown, and updates `widths`: those of the enclosing lists' markers."""
+    if block_style.language is not None:
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", block.text()))])
         code = block.text().replace(LINE_BREAK, "\n")
-        text = f"{fence}{form.language.replace('`', '')}\n{code}\n{fence}" if code.strip() else ""
-    elif form.heading:
+        text = (
+            f"{fence}{block_style.language.replace('`', '')}\n{code}\n{fence}"
+            if code.strip()
+            else ""
+        )
+    elif block_style.heading:
         words = markdown_of(_spans(block)).replace("\n", " ")
-        text = words and "#" * form.heading + " " + re.sub(r"(?<= )#+$", r"\\\g<0>", words)
+        text = words and "#" * block_style.heading + " " + re.sub(r"(?<= )#+$", r"\\\g<0>", words)
     else:
-        text = markdown_of(_spans(block)) or "---" * form.is_rule
+        text = markdown_of(_spans(block)) or "---" * block_style.is_rule
     if not text:
         return ""
-    marker, indent = "", sum(widths[: form.depth])
+    marker, indent = "", sum(widths[: block_style.depth])
     if listed := block.textList():
         number = listed.format().start() + listed.itemNumber(block)
         marker = f"{number}. " if is_numbered(listed) else "- "
@@ -256,7 +263,7 @@ def _block_markdown(block: QTextBlock, form: BlockForm, widths: list[int]) -> st
         widths.append(len(marker))
     first, *rest = text.split("\n")
     lines = [marker + first, *(" " * len(marker) + line for line in rest)]
-    return "\n".join("> " * form.quotes + " " * indent + line for line in lines)
+    return "\n".join("> " * block_style.quotes + " " * indent + line for line in lines)
 
 
 def _table_markdown(table: QTextTable) -> str:

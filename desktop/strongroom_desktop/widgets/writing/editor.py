@@ -22,7 +22,7 @@ from strongroom_desktop.widgets.marks import short_quote
 from strongroom_desktop.widgets.utf16 import utf16_length
 from strongroom_desktop.widgets.words import source_name
 from strongroom_desktop.widgets.writing.document import (
-    BlockForm,
+    BlockStyle,
     character_format,
     insert_markdown,
     insert_spans,
@@ -42,32 +42,39 @@ _Key, _Move = Qt.Key, QTextCursor.MoveOperation
 _KEEP = QTextCursor.MoveMode.KeepAnchor
 
 
-class _Looks(QSyntaxHighlighter):
+class _Highlighter(QSyntaxHighlighter):
     """Draws what follows from a paragraph's kind, so that its own formats hold only emphasis."""
 
     citations: Mapping[int, Passage] = {}
 
     def highlightBlock(self, text: str) -> None:
-        block, look = self.currentBlock(), QTextCharFormat()
-        form, cursor = BlockForm.of(block), QTextCursor(block)
-        if form.heading or ((table := cursor.currentTable()) and not table.cellAt(cursor).row()):
-            look.setFontWeight(QFont.Weight.DemiBold)
-            scale = _HEADING_SCALES.get(form.heading, 1)
-            look.setFontPointSize(theme.font("reading").pointSizeF() * scale)
-        if form.quotes:
-            look.setForeground(theme.colour("muted"))
-        if form.language is not None:
-            look.setFontFamilies([theme.code_family()])
-        self.setFormat(0, block.length(), look)
-        look.setForeground(theme.colour("accent"))
-        look.setBackground(theme.colour("selected"))
-        for marker in MARKER.finditer("" if form.language is not None else text):
+        block, char_format = self.currentBlock(), QTextCharFormat()
+        block_style, cursor = BlockStyle.of(block), QTextCursor(block)
+        if block_style.heading or (
+            (table := cursor.currentTable()) and not table.cellAt(cursor).row()
+        ):
+            char_format.setFontWeight(QFont.Weight.DemiBold)
+            scale = _HEADING_SCALES.get(block_style.heading, 1)
+            char_format.setFontPointSize(theme.font("reading").pointSizeF() * scale)
+        if block_style.quotes:
+            char_format.setForeground(theme.colour("muted"))
+        if block_style.language is not None:
+            char_format.setFontFamilies([theme.code_family()])
+        self.setFormat(0, block.length(), char_format)
+        char_format.setForeground(theme.colour("accent"))
+        char_format.setBackground(theme.colour("selected"))
+        for marker in MARKER.finditer("" if block_style.language is not None else text):
             if all(number in self.citations for number in numbers_in(marker[0])):
-                self.setFormat(utf16_length(text[: marker.start()]), utf16_length(marker[0]), look)
+                self.setFormat(
+                    utf16_length(text[: marker.start()]), utf16_length(marker[0]), char_format
+                )
 
 
 class MarkdownEditor(QTextEdit):
-    """`edited` comes with each change by the user, and `opened` with a citation's passage."""
+    """Edits Markdown as formatted text.
+
+    `edited` comes with each change by the user, and `opened` with a citation's passage.
+    """
 
     edited = Signal()
     opened = Signal(object)
@@ -84,19 +91,19 @@ class MarkdownEditor(QTextEdit):
         # All that was cited since the text was set, so that undoing or pasting brings one back.
         self.citations: dict[int, Passage] = {}
         self._originals: dict[str, str] = {}
-        self._looks = _Looks(self.document())
+        self._highlighter = _Highlighter(self.document())
         self.document().undoCommandAdded.connect(self._on_changed)
         self.document().contentsChanged.connect(self._on_changed)
 
     def set_markdown(self, markdown: str, citations: Mapping[int, Passage]) -> None:
         document = self.document()
-        self._looks.citations = self.citations = dict(citations)
+        self._highlighter.citations = self.citations = dict(citations)
         self.blockSignals(True)
         document.setUndoRedoEnabled(False)
         self.clear()
         cursor = QTextCursor(document)
         cursor.beginEditBlock()
-        cursor.setBlockFormat(BlockForm().format())
+        cursor.setBlockFormat(BlockStyle().format())
         sources = insert_markdown(cursor, markdown)
         cursor.endEditBlock()
         blocks = list(markdown_blocks(document))
@@ -112,7 +119,7 @@ class MarkdownEditor(QTextEdit):
         self.blockSignals(False)
 
     def markdown(self) -> str:
-        """What was not touched is spelt as it was read."""
+        """Returns the text as Markdown. A block that was not touched keeps its spelling."""
         return to_markdown(self.document(), self._originals)
 
     def insert_markdown(self, markdown: str) -> None:
@@ -128,36 +135,36 @@ class MarkdownEditor(QTextEdit):
         else:
             cursor.movePosition(_Move.EndOfBlock)
             if cursor.block().text():
-                cursor.insertBlock(BlockForm().format())
+                cursor.insertBlock(BlockStyle().format())
             insert_markdown(cursor, markdown)
             if cursor.block().text():
-                cursor.insertBlock(BlockForm().format(), QTextCharFormat())
+                cursor.insertBlock(BlockStyle().format(), QTextCharFormat())
         cursor.endEditBlock()
         self.setTextCursor(cursor)
 
     def toggle_style(self, style: str) -> None:
-        look = character_format(styles_of(self.currentCharFormat()) ^ {style})
+        char_format = character_format(styles_of(self.currentCharFormat()) ^ {style})
         change = QTextCharFormat()
         if style == "strong":
-            change.setFontWeight(look.fontWeight())
+            change.setFontWeight(char_format.fontWeight())
         else:
-            change.setFontItalic(look.fontItalic())
+            change.setFontItalic(char_format.fontItalic())
         self.mergeCurrentCharFormat(change)
 
-    def set_form(self, form: BlockForm) -> None:
+    def set_block_style(self, block_style: BlockStyle) -> None:
         """Makes the selected paragraphs headings, quotations, code or plain."""
         if not self.textCursor().currentTable():
             cursor = self.textCursor()
             cursor.beginEditBlock()
             self._leave_lists(cursor)
-            cursor.setBlockFormat(form.format())
+            cursor.setBlockFormat(block_style.format())
             cursor.endEditBlock()
 
     def toggle_list(self, *, numbered: bool) -> None:
         cursor = self.textCursor()
         was_one = (listed := cursor.currentList()) is not None and is_numbered(listed) == numbered
         cursor.beginEditBlock()
-        self.set_form(BlockForm())
+        self.set_block_style(BlockStyle())
         if not was_one and not cursor.currentTable():
             cursor.createList(list_format(is_numbered=numbered))
         cursor.endEditBlock()
@@ -185,7 +192,7 @@ class MarkdownEditor(QTextEdit):
             and event.type() == QEvent.Type.KeyPress
             and event.key() in (_Key.Key_Tab, _Key.Key_Backtab)
         ):
-            return self._tab(1 if event.key() == _Key.Key_Tab else -1) or super().event(event)
+            return self._on_tab(1 if event.key() == _Key.Key_Tab else -1) or super().event(event)
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -193,7 +200,7 @@ class MarkdownEditor(QTextEdit):
         if is_enter and modifiers & Qt.KeyboardModifier.ControlModifier:
             self._open(self.textCursor())
         elif is_enter and not modifiers & Qt.KeyboardModifier.ShiftModifier:
-            self._enter()
+            self._on_enter()
         else:
             super().keyPressEvent(event)
             if event.text() in (" ", "*", "`"):
@@ -215,7 +222,7 @@ class MarkdownEditor(QTextEdit):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and self.isVisible():
-            self._looks.rehighlight()
+            self._highlighter.rehighlight()
 
     def _on_changed(self) -> None:
         if self.document().isModified():
@@ -240,27 +247,31 @@ class MarkdownEditor(QTextEdit):
                 listed.remove(block)
             block = block.next()
 
-    def _enter(self) -> None:
-        """An empty line ends a list, a quotation or code, and a heading ends at once."""
+    def _on_enter(self) -> None:
+        """Starts a new line. An empty one ends a list, quotation or code; any ends a heading."""
         cursor = self.textCursor()
-        form, text = BlockForm.of(cursor.block()), cursor.block().text()
+        block_style, text = BlockStyle.of(cursor.block()), cursor.block().text()
         if table := cursor.currentTable():
             cell = table.cellAt(cursor)
             below = table.cellAt(cell.row() + 1, cell.column())
             cursor.setPosition(
                 below.lastPosition() if below.isValid() else table.lastPosition() + 1
             )
-        elif not text and (cursor.currentList() or form != BlockForm()):
-            self.set_form(BlockForm())
-        elif form.language is not None and not (cursor.atBlockEnd() and text.endswith(LINE_BREAK)):
+        elif not text and (cursor.currentList() or block_style != BlockStyle()):
+            self.set_block_style(BlockStyle())
+        elif block_style.language is not None and not (
+            cursor.atBlockEnd() and text.endswith(LINE_BREAK)
+        ):
             cursor.insertText(LINE_BREAK)
-        elif (form.heading or form.language is not None or form.quotes) and cursor.atBlockEnd():
-            cursor.insertBlock(BlockForm().format(), QTextCharFormat())
+        elif (
+            block_style.heading or block_style.language is not None or block_style.quotes
+        ) and cursor.atBlockEnd():
+            cursor.insertBlock(BlockStyle().format(), QTextCharFormat())
         else:
             cursor.insertBlock()
         self.setTextCursor(cursor)
 
-    def _tab(self, step: int) -> bool:
+    def _on_tab(self, step: int) -> bool:
         """Goes to the next cell, or indents an item at its start. Otherwise Tab leaves."""
         cursor = self.textCursor()
         if table := cursor.currentTable():
@@ -285,7 +296,7 @@ class MarkdownEditor(QTextEdit):
     def _format_typed(self) -> None:
         """Markdown that is typed, such as "# " or "**this**", becomes what it stands for."""
         cursor = self.textCursor()
-        if BlockForm.of(cursor.block()).language is not None:
+        if BlockStyle.of(cursor.block()).language is not None:
             return
         cursor.movePosition(_Move.StartOfBlock, _KEEP)
         typed = cursor.selectedText()
@@ -295,7 +306,7 @@ class MarkdownEditor(QTextEdit):
                 self.toggle_list(numbered=typed[0] == "1")
             else:
                 code = "" if typed == "```" else None
-                self.set_form(BlockForm(typed.count("#"), typed.count(">"), code))
+                self.set_block_style(BlockStyle(typed.count("#"), typed.count(">"), code))
         elif found := _TYPED_STYLE.search(typed):
             cursor, styles = self.textCursor(), styles_of(self.currentCharFormat())
             cursor.setPosition(cursor.position() - utf16_length(found[0]), _KEEP)

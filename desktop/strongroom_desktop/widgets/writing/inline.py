@@ -27,7 +27,7 @@ _EDGES = re.compile(r"(\s*)(.*?)(\s*)", re.DOTALL)
 
 
 class StyledText(NamedTuple):
-    """`styles` has some of "strong", "em", "s" and "code"."""
+    """A run of text. `styles` has some of "strong", "em", "s" and "code"."""
 
     text: str
     styles: frozenset[str] = frozenset()
@@ -68,7 +68,7 @@ def joined(spans: Sequence[StyledText]) -> tuple[StyledText, ...]:
 
 @lru_cache(maxsize=4096)
 def markdown_of(spans: tuple[StyledText, ...], *, in_cell: bool = False) -> str:
-    """Escapes as little as it can. If the styles cannot be spelt, they go, and the words stay."""
+    """Writes spans as Markdown with few escapes. Styles that cannot be spelt are dropped."""
     words = _letters(spans)
     plain = joined([StyledText(span.text) for span in spans])
     for own, escapes in ((spans, False), (spans, True), (plain, True)):

@@ -1,4 +1,4 @@
-"""How many hits each source, type, year and folder has. A click narrows the search to it."""
+"""Facets: the hits counted by source, type, year and folder. A click narrows the search."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,8 +19,8 @@ _NAME_CHARS = 24
 _ROOM_FOR_TITLE_AND_MENU = 150
 
 
-def narrowings(counts: "Counts", filters: FilterBar) -> dict[str, list[Choice]]:
-    """By title, the choices that would leave some hits out."""
+def facet_choices(counts: "Counts", filters: FilterBar) -> dict[str, list[Choice]]:
+    """Returns each facet's choices by its title, without those that would narrow nothing."""
 
     def choice(name: str, count: int, narrow: Callable[[], None]) -> list[Choice]:
         short = name if len(name) <= _NAME_CHARS else f"…{name[1 - _NAME_CHARS :]}"
@@ -44,16 +44,16 @@ def narrowings(counts: "Counts", filters: FilterBar) -> dict[str, list[Choice]]:
             for folder, count in counts.folders.most_common()
         ],
     }
-    lines = {title: [one for each in found[title] for one in each] for title in found}
-    return {title: choices[:MOST_IN_A_MENU] for title, choices in lines.items() if choices}
+    facets = {title: [one for each in found[title] for one in each] for title in found}
+    return {title: choices[:MOST_IN_A_MENU] for title, choices in facets.items() if choices}
 
 
-class CountLines(QWidget):
-    """A line for each title, with as many choices as fit. The rest are in a menu."""
+class FacetPanel(QWidget):
+    """Shows a line for each facet, with as many choices as fit. The rest are in a menu."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.lines: dict[str, list[Choice]] = {}
+        self.facets: dict[str, list[Choice]] = {}
         self._shown: object = None
         self._grid = QGridLayout()
         self._grid.setContentsMargins(20, 6, 8, 6)
@@ -62,15 +62,15 @@ class CountLines(QWidget):
         self._grid.setColumnStretch(1, 1)
         self.setLayout(column(rule(), self._grid, gap=0))
 
-    def set_lines(self, lines: dict[str, list[Choice]], width: int) -> None:
-        self.lines = lines
-        shown = width, [(title, choice.text) for title in lines for choice in lines[title]]
+    def set_facets(self, facets: dict[str, list[Choice]], width: int) -> None:
+        self.facets = facets
+        shown = width, [(title, choice.text) for title in facets for choice in facets[title]]
         # Indexing counts again all the time, which must not take a button from under the mouse.
         if shown == self._shown:
             return
         self._shown = shown
         clear(self._grid)
-        for number, (title, choices) in enumerate(lines.items()):
+        for number, (title, choices) in enumerate(facets.items()):
             self._grid.addWidget(Label(title, "small"), number, 0)
             buttons = self._buttons(title, choices, width - _ROOM_FOR_TITLE_AND_MENU)
             self._grid.addLayout(row(*buttons, STRETCH, gap=0), number, 1)
@@ -88,4 +88,4 @@ class CountLines(QWidget):
         return buttons
 
     def _choose(self, title: str, number: int) -> None:
-        self.lines[title][number].on_choose()
+        self.facets[title][number].on_choose()
