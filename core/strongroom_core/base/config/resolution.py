@@ -13,7 +13,7 @@ from strongroom_core.base.config.values import as_text, checked, nested, plain, 
 _SPENDING = ("allowance.*", "pricing", "keys.personal")
 # A pin also locks the settings that would otherwise be a way around it.
 LOCKED_WITH: dict[str, tuple[str, ...]] = {
-    "model.endpoint": ("model.proxy", "model.no_proxy", "embedding.endpoint"),
+    "model.endpoint": ("model.proxy", "model.no_proxy", "embedding.endpoint", "site.url"),
     "embedding.endpoint": ("model.proxy", "model.no_proxy"),
     "model.name": ("model.fallback", "model.gate", "model.for_*", "allowance.model"),
     "model.for_*": ("model.fallback", "model.gate", "allowance.model"),

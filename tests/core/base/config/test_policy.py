@@ -82,6 +82,7 @@ def test_the_users_name_is_not_taken_from_the_environment(config, policy, monkey
     [
         (f'model.endpoint = "{ENDPOINT}"', "model.proxy", "http://proxy.example:3128"),
         (f'model.endpoint = "{ENDPOINT}"', "embedding.endpoint", "https://other.example/v1"),
+        (f'model.endpoint = "{ENDPOINT}"', "site.url", "https://other.example:9200"),
         ('model.proxy = "http://proxy.example"', "model.no_proxy", "example"),
         ('model.name = "small"', "model.for_cli", "large"),
         ('model.name = "small"', "model.fallback", "large"),
