@@ -12,13 +12,13 @@ from packing import pins
 from packing.bundle import fetch_checker, fetch_model, fetch_multilingual, freeze, resources_in
 from packing.licences import reports
 from packing.licences.gate import check_licences
-from packing.licences.inventory import take_inventory
+from packing.licences.inventory import model_component, take_inventory
 from packing.licences.known import KNOWN
 from packing.licences.qt import write_qt_notices
 from packing.linux.libraries import SYSTEM_PACKAGES, strip_symbols
 from packing.linux.packages import write_archive, write_deb
 from packing.ocr import add_ocr
-from packing.paths import DIST, HOST, INSTALLER, Platform, bundle_folder, result
+from packing.paths import DIST, HOST, Platform, bundle_folder, result
 from packing.steps import BuildError, apt_install, run, say
 from packing.target import Target, target_for
 from packing.windows.msi import write_msi
@@ -104,14 +104,14 @@ def build(
 def pack_multilingual(model: Path, folder: Path) -> Path:
     """Writes the ZIP that IT unpacks into the install folder, for any platform and version."""
     spec = MULTILINGUAL_EMBEDDER
+    components = [model_component(spec.checkpoint)]
     folder.mkdir(exist_ok=True)
     packed, inside = folder / "strongroom-multilingual-model.zip", f"models/{spec.name}"
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in spec.files:
             archive.write(model / file.name, f"{inside}/{file.name}")
-        licence = (INSTALLER / "packing/licences/texts" / f"{spec.licence}.txt").read_text("utf-8")
-        notice = f"Converted from {spec.id}, with its weights quantised.\n\n{licence}"
-        archive.writestr(f"{inside}/LICENSE.txt", notice)
+        archive.writestr(f"{inside}/LICENSE.txt", reports.notices(components))
+        archive.writestr(f"{inside}/sbom.cdx.json", reports.sbom(components))
     return packed
 
 

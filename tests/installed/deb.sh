@@ -28,7 +28,10 @@ ip link set lo up
 useradd --create-home --home-dir /mnt/home strongroom-check
 
 mkdir -p /etc/strongroom
-echo 'banner.text = "RESTRICTED"' > /etc/strongroom/policy.toml
+cat > /etc/strongroom/policy.toml <<POLICY
+banner.text = "RESTRICTED"
+library.allowed_sites = ["http://127.0.0.1:8080"]
+POLICY
 check() {
     runuser -u strongroom-check -- env -i HOME=/mnt/home PATH=/usr/bin:/bin LANG=C.UTF-8 \
         PYTHONPATH=core:desktop:resources:installer PYTHONUSERBASE=/mnt/environment/wheels \

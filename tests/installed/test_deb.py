@@ -21,8 +21,11 @@ from support.packaged import (
     store_a_key_and_ask,
 )
 from support.real_keyring import real_keyring
+from support.site_server import SiteServer, page
 
 HOME = Path.home() / ".local/share/strongroom"
+# The policy in deb.sh allows it.
+SITE_PORT = 8080
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +58,22 @@ def test_a_days_job_opens_no_socket_but_to_the_endpoint(desktop, tmp_path):
     assert traced.count("socket(AF_INET") == len(addresses) and "listen(" not in traced
     assert HOME.stat().st_mode & 0o077 == 0 and not (HOME / "logs/errors.log").exists()
     assert not [file for file in HOME.rglob("*.*") if KEY.encode() in file.read_bytes()]
+
+
+def test_a_crawl_connects_only_to_its_site(desktop, tmp_path):
+    calls = tmp_path / "calls"
+    tracing = ["-f", "--seccomp-bpf", "-o", calls, "-e", "trace=network"]
+    environment = desktop | {"STRONGROOM_HOME": str(tmp_path / "home")}
+    program = Program([shutil.which("strace"), *tracing, "strongroom"], environment)
+    with SiteServer({}) as other:
+        front = page("Weir", f'The weir is shut. <img src="{other.url}/a.png">', other.url, "/old")
+        pages = {"/": front, "/old": (302, {"Location": other.url})}
+        with SiteServer(pages, SITE_PORT) as site:
+            program("add", f"{site.url}/")
+    assert "/old" in site.requests()
+    ports = re.findall(r"port=htons\((\d+)\)", calls.read_text("utf-8", "replace"))
+    assert set(ports) == {str(SITE_PORT)}
+    assert program("search", "weir")["hits"][0]["title"] == "Weir"
 
 
 def test_it_obeys_the_policy_in_etc(desktop):

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import shutil
 import sys
@@ -58,6 +59,10 @@ def test_the_multilingual_model_is_found_once_unpacked_beside_the_program(
     packed = pack_multilingual(tmp_path / "converted", tmp_path / "dist")
     shutil.unpack_archive(packed, tmp_path / "program")
     assert "Apache License" in (installed_folder(spec, paths) / "LICENSE.txt").read_text("utf-8")
+    [listed] = json.loads((installed_folder(spec, paths) / "sbom.cdx.json").read_bytes())[
+        "components"
+    ]
+    assert (listed["name"], listed["type"]) == (spec.id, "machine-learning-model")
 
 
 def test_sums_cover_every_result_but_themselves(tmp_path):

@@ -13,7 +13,7 @@ def page(title, text="", *links):
 class SiteServer:
     """`pages` has by path a text, bytes, or (status, headers). "*" answers for every path."""
 
-    def __init__(self, pages):
+    def __init__(self, pages, port=0):
         self.pages, self.log = pages, []
         site = self
 
@@ -38,7 +38,7 @@ class SiteServer:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):

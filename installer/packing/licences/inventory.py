@@ -28,7 +28,7 @@ def take_inventory(environment: Environment, origins: list[Path]) -> list[Compon
     # PyInstaller's work folder holds only an archive of Python's own modules.
     ours = [*SOURCES, work_folder(environment.platform)]
     unclaimed = _Unclaimed(file for file in origins if not any(map(file.is_relative_to, ours)))
-    found = {_model(BUILTIN_EMBEDDER), *map(_model, CHECKPOINTS)}
+    found = {model_component(BUILTIN_EMBEDDER), *map(model_component, CHECKPOINTS)}
     found |= set(_from_wheels(environment.wheels, unclaimed))
     found |= set(_from_conda(environment, unclaimed))
     found |= {_from_elsewhere(file) for file in unclaimed.files.values()}
@@ -73,7 +73,7 @@ def _from_elsewhere(file: Path) -> Component:
     return Component(name, version, KNOWN["debian"].get(name, ""), purl, (notice,))
 
 
-def _model(model: ModelSpec | Checkpoint) -> Component:
+def model_component(model: ModelSpec | Checkpoint) -> Component:
     revision = "" if model.revision == "main" else f"@{model.revision}"
     return Component(
         model.id,

@@ -19,6 +19,7 @@ from support.pictures import make_png
 
 PROGRAM = [sys.executable, "-m", "strongroom_desktop"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Qt brings its own libraries here")
+needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def test_quitting_in_the_middle_of_reading_leaves_nothing_behind(runtime, paths,
     assert runtime.library.coverage().documents == 1500
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+@needs_strace
 def test_starting_indexing_and_searching_attempt_no_internet_socket(
     runtime, embedder_folder, tmp_path
 ):
@@ -89,7 +90,28 @@ def test_starting_indexing_and_searching_attempt_no_internet_socket(
     assert "execve(" in traced and "AF_INET" not in traced
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+@needs_strace
+def test_the_site_library_is_all_that_its_publisher_and_desk_connect_to(
+    runtime, cluster, embedder_folder, add_documents, tmp_path
+):
+    runtime.embedders.install(embedder_folder)
+    add_documents({"valve.txt": "The relief valve opens at 7.5 bar."}, "manuals")
+    calls = tmp_path / "calls.txt"
+    strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=network", "-A", "-o", calls]
+    for command in ("site publish manuals", "remove manuals", "search valve"):
+        said = subprocess.check_output([*strace, *PROGRAM, *command.split()], text=True)
+    assert "7.5 bar" in said
+
+    def reached():
+        return re.findall(r'port=htons\((\d+)\).*?"(.*?)"', calls.read_text("utf-8", "replace"))
+
+    by_commands = len(reached())
+    with started(*strace):
+        wait_for(lambda: len(reached()) > by_commands)
+    assert set(reached()) == {(str(cluster.port), "127.0.0.1")}
+
+
+@needs_strace
 def test_reading_a_page_full_of_references_opens_nothing_that_they_name(
     runtime, add_documents, tmp_path
 ):
