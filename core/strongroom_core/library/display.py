@@ -25,6 +25,10 @@ _SECONDS, _MEMORY_BYTES, _IDLE_SECONDS = 30, 3000 * MEGABYTE, 1800
 _CACHED = 4
 
 
+class ProtectedPdfError(StrongroomError):
+    """A PDF cannot be packed, since no desk would have its password."""
+
+
 class Display:
     """Makes renditions and draws pages for the reader, in a child process.
 
@@ -90,9 +94,13 @@ class Display:
         if document.packed:
             return self._packed(document) if self._has_original(document) else b""
         file, data = self._file_of(document), b""
-        if document.type == "pdf" and not file[0].password:
-            data = self._call("pdf.render.checked_bytes", *file[:2])
-        elif self.has_rendition(document) and len(document.text) <= MAX_RENDERED_CHARS:
+        if document.type == "pdf":
+            if (pdf := self._call("pdf.render.unprotected_bytes", *file[:2])) is None:
+                raise ProtectedPdfError(f"{document.path} needs a password.")
+            data = pdf
+        elif self.has_rendition(document):
+            if len(document.text) > MAX_RENDERED_CHARS:
+                raise StrongroomError(TOO_LONG)
             data = self._call("rendition.packed.packed_rendition", *file)
         if len(data) > MAX_PACKED_BYTES:
             raise StrongroomError(f"It is larger than {MAX_PACKED_BYTES // MEGABYTE} MB.")

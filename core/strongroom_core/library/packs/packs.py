@@ -28,16 +28,26 @@ if TYPE_CHECKING:
 
 
 class BuiltPack(NamedTuple):
-    """A pack that was written. `as_text` are the documents whose pages could not be packed."""
+    """A pack that was written.
+
+    It has only the text of the `protected` PDFs, and of the documents `as_text`, whose pages could
+    not be packed for another reason.
+    """
 
     file: Path
     as_text: list[str]
+    protected: list[str]
 
     @property
     def caveat(self) -> str:
-        why = "their files are changed, out of reach or too large"
-        count = counted(len(self.as_text), "document")
-        return f"The pack has only the text of {count}: {why}." if self.as_text else ""
+        notes = []
+        if self.as_text:
+            why = "their files are changed, out of reach or too large"
+            notes.append(f"{counted(len(self.as_text), 'document')}: {why}")
+        if self.protected:
+            count = counted(len(self.protected), "password-protected PDF")
+            notes.append(f"{count}, and that text is not encrypted")
+        return " ".join(f"The pack has only the text of {note}." for note in notes)
 
 
 @dataclass
@@ -55,6 +65,7 @@ class Packs:
 
     def build(self, name: str, file: str | Path, *, text_only: bool = False) -> BuiltPack:
         """Packs the source as it is now, with its vectors, less what the user may not read."""
+        from strongroom_core.library.display import ProtectedPdfError
         from strongroom_core.library.packs.build import build_pack
 
         source = self._sources.named(name)
@@ -64,18 +75,21 @@ class Packs:
             self._lock.run(INDEXING, Priority.ASKED, partial(self._sync.check_access, source))
         file = Path(absolute(file))
         as_text: list[str] = []
+        protected: list[str] = []
 
         def rendition(document: StoredDocument) -> bytes:
             try:
                 return b"" if text_only else display.for_pack(document)
-            except StrongroomError:
-                as_text.append(document.path)
+            except StrongroomError as error:
+                (protected if isinstance(error, ProtectedPdfError) else as_text).append(
+                    document.path
+                )
                 return b""
 
         # Its own, so that the reader is not kept waiting.
         with closing(self._new_display()) as display:
             build_pack(self._corpus, self._events, self._sources.named(name), file, rendition)
-        return BuiltPack(file, as_text)
+        return BuiltPack(file, as_text, protected)
 
     def import_(self, file: str | Path) -> str:
         """Imports a pack. Returns the name of the source that it became."""

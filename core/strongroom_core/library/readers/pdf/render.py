@@ -45,6 +45,17 @@ def checked_bytes(original: Original, digest: str) -> bytes:
     return data
 
 
+def unprotected_bytes(original: Original, digest: str) -> bytes | None:
+    """As `checked_bytes`, or None for a PDF that does not open without a password."""
+    data = checked_bytes(original, digest)
+    try:
+        open_pdf(data).close()
+    except UnreadError as error:
+        if error.problem.reason == "needs-password":
+            return None
+    return data
+
+
 @contextmanager
 def _opened(original: Original, number: int) -> Iterator[tuple[pdfium.PdfDocument, pdfium.PdfPage]]:
     """Opens the file for one call only: on Windows an open file cannot be replaced."""
