@@ -26,6 +26,10 @@ class Passwords:
                 return self._keys.secret(_name(path)) or ""
         return ""
 
+    def paths(self) -> frozenset[str]:
+        """The files that have a password."""
+        return frozenset(path for (path,) in self._app_db.rows("SELECT path FROM unlocked_files"))
+
     def set(self, path: str, password: str) -> None:
         self._keys.set_secret(_name(path), password)
         self._app_db.rows("INSERT OR IGNORE INTO unlocked_files VALUES(?)", (path,))

@@ -1,7 +1,7 @@
 import pytest
 
 from strongroom_core.base.errors import RefusedError
-from support.files import make_locked_docx, make_zip
+from support.files import make_locked_docx, make_pdf, make_zip
 from support.reading import read_one
 
 
@@ -56,3 +56,72 @@ def test_real_protected_files(test_data, tmp_path, name, password):
         assert read_one(tmp_path, name, data, password=wrong).problem.reason == "needs-password"
     document = read_one(tmp_path, name, data, password=password)
     assert document.problem is None and document.blocks
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.zip"])
+@pytest.mark.parametrize("in_two_steps", [False, True])
+def test_a_moved_file_keeps_its_text_and_its_password(
+    runtime, library, add_documents, private_keyring, name, in_two_steps
+):
+    def locked(text):
+        data = make_locked_docx(text, "secret")
+        return make_zip({"b.docx": data}) if name == "a.zip" else data
+
+    folder = add_documents({name: locked("The valve")})
+    library.unlock(library.status().problems[0].path, "secret")
+    library.refresh()
+    old, new = folder / name, folder / "filed" / f"new {name}"
+    new.parent.mkdir()
+    if in_two_steps:
+        new.write_bytes(old.read_bytes())
+        library.refresh()
+        old.unlink()
+    else:
+        old.rename(new)
+    library.refresh()
+    [hit] = runtime.search.documents("valve")
+    assert library.status().problems == [] and hit.path.startswith(str(new))
+    new.write_bytes(locked("The gland"))
+    library.refresh()
+    assert runtime.search.documents("gland")
+    library.remove("docs")
+    assert not private_keyring.stored
+
+
+def test_files_that_change_places_keep_their_passwords_and_a_stranger_gets_none(
+    runtime, library, add_documents
+):
+    words = {"a.docx": "valve", "b.docx": "gland"}
+    folder = add_documents({name: make_locked_docx(word, word) for name, word in words.items()})
+    library.add(folder / "a.docx", "a")
+    for name, word in words.items():
+        library.unlock(str(folder / name), word)
+    library.refresh()
+    for old, new in ("ac", "ba", "cb"):
+        (folder / f"{old}.docx").rename(folder / f"{new}.docx")
+    (folder / "d.docx").write_bytes(make_locked_docx("other", "valve"))
+    library.refresh("docs")
+    library.refresh()
+    assert [problem.path for problem in library.status().problems] == [str(folder / "d.docx")]
+    assert "valve" in library.document(str(folder / "b.docx")).text
+    assert "gland" in library.document(str(folder / "a.docx")).text
+
+
+def test_a_pack_says_that_it_has_only_the_text_of_a_protected_pdf(
+    runtime, library, add_documents, test_data, tmp_path, private_keyring
+):
+    pdf = (test_data / "documents/files/pypdf-libreoffice-writer-password.pdf").read_bytes()
+    folder = add_documents({"a.zip": make_zip({"locked.pdf": pdf, "open.pdf": make_pdf("valve")})})
+    locked = library.status().problems[0].path
+    library.unlock(locked, "openpassword")
+    library.refresh()
+    assert not library.packs.build("docs", tmp_path / "a.pack", text_only=True).caveat
+    for _ in ("with the keyring", "without it"):
+        built = library.packs.build("docs", tmp_path / "a.pack")
+        assert (built.protected, built.as_text) == ([locked], [])
+        assert "only the text of 1 password-protected PDF," in built.caveat
+        private_keyring.stored.clear()
+    library.remove("docs")
+    library.packs.import_(built.file)
+    assert not runtime.display.has_pages(library.document(locked))
+    assert runtime.display.has_pages(library.document(f"{folder / 'a.zip'}!/open.pdf"))

@@ -193,7 +193,7 @@ class ReadJob:
             if stat_readable(self._on_disk(file)).stamp != file.disk.stamp:
                 return _Outcome(False, problem=_BEING_WRITTEN)
             if file.digest and not digest:
-                digest = _digest(self._on_disk(file))
+                digest = file_digest(self._on_disk(file))
         except OSError as error:
             if self._is_away(file.source):
                 return _Outcome(False)
@@ -263,7 +263,7 @@ def stat_readable(path: str) -> FileStat:
     return call_unless_stalled(look)
 
 
-def _digest(path: str) -> str:
+def file_digest(path: str) -> str:
     def compute(heartbeat: Callable[[], None]) -> str:
         digest = hashlib.sha256()
         with system_path(path).open("rb") as file:

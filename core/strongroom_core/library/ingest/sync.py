@@ -18,6 +18,7 @@ from strongroom_core.base.storage.database import Database
 from strongroom_core.library.allowed_folders import AllowedFolders
 from strongroom_core.library.ingest.batches import read_batches
 from strongroom_core.library.ingest.file_writer import FileWriter
+from strongroom_core.library.ingest.moved_passwords import carry_passwords
 from strongroom_core.library.ingest.read import ChangedFile, ReadJob, limits_from
 from strongroom_core.library.ingest.scan import (
     FileStat,
@@ -83,6 +84,8 @@ class SourceSync:
         for source in sources:
             if scan := self._scan(source, cancel):
                 self._compare(source, scan, changed, deleted)
+        limits, gone = limits_from(self._config.current.library), [file.path for file in deleted]
+        changed += carry_passwords(self._corpus.db, self._passwords, limits, sources, changed, gone)
         # One that may have moved keeps its text and vectors until its new path has been read.
         sizes = {file.disk.size for file in changed}
         sizes.update(row[0] for row in self._corpus.db.rows("SELECT size FROM files WHERE is_new"))
