@@ -17,6 +17,7 @@ from strongroom_core.library.store.corpus import Corpus
 from strongroom_core.library.store.documents import blocks_from
 
 T = TypeVar("T")
+_SLIDES = ("pptx", "odp", "odg")
 
 
 class _EarlierOcr(NamedTuple):
@@ -88,12 +89,14 @@ def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
     labels = {span.page: span.page_label for part in read for span in part.spans if span.page}
     was_waiting = earlier.problem is not None and earlier.problem.reason == "needs-ocr"
     has_new_scans = earlier.scans is not None and not scans.issubset(earlier.scans)
+    # An earlier reader gave the text of scanned slides no page. OCR must look again to place it.
+    is_unplaced = header.type in _SLIDES and not any(block.page for block in earlier.blocks)
     return Document(
         header.type,
         header.title if header.titled else "",
         sorted(blocks, key=lambda block: block.page or 0),
         header.pages or earlier.pages,
-        header.problem if was_waiting or has_new_scans else earlier.problem,
+        header.problem if was_waiting or has_new_scans or is_unplaced else earlier.problem,
         list(header.scans),
         header.reader,
         header.properties,

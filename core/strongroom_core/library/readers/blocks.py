@@ -69,6 +69,10 @@ def table(rows: Iterable[Iterable[str]], page: int | None = None) -> list[Block]
     return [Block("table", text, 0, page)] if text else []
 
 
+def by_page(found: Iterable[Block]) -> list[Block]:
+    return sorted(found, key=lambda block: block.page or 0)
+
+
 def first_heading(blocks: list[Block]) -> str:
     """The title of a document that opens with a heading."""
     return next((block.text for block in blocks[:3] if block.kind == "heading"), "")

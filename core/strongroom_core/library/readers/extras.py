@@ -10,6 +10,7 @@ from strongroom_core.library.readers.hyphens import with_words_joined
 _ADDRESS = re.compile(r"(?i)(?:https?://|ftp://|mailto:|file:/*|\\\\)(.{3,500})")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _KEYWORD_CHARS = 2000
+_PICTURE_LABEL = "Read from a picture: "
 
 
 def links(addresses: Iterable[str], text: str, page: int | None = None) -> list[Block]:
@@ -24,12 +25,14 @@ def keywords(*stated: str, page: int | None = None) -> list[Block]:
     return blocks.paragraphs(f"Keywords: {line[:_KEYWORD_CHARS]}", page) if line else []
 
 
+def is_picture_text(block: Block) -> bool:
+    return block.text.startswith(_PICTURE_LABEL)
+
+
 def picture_text(seen: str, page: int | None = None) -> list[Block]:
     """The text that OCR saw in a picture, under its label.
 
     Only the lines with a word. The rest is a chart's scale, or noise from a photograph.
     """
     lines = "\n".join(filter(_WORD.search, seen.split("\n")))
-    return with_words_joined(
-        blocks.paragraphs(f"Read from a picture: {lines}", page) if lines else []
-    )
+    return with_words_joined(blocks.paragraphs(_PICTURE_LABEL + lines, page) if lines else [])

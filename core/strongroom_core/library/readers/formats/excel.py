@@ -7,6 +7,7 @@ from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.embedded import embedded_files
 from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.package import is_package
+from strongroom_core.library.readers.office.pictures import PictureTexts, drawn_on
 from strongroom_core.library.readers.office.summary import office_summary
 from strongroom_core.library.readers.rendered import Rendition
 
@@ -30,11 +31,15 @@ def _sheets(file: File) -> "tuple[str, list[Worksheet]]":
 
 def _read(file: File) -> Document:
     kind, sheets = _sheets(file)
-    found = [block for sheet in sheets for block in sheet.to_blocks()]
+    pictures = PictureTexts(file)
+    seen = pictures.at(drawn_on(file, sheet.part) if pictures else () for sheet in sheets)
+    found = [
+        b for sheet, texts in zip(sheets, seen, strict=True) for b in sheet.to_blocks() + texts
+    ]
     margins = dict.fromkeys(block for sheet in sheets for block in sheet.margins)
     _, properties, keywords = office_summary(file)
     document = Document(kind, blocks=[*found, *margins], properties=properties)
-    return with_extras(document, file, keywords)
+    return with_extras(pictures.finish(document, is_divided=True), file, keywords)
 
 
 def _render(file: File) -> Rendition:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
 from olefile import OleFileIO
@@ -12,8 +13,9 @@ from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format
 from strongroom_core.library.readers.office.embedded import embedded_files
-from strongroom_core.library.readers.office.extras import read_pictures, with_extras
-from strongroom_core.library.readers.office.package import is_package
+from strongroom_core.library.readers.office.extras import with_extras
+from strongroom_core.library.readers.office.package import is_package, slide_parts
+from strongroom_core.library.readers.office.pictures import PictureTexts, drawn_on
 from strongroom_core.library.readers.office.summary import office_summary
 from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
@@ -39,19 +41,24 @@ def _read(file: File) -> Document:
         b for number, slide in numbered for b in oxide_model.blocks_of(slide["elements"], number)
     ]
     found += [] if kind == "ppt" else charts.slide_charts(file)
+    asides: list[Block] = []
     for number, slide in numbered:
         notes = oxide_model.blocks_of(slide.get("speaker_notes"), number)
-        found += blocks.aside("speaker notes", notes, number)
-        found += oxide_model.asides(slide["elements"], number)
-    found += _comments(file.ole) if kind == "ppt" else []
-    found.sort(key=lambda block: block.page or 0)
-    words, margins = unmarked(found), oxide_model.margins(slides)
+        asides += blocks.aside("speaker notes", notes, number)
+        asides += oxide_model.asides(slide["elements"], number)
+    asides += _comments(file.ole) if kind == "ppt" else []
+    words, margins = unmarked(blocks.by_page(found + asides)), oxide_model.margins(slides)
     # The stated title is nearly always the template's, so the first slide's is taken.
     title = title_of("", blocks.first_heading(words))
     _, properties, keywords = office_summary(file)
-    shown = with_captions(found) + margins if words else margins
+    found = with_captions(blocks.by_page(found)) if words else []
+    if pictures := PictureTexts(file, is_scan=not words):
+        drawn = (drawn_on(file, part) for part in slide_parts(file))
+        found += chain.from_iterable(pictures.at(drawn, is_paged=True))
+    shown = blocks.by_page(found + asides) + margins
     document = Document(kind, title, shown, len(slides), properties=properties)
-    return with_extras(document, file, keywords) if words else read_pictures(document, file)
+    pictures.finish(document, is_divided=True)
+    return with_extras(document, file, keywords) if words else document
 
 
 def _comments(ole: OleFileIO) -> list[Block]:

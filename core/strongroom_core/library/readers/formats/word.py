@@ -7,8 +7,9 @@ from strongroom_core.library.readers.document import Block, Document
 from strongroom_core.library.readers.figures import unmarked, with_captions
 from strongroom_core.library.readers.format import File, Format, Member, format_of
 from strongroom_core.library.readers.office.embedded import embedded_files
-from strongroom_core.library.readers.office.extras import read_pictures, with_extras
+from strongroom_core.library.readers.office.extras import with_extras
 from strongroom_core.library.readers.office.package import is_package, linked
+from strongroom_core.library.readers.office.pictures import PictureTexts, below_captions
 from strongroom_core.library.readers.office.summary import office_summary
 from strongroom_core.library.readers.rendered import Rendition
 from strongroom_core.library.readers.titles import title_of
@@ -31,11 +32,17 @@ def _read(file: File) -> Document:
     stated, properties, keywords = office_summary(file)
     title = title_of(stated, oxide_model.largest_line(sections) or blocks.first_heading(words))
     margins = oxide_model.margins(sections)
+    if pictures := PictureTexts(file, is_scan=not words):
+        pictures.insert_in_word(sections)
+        body = [block for each in sections for block in oxide_model.blocks_of(each["elements"])]
     if not words:
-        return read_pictures(Document(kind, title, margins, properties=properties), file)
+        return pictures.finish(
+            Document(kind, title, unmarked(body) + margins, properties=properties)
+        )
     body = anydoc_model.numbered(charts.with_word_charts(body, file), file.data, kind)
-    found = with_captions(body) + inserted + margins
+    found = with_captions(below_captions(body)) + inserted + margins
     document = with_extras(Document(kind, title, found, properties=properties), file, keywords)
+    pictures.finish(document)
     document.blocks += asides
     return document
 

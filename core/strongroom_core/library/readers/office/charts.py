@@ -8,10 +8,9 @@ from strongroom_core.library.readers.blocks import plain_line
 from strongroom_core.library.readers.document import Block
 from strongroom_core.library.readers.figures import figure
 from strongroom_core.library.readers.format import File
-from strongroom_core.library.readers.office.package import parsed, targets
+from strongroom_core.library.readers.office.package import parsed, slide_parts
 
 _KINDS = ("/chart", "/chartex", "/diagram")
-_PRESENTATION = "ppt/presentation.xml"
 # A paragraph is known by its end, since a clause's number may have been put before it.
 _ENDING_CHARS = 40
 
@@ -42,10 +41,8 @@ def with_word_charts(found: list[Block], file: File) -> list[Block]:
 def slide_charts(file: File) -> Iterator[Block]:
     if not _has_charts(file):
         return
-    parts = targets(file, _PRESENTATION)
-    for number, slide in enumerate(parsed(file, _PRESENTATION).iterfind("{*}sldIdLst/*"), 1):
-        link = next((value for name, value in slide.items() if name.endswith("}id")), "")
-        for frame in parsed(file, parts.get(link, "")).iterfind(".//{*}graphicFrame"):
+    for number, part in enumerate(slide_parts(file), 1):
+        for frame in parsed(file, part).iterfind(".//{*}graphicFrame"):
             yield from _marker(frame, "*/{*}cNvPr", number)
 
 

@@ -9,6 +9,8 @@ from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import Block, UnreadError
 from strongroom_core.library.readers.format import File
 
+_PRESENTATION = "ppt/presentation.xml"
+
 
 def is_package(file: File, folder: str) -> bool:
     """Whether it is an Office Open XML package of the kind kept in that folder."""
@@ -20,6 +22,14 @@ def workbook_part(file: File) -> str:
     if not part:
         raise UnreadError("damaged", "Its list of sheets is missing.")
     return part
+
+
+def slide_parts(file: File) -> Iterator[str]:
+    """The part of each slide, in the order in which they are shown. Empty for one that is lost."""
+    parts = targets(file, _PRESENTATION)
+    for slide in parsed(file, _PRESENTATION).iterfind("{*}sldIdLst/*"):
+        link = next((value for name, value in slide.items() if name.endswith("}id")), "")
+        yield parts.get(link, "")
 
 
 def find_part(file: File, source: str, kind: str, *usual: str) -> str:

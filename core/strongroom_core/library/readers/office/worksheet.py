@@ -188,6 +188,7 @@ class Worksheet:
     """A sheet's filled cells, notes, headers and footers.
 
     `rows` holds text by row and column, from 0. `merges` are (top, bottom, left column).
+    `part` is its name in the package, if the file is one.
     """
 
     name: str
@@ -195,6 +196,7 @@ class Worksheet:
     merges: list[tuple[int, int, int]] = field(default_factory=list)
     notes: list[Block] = field(default_factory=list)
     margins: list[Block] = field(default_factory=list)
+    part: str = ""
 
     def put(self, row: int, column: int, text: str) -> None:
         if text and not text.isspace():

@@ -35,6 +35,7 @@ def read_sheets(file: File) -> Iterator[Worksheet]:
             link = _string(body, 8)
             sheet = Worksheet(_string(body, 12 + 2 * len(link)))
             if link:
+                sheet.part = parts[link]
                 _read(sheet, _records(file, parts[link]), strings, formats)
             yield sheet
 

@@ -52,6 +52,7 @@ class _Workbook:
             sheet = Worksheet(_unescaped(entry.get("name", "")))
             # The sheet of a macro module has no part.
             if link := next((value for key, value in entry.items() if key.endswith("}id")), ""):
+                sheet.part = parts[link]
                 sheet.notes += package.sheet_notes(self._file, parts[link])
                 self._read(sheet, parts[link])
             found.append(sheet)
