@@ -122,8 +122,8 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
         return _as_cited(cited, LOST if is_changed else NOT_FOUND)
     passage = (found.start, found.end) if found else None
     warning = MOVED if is_changed else REREAD if found and not found.is_exact else ""
-    if document.problem and not warning:
-        warning = f"Part of this document was not read. {document.problem.detail}"
+    if document.problem:
+        warning = f"{warning} Part of this document was not read. {document.problem.detail}".strip()
     is_manual = document.source == "help"
     holder = "in the site library:" if document.is_published else "in the pack"
     location = f"{document.path} ({holder} {document.source})" if document.packed else document.path

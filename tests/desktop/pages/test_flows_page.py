@@ -6,6 +6,14 @@ from support.flows import careful_reader, incident_flow, reports, text_of
 from support.model_server import call, stall
 
 
+async def test_the_count_says_why_a_date_selects_less_than_in_search(gui, add_documents):
+    add_documents({"old.md": "---\ndate: 2019-12-31\n---\nAn incident."})
+    await gui.go("flows")
+    await gui.click("Use the template Incident register")
+    await gui.type("Query", "before:2020")
+    await gui.see("That leaves out 1 document that Search finds.")
+
+
 async def test_a_template_is_tried_scheduled_and_saved(gui, runtime, server, add_documents):
     add_documents(reports(4))
     server.respond = careful_reader

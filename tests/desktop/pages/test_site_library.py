@@ -69,6 +69,7 @@ async def test_an_outage_shows_in_the_reader_and_when_results_are_exported(
         await gui.choose("Export the results…")
         await gui.pick(tmp_path / "results.csv")
         await gui.see("Part of the library was not searched")
+        assert "was not searched" in (tmp_path / "results.csv").read_text("utf-8-sig")
         await gui.go("library")
         gui.shell.open_document(path)
         await gui.see("This document cannot be shown")

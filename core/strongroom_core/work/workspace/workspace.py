@@ -168,8 +168,10 @@ class Workspace:
         content = convert(shown, self._config.current.banner.text)
         self.write_export(file, content, force)
 
-    def export_hits(self, hits: Iterable[Hit], file: Path, force: bool = False) -> None:
-        """Writes a search's hits, each with its best passage and without its secrets."""
+    def export_hits(
+        self, hits: Iterable[Hit], file: Path, force: bool = False, caveat: str = ""
+    ) -> None:
+        """Writes a search's hits without their secrets. A `caveat` is the last row."""
         from strongroom_core.work.workspace.exports.results import HEADER, hit_row
         from strongroom_core.work.workspace.exports.sheets import rows_to_csv, rows_to_xlsx
 
@@ -181,6 +183,7 @@ class Workspace:
             return redactor.text(passage.text)
 
         rows = [hit_row(hit, text_of) for hit in hits]
+        rows += [[caveat]] if caveat else []
         banner = self._config.current.banner.text
         if is_xlsx:
             self.write_export(file, rows_to_xlsx("Results", HEADER, rows, banner), force)

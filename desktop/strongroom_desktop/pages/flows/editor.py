@@ -263,6 +263,8 @@ class FlowEditor(LiveWidget):
                 {"name": "any", "table": "any", "select": self._form.value()["select"]}
             )
             paths = await self.shell.call(lambda: self.runtime.flows.selected(flow))
-            self._form.matches.setText(f"Selects {counted(len(paths), 'document')} now.")
+            warning = await self.shell.call(lambda: self.runtime.flows.date_warning(flow))
+            selects = f"Selects {counted(len(paths), 'document')} now."
+            self._form.matches.setText(f"{selects} {warning}".strip())
 
         self.shell.run(count(), owner=self, key="count", on_error=self._form.matches.setText)

@@ -78,10 +78,14 @@ async def export(shell: Shell, parent: QWidget, request: SearchRequest) -> None:
 
         results = request.find(shell.runtime.search, MAX_EXPORTED_HITS + 1)
         hits, exported = results.hits, counted(len(results.hits), "result")
-        shell.runtime.workspace.export_hits(hits[:MAX_EXPORTED_HITS], file, force=True)
+        cut = ""
         if len(hits) > MAX_EXPORTED_HITS:
             exported = f"only the first {MAX_EXPORTED_HITS:,} results"
+            cut = f"These are {exported}."
         gap = " Part of the library was not searched, so some may be missing." * bool(results.gaps)
+        shell.runtime.workspace.export_hits(
+            hits[:MAX_EXPORTED_HITS], file, force=True, caveat=(cut + gap).strip()
+        )
         return f"Exported {exported} to {file.name}.{gap}"
 
     shell.toast(await shell.call(write))
