@@ -28,10 +28,7 @@ ip link set lo up
 useradd --create-home --home-dir /mnt/home strongroom-check
 
 mkdir -p /etc/strongroom
-cat > /etc/strongroom/policy.toml <<POLICY
-banner.text = "RESTRICTED"
-library.allowed_sites = ["http://127.0.0.1:8080"]
-POLICY
+echo 'banner.text = "RESTRICTED"' > /etc/strongroom/policy.toml
 check() {
     runuser -u strongroom-check -- env -i HOME=/mnt/home PATH=/usr/bin:/bin LANG=C.UTF-8 \
         PYTHONPATH=core:desktop:resources:installer PYTHONUSERBASE=/mnt/environment/wheels \
@@ -44,6 +41,7 @@ if [ -n "$released" ]; then
 fi
 dpkg --install /mnt/strongroom.deb
 [ -z "$released" ] || check tests/installed/test_deb_upgrade.py::test_after
+echo 'library.allowed_sites = ["http://127.0.0.1:8080"]' >> /etc/strongroom/policy.toml
 check tests/installed/test_deb.py "$@"
 
 dpkg --purge strongroom
