@@ -11,7 +11,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import RefusedError, SiteError
 from strongroom_core.base.text.stems import STOP_WORDS
-from strongroom_core.library.store.analyser import word_spans, words
+from strongroom_core.library.store.analyser import fold, word_spans, words
 from strongroom_core.search.backend import (
     Backend,
     DocumentPage,
@@ -304,7 +304,11 @@ class Search:
             if len(query.wanted) > 1 and any(text.quoted for text in query.wanted):
                 yield "Words in quotes must appear exactly so; try without the quotes."
         elif shown and found.missing:
-            yield f"Not found in any document: {_named(found.missing)}."
+            accented = {
+                fold(each): each for each in re.findall(r"\w+", typed) if not each.isascii()
+            }
+            missing = (accented.get(word, word) for word in found.missing)
+            yield f"Not found in any document: {_named(missing)}."
         if shown and found.inexact:
             yield f"Found only in another spelling or a longer name: {_named(found.inexact)}."
         if found.list_matches > shown > 0:

@@ -123,6 +123,7 @@ def test_meaning_says_when_it_goes_by_the_start_of_a_query(runtime, server, add_
     assert "first 2,000 characters" in runtime.search.find("pump seal " * 300).note
     assert len(embedded[0]) == 2000
     assert runtime.search.find("pump seal " * 100).note == "Not found in any document: seal."
+    assert runtime.search.find("pump Prüfung").note == "Not found in any document: Prüfung."
 
 
 def test_a_quotation_is_found_however_many_passages_it_runs_through(add_documents, find):

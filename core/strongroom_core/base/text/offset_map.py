@@ -132,6 +132,16 @@ def _nearest(segments: list[_Segment], index: int) -> int:
     return other + max(index - own, 0)
 
 
+def _believable(line: list[list[int]], beside: set[int]) -> list[_Segment]:
+    """A line's placed words. If most of it is not shown, only those found `beside` its neighbours.
+
+    A stop or a common word of a line that is not shown will be found somewhere by chance.
+    """
+    placed = [_Segment(first, place, after - first) for first, after, place in line if place >= 0]
+    is_shown = 2 * sum(each.length for each in placed) > sum(b - a for a, b, _ in line)
+    return [each for each in placed if is_shown or each.stored in beside]
+
+
 class _Matcher:
     """Places long lines first, then short ones between those, and last single words."""
 
@@ -151,10 +161,12 @@ class _Matcher:
             self._place_long(stored.index(line.start()), stored.index(line.end()))
         self._place_between()
         self._place_anywhere(_SHORT_CHARS // 2)
-        self._pieces = [each for piece in self._pieces for each in self._words(piece)]
+        lines = [list(self._words(piece)) for piece in self._pieces]
+        self._pieces = [word for line in lines for word in line]
         self._place_between()
+        beside = {first for first, _, place in self._pieces if place >= 0}
         self._place_anywhere(1)
-        return [_Segment(a, place, b - a) for a, b, place in self._pieces if place >= 0]
+        return [each for line in lines for each in _believable(line, beside)]
 
     def _place_long(self, first: int, after: int) -> None:
         piece = [first, after, -1]

@@ -48,3 +48,12 @@ def test_a_character_is_only_ever_matched_to_the_same_character(stored, shown):
     for at, character in enumerate(stored):
         assert {shown[a:b] for a, b in offsets.shown((at, at + 1))} <= {character}
         assert 0 <= offsets.shown_offset(at) <= len(shown)
+
+
+def test_a_line_that_is_not_shown_is_not_marked_on_a_stray_sign():
+    body = "Pump.prime(litres) fills the casing before the motor is started.\n" + "".join(
+        f"Valve {n} is opened by hand, and then closed again slowly.\n" for n in range(9)
+    )
+    step = "Open the vent at the top of the casing first."
+    offsets = OffsetMap(f"Pump.prime\n{body}{step}", f"{body}1. {step}")
+    assert offsets.shown((0, len("Pump.prime"))) == []
