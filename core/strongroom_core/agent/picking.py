@@ -92,8 +92,10 @@ _VERSIONS = re.compile(
     r"|last"
     r"|latest|earlier|original|revised|amend\w*|updated|signed|fassung\w*"
     r"|(?:two|both|these) (?:\w+ )?(?:doc\w*|files|contracts|agreements|reports|policies|copies)"
-    r"|version\w*)\b|\w\.(?:pdf|docx?|md|txt|html?|xlsx?|csv|odt|rtf|pptx?)\b|\b\d{4}\b.*\b\d{4}\b"
+    r"|version\w*)\b|\w\.(?:pdf|docx?|md|txt|html?|xlsx?|csv|odt|rtf|pptx?)\b"
 )
+# Two years may be two versions, but "how did 2021 compare with 2020" asks about their figures.
+_TWO_YEARS = re.compile(r"(?!.*\bcompare\b).*\b\d{4}\b.*\b\d{4}\b", re.DOTALL)
 _COMPARE = re.compile(
     rf"{_CLAUSE}(?:compar(?:e[rz]?|ing|a)|diff|redline|blackline|contrast|vergleich\w*)\b"
     r"|\b(?:a|the) (?:\w+ )?(?:comparison|diff|redline|blackline)\b|\bside[- ]by[- ]side\b"
@@ -230,7 +232,8 @@ def pick_job(request: str) -> JobName:
     if wording.orders_match(_RESEARCH):
         return "research"
     # Which versions are meant may be said in another sentence.
-    is_of_changes = wording.matches(_CHANGES) and _VERSIONS.search(plain(request))
+    names_versions = _VERSIONS.search(plain(request)) or _TWO_YEARS.match(plain(request))
+    is_of_changes = wording.matches(_CHANGES) and names_versions
     if wording.orders_match(_COMPARE) or is_of_changes:
         return "compare"
     if wording.orders_match(_SUMMARISE) or wording.questions_match(_WHAT_IT_SAYS):

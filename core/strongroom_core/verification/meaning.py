@@ -102,7 +102,10 @@ def check_meaning(
         others = others[:_MOST_TRIED]
         scores = model.entails([pair([*closest, other]) for other in others])
         if max(scores) > needed:
-            evidence = (others[scores.index(max(scores))], *closest)
+            found = others[scores.index(max(scores))]
+            # A citation opens at the first.
+            says_most = 2 * len(wanted & closest[0].terms) > len(wanted)
+            evidence = (*closest, found) if says_most else (found, *closest)
             return CheckResult("supported", reason, evidence, "entailment")
         # A row is a fact or two, so a claim may need several that share no word with it.
         if all(each.row for each in wide):

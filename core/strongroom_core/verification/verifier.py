@@ -27,7 +27,7 @@ from strongroom_core.verification.qualifiers import later_subject, part_for_whol
 from strongroom_core.verification.queries import query_in
 from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.source import Source
-from strongroom_core.verification.words import FRAME
+from strongroom_core.verification.words import FRAME, terms
 
 MAX_CLAIM_CHARS, MAX_FIGURES = 2000, 30
 # Of the passages that a claim did not cite, code tries this many, and the model reads this many.
@@ -162,6 +162,20 @@ class _Check:
         ]
 
     def run(self, cited: list[Source]) -> CheckResult:
+        result = self._against(cited)
+        if result.verdict == "supported" and self._is_only_a_name():
+            reason = "The passage has this name. Whether it is the one asked for was not checked."
+            return CheckResult("unchecked", reason, result.excerpts)
+        return result
+
+    def _is_only_a_name(self) -> bool:
+        """Whether it is a name alone, which any passage that has the name would seem to support."""
+        assertion = self._assertion
+        is_one_word = assertion.is_english and " " not in assertion.text
+        is_name = is_one_word or (self._names and assertion.terms <= terms(" ".join(self._names)))
+        return bool(is_name) and not (assertion.figures or assertion.labels)
+
+    def _against(self, cited: list[Source]) -> CheckResult:
         if len(self._assertion.figures) > MAX_FIGURES:
             return CheckResult(
                 "unchecked", f"A sentence of more than {MAX_FIGURES} figures is not checked."

@@ -74,6 +74,18 @@ def test_an_unchanged_section_does_not_pass_for_an_unchanged_document(ask, serve
     assert not ending.declined
 
 
+def test_a_question_about_figures_is_not_taken_for_a_section_of_that_name(
+    ask, server, add_documents
+):
+    def text(price):
+        prices = "\n\n".join(f"The {each} costs ${price + n}." for n, each in enumerate(THINGS))
+        return f"# Accounts\n\n## Net sales\n\nSee below.\n\n## Prices\n\n{prices}"
+
+    add_documents({"a.md": text(100), "b.md": text(500)})
+    server.script("They rose.")
+    assert ask("How do net sales in b.md compare with a.md?").ending.answer == "They rose."
+
+
 def test_a_missing_section_is_named_with_those_that_there_are(ask, server, policies):
     ending = ask("Compare section 9 of v1.md and v2.md", job="compare").ending
     assert 'Neither document has a section "section 9"' in ending.answer + ending.error

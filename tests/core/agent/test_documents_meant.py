@@ -72,3 +72,7 @@ def test_two_versions_come_old_first(asked, names):
 def test_an_ambiguous_request_is_asked_back(asked):
     with pytest.raises(UnclearRequestError, match="Which"):
         meant(asked)
+
+
+def test_another_year_does_not_stand_in_for_the_one_that_is_missing():
+    assert meant("Compare Adobe's 2022 report with that of 2019", 2, 2) == []

@@ -323,6 +323,13 @@ def test_a_small_model_answers_a_plain_question_in_one_call(server, ask, reply, 
     assert "tools" not in request and "response_format" in request
 
 
+def test_a_name_alone_is_asked_for_again_as_a_sentence(server, ask):
+    server.context_tokens = 8192
+    answers = ("The relief valve", "The relief valve opens first.")
+    server.script(*(json.dumps({"answer": each, "passage": 1}) for each in answers))
+    assert ask().ending.answer == "The relief valve opens first [1]."
+
+
 def test_a_lookup_says_that_the_fallback_model_gave_it(runtime, server, ask):
     runtime.config.set("model.context_tokens", 8192)
     runtime.config.set("model.fallback", "spare")

@@ -13,6 +13,7 @@ JOBS = {
         "Can you tell me which tag number the pump has?",
         "What does the executive summary say about cost?",
         "How much was spent on research?",
+        "What were net sales in 2031, and how did they compare with 2030?",
         "Total the cost for each month",
         "Tag the contracts as legal and make a table of their parties",
         "I have a table with 1M rows. How do I index it?",

@@ -122,6 +122,13 @@ def test_a_figure_is_not_given_to_what_is_named_only_after_it(runtime, checker, 
     assert ("“ferry division”" in claim.reason) == (verdict == "unconfirmed")
 
 
+@pytest.mark.parametrize("name", ["Ann Reyes.", "Tom Weiss.", "`pump.set_speed()`"])
+def test_a_name_alone_is_not_supported(runtime, checker, name):
+    text = "Ann Reyes became the chief executive. Tom Weiss retired. Call pump.set_speed() first."
+    claim = check(runtime, f"{name} [1]", text, question="Who became the chief executive?")
+    assert claim.verdict == "unchecked" and "has this name" in claim.reason
+
+
 def test_what_is_said_of_a_part_does_not_support_a_total(runtime, checker):
     claim = "Total revenue rose in fiscal 2022 [1]."
     part = check(runtime, claim, "Revenue from Marine Services increased in fiscal 2022.")

@@ -8,6 +8,7 @@ from strongroom_core.agent.comparison.differences import Comparer
 from strongroom_core.agent.comparison.numbering import PART_LEVELS
 from strongroom_core.agent.comparison.outline import title_terms
 from strongroom_core.agent.comparison.subject import Selection
+from strongroom_core.agent.wording import read_wording
 from strongroom_core.base.documents.passage import Span
 from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.library.paths import file_name
@@ -124,7 +125,7 @@ def read_request(text: str, comparer: Comparer) -> ComparisonRequest:
     is_reversed = _names_new_first(_NUMBERED.sub(" ", _PAGES.sub(" ", text)), *names)
     for name in sorted(names, key=len, reverse=True):
         text = re.sub(rf"(?<!\S)(?:\S*[/\\\"“'])?{re.escape(name)}", _A_FILE, text, flags=re.I)
-    is_about_the_text = asks_about_text(text)
+    is_about_the_text, is_order = asks_about_text(text), not read_wording(text).is_question
     text = _MANNER.sub(" ", _LEAVES_OUT.sub(" ", _PRONOUN.sub(r"\1", text)))
     may_be_titled = is_about_the_text or _NAMES_A_PART.search(text) is not None
     is_subject = _NAMES_A_SUBJECT.search(text) and not _NAMES_A_PART.search(text)
@@ -142,7 +143,7 @@ def read_request(text: str, comparer: Comparer) -> ComparisonRequest:
     focus = tuple(word for word in words if title_terms(word) - _ASKING - naming)
     if focus and not (sections or is_subject):
         title = _section_meant(
-            comparer, title_terms(" ".join(focus)), title_terms(text), may_be_titled
+            comparer, title_terms(" ".join(focus)), title_terms(text), may_be_titled, is_order
         )
         chosen_sections, focus = (title, title), () if title else focus
     old, new = map(Selection, chosen_sections, chosen_pages)
@@ -169,7 +170,11 @@ def _for_each(named: dict[Span, str], text: str, is_reversed: bool) -> tuple[str
 
 
 def _section_meant(
-    comparer: Comparer, focus: frozenset[str], asked: frozenset[str], may_be_titled: bool
+    comparer: Comparer,
+    focus: frozenset[str],
+    asked: frozenset[str],
+    may_be_titled: bool,
+    is_order: bool,
 ) -> str:
     """The title that holds all of the focus, and has no word that the request lacks."""
     fitting = [
@@ -177,8 +182,9 @@ def _section_meant(
         for outline in (comparer.old, comparer.new)
         for section in outline.sections
         if focus <= section.terms <= asked
-        # "Compare the revenue" is a question, even where some heading is called that.
-        and (may_be_titled or (section.is_major and len(section.terms) > 1))
+        # "Compare the revenue" is a question, even where some heading is called that. So is
+        # "How do the net sales compare?"
+        and (may_be_titled or (is_order and section.is_major and len(section.terms) > 1))
     ]
     best = min(fitting, key=lambda section: section.level, default=None)
     return best.head.written[best.head.label.length if best.head.label else 0 :] if best else ""

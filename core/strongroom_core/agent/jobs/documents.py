@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from strongroom_core.agent.research.catalogue import is_of_other_years, years_in
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.errors import StrongroomError
@@ -90,7 +91,10 @@ def rows_meant(
         if not meant:
             raise UnclearRequestError("Which document do you mean? Give its name.")
     if len(meant) == 1 and least == 2:
-        meant += _other_version(meant[0], rows)
+        # Asked for 2017's, which is not there, it must not take 2022's.
+        years = years_in(request) - years_in(file_name(meant[0].path))
+        others = _other_version(meant[0], rows)
+        meant += [row for row in others if not is_of_other_years(row.path, years)]
     if len(meant) > most:
         raise _which(meant)
     if len(meant) < least:

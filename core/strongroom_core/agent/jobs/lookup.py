@@ -18,6 +18,7 @@ from strongroom_core.agent.services import Services
 from strongroom_core.agent.wording import plain
 from strongroom_core.base.text.citation_markers import cited_numbers
 from strongroom_core.base.text.declining import NOT_FOUND, SIGN, SignedAnswer
+from strongroom_core.base.text.scripts import is_latin
 from strongroom_core.base.text.stems import STOP_WORDS, prefix_stem, stem
 from strongroom_core.library.store.analyser import fold, words
 from strongroom_core.models.llm.errors import BrokenReplyError, ContextOverflowError, NoAnswerError
@@ -27,6 +28,7 @@ from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_resources import prompt
 
 _SUBJECT = re.compile(r"\b(?:of|for|on|at) (?:the |an? |our )?(?=([\w-]+(?: [\w-]+){0,2}))")
+_FRAGMENT_WORDS = 3
 _SCHEMA = object_schema({"answer": {"type": "string"}, "passage": {"type": "integer"}})
 
 
@@ -34,11 +36,14 @@ async def look_up(state: RunState, services: Services) -> TurnResult | None:
     """Returns None if the ordinary loop is to go on, with its tools."""
     opening = await run_opening(state)
     state.spec = replace(state.spec, opening=None)
-    if not (opening and opening.passages) or state.budget.rounds_left < 3:
+    if not (opening and opening.passages) or state.budget.rounds_left < 4:
         return None
     state.emit(Working("Reading the passages"))
     try:
         reply = await _ask(state)
+        if _is_fragment(state, json_object(reply.text)):
+            again = Message("user", prompt("full-sentence"))
+            reply = await _ask(state, [Message("assistant", reply.text), again])
         if absent := await to_thread(_absent_subjects, state, json_object(reply.text)):
             doubt = prompt("other-subject").format(words=" or ".join(absent))
             reply = await _ask(state, [Message("assistant", reply.text), Message("user", doubt)])
@@ -60,6 +65,14 @@ async def _ask(state: RunState, follow_up: Sequence[Message] = ()) -> Reply:
     own = replace(state, spec=replace(state.spec, prompt=prompt("job-lookup")))
     request = await to_thread(lambda: own.request([], follow_up, is_answer=False))
     return await state.ask(replace(request, json_schema=_SCHEMA))
+
+
+def _is_fragment(state: RunState, form: Values) -> bool:
+    """Whether the answer is a bare name or the like, which states nothing that can be checked."""
+    answer = str(form.get("answer") or "")
+    # A script without spaces has whole sentences in one piece.
+    is_short = is_latin(answer) and 0 < len(answer.split()) <= _FRAGMENT_WORDS
+    return is_short and not re.search(r"\b\d", answer) and _number(form) in state.turn.sources
 
 
 def _absent_subjects(state: RunState, form: Values) -> list[str]:

@@ -71,7 +71,7 @@ class Catalogue:
             for path in best:
                 series.setdefault(series_of(path), []).append(path)
             found = interleaved([of_years(paths, years) for paths in series.values()])
-            return sorted(found, key=lambda path: _is_of_other_years(path, years))[:most]
+            return sorted(found, key=lambda path: is_of_other_years(path, years))[:most]
         rank = {path: number for number, path in enumerate(best)}
         named = {path for subject in subjects for path in subject.paths}
         lists = []
@@ -223,9 +223,9 @@ def of_years(paths: list[str], years: set[int]) -> list[str]:
     """Leaves out those that are named for other years, if any is named for one of these."""
     if not any(years_in(file_name(path)) & years for path in paths):
         return paths
-    return [path for path in paths if not _is_of_other_years(path, years)]
+    return [path for path in paths if not is_of_other_years(path, years)]
 
 
-def _is_of_other_years(path: str, years: set[int]) -> bool:
+def is_of_other_years(path: str, years: set[int]) -> bool:
     own = years_in(file_name(path))
     return bool(own and years) and not own & years
