@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QLineEdit, QWidget
 
 from strongroom_desktop.widgets.buttons import Button
 from strongroom_desktop.widgets.fields import LineField
@@ -60,7 +60,8 @@ class Dialog(QDialog):
         # Enter should agree, unless agreeing destroys something.
         if self.focusWidget() in (None, self.accept_button, *self._refusals):
             is_safe = self.accept_button.isDefault() or not self._refusals
-            (self.accept_button if is_safe else self._refusals[0]).setFocus()
+            fields = (each for each in self.findChildren(QLineEdit) if each.isVisible())
+            next(fields, self.accept_button if is_safe else self._refusals[0]).setFocus()
 
 
 async def show(dialog: QDialog) -> bool:

@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.services import Services
 from strongroom_core.base.errors import RefusedError
-from strongroom_core.models.llm.errors import ModelError, ModelUnavailableError
+from strongroom_core.models.llm.errors import ModelError
 from strongroom_core.models.llm.messages import Message, Reply, Request
 from strongroom_core.work.jobs.runner import ItemError, JobRunner
 from strongroom_resources import prompt
@@ -20,8 +19,6 @@ class ResearchCalls:
     def __init__(self, state: RunState, services: Services) -> None:
         self._state, self._services = state, services
         self._model = services.model.through(state.ask)
-        # A server with one slot keeps the other calls waiting, until they time out.
-        self._one_at_a_time: asyncio.Lock | None = None
 
     async def ask(
         self, prompts: list[str], task: str, schema: dict[str, Any], tokens: int
@@ -32,7 +29,7 @@ class ResearchCalls:
         request = Request(messages, purpose="action", max_tokens=tokens, json_schema=schema)
         surface = self._state.context.surface
         try:
-            return await self._ask_in_turn(request)
+            return await self._model.chat(request)
         except RefusedError as error:
             # This raises if it was the allowance that refused, and not a rule on the reply.
             await self._state.model.model_for(Request((), surface=surface, purpose="action"))
@@ -52,14 +49,3 @@ class ResearchCalls:
     def _system(self, prompts: list[str]) -> str:
         instructions = self._services.config.current.agent.instructions
         return "\n".join([*map(prompt, prompts), instructions]).strip()
-
-    async def _ask_in_turn(self, request: Request) -> Reply:
-        lock = self._one_at_a_time
-        try:
-            async with lock or nullcontext():
-                return await self._model.chat(request)
-        except ModelUnavailableError:
-            if lock or await self._model.at_once() == 1:
-                raise
-        self._one_at_a_time = self._one_at_a_time or asyncio.Lock()
-        return await self._ask_in_turn(request)

@@ -40,6 +40,8 @@ class ModelCalls:
         self.client = client
         self._config = config
         self._send = send or client.chat
+        self._begun = self._under_way = 0
+        self._one_at_a_time: asyncio.Lock | None = None
 
     def through(self, send: Send) -> ModelCalls:
         """Returns calls that `send` makes, such as a turn that charges them to its budget."""
@@ -54,8 +56,27 @@ class ModelCalls:
             return await self.client.context_tokens(surface, role)
 
     async def chat(self, request: Request) -> Reply:
-        async with self._timeout():
-            return await self._send(request)
+        """Makes a call. If it fails beside others, it and those that follow go one at a time.
+
+        A server with one slot keeps the other calls waiting, until they time out.
+        """
+        is_first, self._begun = not self._under_way, self._begun + 1
+        number, self._under_way = self._begun, self._under_way + 1
+        try:
+            if not self._one_at_a_time:
+                try:
+                    async with self._timeout():
+                        return await self._send(request)
+                except ModelUnavailableError:
+                    if is_first and number == self._begun:
+                        raise
+            self._one_at_a_time = self._one_at_a_time or asyncio.Lock()
+            async with self._one_at_a_time, self._timeout():
+                return await self._send(request)
+        finally:
+            self._under_way -= 1
+            if not self._under_way:
+                self._one_at_a_time = None
 
     async def chat_to_the_end(
         self,

@@ -43,12 +43,12 @@ def _all_work(runtime: Runtime) -> list[_Listed]:
         for kind, names in named.items()
         for name in names
     ]
-    for session in runtime.sessions.list():
-        entry = ListItem(session.title, f"Conversation · {when(session.updated)}", icon="ask")
-        found.append(_Listed(CaseItem("conversation", session.id), entry))
     for highlight in workspace.highlights.all():
         entry = highlight_item(highlight, names_document=True)._replace(icon="highlight")
         found.append(_Listed(CaseItem("highlight", str(highlight.id)), entry))
+    for session in runtime.sessions.list():
+        entry = ListItem(session.title, f"Conversation · {when(session.updated)}", icon="ask")
+        found.append(_Listed(CaseItem("conversation", session.id), entry))
     return found
 
 

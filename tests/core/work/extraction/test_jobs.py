@@ -60,6 +60,16 @@ def test_a_few_documents_are_asked_about_at_once(runtime, server, cli, folder):
     assert values(runtime) == ALL
 
 
+def test_a_server_that_cannot_take_several_calls_is_asked_one_at_a_time(
+    runtime, server, cli, folder
+):
+    runtime.config.set("model.silence_seconds", 2)
+    waiting = iter(range(3))
+    server.respond = lambda body: read_contract(body) if next(waiting, None) is None else stall()
+    assert cli("proposals", "approve", propose_table(runtime).id).status == 0
+    assert values(runtime) == ALL
+
+
 def test_an_unread_file_gets_its_row_and_a_distant_one_is_owned_up_to(
     runtime, cli, folder, add_documents
 ):
