@@ -221,7 +221,8 @@ def _names_cell(wanted: frozenset[str], row: TableRow, cell: TableCell) -> bool:
 
 
 def _place(row: TableRow, cell: TableCell) -> str:
-    return f"the row “{row.label}”" + (f" under “{cell.column.name}”" if cell.column else "")
+    named = f"the row “{row.label}”" if row.label else "a row with no name"
+    return named + (f" under “{cell.column.name}”" if cell.column else "")
 
 
 def _bare(text: str) -> str:
