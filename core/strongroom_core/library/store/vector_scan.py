@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strongroom_core.library.store.arrays import Floats, Integers, integers
-from strongroom_core.library.store.vectors import SCALE_BYTES
 
 # Growing by blocks never copies the vectors. A block's unused rows take no memory.
 BLOCK_ROWS = 16_384
@@ -49,7 +48,9 @@ class Matrix:
     def of(stored: Sequence[bytes]) -> Matrix:
         """A few vectors as they are stored, whose ids are their places. An empty one is absent."""
         present = np.array([bool(each) for each in stored])
-        records = np.frombuffer(b"".join(stored), _record(len(max(stored, key=len)) - SCALE_BYTES))
+        records = np.frombuffer(
+            b"".join(stored), _record(len(max(stored, key=len)) - _record(0).itemsize)
+        )
         values = np.ascontiguousarray(records["values"])
         blocks = tuple(values[at : at + BLOCK_ROWS] for at in range(0, len(values), BLOCK_ROWS))
         rows = np.where(present, present.cumsum() - 1, -1)
@@ -131,5 +132,5 @@ def _read(
     if last is None:
         return None
     passages = integers(passage_ids)
-    dimensions = len(joined) // len(passages) - SCALE_BYTES
+    dimensions = len(joined) // len(passages) - _record(0).itemsize
     return last, passages, np.frombuffer(joined, _record(dimensions))
