@@ -70,8 +70,8 @@ def pattern_of(label, answer):
 
 def further_patterns(text):
     for line, label in FURTHER.items():
-        if found := re.search(rf"(?im)^({label})[ $(]+(\d[\d,.]*\d)[ $()]+\d", text):
-            yield field_from_text(line), pattern_of(f"{label}[ $(]+", found[2])
+        if found := re.search(rf"(?im)^({label})[ \t$(]+(\d[\d,.]*\d)[ \t$()]+\d", text):
+            yield field_from_text(line), pattern_of(rf"{label}[ \t$(]+", found[2])
 
 
 def shown(text, patterns, context_tokens, finder):

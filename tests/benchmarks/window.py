@@ -28,8 +28,13 @@ QUERIES = (
     "string functions",
     "errcodes",
 )
-PARAGRAPH = "A **checkpoint** begins when `max_wal_size` is about to be exceeded [1]. " * 6 + "\n\n"
-PARAGRAPHS, WORDS_A_SECOND = 30, 200
+# Each sentence differs, since a reply that repeats itself is stopped.
+ANSWER = "".join(
+    f"**Checkpoint** {n} begins when `max_wal_size` is about to be exceeded [1]."
+    + (" " if n % 6 else "\n\n")
+    for n in range(1, 181)
+)
+WORDS_A_SECOND, MOST_SECONDS = 200, 300
 
 
 def main():
@@ -46,7 +51,7 @@ def main():
             yield piece
 
     with tempfile.TemporaryDirectory() as home, ModelServer() as server:
-        server.respond = lambda _: raw(paced(answer(PARAGRAPH * PARAGRAPHS).pieces))
+        server.respond = lambda _: raw(paced(answer(ANSWER).pieces))
         empty = _starts(home)
         holds = _in_the_window(home, "work", server.url)
         full = _starts(home)
@@ -76,7 +81,9 @@ def _in_the_window(home, *arguments):
     if sys.platform == "linux" and not environment.get("DISPLAY"):
         environment["QT_QPA_PLATFORM"] = "offscreen"
     command = [sys.executable, "-m", "benchmarks.window", *arguments]
-    ended = subprocess.run(command, env=environment, capture_output=True, text=True)
+    ended = subprocess.run(
+        command, env=environment, capture_output=True, text=True, timeout=MOST_SECONDS
+    )
     assert ended.stdout, ended.stderr
     return json.loads(ended.stdout)
 
@@ -172,7 +179,7 @@ async def _work(shell, window, run_background_work, endpoint):
     window.go(AskTarget(question="When does a checkpoint begin?"))
     while not gui.all("Copy"):
         await asyncio.sleep(0.5)
-    note(f"Streaming an answer of {len(PARAGRAPH.split()) * PARAGRAPHS:,} words")
+    note(f"Streaming an answer of {len(ANSWER.split()):,} words")
 
     return holds
 
