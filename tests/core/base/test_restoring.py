@@ -108,6 +108,7 @@ def test_a_killed_backup_or_restore_leaves_no_copy(earlier, cli, tmp_path, comma
     assert bool(list(tmp_path.rglob(".backup-*"))) != can_clean_up
     assert len(titles(cli)) == 2
     assert list(tmp_path.rglob(".backup-*")) == []
+    assert list(tmp_path.rglob("before-restore-*/.*")) == []
 
 
 def test_a_deleted_conversation_takes_its_proposals_titles_out_of_the_audit_log(runtime, cli):

@@ -55,8 +55,8 @@ def scratch_folder(paths: Paths, parent: Path) -> Iterator[Path]:
 
 
 def delete_leftovers(paths: Paths) -> None:
-    """Deletes the scratch folders of processes that were killed."""
-    if _record_file(paths).exists() or _in_home(paths):
+    """Deletes the scratch folders and half-written copies of processes that were killed."""
+    if _record_file(paths).exists() or _in_home(paths) or _drafts(paths):
         with suppress(BusyError, StorageError), Locks(paths.locks).hold(_LOCK, _BUSY, 0):
             _delete_recorded(paths)
 
@@ -65,6 +65,9 @@ def _delete_recorded(paths: Paths) -> None:
     folders = [*_recorded(paths), *_in_home(paths)]
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
+    for draft in _drafts(paths):
+        with suppress(OSError):
+            draft.unlink()
     # One on a disk that is not plugged in now is deleted when that is back.
     with suppress(StorageError, OSError):
         _record(paths, [each for each in folders if each.exists() or not each.parent.exists()])
@@ -72,6 +75,11 @@ def _delete_recorded(paths: Paths) -> None:
 
 def _in_home(paths: Paths) -> list[Path]:
     return [*paths.home.glob(f"{_PREFIX}*"), *paths.home.glob(f"before-*/{_PREFIX}*")]
+
+
+def _drafts(paths: Paths) -> list[Path]:
+    """The drafts of kept backups. They are written under the lock, and often only once."""
+    return list(paths.home.glob(f"before-*/.{KEPT_BACKUP}.*"))
 
 
 def _record_file(paths: Paths) -> Path:
