@@ -7,6 +7,7 @@ import asyncio
 import builtins
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -29,8 +30,9 @@ QUERIES = (
     "errcodes",
 )
 # Each sentence differs, since a reply that repeats itself is stopped.
+_WORDS = "log page buffer segment disk table index record write flush crash standby archive".split()
 ANSWER = "".join(
-    f"**Checkpoint** {n} begins when `max_wal_size` is about to be exceeded [1]."
+    f"A **checkpoint** `max_wal_size` {' '.join(random.Random(n).sample(_WORDS, 7))} [1]."
     + (" " if n % 6 else "\n\n")
     for n in range(1, 181)
 )

@@ -21,6 +21,15 @@ from strongroom_core.surfaces.cli.main import run
 zipfile.ZipFile.write = lambda *_: os.kill(os.getpid(), int(sys.argv[1]))
 run(sys.argv[2:])
 """
+KILLED_IN_DRAFT = """
+import os, sys
+from strongroom_core.base.storage import files
+from strongroom_core.surfaces.cli.main import run
+
+replace = files._replace
+files._replace = lambda old, new: os._exit(1) if new.suffix == ".backup" else replace(old, new)
+run(sys.argv[1:])
+"""
 
 
 def holders(folder, words):
@@ -108,7 +117,13 @@ def test_a_killed_backup_or_restore_leaves_no_copy(earlier, cli, tmp_path, comma
     assert bool(list(tmp_path.rglob(".backup-*"))) != can_clean_up
     assert len(titles(cli)) == 2
     assert list(tmp_path.rglob(".backup-*")) == []
-    assert list(tmp_path.rglob("before-restore-*/.*")) == []
+
+
+def test_a_restore_that_is_killed_while_it_keeps_a_copy_leaves_no_draft(earlier, cli, paths):
+    subprocess.run([sys.executable, "-c", KILLED_IN_DRAFT, "restore", earlier], check=False)
+    assert list(paths.home.glob("before-restore-*/.*.tmp"))
+    assert len(titles(cli)) == 2
+    assert list(paths.home.glob("before-restore-*/.*")) == []
 
 
 def test_a_deleted_conversation_takes_its_proposals_titles_out_of_the_audit_log(runtime, cli):
