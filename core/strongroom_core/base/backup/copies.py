@@ -6,6 +6,7 @@ here must suit every released format.
 
 import json
 import os
+import secrets
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ import apsw
 from strongroom_core.base.errors import BusyError, StorageError
 from strongroom_core.base.paths import Paths
 from strongroom_core.base.storage.database import DamagedDatabaseError, Database
-from strongroom_core.base.storage.files import make_private_folder, new_private_folder, replacing
+from strongroom_core.base.storage.files import make_private_folder, replacing
 from strongroom_core.base.storage.locks import Locks
 
 UPGRADE_COPY_DAYS = 30
@@ -44,11 +45,12 @@ def scratch_folder(paths: Paths, parent: Path) -> Iterator[Path]:
             with suppress(StorageError):
                 cleanup.enter_context(Locks(paths.locks).hold(_LOCK, _BUSY, _WAIT_SECONDS))
                 cleanup.callback(_delete_recorded, paths)
-            make_private_folder(parent)
-            folder = new_private_folder(parent, _PREFIX)
-            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder = parent / f"{_PREFIX}{secrets.token_hex(4)}"
+            # First, so that no kill can leave a folder that is not on record.
             with suppress(StorageError):
                 _record(paths, [*_recorded(paths), folder])
+            make_private_folder(folder)
+            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
             yield folder
     except OSError as error:
         raise StorageError(f"Cannot write to {parent}: {error.strerror}.") from error
