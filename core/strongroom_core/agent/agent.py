@@ -10,7 +10,7 @@ from pathlib import Path
 
 from strongroom_core.agent.budget import Budget
 from strongroom_core.agent.checking import Answer, AnswerChecker
-from strongroom_core.agent.events import Answered, EmitTurnEvent, Started
+from strongroom_core.agent.events import EmitTurnEvent, Started
 from strongroom_core.agent.guardrails import StreamBuffer, check_question
 from strongroom_core.agent.jobs import answer, compare, flow, research, summarise, table, tag
 from strongroom_core.agent.jobs.choosing import ask_which_job
@@ -115,7 +115,6 @@ class Agent:
             finally:
                 written = await to_thread(self._end, state, ending)
             if written and ending.stop == "answered" and ending.claims is None:
-                emit(Answered(state.turn.copy()))
                 await self._checker.check(state, written)
             return state.turn
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from strongroom_core.agent import citations
 from strongroom_core.agent.budget import BudgetError
 from strongroom_core.agent.correction import NOT_CORRECTED, corrected_sentences, rewrite
-from strongroom_core.agent.events import Working
+from strongroom_core.agent.events import Answered, Working
 from strongroom_core.agent.reviewing import give_notice, review_in_turn
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.base.concurrency.cancel import Cancelled, CancelToken
@@ -82,9 +82,10 @@ class AnswerChecker:
 
     async def check(self, state: RunState, answer: Answer) -> None:
         """Stores the turn's answer again with its verdicts. Whatever goes wrong, it stays."""
-        state.emit(Working("Checking the answer"))
-        why = ""
+        why, turn = "", state.turn.copy()
         try:
+            state.emit(Answered(turn, await to_thread(lambda: turn.claims)))
+            state.emit(Working("Checking the answer"))
             async with state.budget.deadline(state.stop):
                 await self._check(state, answer)
         except Cancelled:

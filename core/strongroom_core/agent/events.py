@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from strongroom_core.base.documents.claims import Claim
 from strongroom_core.models.llm.messages import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.records.conversations.transcript import PickedJob, ToolResult, TurnNotice
 from strongroom_core.records.conversations.turns import Turn
@@ -26,9 +27,13 @@ class Working:
 
 @dataclass(frozen=True)
 class Answered:
-    """The answer is stored and can be read. Its verdicts follow, and perhaps a correction."""
+    """The answer is stored and can be read. Its verdicts follow, and perhaps a correction.
+
+    `claims` are the turn's, which take too long to find for the window's thread.
+    """
 
     turn: Turn
+    claims: tuple[Claim, ...]
 
 
 # Restarted: the text so far was not the answer after all, so clear it.

@@ -36,13 +36,13 @@ class Passwords:
 
     def follow_move(self, new_path: Callable[[str], str | None]) -> None:
         """Gives each moved file its password. The old path keeps it, for a source that overlaps."""
-        for (path,) in self._app_db.rows("SELECT path FROM unlocked_files"):
+        for path in self.paths():
             if (new := new_path(path)) and (password := self.of(path)):
                 with suppress(StrongroomError):  # The file then asks for it again.
                     self.set(new, password)
 
     def keep_only(self, is_kept: Callable[[str], bool]) -> None:
-        for (path,) in self._app_db.rows("SELECT path FROM unlocked_files"):
+        for path in self.paths():
             if not is_kept(path):
                 self._keys.delete_secret(_name(path))
                 self._app_db.rows("DELETE FROM unlocked_files WHERE path = ?", (path,))

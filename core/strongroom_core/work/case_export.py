@@ -2,7 +2,6 @@
 
 import html
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from strongroom_core.base.documents.anchors import locate
 from strongroom_core.base.documents.claims import tally
 from strongroom_core.base.documents.passage import Passage, Span
 from strongroom_core.base.errors import NotFoundError, RefusedError, StorageError, StrongroomError
-from strongroom_core.base.storage.files import new_private_folder
+from strongroom_core.base.storage.files import new_folder_whole
 from strongroom_core.base.text.offset_map import OffsetMap
 from strongroom_core.library.display import Display
 from strongroom_core.library.library import Library
@@ -65,16 +64,9 @@ class CaseExport:
         try:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise RefusedError(f"{folder} exists. Choose a new name, or an empty folder.")
-            scratch = new_private_folder(folder.absolute().parent, ".case-")
-            try:
-                self._folder = scratch / "case"
-                (self._folder / EVIDENCE).mkdir(parents=True)
+            with new_folder_whole(folder) as self._folder:
+                (self._folder / EVIDENCE).mkdir()
                 self._fill(case)
-                if folder.exists():
-                    folder.rmdir()
-                self._folder.rename(folder)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
         except OSError as error:
             raise StorageError(f"Cannot write {folder}: {error.strerror or error}.") from error
 

@@ -24,6 +24,14 @@ with replacing(Path(sys.argv[1])) as draft:
         print(flush=True)
         input()
 """
+KILLED_IN_FOLDER = """
+import os, sys
+from pathlib import Path
+from strongroom_core.base.storage.files import new_folder_whole
+with new_folder_whole(Path(sys.argv[1])) as folder:
+    (folder / "half.txt").write_text("heron")
+    os._exit(1)
+"""
 
 
 def paused_writer(file, *nested):
@@ -50,6 +58,14 @@ def test_the_next_write_clears_the_draft_of_a_killed_one(tmp_path, name, nested)
     assert "heron" in contents(tmp_path).values()
     write(tmp_path / name, "new")
     assert contents(tmp_path) == {name: "new"}
+
+
+def test_a_folder_is_made_whole_and_clears_the_draft_of_a_killed_try(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED_IN_FOLDER, tmp_path / "case"], check=False)
+    assert list(tmp_path.rglob("half.txt")) and not (tmp_path / "case").exists()
+    with files.new_folder_whole(tmp_path / "case") as folder:
+        (folder / "whole.txt").write_text("new")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["case", "whole.txt"]
 
 
 def test_a_draft_without_a_lock_is_cleared_and_other_files_are_not(tmp_path):

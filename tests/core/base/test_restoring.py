@@ -30,6 +30,14 @@ replace = files._replace
 files._replace = lambda old, new: os._exit(1) if new.suffix == ".backup" else replace(old, new)
 run(sys.argv[1:])
 """
+KILLED_AT_SCRATCH = """
+import os, sys
+from strongroom_core.base.backup import copies
+from strongroom_core.surfaces.cli.main import run
+
+copies.make_private_folder = lambda folder: (folder.mkdir(), os._exit(1))
+run(sys.argv[1:])
+"""
 
 
 def holders(folder, words):
@@ -117,6 +125,13 @@ def test_a_killed_backup_or_restore_leaves_no_copy(earlier, cli, tmp_path, comma
     assert bool(list(tmp_path.rglob(".backup-*"))) != can_clean_up
     assert len(titles(cli)) == 2
     assert list(tmp_path.rglob(".backup-*")) == []
+
+
+def test_a_backup_that_is_killed_as_its_folder_is_made_leaves_none(earlier, cli, tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED_AT_SCRATCH, "backup", earlier], check=False)
+    assert list(tmp_path.glob(".backup-*"))
+    assert len(titles(cli)) == 2
+    assert list(tmp_path.glob(".backup-*")) == []
 
 
 def test_a_restore_that_is_killed_while_it_keeps_a_copy_leaves_no_draft(earlier, cli, paths):

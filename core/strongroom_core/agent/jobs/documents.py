@@ -34,7 +34,7 @@ _EARLIER_DOCUMENTS = re.compile(
     r"\b(?:it|them|(?:this|that|these|those|both)(?= two\b|\W*$| (?:one|doc|file|report|for|in)))"
 )
 _SEVERAL = re.compile(r"\b(?:all|both|each|every|two|three|these|those)\b")
-_LATEST = re.compile(r"\b(?:latest|newest|current|new|last|most recent|revised|updated)\b")
+_LAST_VERSION = re.compile(r"\b(?:latest|newest|current|new|last|most recent|revised|updated)\b")
 _SUBJECT = re.compile(
     r"\bwhat (?:the |our )?(?:documents|files|library|we) (?:says?|knows?|have)\b"
     r"|\beverything (?:on|about)\b|\bacross\b"
@@ -202,7 +202,7 @@ def _by_words(request: str, rows: Sequence[DocumentRow], least: int) -> list[Doc
         return [each.row for each in best]
     if len(whole) == least and best[0].share > 0.99:
         return [each.row for each in whole]
-    if _LATEST.search(asked) and all(_are_versions(best[0].row, each.row) for each in best):
+    if _LAST_VERSION.search(asked) and all(_are_versions(best[0].row, each.row) for each in best):
         return sorted((each.row for each in best), key=_age)[-least:]
     raise _which([each.row for each in best])
 

@@ -87,16 +87,16 @@ def choose_documents(state: RunState, query: str, other_words: Sequence[str] = (
     # Whoever can write a query's syntax has said exactly what they mean.
     if _FILTERS.search(query):
         return Chosen(query, context.scope)
-    source = source_named(context, _EXCEPT.sub("", request), other_words)
+    exception = " ".join(found[1] for found in _EXCEPT.finditer(request[:_SUBJECT_CHARS]))
+    request = _EXCEPT.sub("", request)
+    source = source_named(context, request, other_words)
     # The names in "that mention the reports of Voss" are a subject, and own nothing.
-    head = re.split(rf"(?i)\b(?:{ABOUT})\b", _EXCEPT.sub("", request))[0]
+    head = re.split(rf"(?i)\b(?:{ABOUT})\b", request)[0]
     owned = documents_owned(context, head, name_words(" ".join([source, *other_words])))
     if not owned and _SYNTAX.search(query) and _matches_something(context, query):
         return Chosen(query, context.scope)
     rows = context.view.search().documents("", context.scope)
-    exception = " ".join(found[1] for found in _EXCEPT.finditer(request[:_SUBJECT_CHARS]))
     ignored = _FILLER | set(map(stem, words(exception)))
-    request = _EXCEPT.sub("", request)
     if named := by_file_name(request, rows):
         return Chosen("", _only(named))
     scope = context.scope

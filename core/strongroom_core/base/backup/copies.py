@@ -6,7 +6,6 @@ here must suit every released format.
 
 import json
 import os
-import secrets
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,12 @@ import apsw
 from strongroom_core.base.errors import BusyError, StorageError
 from strongroom_core.base.paths import Paths
 from strongroom_core.base.storage.database import DamagedDatabaseError, Database
-from strongroom_core.base.storage.files import make_private_folder, replacing
+from strongroom_core.base.storage.files import (
+    delete_dead_drafts,
+    make_private_folder,
+    random_name,
+    replacing,
+)
 from strongroom_core.base.storage.locks import Locks
 
 UPGRADE_COPY_DAYS = 30
@@ -45,7 +49,7 @@ def scratch_folder(paths: Paths, parent: Path) -> Iterator[Path]:
             with suppress(StorageError):
                 cleanup.enter_context(Locks(paths.locks).hold(_LOCK, _BUSY, _WAIT_SECONDS))
                 cleanup.callback(_delete_recorded, paths)
-            folder = parent / f"{_PREFIX}{secrets.token_hex(4)}"
+            folder = parent / f"{_PREFIX}{random_name()}"
             # First, so that no kill can leave a folder that is not on record.
             with suppress(StorageError):
                 _record(paths, [*_recorded(paths), folder])
@@ -58,7 +62,9 @@ def scratch_folder(paths: Paths, parent: Path) -> Iterator[Path]:
 
 def delete_leftovers(paths: Paths) -> None:
     """Deletes the scratch folders and half-written copies of processes that were killed."""
-    if _record_file(paths).exists() or _in_home(paths) or _drafts(paths):
+    for folder in paths.home.glob("before-*"):
+        delete_dead_drafts(folder / KEPT_BACKUP)
+    if _record_file(paths).exists() or _in_home(paths):
         with suppress(BusyError, StorageError), Locks(paths.locks).hold(_LOCK, _BUSY, 0):
             _delete_recorded(paths)
 
@@ -67,9 +73,6 @@ def _delete_recorded(paths: Paths) -> None:
     folders = [*_recorded(paths), *_in_home(paths)]
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
-    for draft in _drafts(paths):
-        with suppress(OSError):
-            draft.unlink()
     # One on a disk that is not plugged in now is deleted when that is back.
     with suppress(StorageError, OSError):
         _record(paths, [each for each in folders if each.exists() or not each.parent.exists()])
@@ -77,11 +80,6 @@ def _delete_recorded(paths: Paths) -> None:
 
 def _in_home(paths: Paths) -> list[Path]:
     return [*paths.home.glob(f"{_PREFIX}*"), *paths.home.glob(f"before-*/{_PREFIX}*")]
-
-
-def _drafts(paths: Paths) -> list[Path]:
-    """The drafts of kept backups. They are written under the lock, and often only once."""
-    return list(paths.home.glob(f"before-*/.{KEPT_BACKUP}.*"))
 
 
 def _record_file(paths: Paths) -> Path:

@@ -1,4 +1,4 @@
-"""Creates private folders, and writes a file wholly or not at all.
+"""Creates private folders, and writes a file or a folder wholly or not at all.
 
 `tempfile` is of no use here. On Windows before Python 3.13, it takes a folder's refusal for a clash
 of names and tries others for hours.
@@ -7,6 +7,7 @@ of names and tries others for hours.
 import os
 import re
 import secrets
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -42,9 +43,13 @@ def make_private_folder(folder: Path) -> None:
 
 def new_private_folder(parent: Path, prefix: str) -> Path:
     """Creates a folder in `parent`, named `prefix` and a random ending. Raises OSError."""
-    folder = parent / f"{prefix}{_random_name()}"
+    folder = parent / f"{prefix}{random_name()}"
     folder.mkdir(mode=_FOLDER_MODE)
     return folder
+
+
+def random_name() -> str:
+    return secrets.token_hex(4)
 
 
 @contextmanager
@@ -54,8 +59,8 @@ def replacing(path: Path) -> Iterator[Path]:
     Also deletes the drafts of `path` that killed processes left.
     """
     try:
-        _delete_dead_drafts(path)
-        with _new_draft(path) as draft:
+        with _draft_path(path) as draft:
+            os.close(_create(draft))
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
@@ -65,6 +70,41 @@ def replacing(path: Path) -> Iterator[Path]:
             _replace(draft, path)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def new_folder_whole(path: Path) -> Iterator[Path]:
+    """Yields an empty folder, which becomes `path` if the block succeeds. Raises OSError.
+
+    `path` must be new or empty. Drafts that killed processes left are deleted, as in `replacing`.
+    """
+    with _draft_path(path.absolute()) as draft:
+        # The outer one is private, and the inner one gets the access that a new folder there has.
+        draft.mkdir(mode=_FOLDER_MODE)
+        (folder := draft / "new").mkdir()
+        yield folder
+        if path.exists():
+            path.rmdir()
+        folder.rename(path)
+
+
+def delete_dead_drafts(path: Path) -> None:
+    """Deletes the drafts of `path` that killed processes left."""
+    # A draft can have a draft of its own.
+    pattern = re.compile(rf"\.+{re.escape(path.name)}(\.[a-z0-9_]{{8}}\.tmp)+")
+    # A drop folder can be written to but not listed.
+    with suppress(OSError):
+        for draft in [file for file in path.parent.iterdir() if pattern.fullmatch(file.name)]:
+            with suppress(OSError):
+                _release_if_dead(_lock_file(draft))
+                _delete(draft)
+
+
+def _delete(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
 
 
 def _replace(draft: Path, path: Path) -> None:
@@ -78,12 +118,13 @@ def _replace(draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def _new_draft(path: Path) -> Iterator[Path]:
-    """Yields a new draft of `path`, and holds a lock file to show that its writer is alive.
+def _draft_path(path: Path) -> Iterator[Path]:
+    """Yields a path for a draft of `path`, and holds a lock file to show that its writer lives.
 
     The draft cannot be its own lock, since Windows does not rename a file that is open.
     """
-    draft = path.parent / f".{path.name}.{_random_name()}.tmp"
+    delete_dead_drafts(path)
+    draft = path.parent / f".{path.name}.{random_name()}.tmp"
     lock = _create(_lock_file(draft))
     try:
         if sys.platform != "win32":
@@ -92,27 +133,15 @@ def _new_draft(path: Path) -> Iterator[Path]:
             # On a file system without locks, `_release_if_dead` fails too, and the draft stays.
             with suppress(OSError):
                 fcntl.flock(lock, fcntl.LOCK_EX)
-        os.close(_create(draft))
         try:
             yield draft
         finally:
-            draft.unlink(missing_ok=True)
+            _delete(draft)
     finally:
         os.close(lock)
         # A virus scanner may have it open, which must not fail a write that is done.
         with suppress(OSError):
             _lock_file(draft).unlink()
-
-
-def _delete_dead_drafts(path: Path) -> None:
-    # A draft can have a draft of its own.
-    pattern = re.compile(rf"\.+{re.escape(path.name)}(\.[a-z0-9_]{{8}}\.tmp)+")
-    # A drop folder can be written to but not listed.
-    with suppress(OSError):
-        for draft in [file for file in path.parent.iterdir() if pattern.fullmatch(file.name)]:
-            with suppress(OSError):
-                _release_if_dead(_lock_file(draft))
-                draft.unlink()
 
 
 def _release_if_dead(lock: Path) -> None:
@@ -132,10 +161,6 @@ def _lock_file(draft: Path) -> Path:
 
 def _create(file: Path) -> int:
     return os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-
-
-def _random_name() -> str:
-    return secrets.token_hex(4)
 
 
 def _copy_access(old: Path, new: Path) -> None:

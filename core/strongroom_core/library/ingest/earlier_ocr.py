@@ -12,6 +12,7 @@ from strongroom_core.library.ingest.batches import (
     PassageBatch,
     to_batches,
 )
+from strongroom_core.library.readers.blocks import by_page
 from strongroom_core.library.readers.document import Block, Document, Problem
 from strongroom_core.library.store.corpus import Corpus
 from strongroom_core.library.store.documents import blocks_from
@@ -94,7 +95,7 @@ def _merged(read: list[PassageBatch], earlier: _EarlierOcr) -> Document:
     return Document(
         header.type,
         header.title if header.titled else "",
-        sorted(blocks, key=lambda block: block.page or 0),
+        by_page(blocks),
         header.pages or earlier.pages,
         header.problem if was_waiting or has_new_scans or is_unplaced else earlier.problem,
         list(header.scans),

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from strongroom_core.agent import PLAN_SUBJECT, Answered, TurnEvent, Working
-from strongroom_core.base import Passage
+from strongroom_core.base import Claim, Passage
 from strongroom_core.models import ReasoningDelta, Restarted, TextDelta
 from strongroom_core.records import Question, ToolResult, Turn, TurnNotice, TurnResult
 from strongroom_core.work import STATE_SENTENCES
@@ -142,7 +142,7 @@ class TurnView(QWidget):
             case Answered(turn):
                 if not self.is_checking:
                     self._status.say("Checking…")
-                self._show(turn, is_checking=True)
+                self._show(turn, verdicts.marked_so_far(event), is_checking=True)
             case TextDelta(text):
                 self._text += text
             case ReasoningDelta(text):
@@ -165,7 +165,7 @@ class TurnView(QWidget):
     def finish(self, turn: Turn) -> None:
         """Shows a complete turn: one that has just ended, a stored one, or a later state of one."""
         self.turn = turn
-        self._show(turn, is_checking=False)
+        self._show(turn, verdicts.marked_claims(turn), is_checking=False)
 
     def shows(self, turn: Turn) -> bool:
         shown = self.turn
@@ -192,7 +192,7 @@ class TurnView(QWidget):
         self._why_unchecked.say(why if has_unchecked else "")
         return has_unchecked
 
-    def _show(self, turn: Turn, *, is_checking: bool) -> None:
+    def _show(self, turn: Turn, claims: list[Claim], *, is_checking: bool) -> None:
         self.is_checking = is_checking
         self._redraw_timer.stop()
         self._progress.hide()
@@ -211,7 +211,6 @@ class TurnView(QWidget):
         if ending.stop == "no_model":
             self.answer.set_markdown(NO_MODEL if turn.sources else NOTHING_FOUND)
         else:
-            claims = verdicts.marked_claims(turn, is_checking=is_checking)
             self.answer.set_claims(ending.answer, claims, verdicts.sources_of(turn))
         self.answer.setVisible(bool(ending.answer))
         if outcome := self._ending_notice(ending):
@@ -294,7 +293,7 @@ class TurnView(QWidget):
     def _earlier_answer(self, turn: Turn) -> QWidget:
         """Returns a fold with the old answer, for when its replacement did not come."""
         answer = MarkdownView("Earlier answer", grows=True)
-        claims = verdicts.marked_claims(turn, is_checking=False)
+        claims = verdicts.marked_claims(turn)
         answer.set_claims(turn.ending.answer, claims, verdicts.sources_of(turn))
         answer.opened.connect(self._shell.open_passage)
         return Fold("The answer that this was to replace", answer)

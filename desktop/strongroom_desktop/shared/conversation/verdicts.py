@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from strongroom_core.agent import annotated
+from strongroom_core.agent import Answered, annotated
 from strongroom_core.base import VERDICT_WORDS, Claim, Passage, counted, sentences, tally
 from strongroom_core.records import Turn
 from strongroom_desktop.shared.clipboard import rich_data
@@ -41,13 +41,18 @@ def used_numbers(turn: Turn) -> set[int]:
     return numbers | {citation.number for citation in turn.ending.citations}
 
 
-def marked_claims(turn: Turn, *, is_checking: bool) -> list[Claim]:
+def marked_claims(turn: Turn) -> list[Claim]:
     """The claims that get a mark. An answer that was never checked keeps only its old warnings."""
     if turn.ending.claims is not None:
         return list(turn.ending.claims)
-    if is_checking:
-        return [Claim(claim.start, claim.end, reason=BEING_CHECKED) for claim in turn.claims]
     return [claim for claim in turn.claims if claim.is_doubted]
+
+
+def marked_so_far(answered: Answered) -> list[Claim]:
+    """The marks of an answer that is being checked."""
+    if answered.turn.ending.claims is not None:
+        return list(answered.claims)
+    return [Claim(claim.start, claim.end, reason=BEING_CHECKED) for claim in answered.claims]
 
 
 def words_of(answer: str, claim: Claim) -> str:
@@ -72,7 +77,7 @@ def copied(turn: Turn, caveat: str) -> QMimeData:
     answer, sources = turn.ending.answer, sources_of(turn)
     doubts = [
         f"- “{words_of(answer, claim)}” {explain(_mark(claim), sources).as_text()}"
-        for claim in marked_claims(turn, is_checking=False)
+        for claim in marked_claims(turn)
         if claim.is_doubted
     ]
     named = [

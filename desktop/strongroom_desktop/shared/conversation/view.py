@@ -160,7 +160,7 @@ class ConversationView(LiveWidget):
         with suppress(NotFoundError, RefusedError):
             turns = await self.shell.call(lambda: self.runtime.sessions.turns(session, latest=1))
             if self._live is view and turns and turns[-1].ending.claims is not None:
-                self._transcript.take(view, Answered(turns[-1]))
+                self._transcript.take(view, Answered(turns[-1], turns[-1].claims))
 
     async def _load_turns(self, session: str) -> None:
         generation = self._generation
