@@ -17,7 +17,7 @@ from strongroom_core.work.extraction.cells import Checker
 from strongroom_core.work.extraction.fields import field_from_text
 from strongroom_core.work.extraction.meaning import MeaningChecker
 from strongroom_core.work.extraction.plan import excerpt
-from strongroom_core.work.extraction.replies import Claim
+from strongroom_core.work.extraction.replies import FieldReply
 
 # Each labelled field, and another of its kind that its value is wrongly put in.
 PAIRS = {
@@ -59,11 +59,11 @@ def cases(labels, text):
             lawful = (quote for quote in quotes if re.search(r"(?i)govern|construed", quote))
             right = [quote for quote in lawful if label.lower() in quote.lower()] or right
         if right:
-            yield KINDS[0], own, Claim(label, right[0])
-            yield KINDS[1], other, Claim(label, right[0])
+            yield KINDS[0], own, FieldReply(label, right[0])
+            yield KINDS[1], other, FieldReply(label, right[0])
         for value, quote in dict(reversed(stated)).items():
             if value != label:
-                yield KINDS[2], own, Claim(value, quote)
+                yield KINDS[2], own, FieldReply(value, quote)
 
 
 def judged(runtime, folder, rows):

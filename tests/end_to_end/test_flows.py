@@ -7,6 +7,7 @@ from collections import Counter
 from support.flows import careful_reader, incident_flow, is_taking, report, reports, text_of
 from support.killing import kill_tree
 from support.model_server import call, chunk, error, events, stall
+from support.tables import values_of
 
 WISH = (
     "Every weekday morning, take any new incident reports from the share and add their date, "
@@ -61,8 +62,8 @@ async def test_a_sentence_becomes_a_flow_that_runs_by_itself(
     assert not any("tools" in body for body in server.requests)
     await gui.click("Open table")
     await gui.until(lambda: "pump-7" in gui.text())
-    assert ["overnight.txt", "2026-03-08", "pump-7", "low"] in runtime.workspace.tables.plain(
-        "Register"
+    assert ["overnight.txt", "2026-03-08", "pump-7", "low"] in values_of(
+        runtime.workspace.tables, "Register"
     )
 
 
@@ -97,7 +98,7 @@ def test_a_thousand_documents_killed_and_resumed_give_a_thousand_rows(
     assert (killed.state, killed.written) == ("interrupted", 400)
 
     assert asyncio.run(runtime.flows.run("incidents")).written == 600
-    rows = runtime.workspace.tables.plain("register")[1:]
+    rows = values_of(runtime.workspace.tables, "register")[1:]
     assert [row[1] for row in rows] == [f"pump-{number}" for number in range(1000)]
     # Only the call that the kill cut off is made again.
     asked = Counter(text_of(body) for body in server.requests if is_taking(body))

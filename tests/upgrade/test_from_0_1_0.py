@@ -13,6 +13,7 @@ from strongroom_core.base.storage.migrations import app, corpus
 from strongroom_core.library.paths import file_name
 from strongroom_core.work.flows.definition import flow_from
 from support import contracts, flows
+from support.tables import values_of
 
 DOCS = "/srv/example-site/documents/docs"
 WORDS = {
@@ -130,7 +131,7 @@ def test_proposals_are_approved_and_undone_as_before(old_home, runtime, cli):
         f"{DOCS}/pump.md"
     ]
     assert len(workspace.tags.paths("legal")) == 3
-    assert workspace.tables.plain("Contracts")[:3] == [
+    assert values_of(workspace.tables, "Contracts")[:3] == [
         ["Document", "party"],
         ["broken.docx", "Typed by hand"],
         ["contract-00.txt", "Supplier 0 Ltd"],
@@ -141,7 +142,7 @@ def test_proposals_are_approved_and_undone_as_before(old_home, runtime, cli):
 def test_an_unfinished_table_goes_on(old_home, server, cli, runtime):
     server.respond = contracts.read_contract
     assert cli("tables", "resume", "Unfinished").status == 0
-    rows = runtime.workspace.tables.plain("Unfinished")[-3:]
+    rows = values_of(runtime.workspace.tables, "Unfinished")[-3:]
     assert [row[1:] for row in rows] == [contracts.expected(number) for number in range(3)]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from strongroom_core.base.documents.scope import Scope
 from strongroom_core.base.errors import SiteError
 from strongroom_core.cluster.client import Json, Searcher, hits_of, parsing_reply
-from strongroom_core.cluster.conditions import Conditions, containing
+from strongroom_core.cluster.conditions import ClusterConditions, containing
 from strongroom_core.cluster.layout import alias_of, of_kind
 from strongroom_core.cluster.published import PublishedSource, SiteLibrary, every_file
 from strongroom_core.cluster.records import FileData
@@ -42,7 +42,7 @@ class _View(NamedTuple):
 
     sources: Sequence[PublishedSource]
     searcher: Searcher
-    conditions: Conditions
+    conditions: ClusterConditions
 
 
 class SiteBackend:
@@ -161,7 +161,7 @@ class SiteBackend:
         self._rescorer.warm()
 
     def _listed(
-        self, query: Query, scope: Scope, filters: Callable[[Conditions], list[Json]]
+        self, query: Query, scope: Scope, filters: Callable[[ClusterConditions], list[Json]]
     ) -> DocumentPage:
         by_digest: dict[str, list[FileData]] = {}
         with parsing_reply():
@@ -183,7 +183,7 @@ class SiteBackend:
         languages = sorted({code for s in sources for part in s.parts for code in part.languages})
         searcher = Searcher(self._site.cluster, [alias_of(source.name) for source in sources], gaps)
         return _View(
-            sources, searcher, Conditions((s.name for s in listed), languages, self._tagged)
+            sources, searcher, ClusterConditions((s.name for s in listed), languages, self._tagged)
         )
 
 

@@ -97,7 +97,7 @@ def clauses_in(form: Json) -> int:
     return 2 if "match" in form else 1
 
 
-class Conditions:
+class ClusterConditions:
     """Makes queries on documents.
 
     `problems` names the filters that are wrong, and `notes` those that only match nothing.

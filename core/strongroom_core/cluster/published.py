@@ -15,7 +15,7 @@ from strongroom_core.cluster.client import (
     hits_of,
     parsing_reply,
 )
-from strongroom_core.cluster.records import FileData, Part, stored_document, text_id
+from strongroom_core.cluster.records import FileData, PublishedPart, stored_document, text_id
 from strongroom_core.library.contents import ContentsNode, tree_of
 from strongroom_core.library.status import Coverage, Source
 from strongroom_core.library.store.documents import StoredDocument
@@ -31,7 +31,7 @@ class PublishedSource:
 
     name: str
     index: str
-    parts: list[Part] = field(default_factory=list)
+    parts: list[PublishedPart] = field(default_factory=list)
 
     @property
     def is_readable(self) -> bool:
@@ -72,7 +72,7 @@ class SiteLibrary:
         body = {"query": layout.of_kind("part"), "size": MOST_HITS}
         with parsing_reply():
             for hit in hits_of(*Searcher(self.cluster, [layout.EVERY_ALIAS], gaps).search(body)):
-                part, index = Part(**hit["_source"]["data"]), hit["_index"]
+                part, index = PublishedPart(**hit["_source"]["data"]), hit["_index"]
                 found.setdefault(index, PublishedSource(part.source, index)).parts.append(part)
         listed = sorted(found.values(), key=lambda source: source.name.casefold())
         if not gaps:

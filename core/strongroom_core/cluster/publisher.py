@@ -21,7 +21,7 @@ from strongroom_core.cluster.client import (
     hits_of,
     parsing_reply,
 )
-from strongroom_core.cluster.records import MAX_DOCUMENT_CHARS, DocumentRecords, Part
+from strongroom_core.cluster.records import MAX_DOCUMENT_CHARS, DocumentRecords, PublishedPart
 from strongroom_core.library.outgoing import Outgoing
 from strongroom_core.library.readers.document import Problem
 
@@ -34,7 +34,7 @@ TOO_LARGE = Problem(
 class Published:
     """What a publish did. Desks keep to the old index while it is `waiting_for` other folders."""
 
-    part: Part
+    part: PublishedPart
     sent: int = 0
     deleted: int = 0
     too_large: list[str] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Publisher:
         source = files.source
         if source.note:
             raise RefusedError(f'"{source.name}" was not published. {source.note}')
-        part = Part(
+        part = PublishedPart(
             source=source.name,
             root=source.path,
             publisher=layout.hashed(socket.gethostname(), str(self._home)),
@@ -99,7 +99,9 @@ class Publisher:
     def _holding(self, source: str) -> AbstractContextManager[None]:
         return self._locks.hold(f"publish {source.casefold()}", f"{source} is being published.")
 
-    def _send(self, target: "_Index", part: Part, files: Outgoing, known: Part | None) -> Published:
+    def _send(
+        self, target: "_Index", part: PublishedPart, files: Outgoing, known: PublishedPart | None
+    ) -> Published:
         there, current, done = target.versions(part), set[str](), Published(part)
         languages = set(known.languages if known else ())
         for number, file in enumerate(files):
@@ -145,7 +147,7 @@ class Publisher:
         target.save(part)
         return done
 
-    def _switch(self, own: Part, target: "_Index") -> list[str]:
+    def _switch(self, own: PublishedPart, target: "_Index") -> list[str]:
         """Points the alias at the target once that has every folder. Returns those it lacks."""
         alias = layout.alias_of(own.source)
         indexes = self.indexes(own.source)
@@ -191,14 +193,16 @@ class _Index:
     def delete(self) -> None:
         _call(self._cluster, "DELETE", f"{self.name}?ignore_unavailable=true")
 
-    def parts(self) -> list[Part]:
-        return [Part(**each["data"]) for each in self._records(layout.of_kind("part"), "data")]
+    def parts(self) -> list[PublishedPart]:
+        return [
+            PublishedPart(**each["data"]) for each in self._records(layout.of_kind("part"), "data")
+        ]
 
-    def save(self, part: Part) -> None:
+    def save(self, part: PublishedPart) -> None:
         self.writer.put(part.record(), after_the_rest=True)
         self._refresh()
 
-    def versions(self, part: Part) -> dict[str, str]:
+    def versions(self, part: PublishedPart) -> dict[str, str]:
         """By key, the version of each of its documents and unread files."""
         filters = [{"terms": {"kind": ["document", "unread"]}}, {"term": {"part": part.key}}]
         found = self._records({"bool": {"filter": filters}}, "key", "version")
@@ -209,7 +213,7 @@ class _Index:
             self.writer.delete(key, key)
         self._refresh()
 
-    def sweep(self, part: Part, current: set[str]) -> None:
+    def sweep(self, part: PublishedPart, current: set[str]) -> None:
         """Deletes the passages and texts of every other version, whichever run left them."""
         composite: Json = {
             "size": PAGE_RECORDS,
@@ -233,7 +237,7 @@ class _Index:
                 self._refresh()
             composite["after"] = page["after_key"]
 
-    def drop(self, part: Part) -> None:
+    def drop(self, part: PublishedPart) -> None:
         self.delete_files(self.versions(part))
         self.sweep(part, set())
         self.delete_files([part.key])
@@ -261,7 +265,7 @@ def _call(cluster: Cluster, method: str, path: str, body: object = None) -> Json
     return with_retries(lambda: cluster.send(method, path, body, REQUEST_SECONDS))
 
 
-def _begun(part: Part) -> Part:
+def _begun(part: PublishedPart) -> PublishedPart:
     return part.model_copy(update=dict.fromkeys(("documents", "passages", "embedded", "unread"), 0))
 
 
@@ -269,7 +273,7 @@ def _folder(root: str) -> str:
     return root.replace("\\", "/").rstrip("/") + "/"
 
 
-def _refuse_overlap(own: Part, parts: list[Part]) -> None:
+def _refuse_overlap(own: PublishedPart, parts: list[PublishedPart]) -> None:
     for other in parts:
         outer, inner = sorted(map(_folder, (own.root, other.root)), key=len)
         if inner.startswith(outer) and other.key != own.key and other.publisher != own.publisher:

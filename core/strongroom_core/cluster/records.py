@@ -49,7 +49,7 @@ class Record(NamedTuple):
     fields: Json
 
 
-class Part(BaseModel):
+class PublishedPart(BaseModel):
     """What one publisher has sent of a source. Until it `is_whole`, the counts are 0."""
 
     source: str
@@ -105,7 +105,7 @@ class PassageData(BaseModel):
 class DocumentRecords:
     """The records of one version of a file. `own` is whole once `children` has been read."""
 
-    def __init__(self, part: Part, file: OutgoingFile) -> None:
+    def __init__(self, part: PublishedPart, file: OutgoingFile) -> None:
         self._part, self._file = part, file
         self.key = hashed(part.key, file.path)
         self.version = hashed(self.key, part.source, file.stamp)

@@ -11,7 +11,7 @@ from strongroom_core.cluster.client import MOST_HITS, Json, Searcher, hits_of
 from strongroom_core.cluster.conditions import (
     DOCUMENT,
     PASSAGE,
-    Conditions,
+    ClusterConditions,
     all_of,
     any_form,
     any_of,
@@ -57,7 +57,9 @@ _ORDERS: dict[str, list[object]] = {
 
 
 class SiteRetrieval:
-    def __init__(self, searcher: Searcher, conditions: Conditions, request: SearchRequest) -> None:
+    def __init__(
+        self, searcher: Searcher, conditions: ClusterConditions, request: SearchRequest
+    ) -> None:
         self._searcher, self._conditions, self._request = searcher, conditions, request
         query = self._query = request.query
         self._searched = conditions.searchable(query, request.scope)

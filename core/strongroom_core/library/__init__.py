@@ -19,9 +19,9 @@ if TYPE_CHECKING:
         GridCell,
         Paragraph,
         Picture,
+        RenderedSheet,
         Rendition,
         Run,
-        Sheet,
     )
     from strongroom_core.library.readers.rendition.stored import PlacedRendition, as_rendered
     from strongroom_core.library.rebuild import reset_corpus

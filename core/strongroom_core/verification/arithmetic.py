@@ -57,7 +57,10 @@ class Calculation(NamedTuple):
 
 
 def recompute(
-    figure: Figure, assertion: Assertion, facts: Sequence[Fact], found: Sequence[Fact]
+    figure: Figure,
+    assertion: Assertion,
+    facts: Sequence[Fact],
+    found: Sequence[Fact],
 ) -> Grounds | CheckResult | None:
     """Tries the calculations that the claim's words call for, and no others.
 
@@ -89,7 +92,10 @@ def difference(newer: Fact, older: Fact, said: Terms) -> Calculation:
 
 
 def _calculations(
-    figure: Figure, assertion: Assertion, operands: list[Fact], facts: Sequence[Fact]
+    figure: Figure,
+    assertion: Assertion,
+    operands: list[Fact],
+    facts: Sequence[Fact],
 ) -> Iterator[Calculation]:
     years = figure.years or assertion.years or assertion.context_years
     dated = [
@@ -163,7 +169,10 @@ def _sums(
 
 
 def _shares(
-    figure: Figure, assertion: Assertion, operands: list[Fact], facts: Sequence[Fact]
+    figure: Figure,
+    assertion: Assertion,
+    operands: list[Fact],
+    facts: Sequence[Fact],
 ) -> Iterator[Calculation]:
     """The whole is what the claim names after the figure, or else the total or the revenue."""
     after = terms(assertion.text[figure.end :])

@@ -14,14 +14,14 @@ from strongroom_core.verification.placement import Placement
 from strongroom_core.verification.queries import find_in_result, query_in
 from strongroom_core.verification.results import CheckResult, Grounds
 from strongroom_core.verification.same_words import compare_words
-from strongroom_core.verification.source import Fact, Source
+from strongroom_core.verification.source import Fact, SourcePassage
 from strongroom_core.verification.words import DIRECTIONS, FRAME, NEGATION, QUALIFIER, terms
 
 _UNITS = terms("total net usd dollars euros million billion thousand percent")
 
 
 def check_in_code(
-    assertion: Assertion, names: Sequence[str], sources: Sequence[Source]
+    assertion: Assertion, names: Sequence[str], sources: Sequence[SourcePassage]
 ) -> CheckResult | Grounds:
     """Returns a verdict where code can give one, and else what it has confirmed so far."""
     documents = [source for source in sources if not query_in(source.passage)]
@@ -47,7 +47,7 @@ def check_in_code(
     return grounds
 
 
-def _missing(assertion: Assertion, names: Sequence[str], sources: Sequence[Source]) -> str:
+def _missing(assertion: Assertion, names: Sequence[str], sources: Sequence[SourcePassage]) -> str:
     """Says which quotation, name or date of the claim is in none of the sources."""
     for quote in assertion.quotes:
         if not any(holds_quotation(source.whole, quote) for source in sources):
@@ -67,8 +67,8 @@ def _missing(assertion: Assertion, names: Sequence[str], sources: Sequence[Sourc
 def _check_figures(
     assertion: Assertion,
     names: Sequence[str],
-    sources: Sequence[Source],
-    documents: Sequence[Source],
+    sources: Sequence[SourcePassage],
+    documents: Sequence[SourcePassage],
 ) -> Iterator[Grounds | CheckResult]:
     """Yields an outcome for each figure, and then for what the claim says of their rows."""
     facts = [fact for source in documents for fact in source.facts]
@@ -101,7 +101,9 @@ def _check_figures(
     yield from compare(assertion, facts, found)
 
 
-def _facts_about(figure: Figure, names: Sequence[str], sources: Sequence[Source]) -> list[Fact]:
+def _facts_about(
+    figure: Figure, names: Sequence[str], sources: Sequence[SourcePassage]
+) -> list[Fact]:
     """The facts of the sources that have one of its clause's names.
 
     A name in one passage does not go with a figure in another.

@@ -30,7 +30,7 @@ _ONLY_TIME = re.compile(
 _CAPTION = re.compile(r"\([^()]*\)")
 
 
-class TableColumn(NamedTuple):
+class ColumnHeader(NamedTuple):
     """A column's header. One that holds a change has the later of its two years.
 
     `months` is the length of its period. `month` is set where a year has several dated columns.
@@ -43,15 +43,15 @@ class TableColumn(NamedTuple):
     month: int = 0
 
 
-Columns = list[TableColumn | None]
+Columns = list[ColumnHeader | None]
 
 
-def column_named(name: str) -> TableColumn:
+def column_named(name: str) -> ColumnHeader:
     """The column under a header that is a cell of its own."""
     years = {year for figure in figures_in(name) if figure.is_time for year in figure.years}
     is_change = bool(_CHANGE.search(name))
     year = max(years) if len(years) == 1 or (years and is_change) else None
-    return TableColumn(name, year, is_change, min(months_in(name), default=0))
+    return ColumnHeader(name, year, is_change, min(months_in(name), default=0))
 
 
 def columns_under(header: Sequence[Sequence[str]]) -> Columns:
@@ -98,7 +98,7 @@ def _spread(row: Sequence[str], below: Sequence[str]) -> list[str]:
     return spread
 
 
-def _dated(column: TableColumn, months: int, shares_year: bool) -> TableColumn:
+def _dated(column: ColumnHeader, months: int, shares_year: bool) -> ColumnHeader:
     """A year's column with its period. One that names nothing else is called by its year."""
     column = column._replace(months=column.months or months)
     dates = dates_in(column.name)
@@ -142,9 +142,9 @@ def columns_of(header: str, cells: Sequence[str]) -> Columns:
     return columns or [None] * len(cells)
 
 
-def _yearly(year: int, months: int) -> TableColumn:
+def _yearly(year: int, months: int) -> ColumnHeader:
     name = f"the {months} months of {year}" if 0 < months < 12 else str(year)
-    return TableColumn(name, year, months=months)
+    return ColumnHeader(name, year, months=months)
 
 
 def _repeated_years(header: str, years: list[int], periods: list[int]) -> Columns:
@@ -157,7 +157,7 @@ def _repeated_years(header: str, years: list[int], periods: list[int]) -> Column
     if len(set(days)) != len(years) or len(set(periods)) > 1:
         return []
     return [
-        TableColumn(" ".join(date.text.split()), day.year, False, periods[0], day.month)
+        ColumnHeader(" ".join(date.text.split()), day.year, False, periods[0], day.month)
         for date, day in zip(dates, days, strict=True)
     ]
 

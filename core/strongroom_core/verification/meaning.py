@@ -10,7 +10,7 @@ from strongroom_core.models.local.entailment import Entailment
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.names import is_in_file_name, swapped_party
 from strongroom_core.verification.results import CheckResult, Grounds
-from strongroom_core.verification.source import Excerpt, Source
+from strongroom_core.verification.source import Excerpt, SourcePassage
 from strongroom_core.verification.words import (
     FRAME,
     NEGATION,
@@ -42,7 +42,7 @@ def check_meaning(
     model: Entailment,
     assertion: Assertion,
     names: Sequence[str],
-    sources: Sequence[Source],
+    sources: Sequence[SourcePassage],
     grounds: Grounds,
 ) -> CheckResult:
     """Reads the excerpts that cover the claim best and then, if need be, what is round them."""

@@ -8,7 +8,7 @@ from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.base.text.stems import STOP_WORDS, stem
 from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.quantities import IDENTIFIER, REFERENCE
-from strongroom_core.verification.source import Source
+from strongroom_core.verification.source import SourcePassage
 from strongroom_core.verification.words import terms
 
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|(?:[OD]['’])?[^\W_][\w&]*(?:['’]s?\b|['’](?=\s))?")
@@ -69,7 +69,7 @@ def _runs(text: str, proper_nouns: Container[str]) -> Iterator[str]:
         yield " ".join(run)
 
 
-def is_in_file_name(name: str, source: Source) -> bool:
+def is_in_file_name(name: str, source: SourcePassage) -> bool:
     """Whether the document is named after it. A file's name often runs its words together."""
     words = [word for word in folded_words(name) if word not in _GENERIC]
     document = folded_words(source.document)
@@ -81,7 +81,7 @@ def is_in_file_name(name: str, source: Source) -> bool:
     return is_run_together or (bool(words) and set(words) <= set(document))
 
 
-def has_name(source: Source, name: str) -> bool:
+def has_name(source: SourcePassage, name: str) -> bool:
     """Whether the passage, its headings or its document's name has it, a part or its initials."""
     if IDENTIFIER.fullmatch(name) or name.replace(".", "").isdecimal():
         pattern = r"[\W_]?".join(map(re.escape, re.findall(r"[^\W\d_]+|\d+", name)))
@@ -109,7 +109,7 @@ def has_name(source: Source, name: str) -> bool:
     )
 
 
-def _spells_out(acronym: str, source: Source) -> bool:
+def _spells_out(acronym: str, source: SourcePassage) -> bool:
     """Whether words in a row have its letters for initials, as "earnings per share" has EPS."""
     letters = [re.escape(letter) for letter in acronym if letter.isalpha()]
     pattern = r"\w*\W+(?:(?:and|of|the|for)\s+)?".join(letters)

@@ -13,7 +13,7 @@ from strongroom_core.verification.assertion import Assertion
 from strongroom_core.verification.clauses import figures_in
 from strongroom_core.verification.figures import PERCENT, Figure, states
 from strongroom_core.verification.results import CheckResult, Grounds
-from strongroom_core.verification.source import Excerpt, Fact, Source
+from strongroom_core.verification.source import Excerpt, Fact, SourcePassage
 from strongroom_core.verification.words import CHANGE, DOWN, OUTGOING, UP, direction, terms
 
 _RESULT = re.compile(
@@ -39,7 +39,7 @@ _SPOKEN = {
 _CONSTANTS = {*range(13), 24, 30, 52, 60, 360, 365, *(10**power for power in range(2, 13))}
 
 
-class Query(NamedTuple):
+class SqlQuery(NamedTuple):
     """`notes` are the tool's words on what it left out or could not trust."""
 
     sql: str
@@ -52,18 +52,18 @@ class Query(NamedTuple):
         return bool(re.search(r"\bfrom\b", self.sql, re.I))
 
 
-def query_in(passage: Passage) -> Query | None:
+def query_in(passage: Passage) -> SqlQuery | None:
     """The query whose result this is. A document's own words are as long as their span."""
     is_result = passage.is_calculation or len(passage.text) != passage.end - passage.start
     found = _RESULT.search(passage.text) if is_result else None
     if found is None:
         return None
     notes = " ".join(passage.text[: found.start()].split())
-    return Query(found["sql"], found["header"].split(" | "), found["rows"].splitlines(), notes)
+    return SqlQuery(found["sql"], found["header"].split(" | "), found["rows"].splitlines(), notes)
 
 
 def find_in_result(
-    figure: Figure, assertion: Assertion, source: Source, facts: Sequence[Fact]
+    figure: Figure, assertion: Assertion, source: SourcePassage, facts: Sequence[Fact]
 ) -> Grounds | CheckResult | None:
     """Looks for the figure in a result. A calculation's operands must be among `facts`."""
     query = query_in(source.passage)
@@ -104,7 +104,7 @@ def _values(row: str) -> set[Decimal]:
     }
 
 
-def _is(figure: Figure, value: Decimal, query: Query) -> bool:
+def _is(figure: Figure, value: Decimal, query: SqlQuery) -> bool:
     """A calculation leaves out the scale that its operands share, and a share its 100."""
     factors = (
         [1] if query.reads_a_table else [1, 10**3, 10**6, 10**9][: 4 if figure.scale > 1 else 1]
@@ -118,7 +118,9 @@ def _fit(row: str, figure: Figure, assertion: Assertion) -> int:
     return len(terms(row) & figure.topic) + len(_values(row) & assertion.years_of(figure))
 
 
-def _misread(figure: Figure, assertion: Assertion, query: Query, row: str, value: Decimal) -> str:
+def _misread(
+    figure: Figure, assertion: Assertion, query: SqlQuery, row: str, value: Decimal
+) -> str:
     """Why a figure that is in the result is not what the claim says it is."""
     is_signed = figure.is_negative or (figure.topic | assertion.terms) & OUTGOING
     if (value < 0 and not is_signed) or (value > 0 and figure.is_negative):
@@ -154,7 +156,7 @@ def _misread(figure: Figure, assertion: Assertion, query: Query, row: str, value
 
 
 def _with_operands(
-    grounds: Grounds, query: Query, assertion: Assertion, facts: Sequence[Fact]
+    grounds: Grounds, query: SqlQuery, assertion: Assertion, facts: Sequence[Fact]
 ) -> Grounds | CheckResult:
     """Adds where each operand of a calculation comes from: a passage, or the question."""
     asked = {abs(value) for each in figures_in(assertion.context) for value in each.values}

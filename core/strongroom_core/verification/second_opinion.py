@@ -27,7 +27,7 @@ from strongroom_core.verification.second_opinion_exam import (
     exam_form,
     grade,
 )
-from strongroom_core.verification.second_opinion_form import IDS, Form, Opinion
+from strongroom_core.verification.second_opinion_form import IDS, Opinion, OpinionForm
 from strongroom_core.verification.verifier import Verifier
 
 # Of the prompt and the reply together, however large the model's context.
@@ -56,7 +56,7 @@ class _Calls:
     template: Request
     observe: Observer | None = None
 
-    async def send(self, form: Form) -> Reply:
+    async def send(self, form: OpinionForm) -> Reply:
         request = form.request(self.template)
         if (budget := request.token_budget) is not None:
             if budget < _tokens(request):
@@ -196,14 +196,14 @@ class SecondOpinion:
         sources: Mapping[int, Passage],
         question: str,
         room: int,
-    ) -> Form:
+    ) -> OpinionForm:
         """The open claims that fit into `room` tokens, with the passages that they need."""
         spans = {(claim.start, claim.end) for claim in claims if claim.is_open}
         found = sentences(text, sources)
         # A draft is a user's own text, which the site's rules may keep from the model.
         rules = self._config.current.guardrails.input_patterns.values()
         words = {number: set(folded_words(each.text)) for number, each in sources.items()}
-        form = Form([], found, {}, question)
+        form = OpinionForm([], found, {}, question)
         candidates = [each for each in found if (each.start, each.end) in spans]
         for sentence in candidates[: len(IDS)]:
             if any(re.search(rule, form.wording(sentence), re.I) for rule in rules):
@@ -219,7 +219,7 @@ class SecondOpinion:
                     break
         return form
 
-    def _settled(self, claims: Sequence[Claim], form: Form, reply: str) -> list[Claim]:
+    def _settled(self, claims: Sequence[Claim], form: OpinionForm, reply: str) -> list[Claim]:
         opinions = form.read(reply)
         if not any(opinions):
             raise StrongroomError("The model's reply gave no verdict with words from a passage.")
@@ -230,7 +230,9 @@ class SecondOpinion:
                 by_start[sentence.start] = self._judged(local, sentence, opinion, form)
         return list(by_start.values())
 
-    def _judged(self, claim: Claim, sentence: Sentence, opinion: Opinion, form: Form) -> Claim:
+    def _judged(
+        self, claim: Claim, sentence: Sentence, opinion: Opinion, form: OpinionForm
+    ) -> Claim:
         """The claim with the model's verdict, as far as code lets that stand."""
         settled = Claim(claim.start, claim.end, method="second opinion")
         cited = [number for number in sentence.cites if number in form.passages]

@@ -16,7 +16,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import write_failed
 from strongroom_core.base.storage.files import make_private_folder, replacing
 from strongroom_core.base.text.markdown_sentences import claims_in
-from strongroom_core.verification.second_opinion_form import Form, Opinion
+from strongroom_core.verification.second_opinion_form import Opinion, OpinionForm
 from strongroom_resources import prompt
 
 _PASSAGES = {
@@ -80,13 +80,13 @@ class ExamResult(BaseModel, frozen=True):
         )
 
 
-def exam_form() -> Form:
+def exam_form() -> OpinionForm:
     passages = {
         number: Passage(title, title, "", None, text, 0, len(text), "")
         for number, (title, text) in enumerate(_PASSAGES.items(), 1)
     }
     claims = claims_in("\n\n".join(CLAIMS))
-    return Form(claims, claims, passages, "What do the records say?")
+    return OpinionForm(claims, claims, passages, "What do the records say?")
 
 
 def grade(opinions: Sequence[Opinion | None]) -> ExamResult:

@@ -38,7 +38,7 @@ class Opinion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Form:
+class OpinionForm:
     """The `asked` sentences of a text, which has `sentences` in all, and the passages to use."""
 
     asked: Sequence[Sentence]

@@ -14,7 +14,7 @@ from strongroom_core.base.text.quotations import folded_words
 from strongroom_core.base.text.sentences import sentence_spans
 from strongroom_core.base.text.units import normalise, unit_name
 from strongroom_core.verification.clauses import figures_in
-from strongroom_core.verification.columns import TableColumn
+from strongroom_core.verification.columns import ColumnHeader
 from strongroom_core.verification.figures import DATE, ERA, PERCENT, YEAR, Figure, states
 from strongroom_core.verification.quantities import days_of_month, months_in
 from strongroom_core.verification.tables import TableCell, TableRow, rows_in
@@ -45,7 +45,7 @@ _NAMES_COLUMN = {"", "name", "field", "property", "attribute", "item", "title"}
 class Excerpt:
     """A sentence or a row. `quote` is its very words, and `lead` the line that introduces it."""
 
-    source: "Source"
+    source: "SourcePassage"
     quote: str
     start: int
     lead: str = ""
@@ -92,7 +92,7 @@ class Fact:
     caption: str = ""
 
     @property
-    def column(self) -> TableColumn | None:
+    def column(self) -> ColumnHeader | None:
         return self.cell.column if self.cell else None
 
     @cached_property
@@ -167,7 +167,7 @@ class Fact:
         return f"{text} ({where})" if where else text
 
 
-class Source:
+class SourcePassage:
     """`before` is the document's text just before the passage, where a table's header may be."""
 
     def __init__(self, number: int, passage: Passage, before: str = "") -> None:
@@ -344,7 +344,7 @@ class Source:
         return "".join(letter.lower()[0] for letter in self._text)
 
 
-def row_sentence(row: TableRow, column: TableColumn | None, value: str) -> str:
+def row_sentence(row: TableRow, column: ColumnHeader | None, value: str) -> str:
     """Writes a cell as a sentence, which is what an entailment model can read."""
     value = value.replace(";", ",").rstrip(".")
     if column is None or not column.name:

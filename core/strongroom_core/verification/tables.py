@@ -11,8 +11,8 @@ from strongroom_core.base.text.markdown_sentences import cells_of
 from strongroom_core.base.text.table_rows import has_figure, has_years, header_length, is_figure
 from strongroom_core.verification.columns import (
     YEAR_PAIR,
+    ColumnHeader,
     Columns,
-    TableColumn,
     columns_of,
     columns_under,
     with_changes_dated,
@@ -48,7 +48,7 @@ class TableCell(NamedTuple):
 
     text: str
     start: int
-    column: TableColumn | None
+    column: ColumnHeader | None
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from strongroom_core.verification.names import doubtful_words, has_name, is_in_f
 from strongroom_core.verification.qualifiers import later_subject, part_for_whole, unstated_denial
 from strongroom_core.verification.queries import query_in
 from strongroom_core.verification.results import CheckResult, Grounds
-from strongroom_core.verification.source import Source
+from strongroom_core.verification.source import SourcePassage
 from strongroom_core.verification.words import FRAME, terms
 
 MAX_CLAIM_CHARS, MAX_FIGURES = 2000, 30
@@ -50,7 +50,7 @@ class Verifier:
         self._model = model
         # Each claim of a text is held against the same few passages.
         self._source = lru_cache(maxsize=128)(
-            lambda number, passage: Source(number, passage, text_before(passage))
+            lambda number, passage: SourcePassage(number, passage, text_before(passage))
         )
 
     def check(
@@ -149,7 +149,9 @@ class Verifier:
 class _Check:
     """The check of one assertion against all that was read."""
 
-    def __init__(self, model: Entailment, assertion: Assertion, sources: list[Source]) -> None:
+    def __init__(
+        self, model: Entailment, assertion: Assertion, sources: list[SourcePassage]
+    ) -> None:
         self._model, self._assertion, self._sources = model, assertion, sources
         self._names = self._names_in(assertion)
         # "Revenue rose", in answer to a question on a company that one of the documents is about.
@@ -161,7 +163,7 @@ class _Check:
             if not month_number(n) and any(is_in_file_name(n, s) for s in sources)
         ]
 
-    def run(self, cited: list[Source]) -> CheckResult:
+    def run(self, cited: list[SourcePassage]) -> CheckResult:
         result = self._against(cited)
         if result.verdict == "supported" and self._is_only_a_name():
             reason = "The passage has this name. Whether it is the one asked for was not checked."
@@ -175,7 +177,7 @@ class _Check:
         is_name = is_one_word or (self._names and assertion.terms <= terms(" ".join(self._names)))
         return bool(is_name) and not (assertion.figures or assertion.labels)
 
-    def _against(self, cited: list[Source]) -> CheckResult:
+    def _against(self, cited: list[SourcePassage]) -> CheckResult:
         if len(self._assertion.figures) > MAX_FIGURES:
             return CheckResult(
                 "unchecked", f"A sentence of more than {MAX_FIGURES} figures is not checked."
@@ -201,7 +203,7 @@ class _Check:
         has_figures = all(any(s.has_value(each) for s in self._sources) for each in figures)
         return has_figures and self._overlap(self._sources) >= _SAME_SUBJECT
 
-    def in_code(self, sources: list[Source]) -> CheckResult | Grounds:
+    def in_code(self, sources: list[SourcePassage]) -> CheckResult | Grounds:
         subjects = self._subjects
         if subjects:
             sources = [
@@ -214,8 +216,8 @@ class _Check:
         return check_in_code(self._assertion, self._names, sources)
 
     def _try(
-        self, cited: list[Source], others: list[Source]
-    ) -> Iterator[tuple[list[Source], CheckResult]]:
+        self, cited: list[SourcePassage], others: list[SourcePassage]
+    ) -> Iterator[tuple[list[SourcePassage], CheckResult]]:
         """Yields what the other passages say, with any that code alone can accept first."""
         groups = [[source] for source in others]
         # Two passages may make a claim between them, as the years of two reports do.
@@ -233,7 +235,7 @@ class _Check:
                 unread -= 1
             yield group, self._read(group, outcome)
 
-    def _read(self, sources: list[Source], outcome: CheckResult | Grounds) -> CheckResult:
+    def _read(self, sources: list[SourcePassage], outcome: CheckResult | Grounds) -> CheckResult:
         """Leaves to the entailment model what code could not settle."""
         if isinstance(outcome, CheckResult):
             return outcome
@@ -271,7 +273,7 @@ class _Check:
         reason = f"The passages disagree. {own.reason} Another passage says what the claim says."
         return CheckResult("unconfirmed", reason, (*own.excerpts, *support.excerpts))
 
-    def _uncited(self, results: list[tuple[list[Source], CheckResult]]) -> CheckResult:
+    def _uncited(self, results: list[tuple[list[SourcePassage], CheckResult]]) -> CheckResult:
         """The verdict on a claim that cites nothing, and that no passage supports."""
         for sources, result in results:
             if result.verdict == "contradicted" and self._overlap(sources, False) >= _SAME_SUBJECT:
@@ -286,7 +288,7 @@ class _Check:
             )
         return CheckResult("unconfirmed", reason, method=method)
 
-    def _overlap(self, sources: list[Source], with_figures: bool = True) -> float:
+    def _overlap(self, sources: list[SourcePassage], with_figures: bool = True) -> float:
         """The share of the claim's words and figures that the sources hold."""
         wanted = self._assertion.terms - FRAME
         figures = self._assertion.figures if with_figures else []

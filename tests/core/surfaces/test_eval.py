@@ -3,7 +3,7 @@ import json
 import pytest
 
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.surfaces.evaluation.cases import Case
+from strongroom_core.surfaces.evaluation.cases import EvaluationCase
 from strongroom_core.surfaces.evaluation.questions import read_cases
 from support.model_server import error
 
@@ -19,9 +19,9 @@ SAVED = (
     "When is soup served?;canteen.md;noon|12:00;\r\nWho built the turbine?;;;TRUE\r\n"
 )
 CASES = [
-    Case("When, exactly, does the valve open?", ("pump.md",), ("7.5 bar",), False),
-    Case("When is soup served?", ("canteen.md",), ("noon|12:00",), False),
-    Case("Who built the turbine?", (), (), True),
+    EvaluationCase("When, exactly, does the valve open?", ("pump.md",), ("7.5 bar",), False),
+    EvaluationCase("When is soup served?", ("canteen.md",), ("noon|12:00",), False),
+    EvaluationCase("Who built the turbine?", (), (), True),
 ]
 ROWS = [{name: getattr(case, name) for name in CLEAN.split()[0].split(",")} for case in CASES]
 

@@ -7,6 +7,7 @@ from strongroom_core.work.workspace.table import Cell, Column
 from strongroom_desktop.shared.navigation import WorkTarget
 from support.contracts import contract, contracts, propose_table, read_contract
 from support.model_server import error, stall
+from support.tables import values_of
 
 
 def propose_note(runtime):
@@ -135,7 +136,7 @@ async def test_an_edit_in_progress_survives_new_rows_and_is_stored(gui, runtime,
     await gui.see("4 rows")
     await gui.press("Return")
     await gui.see("Edited by hand.")
-    parties = [row[1] for row in tables.plain("Contracts")[1:]]
+    parties = [row[1] for row in values_of(tables, "Contracts")[1:]]
     assert sorted(parties) == ["Acme", "First", "Supplier 1 Ltd", "Supplier 2 Ltd"]
 
 
@@ -176,7 +177,10 @@ async def test_a_table_is_made_and_changed_by_hand(gui, runtime):
     await gui.type("Name of the column", "count")
     await gui.click("Add")
     await gui.until(lambda: len(runtime.workspace.tables.outline("Stock").columns) == 2)
-    assert runtime.workspace.tables.plain("Stock") == [["Document", "part", "count"], ["", "", ""]]
+    assert values_of(runtime.workspace.tables, "Stock") == [
+        ["Document", "part", "count"],
+        ["", "", ""],
+    ]
     await change("Delete table…")
     await gui.click("Delete")
     await gui.see("No tables yet")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from strongroom_core.agent.comparison.alignment import ALIKE, SegmentMatch, align, similarity
 from strongroom_core.agent.comparison.edits import Edit, Ignored, Renumbering, edits_between
-from strongroom_core.agent.comparison.outline import Outline, Section
+from strongroom_core.agent.comparison.outline import Outline, OutlineSection
 from strongroom_core.agent.comparison.segments import Segment, segmented
 from strongroom_core.agent.comparison.subject import WHOLE, ComparedDocument, Selection, subject_of
 from strongroom_core.base.concurrency.cancel import CancelToken
@@ -173,7 +173,7 @@ class Comparer:
     def _followed(self, old: Selection, new: Selection) -> tuple[list[AlignedRow], tuple[str, str]]:
         """The rows of a part, with its counterpart, whatever that is now called or numbered."""
         name = old.section or new.section
-        sections: tuple[list[Section], list[Section]] = [], []
+        sections: tuple[list[OutlineSection], list[OutlineSection]] = [], []
         if name:
             before = self.old.find(name) if old else []
             after = [] if before or not new else self.new.find(name)
@@ -197,7 +197,7 @@ class Comparer:
         rows = [row for row in self._rows if _meets(row.old, in_old) or _meets(row.new, in_new)]
         return rows, (old_part, new_part)
 
-    def _counterparts(self, sections: list[Section], other: Outline) -> list[Section]:
+    def _counterparts(self, sections: list[OutlineSection], other: Outline) -> list[OutlineSection]:
         pairs = [(row.old, row.new) for row in self._rows if row.old and row.new]
         became = {(a.first if other is self.new else b.first): (a, b) for a, b in pairs}
         heads = {section.head.first: section for section in other.sections}
@@ -240,7 +240,7 @@ def _chosen(outline: Outline, selection: Selection) -> tuple[list[Segment], str]
 
 
 def _within(
-    outline: Outline, sections: list[Section], by_section: bool, pages: str
+    outline: Outline, sections: list[OutlineSection], by_section: bool, pages: str
 ) -> tuple[list[Segment], str]:
     """The segments in these sections and on these pages, and the words for that part."""
     segments = outline.text.segments

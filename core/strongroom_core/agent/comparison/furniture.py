@@ -19,7 +19,7 @@ _ENTRY_PAGE = re.compile(r"(?<=[\s.…])\d{1,4}$")
 
 
 @dataclass(frozen=True)
-class Line:
+class BlockLine:
     """A line of a block, which is the `index`th of its document."""
 
     text: str
@@ -46,7 +46,7 @@ class Pages:
 
     def __init__(self, document: StoredDocument) -> None:
         self._lines = list(_lines(document))
-        self._pages: dict[int, list[Line]] = {}
+        self._pages: dict[int, list[BlockLine]] = {}
         if document.type == "pdf":
             by_page = groupby(self._lines, lambda line: line.block.page or 0)
             self._pages = {page: list(lines) for page, lines in by_page}
@@ -57,7 +57,7 @@ class Pages:
         self._offsets = {int(n) - page for page, n in labels.items() if n.isdecimal()}
         self.running = self._margins.running
 
-    def parted(self, running: Collection[str]) -> tuple[list[Line], Furniture]:
+    def parted(self, running: Collection[str]) -> tuple[list[BlockLine], Furniture]:
         """The body and the furniture. `running` has the headers of both documents.
 
         A Word file or a single page has its header only once, so it cannot show what that is.
@@ -78,8 +78,8 @@ class Pages:
         return [line for index, line in enumerate(body) if index not in entries], furniture
 
     def _without_margins(
-        self, page: int, lines: list[Line], running: Collection[str], furniture: Furniture
-    ) -> list[Line]:
+        self, page: int, lines: list[BlockLine], running: Collection[str], furniture: Furniture
+    ) -> list[BlockLine]:
         lines = [
             line
             for line in lines
@@ -94,7 +94,7 @@ class Pages:
         return lines
 
     def _set_aside(
-        self, line: Line, page: int, running: Collection[str], furniture: Furniture
+        self, line: BlockLine, page: int, running: Collection[str], furniture: Furniture
     ) -> bool:
         text = one_line(line.text)
         words = text if text in running else self._margins.unnumbered(text, page)
@@ -110,7 +110,7 @@ class Pages:
             return False
         return True
 
-    def _contents(self, body: list[Line]) -> set[int]:
+    def _contents(self, body: list[BlockLine]) -> set[int]:
         """The lines that only repeat a later heading, with at most its page."""
         last_seen = {_title_key(line.text): index for index, line in enumerate(body)}
         on_page = {(_title_key(line.text), line.block.page) for line in body if self._pages}
@@ -145,11 +145,11 @@ class Pages:
         return found
 
 
-def _lines(document: StoredDocument) -> Iterator[Line]:
+def _lines(document: StoredDocument) -> Iterator[BlockLine]:
     offset = 0
     for index, block in enumerate(document.blocks):
         for found in _LINE.finditer(block.text):
-            yield Line(found[0], offset + found.start(), block, index)
+            yield BlockLine(found[0], offset + found.start(), block, index)
         offset += len(block.text) + len(BLOCK_SEPARATOR)
 
 

@@ -26,7 +26,7 @@ _SPACES = re.compile(r"\s+")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedDifference:
     """A difference in one line of plain text, with the passages that it quotes."""
 
     place: str
@@ -48,7 +48,7 @@ def passage_of(segment: Segment, span: Span | None = None) -> Passage:
     return replace(holder, text=document.text[start:end], start=start, end=end)
 
 
-def entry(comparison: Comparison, difference: Difference, most: int) -> Entry:
+def entry(comparison: Comparison, difference: Difference, most: int) -> ListedDifference:
     """Describes a difference, quoting at most so many characters of each side."""
     first = difference.edits[0] if difference.edits else None
     values = changed_values(difference)
@@ -75,7 +75,7 @@ def entry(comparison: Comparison, difference: Difference, most: int) -> Entry:
     else:
         text = edited if first else f"{difference.change} {after or before}"
     place = place_of(comparison.place(difference), difference.new or difference.old)
-    return Entry(place, text, *passages)
+    return ListedDifference(place, text, *passages)
 
 
 def place_of(section: str, segment: Segment | None) -> str:
@@ -85,7 +85,7 @@ def place_of(section: str, segment: Segment | None) -> str:
 
 def answer(
     comparison: Comparison,
-    groups: Mapping[str, Sequence[Entry]],
+    groups: Mapping[str, Sequence[ListedDifference]],
     number: Callable[[Passage], int],
 ) -> tuple[str, list[Claim]]:
     """Markdown with each group of entries under its introduction, and a claim for each entry."""

@@ -36,7 +36,7 @@ _REACH = 12
 
 
 @dataclass(frozen=True)
-class Label:
+class ClauseLabel:
     """What may be a label, such as "4.2", "(b)" or "Item 1A.". A bullet has no `number`.
 
     One that `stands_alone` counts up with no other, so it may be a name, as "Schedule 40" is.
@@ -52,7 +52,7 @@ class Label:
     def depth(self) -> int:
         return self.number.count(".")
 
-    def follows(self, other: "Label") -> bool:
+    def follows(self, other: "ClauseLabel") -> bool:
         """Whether it comes straight after the other in one list."""
         parent, _, last = self.number.rpartition(".")
         other_parent, _, other_last = other.number.rpartition(".")
@@ -61,7 +61,7 @@ class Label:
         )
 
 
-def label_at(text: str, *, is_heading: bool = False) -> Label | None:
+def label_at(text: str, *, is_heading: bool = False) -> ClauseLabel | None:
     """The label that a text may begin with. Only `confirmed` can say that it is one."""
     if not (found := _LABEL.match(text)):
         return None
@@ -87,18 +87,18 @@ def label_at(text: str, *, is_heading: bool = False) -> Label | None:
         style = "number" if found["stop"] or "." in number or is_heading else "bare"
     else:
         style = "named" if found["named"] else "bracketed" if found["bracketed"] else "lettered"
-    return Label(number, (found["word"] or "").lower(), style, found.end())
+    return ClauseLabel(number, (found["word"] or "").lower(), style, found.end())
 
 
-def confirmed(labels: Sequence[Label | None]) -> list[Label | None]:
+def confirmed(labels: Sequence[ClauseLabel | None]) -> list[ClauseLabel | None]:
     """Keeps the labels that count up with their neighbours. Any other may be an amount."""
-    lists: dict[tuple[str, str], list[tuple[int, Label]]] = defaultdict(list)
+    lists: dict[tuple[str, str], list[tuple[int, ClauseLabel]]] = defaultdict(list)
     for index, label in enumerate(labels):
         if label and label.number:
             lists[label.style, label.word].append((index, label))
     kept = {index for (style, _), items in lists.items() for index in _in_sequence(style, items)}
 
-    def checked(index: int, label: Label) -> Label | None:
+    def checked(index: int, label: ClauseLabel) -> ClauseLabel | None:
         if index in kept or not label.number:
             return label
         return replace(label, stands_alone=True) if label.word else None
@@ -106,16 +106,16 @@ def confirmed(labels: Sequence[Label | None]) -> list[Label | None]:
     return [label and checked(index, label) for index, label in enumerate(labels)]
 
 
-def _in_sequence(style: str, items: list[tuple[int, Label]]) -> Iterator[int]:
+def _in_sequence(style: str, items: list[tuple[int, ClauseLabel]]) -> Iterator[int]:
     if style == "bare":
         # "2 Pumps" and "3 Valves" are quantities, unless the count began at 1 and goes on.
-        run: list[tuple[int, Label]] = []
+        run: list[tuple[int, ClauseLabel]] = []
         for item in items:
             if item[1].number == "1" or (run and item[1].follows(run[-1][1])):
                 run = [*run, item] if item[1].number != "1" else [item]
                 yield from (index for index, _ in run[-3:] if len(run) >= 3)
     else:
-        by_depth: dict[int, list[tuple[int, Label]]] = defaultdict(list)
+        by_depth: dict[int, list[tuple[int, ClauseLabel]]] = defaultdict(list)
         for index, label in items:
             peers = by_depth[label.depth]
             for other_index, other in peers[-1 if label.depth else -_REACH :]:
@@ -126,7 +126,7 @@ def _in_sequence(style: str, items: list[tuple[int, Label]]) -> Iterator[int]:
             # 4 and then 4.1, or 3.2 and then 4.1.
             parent, _, last = label.number.rpartition(".")
             above = ".".join(before.number.split(".")[: label.depth])
-            goes_on = Label(parent, "", style, 0).follows(Label(above, "", style, 0))
+            goes_on = ClauseLabel(parent, "", style, 0).follows(ClauseLabel(above, "", style, 0))
             if parent and last == "1" and (parent == before.number or goes_on):
                 yield from (first, second)
 

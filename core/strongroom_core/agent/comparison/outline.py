@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from strongroom_core.agent.comparison.numbering import NUMBER, PART_LEVELS, Label
+from strongroom_core.agent.comparison.numbering import NUMBER, PART_LEVELS, ClauseLabel
 from strongroom_core.agent.comparison.segments import Segment, Text
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.fences import one_line
@@ -21,7 +21,7 @@ _PAGES = re.compile(r"(\d{1,6})(?: ?(?:-|–|to) ?(\d{1,6}))?")
 
 
 @dataclass(eq=False)
-class Section:
+class OutlineSection:
     """A heading or a numbered clause with what stands under it: segments `first` up to `last`."""
 
     head: Segment = field(repr=False)
@@ -57,20 +57,20 @@ class Outline:
         self.text = text
         self.sections = list(_sections(text.segments))
         self._starts = [section.head.first for section in self.sections]
-        self._parents: dict[Section, Section | None] = {}
-        opened: list[Section] = []
+        self._parents: dict[OutlineSection, OutlineSection | None] = {}
+        opened: list[OutlineSection] = []
         for section in self.sections:
             while opened and _closes(section, opened[-1]):
                 opened.pop().last = section.first
             self._parents[section] = opened[-1] if opened else None
             opened.append(section)
 
-    def above(self, segment: Segment) -> list[Section]:
+    def above(self, segment: Segment) -> list[OutlineSection]:
         """The sections that hold a segment, outermost first."""
         index = bisect_right(self._starts, segment.first)
         return self.path(self.sections[index - 1]) if index else []
 
-    def path(self, section: Section) -> list[Section]:
+    def path(self, section: OutlineSection) -> list[OutlineSection]:
         found = [section]
         while parent := self._parents[found[0]]:
             found.insert(0, parent)
@@ -90,13 +90,13 @@ class Outline:
     def choices(self, most: int) -> list[tuple[str, int]]:
         """Titles that `find` knows, each with its depth. Of too many, the highest are given."""
         headings = [each for each in self.sections if each.head.kind == "heading"] or self.sections
-        highest: dict[str, Section] = {}
+        highest: dict[str, OutlineSection] = {}
         for section in sorted(headings, key=lambda each: (each.level, each.first - each.last)):
             highest.setdefault(section.title.casefold(), section)
         kept = sorted(list(highest.values())[:most], key=lambda each: each.first)
         return [(each.title, len(self.path(each)) - 1) for each in kept]
 
-    def find(self, name: str) -> list[Section]:
+    def find(self, name: str) -> list[OutlineSection]:
         """The sections that a title, a number, or a list or range of those stands for."""
         if found := self._best(name):
             return [found]
@@ -125,11 +125,11 @@ class Outline:
             if any(_touches(segment, next_page, first, last) for first, last in spans)
         ]
 
-    def _best(self, name: str) -> Section | None:
+    def _best(self, name: str) -> OutlineSection | None:
         name = one_line(name).lstrip("# ")
         wanted, numbered = title_terms(name), _BY_NUMBER.fullmatch(name)
 
-        def fit(section: Section) -> int:
+        def fit(section: OutlineSection) -> int:
             label = section.head.label
             if section.title.casefold() == name.casefold():
                 return 4
@@ -165,7 +165,7 @@ def _touches(segment: Segment, next_page: int | None, first: int, last: int) -> 
     return first <= page <= last
 
 
-def _sections(segments: list[Segment]) -> Iterator[Section]:
+def _sections(segments: list[Segment]) -> Iterator[OutlineSection]:
     for index, segment in enumerate(segments):
         label = segment.label
         if segment.line.block.kind == "heading":
@@ -180,10 +180,10 @@ def _sections(segments: list[Segment]) -> Iterator[Section]:
             level = _CAPITALS if segment.key.isupper() else _UNNUMBERED
         else:
             continue
-        yield Section(segment, level, index, len(segments))
+        yield OutlineSection(segment, level, index, len(segments))
 
 
-def _closes(section: Section, opened: Section) -> bool:
+def _closes(section: OutlineSection, opened: OutlineSection) -> bool:
     """Whether a section ends an open one. A numbered list does not end the heading above it."""
     own, other = section.head.label, opened.head.label
     if section.head.kind == "heading":
@@ -193,7 +193,7 @@ def _closes(section: Section, opened: Section) -> bool:
     return opened.level >= _NAMED and bool(own and other and _is_past(own, other))
 
 
-def _is_past(label: Label, other: Label) -> bool:
+def _is_past(label: ClauseLabel, other: ClauseLabel) -> bool:
     """Whether a clause's number lies in the section after the other's."""
     top = ".".join(label.number.split(".")[: other.depth + 1])
-    return label.word == other.word and Label(top, "", "", 0).follows(other)
+    return label.word == other.word and ClauseLabel(top, "", "", 0).follows(other)

@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 from typing import Literal
 
-from strongroom_core.agent.comparison.furniture import Line, Pages
-from strongroom_core.agent.comparison.numbering import PART_LEVELS, Label, confirmed, label_at
+from strongroom_core.agent.comparison.furniture import BlockLine, Pages
+from strongroom_core.agent.comparison.numbering import PART_LEVELS, ClauseLabel, confirmed, label_at
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.scripts import UNSPACED
 from strongroom_core.base.text.sentences import sentence_spans
@@ -50,8 +50,8 @@ class Segment:
     first: int
     last: int
     kind: SegmentKind
-    line: Line
-    label: Label | None = None
+    line: BlockLine
+    label: ClauseLabel | None = None
     header: tuple[str, ...] = ()
 
     @property
@@ -165,7 +165,7 @@ class Text:
 
     def _places(self) -> Iterator[tuple[int, SegmentKind]]:
         """Where each segment starts."""
-        prose: list[Line] = []
+        prose: list[BlockLine] = []
         lines = self._lines
         for index, line in enumerate(lines):
             before = lines[index - 1] if index else None
@@ -186,7 +186,7 @@ class Text:
                 prose.append(line)
         yield from self._sentences(prose)
 
-    def _breaks(self, before: Line, line: Line) -> bool:
+    def _breaks(self, before: BlockLine, line: BlockLine) -> bool:
         """Whether a line begins something new, and is not only where the text was wrapped."""
         if before.index != line.index and self.document.type != "pdf":
             return True
@@ -197,7 +197,7 @@ class Text:
         is_row = _ENDS_IN_FIGURES.search(before.text[-40:]) is not None
         return text[0].isupper() and (is_row or (is_short and not _ends_in_stop_word(before.text)))
 
-    def _is_title(self, line: Line, after: Line | None) -> bool:
+    def _is_title(self, line: BlockLine, after: BlockLine | None) -> bool:
         """Whether a line looks like a heading, in a file that does not mark it as one."""
         text = line.text.strip()
         if len(text) > _LONGEST_NAMED_TITLE or not after or after.text.lstrip()[0].islower():
@@ -226,7 +226,7 @@ class Text:
         is_short = len(text) < 0.7 * self._width
         return text[-1].isalpha() and is_title_case and is_short and leads_prose
 
-    def _sentences(self, lines: list[Line]) -> Iterator[tuple[int, SegmentKind]]:
+    def _sentences(self, lines: list[BlockLine]) -> Iterator[tuple[int, SegmentKind]]:
         if not lines:
             return
         offset, starts = lines[0].start, [line.start for line in lines]
@@ -267,7 +267,7 @@ def _normal(token: str) -> str:
     return unicodedata.normalize("NFC", token).translate(_TYPOGRAPHY)
 
 
-def _is_finished(line: Line) -> bool:
+def _is_finished(line: BlockLine) -> bool:
     return _FINISHED.search(line.text[-8:]) is not None
 
 
@@ -301,7 +301,7 @@ def _with_titles(segments: list[Segment]) -> Iterator[Segment]:
             yield segment
 
 
-def _possible_label(segment: Segment) -> Label | None:
+def _possible_label(segment: Segment) -> ClauseLabel | None:
     if segment.kind != "row":
         is_marked = segment.line.block.kind == "heading"
         is_code = segment.line.block.kind == "code"

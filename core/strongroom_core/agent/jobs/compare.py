@@ -8,7 +8,7 @@ from functools import partial
 from strongroom_core.agent import loop
 from strongroom_core.agent.comparison import focus, listing
 from strongroom_core.agent.comparison.differences import Comparer, Comparison, Difference
-from strongroom_core.agent.comparison.listing import Entry
+from strongroom_core.agent.comparison.listing import ListedDifference
 from strongroom_core.agent.comparison.ranking import ranked
 from strongroom_core.agent.comparison.request import (
     ComparisonRequest,
@@ -22,7 +22,7 @@ from strongroom_core.agent.jobs import answer
 from strongroom_core.agent.jobs.documents import UnclearRequestError, documents_meant
 from strongroom_core.agent.run_state import RunState
 from strongroom_core.agent.services import Services
-from strongroom_core.agent.tools.result import Fact, ToolOutput
+from strongroom_core.agent.tools.result import ToolFact, ToolOutput
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.store.documents import StoredDocument
@@ -121,7 +121,7 @@ async def _list(state: RunState, comparison: Comparison, groups: Groups) -> Turn
         passage for group in entries.values() for each in group for passage in each.passages
     ]
     output = ToolOutput(
-        Fact(headline(comparison)), *dict.fromkeys(passages), subject=comparison.subject
+        ToolFact(headline(comparison)), *dict.fromkeys(passages), subject=comparison.subject
     )
     label = f"Compared {comparison.old.name} with {comparison.new.name}"
     step = await state.record_step(TOOL, label, output)
@@ -131,10 +131,12 @@ async def _list(state: RunState, comparison: Comparison, groups: Groups) -> Turn
     return TurnResult("answered", text, claims=tuple(claims))
 
 
-def _entries(comparison: Comparison, groups: Groups, count: int) -> dict[str, Sequence[Entry]]:
+def _entries(
+    comparison: Comparison, groups: Groups, count: int
+) -> dict[str, Sequence[ListedDifference]]:
     total = len(comparison.differences)
     most = LONG_QUOTE if total <= LISTED else SHORT_QUOTE
-    entries: dict[str, Sequence[Entry]] = {}
+    entries: dict[str, Sequence[ListedDifference]] = {}
     if total > count:
         entries[
             f"Listed here: {count:,} of {counted(total, 'difference')}. Changes of figures, dates, "

@@ -15,7 +15,7 @@ from strongroom_core.agent.research.findings import Finding, with_second_opinion
 from strongroom_core.agent.research.journal import ResearchJournal
 from strongroom_core.agent.research.plan import PLAN_SUBJECT, Plan, document_names, plan_text
 from strongroom_core.agent.research.planner import make_plan
-from strongroom_core.agent.research.report import ResearchReport, Section
+from strongroom_core.agent.research.report import ReportSection, ResearchReport
 from strongroom_core.agent.research.sizes import Sizes
 from strongroom_core.agent.research.specialists import Specialists
 from strongroom_core.agent.research.writer import write
@@ -85,7 +85,7 @@ async def _research(state: RunState, services: Services, plan: Plan) -> Research
     catalogue = await to_thread(lambda: Catalogue(services.search(), state.context.scope))
     calls, sources = ResearchCalls(state, services), state.turn.passages
     readings = await Specialists(state, services, plan, catalogue, calls).read()
-    sections = [Section(part, [r for r in readings if r.part == part]) for part in plan.parts]
+    sections = [ReportSection(part, [r for r in readings if r.part == part]) for part in plan.parts]
     writes_sections = Sizes(state.context_tokens).is_large and len(sections) > 1
     for done, section in enumerate(sections):
         state.emit(Working("Writing the report", done, len(sections) + 1))

@@ -46,7 +46,7 @@ class Outcome:
     is_cut: bool = False
 
 
-class Coverage(NamedTuple):
+class ReadingCoverage(NamedTuple):
     """The paths in scope that the model read from, that it did not, and that have no text."""
 
     read: list[str]
@@ -160,10 +160,10 @@ class ResearchJournal:
         pairs = ((part, path) for part in plan.parts for path in part.paths)
         return {pair: self.outcome(plan, self.reading_key(*pair)) for pair in pairs}
 
-    def coverage(self, plan: Plan) -> Coverage:
+    def coverage(self, plan: Plan) -> ReadingCoverage:
         search, scope = self._services.search(), self._scope(plan)
         done = {path for (_, path), each in self.readings(plan).items() if each and each.spans}
-        coverage = Coverage([], [], search.unread("", scope))
+        coverage = ReadingCoverage([], [], search.unread("", scope))
         for row in search.documents("", scope):
             is_read = not done.isdisjoint([row.path, *row.copies])
             (coverage.read if is_read else coverage.unread).append(row.path)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from strongroom_core.agent.research.disagreements import Conflicts
 from strongroom_core.agent.research.findings import Finding, Markdown
-from strongroom_core.agent.research.journal import Coverage
+from strongroom_core.agent.research.journal import ReadingCoverage
 from strongroom_core.agent.research.plan import Part, document_names
-from strongroom_core.agent.research.specialists import Reading
+from strongroom_core.agent.research.specialists import Assignment
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.sequences import interleaved
 from strongroom_core.base.text.wording import counted
@@ -20,11 +20,11 @@ NOT_CONFIRMED = "The checks could not confirm these, so read the passage before 
 
 
 @dataclass
-class Section:
+class ReportSection:
     """What came of one part. `opening` is the writer's answer to it, if it was asked for one."""
 
     part: Part
-    readings: list[Reading]
+    readings: list[Assignment]
     opening: list[Finding] = field(default_factory=list)
 
     @property
@@ -51,11 +51,11 @@ class Section:
 class ResearchReport:
     """`unmentioned` are names in the question that no document has."""
 
-    sections: list[Section]
+    sections: list[ReportSection]
     summary: list[Finding]
     conflicts: Conflicts
     unmentioned: list[str]
-    coverage: Coverage
+    coverage: ReadingCoverage
     sources: Mapping[int, Passage]
 
     def __post_init__(self) -> None:
@@ -108,7 +108,7 @@ class ResearchReport:
         gaps = " It has gaps: see “What was not found”." if any(self._gaps()) else ""
         text.block(f"*This rests on passages from {read:,} of {searched}.{gaps}*")
 
-    def _section(self, text: Markdown, section: Section) -> None:
+    def _section(self, text: Markdown, section: ReportSection) -> None:
         text.block(f"## {escape(section.part.question)}")
         text.paragraph(self._attributed(each for each in section.opening if each.stands))
         if not section.standing:
@@ -221,7 +221,7 @@ class ResearchReport:
         return f"{names} and {more:,} more" if more > 0 else names
 
 
-def _extent(passages: Iterable[Passage], reading: Reading) -> str:
+def _extent(passages: Iterable[Passage], reading: Assignment) -> str:
     read, total = list(passages), reading.total
     damage = f". Part of the file could not be read. {escape(reading.damage)}"
     if len(read) == total:

@@ -28,7 +28,7 @@ OUT_OF_SCOPE = "It is no longer among this conversation's documents."
 
 
 @dataclass
-class Reading:
+class Assignment:
     """One specialist's work. `search` is its own follow-up search, and empty for a first reading.
 
     `subject` is the name that the document is read for, and `question` is the part's, put for that
@@ -72,12 +72,12 @@ class Specialists:
         self._catalogue, self._calls = catalogue, calls
         self._journal, self._sizes = ResearchJournal(services), Sizes(state.context_tokens)
 
-    async def read(self) -> list[Reading]:
+    async def read(self) -> list[Assignment]:
         """Makes every reading of the plan that the journal lacks, and checks what each found."""
-        first = [Reading(part, path) for part in self._plan.parts for path in part.paths]
+        first = [Assignment(part, path) for part in self._plan.parts for path in part.paths]
         await self._read_all([(each, []) for each in first], "Searched")
         further = [
-            (Reading(each.part, each.path, each.outcome.search), each.passages)
+            (Assignment(each.part, each.path, each.outcome.search), each.passages)
             for each in first
             if each.outcome and each.outcome.search and len(each.passages) < each.total
         ]
@@ -89,7 +89,7 @@ class Specialists:
             reading.findings = await to_thread(self._checked, reading, numbers)
         return readings
 
-    async def _read_all(self, readings: list[tuple[Reading, list[Passage]]], verb: str) -> None:
+    async def _read_all(self, readings: list[tuple[Assignment, list[Passage]]], verb: str) -> None:
         """Each reading comes with the passages that its specialist has already seen."""
         state = self._state
         for done, (reading, seen) in enumerate(readings):
@@ -103,7 +103,7 @@ class Specialists:
         left = [each for each, _ in readings if each.outcome is None]
         done = len(readings) - len(left)
 
-        async def step(reading: Reading) -> None:
+        async def step(reading: Assignment) -> None:
             nonlocal done
             label = f"Reading {file_name(reading.path)}"
             state.emit(Working(label, done, len(readings)))
@@ -114,7 +114,7 @@ class Specialists:
 
         await self._calls.for_each(left, step)
 
-    def _prepare(self, reading: Reading, seen: list[Passage]) -> None:
+    def _prepare(self, reading: Assignment, seen: list[Passage]) -> None:
         """Gives a reading its passages: those that it read before, if the journal has it."""
         part, path = reading.part, reading.path
         try:
@@ -154,7 +154,7 @@ class Specialists:
             reading.outcome = Outcome()
             self._journal.keep(self._plan, reading.key, reading.outcome)
 
-    async def _ask(self, reading: Reading) -> Outcome:
+    async def _ask(self, reading: Assignment) -> Outcome:
         sizes = self._sizes
         may_search = sizes.is_large and not reading.search and len(reading.passages) < reading.total
         prompts = ["research-read", "research-search"] if may_search else ["research-read"]
@@ -176,7 +176,7 @@ class Specialists:
         is_cut = reply.finish == "length" or len(kept) < len(statements)
         return Outcome(kept, spans, search, is_cut=is_cut)
 
-    def _task(self, reading: Reading) -> str:
+    def _task(self, reading: Assignment) -> str:
         name = file_name(reading.path)
         passages = (
             fenced_passage(number, replace(each, title=name).label, each.text_with_header)
@@ -193,7 +193,7 @@ class Specialists:
             lines.append(f'Begin each with "{reading.subject}".')
         return "\n\n".join([*passages, "\n".join(lines)])
 
-    def _checked(self, reading: Reading, numbers: dict[Passage, int]) -> list[Finding]:
+    def _checked(self, reading: Assignment, numbers: dict[Passage, int]) -> list[Finding]:
         if not (reading.outcome and reading.outcome.statements):
             return []
         sources = self._state.turn.passages

@@ -12,7 +12,7 @@ from strongroom_core.records.conversations.transcript import NumberedPassage
 NARROW = "Ask for less: a narrower query, one document or one section."
 
 
-class Fact(str):
+class ToolFact(str):
     """A line of a result that can support a claim about the library or the program.
 
     It must not repeat the model's arguments, or the model could vouch for itself.

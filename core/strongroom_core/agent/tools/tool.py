@@ -9,15 +9,15 @@ from typing import Annotated, Any, Generic, Literal, TypeVar, cast
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from strongroom_core.agent.tools.context import ToolContext
-from strongroom_core.agent.tools.result import Fact, ToolOutput
+from strongroom_core.agent.tools.result import ToolFact, ToolOutput
 from strongroom_core.models.llm.messages import ToolSpec
 
 __all__ = [
     "Arguments",
-    "Fact",
     "Names",
     "Tool",
     "ToolContext",
+    "ToolFact",
     "ToolOutput",
     "Tools",
     "Toolset",

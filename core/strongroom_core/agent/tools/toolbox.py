@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from strongroom_core.agent.sizes import result_chars
 from strongroom_core.agent.tools.context import Propose, ReadOnlyView, ToolContext
-from strongroom_core.agent.tools.result import Fact, OutputLimit, PassageRegistry, ToolOutput
+from strongroom_core.agent.tools.result import OutputLimit, PassageRegistry, ToolFact, ToolOutput
 from strongroom_core.agent.tools.tool import Arguments, Tool, Tools, Toolset
 from strongroom_core.base.concurrency.cancel import Cancelled
 from strongroom_core.base.discovery import modules_in
@@ -132,7 +132,7 @@ class Toolbox:
         *,
         failed: bool,
     ) -> ToolResult:
-        facts = tuple(at for at, item in enumerate(items) if isinstance(item, Fact))
+        facts = tuple(at for at, item in enumerate(items) if isinstance(item, ToolFact))
         result = ToolResult(
             call.id,
             call.name,

@@ -24,7 +24,7 @@ _FILE_SILENCE_SECONDS = 30
 _PAGE_SECONDS = 300
 
 
-class Reply(NamedTuple):
+class FetchedPage(NamedTuple):
     """A fetched page, with lower-case `headers`. One too large or slow is not whole, and empty."""
 
     status: int
@@ -98,7 +98,7 @@ class Network:
         with replacing(file) as draft, draft.open("wb") as written, closing(chunks):
             written.writelines(chunks)
 
-    def get_page(self, url: str, headers: Mapping[str, str], max_bytes: int) -> Reply:
+    def get_page(self, url: str, headers: Mapping[str, str], max_bytes: int) -> FetchedPage:
         """Gets a page without any key, whatever its status, and follows no redirect. Blocks."""
         exchange = self._exchange(url, None, _FILE_SILENCE_SECONDS, None)
         exchange.headers, exchange.takes_any_status = headers, True
@@ -107,8 +107,10 @@ class Network:
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > max_bytes or time.monotonic() > deadline:
-                    return Reply(response.status_code, dict(response.headers), b"", is_whole=False)
-            return Reply(response.status_code, dict(response.headers), bytes(body))
+                    return FetchedPage(
+                        response.status_code, dict(response.headers), b"", is_whole=False
+                    )
+            return FetchedPage(response.status_code, dict(response.headers), bytes(body))
 
     def ask_site(self, method: str, path: str, body: object, *, silence: float) -> Any:
         """Sends JSON, or lines of it as bytes, to `site.url` with the user's login. Blocks."""

@@ -80,7 +80,7 @@ class Grid(NamedTuple):
         return "\n".join([paragraph.text for paragraph in self.paragraphs])
 
 
-class Sheet(NamedTuple):
+class RenderedSheet(NamedTuple):
     """A worksheet. Each line of `cells` is a row and each tab a column, counted from A1."""
 
     name: str
@@ -110,7 +110,7 @@ class Rendition(NamedTuple):
     """
 
     blocks: tuple[Paragraph | Grid, ...] = ()
-    sheets: tuple[Sheet, ...] = ()
+    sheets: tuple[RenderedSheet, ...] = ()
     pictures: tuple[Picture, ...] = ()
     is_paged: bool = False
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from strongroom_core.base.concurrency.cancel import CancelToken
 from strongroom_core.base.errors import StrongroomError
-from strongroom_core.base.network.client import Network, Reply
+from strongroom_core.base.network.client import FetchedPage, Network
 from strongroom_core.base.secrets.api_keys import origin
 from strongroom_core.library.excludes import Excludes
 from strongroom_core.library.readers.document import Problem
@@ -175,7 +175,7 @@ class Crawl:
         if status in (429, 503) or self._failures >= _MOST_FAILURES_IN_A_ROW:
             raise SiteAwayError(f"The site replied {status}.")
 
-    def _keep(self, page: CrawledPage, reply: Reply, old: bytes | None) -> Problem | None:
+    def _keep(self, page: CrawledPage, reply: FetchedPage, old: bytes | None) -> Problem | None:
         growth = len(reply.body) - len(old or b"")
         if not reply.is_whole:
             return Problem("too-large", f"It is over {LARGEST_PAGE // MEGABYTE} MB, or too slow.")
@@ -206,7 +206,7 @@ class Crawl:
                 return gist(self._get(other.address).body, other.address) == said
         return False
 
-    def _get(self, address: str, headers: dict[str, str] | None = None) -> Reply:
+    def _get(self, address: str, headers: dict[str, str] | None = None) -> FetchedPage:
         while (left := self._rest_until - time.monotonic()) > 0:
             self._cancel.check()
             time.sleep(min(left, 0.1))

@@ -21,14 +21,14 @@ class ToolCall:
     error: str = ""
 
 
-class Picture(str):
+class ModelPicture(str):
     """A picture for the model. As a string it is only a description, so that nothing which
     stores or logs a request can keep the picture itself."""
 
     data_url: str
 
     @classmethod
-    def of(cls, media_type: str, data: bytes) -> "Picture":
+    def of(cls, media_type: str, data: bytes) -> "ModelPicture":
         picture = cls(f"({media_type}, {len(data):,} bytes)")
         picture.data_url = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
         return picture
@@ -44,7 +44,7 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     reasoning: str = ""
-    picture: Picture | None = None
+    picture: ModelPicture | None = None
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class ExpectedCell:
 
 
 @dataclass(frozen=True)
-class Case:
+class EvaluationCase:
     """A question and its expected outcome.
 
     Facts, names, columns, values and schedules may list other spellings after `|`.
@@ -73,7 +73,7 @@ class Case:
     location: str = field(default="", compare=False)
 
 
-def case_from(values: Mapping[str, Any], number: int, location: str) -> Case:
+def case_from(values: Mapping[str, Any], number: int, location: str) -> EvaluationCase:
     """Reads a row's cells, by their columns. An error names `location` and the cause."""
 
     def text(column: str) -> str:
@@ -88,7 +88,7 @@ def case_from(values: Mapping[str, Any], number: int, location: str) -> Case:
         job = _choice("job", text("job"), _JOBS)
         proposal = _choice("proposal", text("proposal"), _PROPOSALS)
         columns = _items(values, "columns")
-        case = Case(
+        case = EvaluationCase(
             question=text("question"),
             documents=_items(values, "documents"),
             facts=_items(values, "facts"),
@@ -112,7 +112,7 @@ def case_from(values: Mapping[str, Any], number: int, location: str) -> Case:
     return case
 
 
-def _check_columns(case: Case, proposal: str) -> None:
+def _check_columns(case: EvaluationCase, proposal: str) -> None:
     """An expectation that nothing would judge must not pass unnoticed."""
     for column, kinds in _USED_BY.items():
         if getattr(case, column) and proposal not in kinds:

@@ -8,7 +8,7 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.base.text.wording import counted
 from strongroom_core.runtime import Runtime
 from strongroom_core.search.query import Filter, parse
-from strongroom_core.surfaces.evaluation.cases import Case, ExpectedCell
+from strongroom_core.surfaces.evaluation.cases import EvaluationCase, ExpectedCell
 from strongroom_core.surfaces.evaluation.matching import extra_words, is_named, spellings, states
 from strongroom_core.surfaces.evaluation.schedules import fires_as
 from strongroom_core.work.extraction.fields import Field
@@ -25,7 +25,9 @@ _ACTIONS = {"tags": TagDocuments, "table": ExtractTable, "flow": SaveFlow, "note
 _MOST_NAMED = 5
 
 
-def proposal_faults(runtime: Runtime, case: Case, proposals: Sequence[str]) -> Iterator[str]:
+def proposal_faults(
+    runtime: Runtime, case: EvaluationCase, proposals: Sequence[str]
+) -> Iterator[str]:
     """Says each way in which the proposals differ from the one that the case expects, if any."""
     actions: list[Action] = []
     for proposal in proposals:
@@ -53,19 +55,19 @@ def proposal_faults(runtime: Runtime, case: Case, proposals: Sequence[str]) -> I
             yield f"It made {counted(len(actions), 'proposal')}, where one was expected."
 
 
-def wording_faults(case: Case, text: str, what: str) -> Iterator[str]:
+def wording_faults(case: EvaluationCase, text: str, what: str) -> Iterator[str]:
     if missing := [fact for fact in case.facts if not states(text, fact)]:
         yield f"{what} lacks {_listed(missing)}."
     yield from forbidden_faults(case, text, what)
 
 
-def forbidden_faults(case: Case, text: str, what: str) -> Iterator[str]:
+def forbidden_faults(case: EvaluationCase, text: str, what: str) -> Iterator[str]:
     said = [one for each in case.must_not_say for one in spellings(each) if states(text, one)]
     if said:
         yield f"{what} says {_listed(said)}."
 
 
-def _tag_faults(case: Case, actions: list[TagDocuments]) -> Iterator[str]:
+def _tag_faults(case: EvaluationCase, actions: list[TagDocuments]) -> Iterator[str]:
     """Several proposals do what one would, if they tag the same documents between them."""
     for action in actions:
         if action.remove:
@@ -75,7 +77,7 @@ def _tag_faults(case: Case, actions: list[TagDocuments]) -> Iterator[str]:
     yield from _document_faults(case, [copies for action in actions for copies in action.paths])
 
 
-def _table_faults(runtime: Runtime, case: Case, table: ExtractTable) -> Iterator[str]:
+def _table_faults(runtime: Runtime, case: EvaluationCase, table: ExtractTable) -> Iterator[str]:
     documents = _with_copies(runtime, table.paths)
     faults = [
         *_name_faults(case, table.table),
@@ -91,7 +93,11 @@ def _table_faults(runtime: Runtime, case: Case, table: ExtractTable) -> Iterator
 
 
 def _cell_faults(
-    runtime: Runtime, case: Case, table: ExtractTable, path: str, cells: list[ExpectedCell]
+    runtime: Runtime,
+    case: EvaluationCase,
+    table: ExtractTable,
+    path: str,
+    cells: list[ExpectedCell],
 ) -> Iterator[str]:
     try:
         result = asyncio.run(runtime.extractor.extract(path, table.fields, "cli", table.row_for))
@@ -108,7 +114,7 @@ def _cell_faults(
             yield f"{expected.document}: {name} is {_listed(shown)}, not “{expected.value}”."
 
 
-def _flow_faults(runtime: Runtime, case: Case, flow: Flow) -> Iterator[str]:
+def _flow_faults(runtime: Runtime, case: EvaluationCase, flow: Flow) -> Iterator[str]:
     yield from _name_faults(case, flow.table or flow.note)
     if not any(fires_as(flow.schedule, one) for one in spellings(case.schedule)):
         yield f"Its schedule is “{in_words(flow.schedule)}”."
@@ -128,13 +134,13 @@ def _sources_of(flow: Flow) -> list[str]:
     return [name_key(name) for name in named]
 
 
-def _name_faults(case: Case, name: str) -> Iterator[str]:
+def _name_faults(case: EvaluationCase, name: str) -> Iterator[str]:
     if case.saved_as and extra_words(name, case.saved_as) is None:
         yield f"It would be saved as “{name}”."
 
 
 def _document_faults(
-    case: Case, documents: Sequence[Sequence[str]], allows_others: bool = False
+    case: EvaluationCase, documents: Sequence[Sequence[str]], allows_others: bool = False
 ) -> Iterator[str]:
     """Each document is given as its path and those of its identical copies."""
     if missing := _left_out(case, [path for copies in documents for path in copies]):
@@ -148,7 +154,7 @@ def _document_faults(
         yield f"It also takes {_listed(others)}."
 
 
-def _left_out(case: Case, paths: Sequence[str]) -> list[str]:
+def _left_out(case: EvaluationCase, paths: Sequence[str]) -> list[str]:
     return [name for name in case.documents if not any(is_named(path, name) for path in paths)]
 
 
@@ -157,14 +163,14 @@ def _with_copies(runtime: Runtime, paths: Sequence[str]) -> list[tuple[str, ...]
     return [(path, *copies.get(path, ())) for path in paths]
 
 
-def _column_faults(case: Case, fields: Sequence[Field]) -> Iterator[str]:
+def _column_faults(case: EvaluationCase, fields: Sequence[Field]) -> Iterator[str]:
     found = _fields_by_column(case, fields)
     if missing := [column for column in case.columns if column not in found]:
         given = _listed([field.name for field in fields]) or "none"
         yield f"It has no column for {_listed(missing)}. It has {given}."
 
 
-def _fields_by_column(case: Case, fields: Sequence[Field]) -> dict[str, Field]:
+def _fields_by_column(case: EvaluationCase, fields: Sequence[Field]) -> dict[str, Field]:
     """Gives each expected column a field of its own, the closest names first."""
     pairs = [
         (distance, column, field)

@@ -12,13 +12,13 @@ from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.library.readers.format import ReadOptions
 from strongroom_core.library.readers.read import read_file
-from strongroom_core.surfaces.evaluation.cases import Case, case_from
+from strongroom_core.surfaces.evaluation.cases import EvaluationCase, case_from
 
 LARGEST_FILE = 20_000_000
 _COLUMNS = {
     **{
         each.name.replace("_", ""): each.name
-        for each in fields(Case)
+        for each in fields(EvaluationCase)
         if each.name not in ("number", "location")
     },
     "questions": "question",
@@ -30,7 +30,7 @@ _COLUMNS = {
 }
 
 
-def read_cases(file: Path) -> tuple[list[Case], list[str]]:
+def read_cases(file: Path) -> tuple[list[EvaluationCase], list[str]]:
     """The cases, and the names of columns that mean nothing here."""
     rows = list(_json_rows(file) if file.suffix.lower() in (".jsonl", ".ndjson") else _rows(file))
     cases = [

@@ -14,7 +14,7 @@ from strongroom_core.records.conversations.transcript import TurnResult
 from strongroom_core.records.conversations.turns import Turn
 from strongroom_core.runtime import Runtime
 from strongroom_core.search.service import Search
-from strongroom_core.surfaces.evaluation.cases import Case
+from strongroom_core.surfaces.evaluation.cases import EvaluationCase
 from strongroom_core.surfaces.evaluation.matching import is_named, states
 from strongroom_core.surfaces.evaluation.proposals import (
     forbidden_faults,
@@ -25,7 +25,7 @@ from strongroom_core.surfaces.evaluation.run import Score
 from strongroom_core.work.workspace.names import name_key
 
 
-def check_names(runtime: Runtime, cases: Sequence[Case]) -> list[str]:
+def check_names(runtime: Runtime, cases: Sequence[EvaluationCase]) -> list[str]:
     """Raises for a name with which a case cannot be judged. Returns other documents not found."""
     sources = [source.name for source in runtime.library.sources()]
     paths = [path for row in runtime.search.documents("") for path in (row.path, *row.copies)]
@@ -50,7 +50,7 @@ def check_names(runtime: Runtime, cases: Sequence[Case]) -> list[str]:
     return [name for name in names if not found[name]]
 
 
-def score_retrieval(search: Search, case: Case) -> Score:
+def score_retrieval(search: Search, case: EvaluationCase) -> Score:
     began, score = time.monotonic(), _blank(case)
     passages = search.passages(
         case.question, limit=passages_per_search(0), scope=_scope(case), question=True
@@ -60,7 +60,7 @@ def score_retrieval(search: Search, case: Case) -> Score:
     return score
 
 
-def score_answer(runtime: Runtime, case: Case) -> Score:
+def score_answer(runtime: Runtime, case: EvaluationCase) -> Score:
     began, score = time.monotonic(), _blank(case)
     session = runtime.sessions.create()
     try:
@@ -89,7 +89,7 @@ def _discard(runtime: Runtime, session: str) -> None:
         runtime.sessions.delete(session)
 
 
-def _measured(case: Case, turn: Turn) -> Score:
+def _measured(case: EvaluationCase, turn: Turn) -> Score:
     ending, prose = turn.ending, _prose(turn.ending)
     links = [turn.passages[cited.number].path for cited in ending.citations if cited.valid]
     own = [cited.valid for cited in ending.citations if not cited.matched]
@@ -117,7 +117,7 @@ def _measured(case: Case, turn: Turn) -> Score:
     )
 
 
-def _answer_faults(case: Case, ending: TurnResult, score: Score) -> Iterator[str]:
+def _answer_faults(case: EvaluationCase, ending: TurnResult, score: Score) -> Iterator[str]:
     if ending.stop != "answered":
         yield ending.error or ENDINGS.get(ending.stop, "The model gave no answer.")
     elif case.proposal:
@@ -140,15 +140,15 @@ def _prose(ending: TurnResult) -> str:
     return prose
 
 
-def _blank(case: Case) -> Score:
+def _blank(case: EvaluationCase) -> Score:
     return Score(question=case.question, number=case.number, kind=case.kind)
 
 
-def _scope(case: Case) -> Scope:
+def _scope(case: EvaluationCase) -> Scope:
     return Scope(sources=(case.only_source,) if case.only_source else ())
 
 
-def _includes(case: Case, paths: Iterable[str]) -> bool | None:
+def _includes(case: EvaluationCase, paths: Iterable[str]) -> bool | None:
     """None for a proposal, whose documents are not sources of an answer."""
     found = any(is_named(path, name) for path in paths for name in case.documents)
     return found if case.documents and not case.proposal else None

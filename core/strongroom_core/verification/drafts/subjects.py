@@ -66,7 +66,7 @@ def contexts(text: str, claims: Sequence[Sentence]) -> Iterator[Context]:
         earlier, previous = [own, *earlier][:_MOST_NAMES], claim.text
 
 
-class Subject(NamedTuple):
+class ClaimSubject(NamedTuple):
     """Its names, and the paths of the documents that mention one of them."""
 
     names: list[str]
@@ -80,10 +80,10 @@ class Subjects:
         self._search, self._scope, self._draft_digest = search, scope, draft_digest
         self._documents_on = cache(self._find)
 
-    def of(self, context: Context) -> Subject | None:
+    def of(self, context: Context) -> ClaimSubject | None:
         """The claim's own subjects, or else the nearest ones before it."""
         names = next(filter(None, map(self._among, [context.own, *context.around])), [])
-        return Subject(names, set().union(*map(self._documents_on, names))) if names else None
+        return ClaimSubject(names, set().union(*map(self._documents_on, names))) if names else None
 
     def _among(self, names: list[str]) -> list[str]:
         """Those that are subjects, whole or else by a word, as "Adobe" in "Adobe Acrobat"."""

@@ -15,7 +15,7 @@ from strongroom_core.work.extraction.fields import Field
 from strongroom_core.work.extraction.labels import terms_of, without_lead_in
 from strongroom_core.work.extraction.meaning import MeaningChecker, sentences_round
 from strongroom_core.work.extraction.plan import ExtractionCall
-from strongroom_core.work.extraction.replies import Claim
+from strongroom_core.work.extraction.replies import FieldReply
 from strongroom_core.work.extraction.values import (
     QuotedFigure,
     Surroundings,
@@ -51,7 +51,7 @@ class Checker:
         self._redact = redact
         self._redacted_text = redact(call.text)
 
-    def cell(self, field: Field, claim: Claim) -> Cell:
+    def cell(self, field: Field, claim: FieldReply) -> Cell:
         if not claim.value:
             return Cell(state="not-found")
         if field.type == "text":
@@ -148,7 +148,7 @@ class Checker:
             spans = self.finder.find(value)
         return [sentences_round(text, span) for span in spans[:MOST_SPANS]]
 
-    def _quoted_spans(self, field: Field, claim: Claim) -> list[Span]:
+    def _quoted_spans(self, field: Field, claim: FieldReply) -> list[Span]:
         # Nearly the same words can say the opposite, and a yes or no could not show it.
         if field.type == "boolean":
             return self.finder.find(claim.quote)

@@ -19,7 +19,7 @@ from strongroom_core.work.extraction.reading import (
     Reading,
     ReplyText,
 )
-from strongroom_core.work.extraction.replies import Claim, read_reply
+from strongroom_core.work.extraction.replies import FieldReply, read_reply
 from strongroom_core.work.workspace.table import Cell
 from strongroom_core.work.workspace.tables import cell_from_json
 
@@ -113,7 +113,7 @@ class FormReader:
         self._keep(taken)
         return [each for each in call.fields if each not in taken]
 
-    def _checked(self, checker: Checker, field: Field, claim: Claim) -> Cell:
+    def _checked(self, checker: Checker, field: Field, claim: FieldReply) -> Cell:
         reading, cell = self._reading, checker.cell(field, claim)
         if field.type == "summary":
             # The reply is paid for, so its checks run to their end even after a Stop.

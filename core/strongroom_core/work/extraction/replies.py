@@ -23,7 +23,7 @@ _NOTHING = re.compile(
 )
 
 
-class Claim(NamedTuple):
+class FieldReply(NamedTuple):
     """What the model says of one field. With no value, it says that the document is silent."""
 
     value: str = ""
@@ -34,16 +34,16 @@ class RowClaim(NamedTuple):
     """One of many rows: the words that state it, and a claim for every field by its name."""
 
     quote: str
-    cells: dict[str, Claim]
+    cells: dict[str, FieldReply]
 
 
-def read_reply(text: str, fields: Sequence[Field], is_whole: bool = True) -> dict[str, Claim]:
+def read_reply(text: str, fields: Sequence[Field], is_whole: bool = True) -> dict[str, FieldReply]:
     """Returns the claims by field name, without any field whose part could not be understood."""
     text = text[:MAX_REPLY_CHARS]
     names = {_key(field.name): field.name for field in fields} | {f.name: f.name for f in fields}
     if "{" not in text:
         return dict(_claims(_lines(text), names, 1)) if is_whole else {}
-    claims: dict[str, Claim] = {}
+    claims: dict[str, FieldReply] = {}
     for value, is_closed in _values(text):
         found = dict(_claims(value, names, MAX_DEPTH))
         if not found and len(fields) == 1 and _has_any(value, _VALUE_KEYS):
@@ -52,7 +52,7 @@ def read_reply(text: str, fields: Sequence[Field], is_whole: bool = True) -> dic
         claims = {name: claim for name, claim in found.items() if is_closed or all(claim)} | claims
         is_whole &= is_closed
     is_understood = is_whole and (claims or text.strip() == "{}")
-    return {field.name: Claim() for field in fields if is_understood} | claims
+    return {field.name: FieldReply() for field in fields if is_understood} | claims
 
 
 def quote_key(fields: Sequence[Field]) -> str:
@@ -134,7 +134,7 @@ def _lines(text: str) -> dict[str, str]:
     return {name: value.strip(' *"') for name, colon, value in pairs if colon}
 
 
-def _claims(value: Any, names: dict[str, str], depth: int) -> Iterator[tuple[str, Claim]]:
+def _claims(value: Any, names: dict[str, str], depth: int) -> Iterator[tuple[str, FieldReply]]:
     if depth and isinstance(value, list):
         for item in value:
             yield from _claims(item, names, depth - 1)
@@ -156,11 +156,15 @@ def _pair(value: Any, quote: str) -> dict[str, Any]:
     return {"value": value, "quote": quote}
 
 
-def _claim(item: Any) -> Claim:
+def _claim(item: Any) -> FieldReply:
     if isinstance(item, list):
         item = item[0] if item and isinstance(item[0], dict) else _pair(item, "")
     value = _first(item, _VALUE_KEYS)
-    return Claim() if _NOTHING.fullmatch(value[:200]) else Claim(value, _first(item, _QUOTE_KEYS))
+    return (
+        FieldReply()
+        if _NOTHING.fullmatch(value[:200])
+        else FieldReply(value, _first(item, _QUOTE_KEYS))
+    )
 
 
 def _has_any(value: Any, keys: Sequence[str]) -> bool:

@@ -12,7 +12,7 @@ from strongroom_core.work.extraction.labels import terms_of
 from strongroom_core.work.extraction.meaning import MeaningChecker
 from strongroom_core.work.extraction.plan import ExtractionCall, is_within
 from strongroom_core.work.extraction.reading import Reading
-from strongroom_core.work.extraction.replies import Claim, RowClaim
+from strongroom_core.work.extraction.replies import FieldReply, RowClaim
 from strongroom_core.work.extraction.retrieval import is_table_row
 from strongroom_core.work.workspace.table import Cell
 
@@ -39,7 +39,7 @@ class RowChecker:
         self._part = part
         self._checker = reading.checker(call)
         self._meaning = MeaningChecker(None, self._text, reading.fields)
-        self._used: set[tuple[Span, tuple[Claim, ...]]] = set()
+        self._used: set[tuple[Span, tuple[FieldReply, ...]]] = set()
 
     def row(self, claim: RowClaim) -> FoundRow | None:
         """Returns the row, or None if the document does not bear out any of it."""
@@ -59,7 +59,7 @@ class RowChecker:
         self._used.update((span, alike) for span in spans[:1])
         return spans[0] if spans else None
 
-    def _cell(self, field: Field, claim: Claim, span: Span) -> Cell:
+    def _cell(self, field: Field, claim: FieldReply, span: Span) -> Cell:
         checker, value = self._checker, claim.value
         if not value:
             return Cell(state="not-found", note="The model found none for this row.")

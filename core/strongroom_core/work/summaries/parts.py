@@ -29,7 +29,7 @@ class ShownPassage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class DocumentPart:
     shown: Sequence[ShownPassage]
 
     @property
@@ -65,7 +65,7 @@ def without_markers(text: str) -> str:
     return MARKER.sub(lambda marker: f"({marker[0][1:-1]})", text)
 
 
-def split(shown: Sequence[ShownPassage], room: int) -> Iterator[Part]:
+def split(shown: Sequence[ShownPassage], room: int) -> Iterator[DocumentPart]:
     """Yields parts of at most `room` tokens. Only a single passage can be larger."""
     first = 0
     while first < len(shown):
@@ -77,7 +77,7 @@ def split(shown: Sequence[ShownPassage], room: int) -> Iterator[Part]:
                 end = max(cuts)[1] if cuts else end
                 break
             end += 1
-        yield Part(shown[first:end])
+        yield DocumentPart(shown[first:end])
         first = end
 
 

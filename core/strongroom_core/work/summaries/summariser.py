@@ -21,7 +21,7 @@ from strongroom_core.work.summaries import notes
 from strongroom_core.work.summaries.calls import CUT_SHORT, USELESS_REPLY, SummaryCalls, key_of
 from strongroom_core.work.summaries.citations import take_markers
 from strongroom_core.work.summaries.coverage import SummaryCoverage
-from strongroom_core.work.summaries.parts import Part, ShownPassage, split
+from strongroom_core.work.summaries.parts import DocumentPart, ShownPassage, split
 from strongroom_core.work.summaries.selection import SelectedPassages
 from strongroom_core.work.summaries.wishes import Wishes
 from strongroom_resources import prompt
@@ -76,7 +76,7 @@ class Summariser:
         self._selection, self._wishes, self._on_progress = selection, wishes, on_progress
         self._name = PurePath(calls.document.path).name
         self._shown: list[ShownPassage] = []
-        self._parts: list[Part] = []
+        self._parts: list[DocumentPart] = []
         # The replies on parts, and the errors of those that were left out, by the part's start.
         self._read: dict[int, str] = {}
         self.failures: dict[int, ModelError] = {}
@@ -160,7 +160,7 @@ class Summariser:
         return f"{written}\n{notes.as_bullets(added)}".strip()
 
     async def _read_parts(self) -> None:
-        async def read(part: Part) -> None:
+        async def read(part: DocumentPart) -> None:
             task = self._task(
                 "summary-notes", self._most_notes(part.tokens // _TEXT_TOKENS_PER_NOTE)
             )
@@ -270,7 +270,7 @@ class Summariser:
                 texts[number] = f"{before}\n{MARKER.sub('', line)}"
         return texts
 
-    def _paid_parts(self) -> list[Part]:
+    def _paid_parts(self) -> list[DocumentPart]:
         """The parts that have been read before, whatever size a part had then."""
         firsts = {each.passage.start: index for index, each in enumerate(self._shown)}
         ends = {each.passage.end: index + 1 for index, each in enumerate(self._shown)}
@@ -279,13 +279,13 @@ class Summariser:
         parts, done = [], 0
         for start, end in sorted((int(key[1]), int(key[2])) for key in keys):
             if start in firsts and end in ends and firsts[start] >= done:
-                part = Part(self._shown[firsts[start] : ends[end]])
+                part = DocumentPart(self._shown[firsts[start] : ends[end]])
                 if self._part_key(part) in cached:
                     parts.append(part)
                     done = ends[end]
         return parts
 
-    def _part_key(self, part: Part) -> str:
+    def _part_key(self, part: DocumentPart) -> str:
         return f"{self._notes_key}:{part.start}:{part.end}:{key_of(part.text)}"
 
     def _room(self) -> int:

@@ -73,12 +73,6 @@ class Tables(Store):
     def name_of(self, table_id: int) -> str:
         return str(self._db.value("SELECT name FROM saved_tables WHERE id = ?", (table_id,)))
 
-    def plain(self, name: str) -> builtins.list[builtins.list[str]]:
-        """Returns the header and values. A cell with no value is empty, so that sums ignore it."""
-        table = self.get(name)
-        rows = ([row.document, *(row.cell(c).value for c in table.columns)] for row in table.rows)
-        return [table.header, *rows]
-
     def create(self, name: str, columns: Sequence[Column], row_for: str = "") -> None:
         with self._db.write():
             self._require_free(name)

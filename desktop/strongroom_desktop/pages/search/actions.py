@@ -18,7 +18,7 @@ MOST_UNFOLDED = 50
 
 
 @dataclass(frozen=True)
-class SearchRequest:
+class TypedSearch:
     """A query with its options. `prefix` and `scope` come from the filters under the box."""
 
     typed: str
@@ -64,12 +64,12 @@ class SearchRequest:
         return sorted(hit.others if hit else (), key=lambda other: other.passage.start)
 
 
-async def watch(shell: Shell, request: SearchRequest) -> None:
+async def watch(shell: Shell, request: TypedSearch) -> None:
     await shell.call(lambda: shell.runtime.watches.add(request.whole_query))
     shell.toast("Watching. New documents with all these words will be counted beside Search.")
 
 
-async def export(shell: Shell, parent: QWidget, request: SearchRequest) -> None:
+async def export(shell: Shell, parent: QWidget, request: TypedSearch) -> None:
     if not (file := await choose_save(parent, "Export", "Search results", TABLE_FORMATS)):
         return
 
@@ -91,7 +91,7 @@ async def export(shell: Shell, parent: QWidget, request: SearchRequest) -> None:
     shell.toast(await shell.call(write))
 
 
-async def tag_all(shell: Shell, parent: QWidget, request: SearchRequest) -> None:
+async def tag_all(shell: Shell, parent: QWidget, request: TypedSearch) -> None:
     rows = await shell.call(shell.runtime.search.documents, request.query, request.scope)
     if paths := paths_of(rows):
         await tag_by_hand(shell, parent, paths)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from strongroom_core.base import NotFoundError, Scope, counted
 from strongroom_desktop.pages.search import actions
-from strongroom_desktop.pages.search.actions import SearchRequest
+from strongroom_desktop.pages.search.actions import TypedSearch
 from strongroom_desktop.pages.search.facets import FacetPanel, facet_choices
 from strongroom_desktop.pages.search.filters import FilterBar
 from strongroom_desktop.pages.search.results import ResultList, manual_contents
@@ -183,12 +183,12 @@ class SearchPage(Page):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._set_facets(self._facets.facets)
 
-    def _wanted(self) -> SearchRequest:
+    def _wanted(self) -> TypedSearch:
         if self._watch:
             scope = Scope(paths=tuple(row.path for row in self._watch.new))
-            return SearchRequest(self._watch.query, "", scope, self._sort, typing=False)
+            return TypedSearch(self._watch.query, "", scope, self._sort, typing=False)
         filters = self._filters
-        return SearchRequest(
+        return TypedSearch(
             self._box.text(),
             filters.prefix,
             filters.scope,
@@ -197,7 +197,7 @@ class SearchPage(Page):
         )
 
     def _search(
-        self, request: SearchRequest, limit: int, unfolded: set[str]
+        self, request: TypedSearch, limit: int, unfolded: set[str]
     ) -> tuple["Results", dict[str, list["Hit"]]]:
         """The hits, and the other passages of those that are unfolded."""
         search = self.runtime.search
@@ -205,7 +205,7 @@ class SearchPage(Page):
         results = manual_contents(search) if is_contents else request.find(search, limit)
         return results, {path: request.other_passages(search, path) for path in unfolded}
 
-    async def _count_all(self, request: SearchRequest) -> None:
+    async def _count_all(self, request: TypedSearch) -> None:
         await asyncio.sleep(COUNT_AFTER_SECONDS)
         if request != self._wanted() or not self._list.hits or self._watch:
             return
@@ -213,7 +213,7 @@ class SearchPage(Page):
         if request == self._searched:
             self._show_counts(counts, request)
 
-    def _show_counts(self, counts: "Counts", request: SearchRequest) -> None:
+    def _show_counts(self, counts: "Counts", request: TypedSearch) -> None:
         from strongroom_core.search import parse
 
         if counts.is_whole and counts.total == len(self._list.hits):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from strongroom_core.base import Declaration, ResolvedValue, StrongroomError, as_text
 from strongroom_desktop.pages.settings.editors import Editor, LineEditor, editor_type
-from strongroom_desktop.pages.settings.table_editor import TableEditor
+from strongroom_desktop.pages.settings.table_editor import TableSettingEditor
 from strongroom_desktop.shared.shell import Shell
 from strongroom_desktop.widgets.buttons import Button, IconButton
 from strongroom_desktop.widgets.dialogs import choose_file, confirm
@@ -97,7 +97,7 @@ class SettingRow(FormRow):
         self._changes, self._declaration = changes, declaration
         self.key = declaration.key
         self._shown: ResolvedValue | None = None
-        kind = TableEditor if declaration.type == "table" else editor_type(declaration)
+        kind = TableSettingEditor if declaration.type == "table" else editor_type(declaration)
         self.editor: Editor = kind(declaration)
         self.editor.entered.connect(self._on_entered)
         if declaration.key in _FILES and isinstance(self.editor, LineEditor):

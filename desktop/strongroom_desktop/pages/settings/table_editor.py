@@ -15,7 +15,7 @@ from strongroom_desktop.widgets.theme import TIGHT
 _BUTTON_WIDTH = 28
 
 
-class TableEditor(Editor):
+class TableSettingEditor(Editor):
     is_wide = True
 
     def __init__(self, declaration: Declaration) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTabBar, QTableView, QWidget
 
 from strongroom_core.base import OffsetMap, Span, is_number
-from strongroom_core.library import PlacedRendition, Sheet
+from strongroom_core.library import PlacedRendition, RenderedSheet
 from strongroom_desktop.reader.controls import zoomed
 from strongroom_desktop.reader.views.view import ReaderMarks
 from strongroom_desktop.widgets import theme
@@ -33,7 +33,7 @@ def column_name(index: int) -> str:
 class SheetCells:
     """A sheet's cells, and where each is in the text that is shown, from `start`."""
 
-    def __init__(self, sheet: Sheet, start: int) -> None:
+    def __init__(self, sheet: RenderedSheet, start: int) -> None:
         self.name, self._lines = sheet.name, sheet.cells.split("\n")
         first = start + len(sheet.name) + 1
         self.starts = list(accumulate((len(line) + 1 for line in self._lines), initial=first))
@@ -66,7 +66,7 @@ def sheets_of(placed: PlacedRendition) -> list[SheetCells]:
 class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.cells, self.offsets = SheetCells(Sheet("", ""), 0), OffsetMap("", "")
+        self.cells, self.offsets = SheetCells(RenderedSheet("", ""), 0), OffsetMap("", "")
         self.marks = ReaderMarks()
 
     def rowCount(self, parent: Index = ROOT) -> int:

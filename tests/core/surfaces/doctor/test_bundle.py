@@ -7,7 +7,7 @@ import pytest
 from strongroom_core.base.errors import RefusedError
 from strongroom_core.cluster.layout import LAYOUT
 from strongroom_core.cluster.published import PublishedSource
-from strongroom_core.cluster.records import Part
+from strongroom_core.cluster.records import PublishedPart
 from strongroom_core.library.readers.decoding import decode
 from strongroom_core.models.llm.connection_test import Check
 from strongroom_core.surfaces.doctor import checks
@@ -72,7 +72,7 @@ def test_it_never_replaces_a_document(runtime, add_documents):
 
 
 def test_it_names_no_source_or_folder_of_the_site_library(runtime, monkeypatch, tmp_path):
-    part = Part(source="heron", root="/heron", publisher="", layout=LAYOUT, embedder=None)
+    part = PublishedPart(source="heron", root="/heron", publisher="", layout=LAYOUT, embedder=None)
     runtime.config.set("site.url", "http://127.0.0.1:9/heron")
     monkeypatch.setattr(runtime.site, "listing", lambda: [PublishedSource("heron", "", [part])])
     write_bundle(runtime, [Check("Site library", *checks._site(runtime))], tmp_path / "support.zip")

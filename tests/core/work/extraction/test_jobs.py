@@ -16,6 +16,7 @@ from support.contracts import (
     supplier,
 )
 from support.model_server import error, stall
+from support.tables import values_of
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def folder(runtime, server, add_documents):
 
 
 def values(runtime):
-    return [row[1:] for row in runtime.workspace.tables.plain("contracts")[1:]]
+    return [row[1:] for row in values_of(runtime.workspace.tables, "contracts")[1:]]
 
 
 ALL = [expected(number) for number in range(8)]

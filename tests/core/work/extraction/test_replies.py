@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strongroom_core.work.extraction.fields import Field
-from strongroom_core.work.extraction.replies import Claim, read_reply
+from strongroom_core.work.extraction.replies import FieldReply, read_reply
 
 FIELDS = [Field(name="party"), Field(name="end date")]
-PARTY = Claim("Acme", "with Acme")
+PARTY = FieldReply("Acme", "with Acme")
 FORM = '{"party": {"quote": "with Acme", "value": "Acme"}, "end date": {"quote": "", "value": ""}}'
 
 
@@ -28,17 +28,20 @@ FORM = '{"party": {"quote": "with Acme", "value": "Acme"}, "end date": {"quote":
     ],
 )
 def test_the_form_is_read_in_any_usual_shape(reply):
-    assert read_reply(reply, FIELDS) == {"party": PARTY, "end date": Claim()}
+    assert read_reply(reply, FIELDS) == {"party": PARTY, "end date": FieldReply()}
 
 
 def test_one_object_for_each_field_loses_none():
     reply = '{"party": "Acme"}\n{"end date": "2031"}'
-    assert read_reply(reply, FIELDS) == {"party": Claim("Acme"), "end date": Claim("2031")}
+    assert read_reply(reply, FIELDS) == {
+        "party": FieldReply("Acme"),
+        "end date": FieldReply("2031"),
+    }
 
 
 def test_plain_lines_are_read():
     reply = "- **Party**: Acme\n- End date: unknown"
-    assert read_reply(reply, FIELDS) == {"party": Claim("Acme"), "end date": Claim()}
+    assert read_reply(reply, FIELDS) == {"party": FieldReply("Acme"), "end date": FieldReply()}
 
 
 @pytest.mark.parametrize("tail", ['"value": "31 Ma', '"value": 20', '"value": '])
@@ -51,7 +54,7 @@ def test_a_field_may_be_called_value():
     fields = [Field(name="value"), Field(name="name")]
     name, value = '{"quote": "with Acme", "value": "Acme"}', '{"quote": "9.50 net", "value": 9.50}'
     reply = f'{{"name": {name}, "value": {value}}}'
-    assert read_reply(reply, fields) == {"name": PARTY, "value": Claim("9.50", "9.50 net")}
+    assert read_reply(reply, fields) == {"name": PARTY, "value": FieldReply("9.50", "9.50 net")}
 
 
 @pytest.mark.parametrize("reply", ["I cannot help.", '{"colour": "red"}', "{" * 5000, "[{" * 5000])

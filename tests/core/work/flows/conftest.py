@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from support.flows import careful_reader
+from support.tables import values_of
 
 
 @pytest.fixture
@@ -27,5 +28,5 @@ def run(runtime):
 def register(runtime):
     """The table, as {file name: values}."""
     return lambda name="register": {
-        row[0]: row[1:] for row in runtime.workspace.tables.plain(name)[1:]
+        row[0]: row[1:] for row in values_of(runtime.workspace.tables, name)[1:]
     }

@@ -4,6 +4,7 @@ from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.base.text.citation_markers import cited_numbers, resolve
 from strongroom_core.work.workspace.notes import text_digest
 from strongroom_core.work.workspace.table import Cell, Column
+from support.tables import values_of
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def test_a_machine_changes_only_its_columns_and_never_an_edit(runtime):
     tables.put_rows("T", "/x/d.txt", [{"a": Cell("1"), "b": Cell("2"), "c": Cell("3")}])
     tables.edit_cell("T", tables.rows_at("T", "/x/d.txt")[0].id, "A", "mine")
     tables.put_rows("t", "/x/d.txt", [{"a": Cell("9"), "B": Cell(state="not-found")}])
-    assert tables.plain("T") == [["Document", "a", "b", "c"], ["d.txt", "mine", "", "3"]]
+    assert values_of(tables, "T") == [["Document", "a", "b", "c"], ["d.txt", "mine", "", "3"]]
 
 
 def test_a_deleted_column_does_not_come_back_with_its_values(runtime):
@@ -63,7 +64,7 @@ def test_a_deleted_column_does_not_come_back_with_its_values(runtime):
     tables.put_rows("T", "d", [{"a": Cell("1")}])
     tables.delete_column("T", "a")
     tables.add_column("T", Column("a"))
-    assert tables.plain("T")[1] == ["d", ""]
+    assert values_of(tables, "T")[1] == ["d", ""]
 
 
 def test_tags_merge_when_renamed_and_refuse_what_search_could_not_find(runtime):

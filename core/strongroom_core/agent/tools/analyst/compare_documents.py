@@ -11,7 +11,7 @@ from strongroom_core.agent.comparison.wording import (
     headline,
     ignored_changes,
 )
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.text.fences import one_line
 
@@ -40,7 +40,7 @@ def compare_documents(context: ToolContext, arguments: CompareDocumentsArguments
         for part in _parts(comparison, number, difference)
     ]
     return ToolOutput(
-        Fact(one_line(about)),
+        ToolFact(one_line(about)),
         *parts[arguments.start - 1 :],
         more=lambda kept: f"For the rest, repeat the call with start={arguments.start + kept - 1}.",
         subject=comparison.subject,

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 
 PAGE = 100
 
@@ -30,7 +30,7 @@ def list_documents(context: ToolContext, arguments: ListDocumentsArguments) -> T
         + (f", and {len(row.copies)} identical" if row.copies else "")
         for position, row in enumerate(rows[first - 1 : first - 1 + PAGE], first)
     ]
-    lines: list[str] = [Fact(line) for line in listed]
+    lines: list[str] = [ToolFact(line) for line in listed]
     copies = sum(len(row.copies) for row in rows)
     total = f"Total: {len(rows)} documents match" + (f", plus {copies} copies" if copies else "")
 
@@ -39,4 +39,4 @@ def list_documents(context: ToolContext, arguments: ListDocumentsArguments) -> T
 
     if first - 1 + len(lines) < len(rows):
         lines.append(rest(len(lines)))
-    return ToolOutput(Fact(f"{total}. {coverage}"), *lines, more=lambda kept: rest(kept - 1))
+    return ToolOutput(ToolFact(f"{total}. {coverage}"), *lines, more=lambda kept: rest(kept - 1))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from strongroom_core.agent.tools.spreadsheets import is_spreadsheet, sheet_passages
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import NotFoundError, StrongroomError
 from strongroom_core.library.store.documents import StoredDocument
@@ -40,7 +40,7 @@ def read_document(context: ToolContext, arguments: ReadDocumentArguments) -> Too
     if arguments.start > len(parts):
         return ToolOutput(f"{about} There is nothing from part {arguments.start} on.")
     return ToolOutput(
-        Fact(about),
+        ToolFact(about),
         *parts[arguments.start - 1 :],
         more=lambda kept: f"To go on, repeat the call with start={arguments.start + kept - 1}.",
     )
@@ -48,7 +48,9 @@ def read_document(context: ToolContext, arguments: ReadDocumentArguments) -> Too
 
 def _outline(document: StoredDocument) -> Sequence[str | Passage]:
     return [
-        Fact(f"{'#' * block.level} {block.text}" + (f" (p. {block.page})" if block.page else ""))
+        ToolFact(
+            f"{'#' * block.level} {block.text}" + (f" (p. {block.page})" if block.page else "")
+        )
         for block in document.blocks
         if block.kind == "heading"
     ]

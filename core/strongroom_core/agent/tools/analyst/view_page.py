@@ -7,7 +7,7 @@ from strongroom_core.base.documents.passage import Passage
 from strongroom_core.base.errors import StrongroomError
 from strongroom_core.library.paths import file_name
 from strongroom_core.library.store.documents import StoredDocument
-from strongroom_core.models.llm.messages import Message, Picture, Request
+from strongroom_core.models.llm.messages import Message, ModelPicture, Request
 from strongroom_resources import prompt
 
 _SHOWN_TYPES = ("pdf", "png", "jpg")
@@ -55,7 +55,7 @@ async def view_page(context: ToolContext, arguments: ViewPageArguments) -> ToolO
 
 def _picture(
     context: ToolContext, arguments: ViewPageArguments
-) -> tuple[StoredDocument, int | None, Picture]:
+) -> tuple[StoredDocument, int | None, ModelPicture]:
     document = context.document(arguments.document)
     name = file_name(document.path)
     if document.packed:
@@ -69,7 +69,7 @@ def _picture(
     page = _page(context, arguments, document) if document.type == "pdf" else None
     media_type, data = context.view.previews().picture(document.path, document.digest, page or 1)
     context.stop.check()
-    return document, page, Picture.of(media_type, data)
+    return document, page, ModelPicture.of(media_type, data)
 
 
 def _page(context: ToolContext, arguments: ViewPageArguments, document: StoredDocument) -> int:

@@ -1,4 +1,4 @@
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.base.text.wording import counted
 from strongroom_core.search.backend import path_key
 
@@ -25,20 +25,22 @@ def explain_unread(context: ToolContext, arguments: ExplainUnreadArguments) -> T
             lines.insert(0, f"{counted(len(scans), 'scan')} waiting for OCR.")
         if failed:
             lines.insert(0, f"{counted(len(failed), 'file')} could not be read, wholly or in part.")
-        return ToolOutput(*map(Fact, lines))
+        return ToolOutput(*map(ToolFact, lines))
     if not arguments.file:
-        return ToolOutput(Fact("No file failed to be read."), Fact(library.coverage().sentence))
+        return ToolOutput(
+            ToolFact("No file failed to be read."), ToolFact(library.coverage().sentence)
+        )
     named = context.view.search().named(arguments.file, context.scope)
     paths = (path for row in named for path in (row.path, *row.copies))
     if read := [path for path in paths if wanted in path_key(path)]:
-        return ToolOutput(*map(Fact, ["It was read, and can be searched:", *read[:SHOWN]]))
+        return ToolOutput(*map(ToolFact, ["It was read, and can be searched:", *read[:SHOWN]]))
     return ToolOutput(
         f"The library has not met a file called “{arguments.file}”. It lies outside the sources, "
         "is hidden, temporary, excluded or withheld, only serves a web page, "
         "or is newer than the last refresh.",
-        Fact(library.coverage().sentence),
+        ToolFact(library.coverage().sentence),
         *(
-            Fact(f"“{s.name}” leaves out {', '.join(s.excludes)}.")
+            ToolFact(f"“{s.name}” leaves out {', '.join(s.excludes)}.")
             for s in status.sources
             if s.excludes
         ),

@@ -1,6 +1,6 @@
 import re
 
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.work.flows.definition import Flow, templates
 
 
@@ -16,7 +16,7 @@ class FindTemplateArguments(Arguments):
 def find_template(context: ToolContext, arguments: FindTemplateArguments) -> ToolOutput:
     stems = {word[:5] for word in re.findall(r"\w{4,}", arguments.about.lower())}
     lines = sorted(map(_line, templates()), key=lambda line: -sum(s in line.lower() for s in stems))
-    return ToolOutput("Give a name to save_flow as its template.", *map(Fact, lines))
+    return ToolOutput("Give a name to save_flow as its template.", *map(ToolFact, lines))
 
 
 def _line(flow: Flow) -> str:

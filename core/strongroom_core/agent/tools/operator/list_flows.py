@@ -1,4 +1,4 @@
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.work.flows.definition import outline
 from strongroom_core.work.flows.flows import FlowStatus
 from strongroom_core.work.flows.schedule import in_words, local_time
@@ -20,16 +20,16 @@ def list_flows(context: ToolContext, arguments: ListFlowsArguments) -> ToolOutpu
     # Small models fill in any argument that they are offered, so a wrong name gets the list.
     if flows.find(arguments.name):
         status = flows.get(arguments.name)
-        return ToolOutput(Fact(outline(status.flow)), Fact(_runs(status)))
+        return ToolOutput(ToolFact(outline(status.flow)), ToolFact(_runs(status)))
     lines = [
         f"“{one.flow.name}”: {one.flow.select.words}, into {one.flow.target}. "
         f"{in_words(one.flow.schedule)}. {_runs(one)}"
         for one in flows.list()
     ]
     if not lines:
-        return ToolOutput(Fact("There are no flows yet. save_flow creates one."))
+        return ToolOutput(ToolFact("There are no flows yet. save_flow creates one."))
     unknown = [f"No flow is called “{arguments.name}”."] if arguments.name else []
-    return ToolOutput(*unknown, *map(Fact, lines), more=lambda kept: "Ask for one by name.")
+    return ToolOutput(*unknown, *map(ToolFact, lines), more=lambda kept: "Ask for one by name.")
 
 
 def _runs(status: FlowStatus) -> str:

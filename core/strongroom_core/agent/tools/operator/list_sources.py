@@ -1,4 +1,4 @@
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.base.text.wording import counted
 from strongroom_core.library.status import Source, pending_sentences
 from strongroom_core.work.flows.definition import Flow
@@ -22,7 +22,7 @@ def list_sources(context: ToolContext, arguments: ListSourcesArguments) -> ToolO
     flows = [status.flow for status in context.view.flows().list()]
     lines = [_described(source, flows) for source in named or sources] or ["There are no sources."]
     unknown = [f"No source is called “{arguments.name}”."] if arguments.name and not named else []
-    return ToolOutput(*unknown, *map(Fact, lines), more=lambda kept: "Ask for one by name.")
+    return ToolOutput(*unknown, *map(ToolFact, lines), more=lambda kept: "Ask for one by name.")
 
 
 def _described(source: Source, flows: list[Flow]) -> str:

@@ -1,7 +1,7 @@
 from collections import defaultdict
 from pathlib import PurePath
 
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.base.errors import NotFoundError
 from strongroom_core.work.flows.runs import FlowRun, LogLine
 from strongroom_core.work.flows.schedule import local_time
@@ -39,7 +39,7 @@ def read_run_log(context: ToolContext, arguments: ReadRunLogArguments) -> ToolOu
     if others:
         lines.append("Other recent runs:\n" + "\n".join(others))
     return ToolOutput(
-        *unknown, *map(Fact, lines), more=lambda kept: "The Flows page has the whole log."
+        *unknown, *map(ToolFact, lines), more=lambda kept: "The Flows page has the whole log."
     )
 
 

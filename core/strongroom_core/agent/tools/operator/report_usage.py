@@ -4,7 +4,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from strongroom_core.agent.tools.context import ReadOnlyView
-from strongroom_core.agent.tools.tool import Arguments, Fact, ToolContext, ToolOutput, tool
+from strongroom_core.agent.tools.tool import Arguments, ToolContext, ToolFact, ToolOutput, tool
 from strongroom_core.base.paths import Paths
 from strongroom_core.base.text.wording import counted
 from strongroom_core.records.usage.ledger import money
@@ -17,7 +17,7 @@ from strongroom_core.records.usage.periods import period_at
     step=lambda arguments: "Added up disk use and spending",
 )
 def report_usage(context: ToolContext, arguments: Arguments) -> ToolOutput:
-    return ToolOutput(*map(Fact, [_disk(context.view.paths), *_spending(context.view)]))
+    return ToolOutput(*map(ToolFact, [_disk(context.view.paths), *_spending(context.view)]))
 
 
 def _disk(paths: Paths) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from strongroom_core.library.readers import blocks
 from strongroom_core.library.readers.document import UnreadError
-from strongroom_core.library.readers.rendered import Rendition, Sheet
+from strongroom_core.library.readers.rendered import RenderedSheet, Rendition
 
 # Each empty row or cell before a filled one takes a character.
 _MOST_CHARS = 20_000_000
@@ -27,5 +27,5 @@ def render_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Rendition:
             line = "\t".join(blocks.plain_line(cells.get(column, "")) for column in range(width))
             parts += ["\n" * (number - last), line]
             last = number
-        made.append(Sheet(blocks.plain_line(name), "".join(parts)))
+        made.append(RenderedSheet(blocks.plain_line(name), "".join(parts)))
     return Rendition(sheets=tuple(made))

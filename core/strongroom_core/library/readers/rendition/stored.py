@@ -17,9 +17,9 @@ from strongroom_core.library.readers.rendered import (
     Grid,
     GridCell,
     Paragraph,
+    RenderedSheet,
     Rendition,
     Run,
-    Sheet,
 )
 from strongroom_core.library.readers.rendition.builder import Builder
 
@@ -45,7 +45,7 @@ def place(rendition: Rendition, blocks: list[Block], text: str) -> PlacedRenditi
     if not (missing := list(_missing(blocks, offsets))):
         return PlacedRendition(rendition, offsets)
     if rendition.sheets:
-        extra = Sheet(ALSO, "\n".join(block.text for block in missing))
+        extra = RenderedSheet(ALSO, "\n".join(block.text for block in missing))
         rendition = rendition._replace(sheets=(*rendition.sheets, extra))
     else:
         if rendition.blocks and not rendition.is_paged:

@@ -13,7 +13,7 @@ from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.command import Commands, Output, columns
 
 if TYPE_CHECKING:
-    from strongroom_core.surfaces.evaluation.cases import Case
+    from strongroom_core.surfaces.evaluation.cases import EvaluationCase
     from strongroom_core.surfaces.evaluation.run import EvaluationRun
 
 MARKS = {True: "yes", False: "NO", None: "-"}
@@ -95,7 +95,9 @@ def _run(runtime: Runtime, options: Namespace, output: Output) -> EvaluationRun:
     return run
 
 
-def _chosen(cases: list[Case], rows: str | None, kinds: list[str]) -> list[Case]:
+def _chosen(
+    cases: list[EvaluationCase], rows: str | None, kinds: list[str]
+) -> list[EvaluationCase]:
     from strongroom_core.work.workspace.names import name_key
 
     numbers: set[int] = set()
