@@ -107,9 +107,7 @@ def load_document(runtime: Runtime, request: ReaderRequest) -> LoadedDocument:
     except SiteError as error:
         if cited is None:
             raise
-        return _as_cited(
-            cited, f"{without_commands(str(error))} This is the passage as it was cited."
-        )
+        return _as_cited(cited, f"{without_commands(str(error))} Only this passage can be shown.")
     if cited and cited.is_from_picture:
         if cited.digest != document.digest:
             return _as_cited(cited, LOST)

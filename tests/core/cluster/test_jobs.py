@@ -1,10 +1,14 @@
 """Research, tables, flows and drafts, at a desk that has no documents of its own."""
 
+import asyncio
+
 import pytest
 
+from strongroom_core.base.errors import SiteError
+from strongroom_core.verification.drafts.draft import pasted
 from support.contracts import contracts, propose_table, read_contract
 from support.flows import careful_reader, incident_flow, report, reports
-from support.opensearch import Proxy
+from support.opensearch import Proxy, error_reply
 from support.research import FIRMS, QUESTION, researcher
 
 
@@ -59,3 +63,16 @@ def test_a_draft_is_checked_or_else_refused(cli, runtime, publisher, cluster, tm
     with Proxy(cluster, readers={}) as proxy:
         runtime.config.set("site.url", proxy.url)
         assert "did not accept your login" in cli("check", draft).err
+
+
+def test_a_check_does_not_say_that_it_searched_a_site_that_is_down(runtime, publisher, cluster):
+    publisher({"pump.txt": "The relief valve opens at 7 bar."})()
+    with Proxy(cluster) as proxy:
+        runtime.config.set("site.url", proxy.url)
+        assert runtime.library.sources()
+        proxy.meddle = lambda *_: error_reply(503, "unavailable", "It is down.")
+        assert runtime.search.find("valve").gaps
+        draft, shown = pasted("The relief valve opens at 7 bar."), []
+        with pytest.raises(SiteError):
+            asyncio.run(runtime.drafts.check(draft, on_progress=shown.append))
+    assert shown[-1].notes == []

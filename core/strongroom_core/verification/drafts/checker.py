@@ -283,7 +283,9 @@ def _claims_within_limit(draft: Draft) -> list[Sentence]:
 
 def _gaps(source: Source) -> str:
     """What of a source was not searched, or may be out of date."""
-    gaps = [] if source.reachable else ["Out of reach, so it was searched as it was last read."]
+    # A desk has no copy of a published source. The search raises if it cannot reach one.
+    is_stale = not source.reachable and source.kind != "published"
+    gaps = ["Out of reach, so it was searched as it was last read."] if is_stale else []
     if source.unread:
         gaps.append(f"{counted(source.unread, 'file')} could not be read, wholly or in part.")
     return " ".join([*gaps, *pending_sentences(source)])
