@@ -19,11 +19,15 @@ from strongroom_core.runtime import Runtime
 from strongroom_core.surfaces.cli.main import run
 from support.forking import forking_context
 from support.keyrings import MemoryKeyring
+from support.wine import IS_WINE
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if sys.platform == "win32":
     # Qt's offscreen platform does not ask Windows for fonts.
     os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
+if IS_WINE:
+    # Wine 8 crashes in this function, and `shutil.copy2` can do without it.
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 settings.register_profile(
     "seeded",
     derandomize=True,

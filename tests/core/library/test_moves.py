@@ -14,11 +14,6 @@ from support.files import make_zip
 REPORT = "Monthly report. The relief valve opens at 7.5 bar."
 
 
-def copy(file, target):
-    """As `shutil.copy2`, which calls a function that Wine lacks."""
-    shutil.copystat(file, shutil.copyfile(file, target))
-
-
 @pytest.fixture
 def report(add_documents, runtime, cli, server):
     """A document that is tagged, cited, in a table and the scope of a conversation."""
@@ -74,9 +69,9 @@ def test_two_files_can_change_names(report, runtime):
     assert runtime.workspace.tags.paths("menu") == {str(report)}
 
 
-@pytest.mark.parametrize("keep", [copy, os.rename])
+@pytest.mark.parametrize("keep", [shutil.copy2, os.rename])
 def test_an_edit_that_keeps_a_backup_is_no_move(report, runtime, keep):
-    keep(report, report.with_name("report - Copy.txt" if keep is copy else "report.bak"))
+    keep(report, report.with_name("report - Copy.txt" if keep is shutil.copy2 else "report.bak"))
     report.write_text(f"{REPORT} It was tested.")
     runtime.library.refresh()
     assert places(runtime) == {str(report)}
@@ -100,7 +95,7 @@ def test_a_move_to_another_source_is_followed_whichever_notices_first(
 def test_a_folder_is_copied_added_again_and_the_old_source_removed(
     report, cli, runtime, removed_first
 ):
-    new = shutil.copytree(report.parent, report.parent.with_name("papers"), copy_function=copy)
+    new = shutil.copytree(report.parent, report.parent.with_name("papers"))
     shutil.rmtree(report.parent)
     steps = [("add", new), ("remove", "docs")]
     for step in reversed(steps) if removed_first else steps:
@@ -128,7 +123,7 @@ def test_a_member_follows_its_archive(add_documents, runtime):
 
 
 def test_a_source_that_moved_is_not_read_again_and_keeps_its_edited_files(report, runtime):
-    new = shutil.copytree(report.parent, report.parent.with_name("papers"), copy_function=copy)
+    new = shutil.copytree(report.parent, report.parent.with_name("papers"))
     (new / "report.txt").write_text("Rewritten on the way.")
     runtime.library.move("docs", new)
     totals = []

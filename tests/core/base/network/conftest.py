@@ -1,13 +1,12 @@
-import ctypes
-import sys
-
 import pytest
+
+from support.wine import IS_WINE
 
 
 @pytest.fixture(autouse=True)
 def chain_engine_that_wine_knows(monkeypatch):
     """Wine 8 refuses the settings' last field, which Windows 8 added and truststore leaves at 0."""
-    if sys.platform != "win32" or not hasattr(ctypes.windll.ntdll, "wine_get_version"):
+    if not IS_WINE:
         return
     from truststore import _windows
 

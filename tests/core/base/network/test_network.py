@@ -34,13 +34,13 @@ def authority():
     return trustme.CA()
 
 
-def tls_server(authority, name="127.0.0.1", ask_for_certificate=False):
+def tls_server(authority, name="127.0.0.1", ask_for_certificate=False, root=None):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     # Wine matches an address only as if it were a name.
     as_name = ["*.0.0.1"] if name == "127.0.0.1" else []
     authority.issue_cert(name, *as_name).configure_cert(context)
     # This also sends the root with the chain. Wine 8 accepts any chain that stops short of one.
-    authority.configure_trust(context)
+    (root or authority).configure_trust(context)
     if ask_for_certificate:
         context.verify_mode = ssl.CERT_REQUIRED
     return ModelServer(context)
@@ -150,7 +150,8 @@ def test_an_issuing_authority_is_enough_without_its_root(authority, reach, set_f
     set_file("model.ca_file", issuer.cert_pem.bytes())
     with tls_server(issuer) as server:
         assert reach(server, kind)
-    for other in (tls_server(authority.create_child_ca()), tls_server(issuer, "other.example")):
+    for signer, name in [(authority.create_child_ca(), "127.0.0.1"), (issuer, "other.example")]:
+        other = tls_server(signer, name, root=authority)
         with other, pytest.raises(StrongroomError, match=r"not trusted.*ca_file must hold"):
             reach(other, kind)
         assert other.received == []

@@ -1,0 +1,6 @@
+"""Whether the tests run under Wine, which lacks some of Windows."""
+
+import ctypes
+import sys
+
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
