@@ -85,7 +85,7 @@ def test_a_saved_note_and_its_export_keep_the_reason(runtime, look, tmp_path):
     (claim,) = workspace.notes.check(name).claims
     assert (claim.verdict, claim.reason) == ("unchecked", PICTURE_REASON)
     workspace.export_report(workspace.note_report(name), tmp_path / "out.md")
-    exported = (tmp_path / "out.md").read_text()
+    exported = (tmp_path / "out.md").read_text("utf-8")
     assert PICTURE_REASON in exported and "not checked: read from a picture" in exported
 
 

@@ -38,6 +38,10 @@ _BLANK = (
     r"(?<![^\W\d_])_{2,}|(?<![\w.])\.{5,}|\[[\s●•*_.]*\]"
     r"|\[(?i:insert|enter|date|name|month|day|year|state|tb[cd])\b[^\]]{0,40}\]"
 )
+# A PDF draws the line of a gap, so its text has only what stands round it: "the day of , 2015".
+_DATE_GAP = (
+    r"\bday\s+of\s*,|\w\s+,\s*(?:19|20)\d\d\b|\b(?:[Tt]he|[Tt]his)\s+day\s+of\s+\w+,?\s+\d{4}\b"
+)
 _LENGTH = re.compile(
     r"(?i)(?:second|minute|hour|day|night|week|month|quarter|year)s?\b|anniversar|annual|perpetu"
 )
@@ -104,7 +108,7 @@ def is_blank(kind: ColumnType, value: str, quote: str) -> bool:
     if kind in ("summary", "boolean"):
         return False
     if kind == "date" and not dates_in(value):
-        return bool(re.search(_BLANK, f"{value} {quote}"))
+        return bool(re.search(f"{_BLANK}|{_DATE_GAP}", f"{value} {quote}"))
     return bool(re.search(rf"(?:{_BLANK})(?!\w)", value)) and not dates_in(value)
 
 

@@ -125,6 +125,9 @@ def test_what_was_overlooked_in_the_whole_counts_only_if_a_check_supports_it(
         ("start date", "September _____, 2015", "It is made as of September _____, 2015."),
         ("start date", "September 2015", "It is made this ___ day of September 2015."),
         ("start date", "[●], 2015", "It is dated [●], 2015."),
+        ("start date", "the day of , 2015", "It is made as of the day of , 2015."),
+        ("start date", "May , 2015", "It is made as of May , 2015."),
+        ("start date", "May 2015", "It is made this day of May 2015."),
         ("start", "September _____, 2015", "It is made as of September _____, 2015."),
         ("law", "State of [insert state]", "The law is that of the State of [insert state]."),
         ("start date", "the date written above", "It starts on the date written above."),
@@ -141,6 +144,13 @@ def test_a_date_beside_a_line_for_a_signature_is_a_value(server, take):
     sentence = "Signed ________ on 4 May 2015."
     server.script(json.dumps({"date": {"value": "4 May 2015", "quote": sentence}}))
     assert take([sentence], "date").value == "2015-05-04"
+
+
+@pytest.mark.parametrize("value", ["May 2015", "30 days after the day of delivery"])
+def test_a_date_that_names_no_day_is_no_blank(server, take, value):
+    sentence = f"The due date is {value}."
+    server.script(json.dumps({"due date": {"value": value, "quote": sentence}}))
+    assert take([sentence], "due date").value == value
 
 
 def test_a_right_date_with_another_sentence_gets_its_own(server, take):
