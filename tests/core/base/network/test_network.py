@@ -38,9 +38,13 @@ def tls_server(authority, name="127.0.0.1", ask_for_certificate=False, root=None
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     # Wine matches an address only as if it were a name.
     as_name = ["*.0.0.1"] if name == "127.0.0.1" else []
-    authority.issue_cert(name, *as_name).configure_cert(context)
-    # This also sends the root with the chain. Wine 8 accepts any chain that stops short of one.
-    (root or authority).configure_trust(context)
+    chain = authority.issue_cert(name, *as_name).private_key_and_cert_chain_pem.bytes()
+    # Wine 8 accepts any chain that stops short of a root.
+    chain += root.cert_pem.bytes() if root else b""
+    with trustme.Blob(chain).tempfile() as file:
+        context.load_cert_chain(file)
+    # Where the authority is a root, this sends it too.
+    authority.configure_trust(context)
     if ask_for_certificate:
         context.verify_mode = ssl.CERT_REQUIRED
     return ModelServer(context)
